@@ -1,0 +1,15 @@
+/* The subcommands, one to a file. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "cli/command.h"
+
+extern const struct command command_new;
+extern const struct command command_inspect;
+extern const struct command command_time;
+extern const struct command command_range;
+extern const struct command command_convert;
+extern const struct command command_check;
+extern const struct command command_scan;
+
+#endif

@@ -1,0 +1,29 @@
+/* Options whose value is a TIME. */
+#ifndef CLI_TIME_OPTION_H
+#define CLI_TIME_OPTION_H
+
+#include "cli/command.h"
+
+#define TIME_HELP                                                                                  \
+    "TIME is an ISO 8601 date or time (2024-03, 2024-03-05, 2024-03-05T14:30+01:00),\n"            \
+    "Unix seconds (9 or 10 digits, or any after @), now, or a span such as '7d ago'\n"             \
+    "(s, m, h, d, w). With no offset it is UTC, unless --zone is given.\n"
+
+#define ZONE_OPTION                                                                                \
+    {                                                                                              \
+        "zone", 'z', "ZONE", "a zone such as Europe/Paris, +02:00 or local"                        \
+    }
+
+/* The option as a second that an id can hold, or `otherwise` if it is not given. A fraction is
+ * dropped, as it is in an id. Call zone_select first. Exits on a bad TIME. */
+int64_t time_option(const struct call *call, int option, int64_t otherwise);
+
+/* A half-open stretch of seconds. */
+struct period {
+    int64_t start;
+    int64_t end; /* OBJECTID_MAX_SECONDS + 1 if there is none */
+};
+
+struct period period_options(const struct call *call, int start_option, int end_option);
+
+#endif

@@ -1,0 +1,103 @@
+#include "cli/zone.h"
+
+#include "cli/output.h"
+#include "support/calendar.h"
+#include "support/utf8.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+static enum { ZONE_UTC, ZONE_FIXED, ZONE_SYSTEM } kind;
+static int64_t fixed_offset;
+
+/* Makes it the C library's zone. That takes any unknown name for UTC, so the file is checked. */
+static bool load_zone(const char *name)
+{
+#ifdef _WIN32
+    (void)name; /* Windows has no such database */
+    return false;
+#else
+    const char *folder = getenv("TZDIR");
+    char setting[4096];
+    snprintf(setting, sizeof setting, ":%s/%s", folder && *folder ? folder : "/usr/share/zoneinfo",
+             name);
+    FILE *file = strstr(name, "..") ? NULL : fopen(setting + 1, "rb");
+    if (!file)
+        return false;
+    char magic[4];
+    bool is_zone = fread(magic, sizeof magic, 1, file) == 1 && memcmp(magic, "TZif", 4) == 0;
+    fclose(file);
+    return is_zone && setenv("TZ", setting, 1) == 0;
+#endif
+}
+
+void zone_select(const char *name)
+{
+    if (!name)
+        return;
+    if (parse_utc_offset(&fixed_offset, span_of(name))) {
+        kind = ascii_is_letter(*name) ? ZONE_UTC : ZONE_FIXED;
+    } else if (strcmp(name, "local") == 0 || load_zone(name)) {
+        kind = ZONE_SYSTEM;
+        tzset();
+    } else {
+        die("unknown time zone '%s'; give a name from the system's database (tzdata), such as "
+            "Europe/Paris, an offset such as +02:00, or local",
+            excerpt(span_of(name)).text);
+    }
+}
+
+static int64_t offset_at(int64_t seconds)
+{
+    if (kind != ZONE_SYSTEM)
+        return fixed_offset;
+    time_t moment = (time_t)seconds;
+    struct tm wall;
+    if (!localtime_r(&moment, &wall))
+        return 0;
+    return seconds_from_civil(&(struct civil_time){wall.tm_year + 1900, wall.tm_mon + 1,
+                                                   wall.tm_mday, wall.tm_hour, wall.tm_min,
+                                                   wall.tm_sec}) -
+           seconds;
+}
+
+int zone_moments(int64_t moments[2], int64_t wall)
+{
+    /* mktime would pick one without a word. The offsets a day to either side are the candidates. */
+    int64_t before = offset_at(wall - SECONDS_PER_DAY);
+    int64_t after = offset_at(wall + SECONDS_PER_DAY);
+    moments[0] = wall - before;
+    int count = offset_at(wall - before) == before;
+    if (after != before && offset_at(wall - after) == after)
+        moments[count++] = wall - after;
+    return count;
+}
+
+static size_t format_offset(char *text, int64_t offset)
+{
+    /* The clock of 1970's first day shows the offset's size. Its seconds are nearly always 0. */
+    char clock[DATE_TIME_LENGTH];
+    format_date_time(clock, llabs(offset));
+    size_t length = offset % SECONDS_PER_MINUTE ? sizeof "hh:mm:ss" - 1 : sizeof "hh:mm" - 1;
+    text[0] = offset < 0 ? '-' : '+';
+    memcpy(text + 1, clock + sizeof "YYYY-MM-DD", length);
+    return 1 + length;
+}
+
+void output_time(int64_t seconds)
+{
+    /* Neighbouring ids often share their second. */
+    static int64_t last_seconds = -1;
+    static char text[DATE_TIME_LENGTH + sizeof "+hh:mm:ss"];
+    static size_t length;
+    if (seconds != last_seconds) {
+        int64_t offset = offset_at(seconds);
+        format_date_time(text, seconds + offset);
+        text[DATE_TIME_LENGTH] = 'Z';
+        length = DATE_TIME_LENGTH +
+                 (kind == ZONE_UTC ? 1 : format_offset(text + DATE_TIME_LENGTH, offset));
+        last_seconds = seconds;
+    }
+    memcpy(output_reserve(sizeof text), text, sizeof text);
+    output_commit(length);
+}

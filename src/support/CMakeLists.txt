@@ -1,0 +1,3 @@
+add_library(oid_support STATIC
+            base64.c calendar.c failure.c id_set.c input.c timeline.c utf8.c uuid_text.c)
+target_link_libraries(oid_support PUBLIC objectid_static PRIVATE ZLIB::ZLIB)
