@@ -50,8 +50,9 @@ static void fill_tables(struct getopt_tables *tables, const struct command *comm
     char *letter = tables->letters + 1;
     for (int i = 0; i <= count_options(command); i++) {
         const struct option_spec *option = option_at(command, i);
-        tables->names[i] = (struct option){
-            option->name, option->value ? required_argument : no_argument, NULL, FIRST_LONG_CODE + i};
+        tables->names[i] =
+            (struct option){option->name, option->value ? required_argument : no_argument, NULL,
+                            FIRST_LONG_CODE + i};
         if (option->letter)
             *letter++ = option->letter;
         if (option->letter && option->value)

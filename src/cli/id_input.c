@@ -50,8 +50,8 @@ static bool is_column_name(struct span text)
         return false;
     for (size_t at = 0; at < text.length; at++) {
         char before = at ? text.data[at - 1] : ' ';
-        bool starts_word =
-            !ascii_is_alnum(before) || (before >= 'a' && text.data[at] >= 'A' && text.data[at] <= 'Z');
+        bool starts_word = !ascii_is_alnum(before) ||
+                           (before >= 'a' && text.data[at] >= 'A' && text.data[at] <= 'Z');
         for (size_t i = 0; starts_word && i < COUNT_OF(nouns); i++) {
             if (span_is_any_case(span_after(text, at), nouns[i]))
                 return true;
@@ -120,8 +120,9 @@ static bool read_any_line(struct id_reader *reader)
     if (!reader->in_long_line && line.length > MAX_LINE) {
         reader->in_long_line = reader->past_header = true;
         reject(reader, "line", ++reader->lines,
-               span_has(line, '\0') ? NUL_ADVICE
-                                    : "it is too long, at over 1 MiB; 'oid scan' has no such limit");
+               span_has(line, '\0')
+                   ? NUL_ADVICE
+                   : "it is too long, at over 1 MiB; 'oid scan' has no such limit");
     }
     if (!reader->in_long_line && !complete) {
         reader->searched = line.length;

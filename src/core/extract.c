@@ -85,9 +85,9 @@ static void close_list(struct verdict *verdict, struct byte_list *list)
 static size_t word_length(const char *text, size_t left)
 {
     size_t length = 0;
-    while (length < left && (ascii_is_alnum(text[length]) || (text[length] == '.' && length > 0 &&
-                                                              length + 1 < left &&
-                                                              ascii_is_digit(text[length + 1]))))
+    while (length < left && (ascii_is_alnum(text[length]) ||
+                             (text[length] == '.' && length > 0 && length + 1 < left &&
+                              ascii_is_digit(text[length + 1]))))
         length++;
     return length;
 }

@@ -40,7 +40,8 @@ static inline uint64_t take_tickets(struct process_state *state, uint32_t second
     bool opens_half_lap = last % HALF_LAP < count;
     if (__builtin_expect(opens_half_lap, 0)) {
         uint64_t next = (last >> HALF_LAP_BITS) + 1;
-        atomic_store(&state->horizons[next % HORIZONS], next << 32 | atomic_load(&state->highest_second));
+        atomic_store(&state->horizons[next % HORIZONS],
+                     next << 32 | atomic_load(&state->highest_second));
     }
     return first;
 }

@@ -64,8 +64,8 @@ SSSE3_INLINE void x86_encode(const objectid_t *id, char *text)
     /* Loaded as 4 and 8 bytes, as the generator stores them, so a fresh id is forwarded. */
     int32_t seconds;
     memcpy(&seconds, id->bytes, sizeof seconds);
-    __m128i bytes =
-        _mm_unpacklo_epi64(_mm_loadl_epi64((const void *)(id->bytes + 4)), _mm_cvtsi32_si128(seconds));
+    __m128i bytes = _mm_unpacklo_epi64(_mm_loadl_epi64((const void *)(id->bytes + 4)),
+                                       _mm_cvtsi32_si128(seconds));
 
     const __m128i digits = _mm_setr_epi8(HEX_DIGITS);
     __m128i high = _mm_shuffle_epi8(digits, high_nibbles16(bytes));

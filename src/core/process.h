@@ -10,13 +10,15 @@
 /* One each for this half-lap, the next, and the last, whose tickets may still be in use. */
 #define HORIZONS 4
 
-/* All zeros is the state before the first id. generator.c explains the fields after the seed. */
+/* All zeros is the state before the first id. generator.c explains the tickets and horizons. */
 struct process_state {
+    /* Every id writes this, so it lies apart from what every id only reads. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t tickets;
+    char padding[CACHE_LINE - sizeof(uint64_t)];
+
     _Atomic uint64_t seed; /* the random value and the counter's start; 0 until drawn */
     _Atomic uint32_t highest_second;
     _Atomic uint64_t horizons[HORIZONS];
-    /* Every id writes this, so it lies apart from what every id only reads. */
-    _Alignas(CACHE_LINE) _Atomic uint64_t tickets;
 };
 
 struct process {

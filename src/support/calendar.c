@@ -162,8 +162,8 @@ const char *parse_date_time(struct date_time *result, struct span text)
     if (!take_date(&time, &text))
         return "write the date as YYYY-MM-DD";
 
-    result->has_time =
-        span_drop_prefix(&text, "T") || span_drop_prefix(&text, "t") || span_drop_prefix(&text, " ");
+    result->has_time = span_drop_prefix(&text, "T") || span_drop_prefix(&text, "t") ||
+                       span_drop_prefix(&text, " ");
     if (result->has_time && !take_clock(&time, &result->nanoseconds, &text))
         return "write the time of day as hh:mm or hh:mm:ss";
 

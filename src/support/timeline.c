@@ -13,9 +13,12 @@ static const struct {
     int64_t seconds;
     int label_length;
 } units[] = {
-    [SECOND] = {"second", 1, 19},          [MINUTE] = {"minute", SECONDS_PER_MINUTE, 16},
-    [HOUR] = {"hour", SECONDS_PER_HOUR, 13}, [DAY] = {"day", SECONDS_PER_DAY, 10},
-    [MONTH] = {"month", 0, 7},             [YEAR] = {"year", 0, 4},
+    [SECOND] = {"second", 1, 19},
+    [MINUTE] = {"minute", SECONDS_PER_MINUTE, 16},
+    [HOUR] = {"hour", SECONDS_PER_HOUR, 13},
+    [DAY] = {"day", SECONDS_PER_DAY, 10},
+    [MONTH] = {"month", 0, 7},
+    [YEAR] = {"year", 0, 4},
 };
 
 /* Consecutive periods have consecutive numbers. */

@@ -72,7 +72,8 @@ void make_printable(char *printable, size_t size, struct span text)
         size_t length = utf8_decode(&code_point, text);
         if (length == 0 || is_control_character(code_point)) {
             length = 1;
-            used += (size_t)snprintf(printable + used, size - used, "\\x%02x", (uint8_t)text.data[0]);
+            used +=
+                (size_t)snprintf(printable + used, size - used, "\\x%02x", (uint8_t)text.data[0]);
         } else {
             memcpy(printable + used, text.data, length);
             used += length;

@@ -10,7 +10,8 @@
 #define UTF8_MAX_LENGTH 4
 
 /* What to say of a NUL in text. Nothing guesses at encodings. */
-#define NUL_ADVICE "a NUL byte, so this is not UTF-8 text; for UTF-16, use: iconv -f UTF-16 -t UTF-8"
+#define NUL_ADVICE                                                                                 \
+    "a NUL byte, so this is not UTF-8 text; for UTF-16, use: iconv -f UTF-16 -t UTF-8"
 
 /* The length of the character at the start of `text`, or 0 if it is not valid UTF-8. */
 size_t utf8_decode(uint32_t *code_point, struct span text);

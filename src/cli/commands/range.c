@@ -59,15 +59,17 @@ static enum exit_status run(const struct call *call)
 const struct command command_range = {
     .name = "range",
     .usage = "",
-    .description = "Print the bounds of the ids made in a period, as FIRST<tab>END. An id is in the\n"
-                   "range if FIRST <= id < END. Without --to, the range has no end: hex shows the\n"
-                   "greatest id, and --split shares out the time until now.\n\n" TIME_HELP,
+    .description =
+        "Print the bounds of the ids made in a period, as FIRST<tab>END. An id is in the\n"
+        "range if FIRST <= id < END. Without --to, the range has no end: hex shows the\n"
+        "greatest id, and --split shares out the time until now.\n\n" TIME_HELP,
     .options =
         {
             [FROM] = {"from", 0, "TIME", "the start, 1970 by default"},
             [TO] = {"to", 0, "TIME", "the end, which is left out"},
             [SPLIT] = {"split", 0, "N", "print N ranges, with no gap or overlap"},
-            [FORMAT] = {"format", 'f', "SYNTAX", "hex, mongo (for mongoexport --query), shell or sql"},
+            [FORMAT] = {"format", 'f', "SYNTAX",
+                        "hex, mongo (for mongoexport --query), shell or sql"},
             [ZONE] = ZONE_OPTION,
         },
     .examples = "  oid range --from 2024-03 --to 2024-04\n"

@@ -59,7 +59,8 @@ static void pass_text(struct scan *scan, uint64_t offset)
     if (scan->options[ANNOTATE])
         output_span(text);
     if (scan->options[LINE_NUMBER]) {
-        for (const char *at = text.data; (at = memchr(at, '\n', (size_t)(span_end(text) - at))); at++)
+        for (const char *at = text.data; (at = memchr(at, '\n', (size_t)(span_end(text) - at)));
+             at++)
             scan->line++;
     }
     input_consume(&scan->input, text.length);
@@ -122,7 +123,8 @@ static void scan_window(struct scan *scan)
         objectid_scanner_feed(&scan->scanner, input->window.data, input->window.length);
 
     struct batch batch;
-    while ((batch.count = objectid_scanner_next(&scan->scanner, batch.ids, batch.offsets, ID_BATCH))) {
+    while (
+        (batch.count = objectid_scanner_next(&scan->scanner, batch.ids, batch.offsets, ID_BATCH))) {
         scan->nul_matters = false;
         if (scan->options[SINCE] || scan->options[UNTIL] || scan->options[UNIQUE])
             keep_wanted(scan, &batch);
@@ -159,8 +161,8 @@ static bool scan_file(struct scan *scan, const char *path, struct failure *failu
 static void check_options(const struct call *call)
 {
     static const int conflicts[][2] = {
-        {COUNT, ANNOTATE},        {COUNT, HISTOGRAM},         {ANNOTATE, HISTOGRAM},
-        {ANNOTATE, LINE_NUMBER},  {ANNOTATE, WITH_FILENAME},  {HISTOGRAM, LINE_NUMBER},
+        {COUNT, ANNOTATE},          {COUNT, HISTOGRAM},        {ANNOTATE, HISTOGRAM},
+        {ANNOTATE, LINE_NUMBER},    {ANNOTATE, WITH_FILENAME}, {HISTOGRAM, LINE_NUMBER},
         {HISTOGRAM, WITH_FILENAME},
     };
     for (size_t i = 0; i < COUNT_OF(conflicts); i++)
@@ -197,9 +199,10 @@ const struct command command_scan = {
     .name = "scan",
     .usage = "[FILE]...",
     .most_arguments = ANY_NUMBER,
-    .description = "Print every id in the text, in lower case, one a line. An id is a run of exactly\n"
-                   "24 hex digits with no letter or digit on either side. A FILE may be gzipped.\n"
-                   "With no FILE, or with -, read stdin. Exit with 1 if there is no id.\n\n" TIME_HELP,
+    .description =
+        "Print every id in the text, in lower case, one a line. An id is a run of exactly\n"
+        "24 hex digits with no letter or digit on either side. A FILE may be gzipped.\n"
+        "With no FILE, or with -, read stdin. Exit with 1 if there is no id.\n\n" TIME_HELP,
     .options =
         {
             [COUNT] = {"count", 'c', NULL, "print only how many there are; with -H, per file"},

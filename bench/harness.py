@@ -1,0 +1,77 @@
+"""What the benchmarks share: an installed copy of the project, timing, and tables."""
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+WORK = ROOT / "build" / "bench-work"
+PREFIX = WORK / "prefix"
+
+ENVIRONMENT = {
+    **os.environ,
+    "PATH": f"{PREFIX}/bin:{os.environ['PATH']}",
+    "PKG_CONFIG_PATH": f"{PREFIX}/lib/pkgconfig",
+    "LC_ALL": "C",
+}
+
+
+def shell(command: str) -> str:
+    """Runs a command in the work folder, and returns its output."""
+    return subprocess.run(["bash", "-c", command], cwd=WORK, env=ENVIRONMENT, check=True,
+                          stdout=subprocess.PIPE, text=True).stdout
+
+
+def make_once(name: str, command: str) -> str:
+    """Keeps a command's output as a file in the work folder, and returns the file's name."""
+    if not (WORK / name).exists():
+        shell(f"set -o pipefail; {command} > {name}.part && mv {name}.part {name}")
+    return name
+
+
+def build_program(name: str) -> Path:
+    """Compiles a C file of this folder against the installed shared library and libbson."""
+    shell(f"cc -O2 -pthread {ROOT}/bench/{name}.c -o {name} -Wl,-rpath,{PREFIX}/lib "
+          "$(pkg-config --cflags --libs objectid libbson-1.0)")
+    return WORK / name
+
+
+@dataclass
+class Cost:
+    seconds: float
+    peak_mib: float
+
+
+def run_once(command: str) -> Cost:
+    start = time.perf_counter()
+    # GNU time starts the command from a small process, so that Python's memory is not counted.
+    process = subprocess.run(["/usr/bin/time", "-q", "-f", "%M", "-o", "peak", "sh", "-c", command],
+                             cwd=WORK, env=ENVIRONMENT, stdout=subprocess.DEVNULL, check=False)
+    seconds = time.perf_counter() - start
+    if process.returncode not in (0, 1):  # 1 is an answer, such as a finding
+        raise SystemExit(f"failed with {process.returncode}: {command}")
+    return Cost(seconds, int((WORK / "peak").read_text()) / 1024)
+
+
+def race(commands: Mapping[str, str], rounds: int, before: str = ":") -> dict[str, Cost]:
+    """Runs the commands in turns, and gives each one's median time and highest memory."""
+    costs: dict[str, list[Cost]] = {name: [] for name in commands}
+    for _ in range(rounds):
+        for name, command in commands.items():
+            shell(before)
+            costs[name].append(run_once(command))
+    return {name: Cost(statistics.median(cost.seconds for cost in runs),
+                       max(cost.peak_mib for cost in runs)) for name, runs in costs.items()}
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    for row in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(row) + " |")
+    print(flush=True)
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:.0f}x" if ratio >= 10 else f"{ratio:.1f}x"

@@ -1,0 +1,62 @@
+# shellcheck shell=bash
+# What the scripts share. All of it speaks on stderr only, and leaves stdin alone.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+mkdir -p "$ROOT/build"
+
+# shellcheck disable=SC2034 # for the scripts that load this
+BUILD_PACKAGES=(gcc libc6-dev make cmake ninja-build pkg-config tzdata zlib1g-dev)
+
+# Runs a command alone among these scripts, since two may stand in one pipe.
+exclusively() {
+    (
+        flock 9
+        "$@" 9>&-
+    ) 9>"$ROOT/build/lock" </dev/null >&2
+}
+
+missing_packages() {
+    local installed package
+    installed=$(dpkg-query -W -f '<${db:Status-Status} ${Package}>' "$@" 2>/dev/null || true)
+    for package; do
+        [[ $installed == *"<installed $package>"* ]] || echo "$package"
+    done
+}
+
+install_missing() {
+    local missing apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    command -v apt-get >/dev/null || return 0
+    mapfile -t missing < <(missing_packages "$@")
+    ((${#missing[@]})) || return 0
+
+    echo "Installing: ${missing[*]}"
+    ((EUID == 0)) || apt=(sudo "${apt[@]}")
+    "${apt[@]}" update || true # one unreachable source need not stop the rest
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null ||
+        echo "Going on without them. As root, run: apt-get install ${missing[*]}"
+    # A part that was left out for lack of them gets another chance.
+    rm -f "$ROOT"/build/*/build.ninja
+}
+
+need_packages() {
+    exclusively install_missing "$@"
+}
+
+build_quietly() {
+    local tree=$ROOT/build/$1 log
+    shift
+    if [[ ! -f $tree/build.ninja || $(cat "$tree/options" 2>/dev/null) != "$*" ]]; then
+        echo "Building in $tree"
+        cmake -S "$ROOT" -B "$tree" -G Ninja --log-level=NOTICE "$@" >/dev/null || return
+        echo "$*" >"$tree/options"
+    fi
+    log=$(cmake --build "$tree" 2>&1) || {
+        grep -v '^\[[0-9]*/[0-9]*\] ' <<<"$log"
+        return 1
+    }
+}
+
+# build NAME CMAKE-OPTION...: brings build/NAME up to date.
+build() {
+    exclusively build_quietly "$@"
+}

@@ -1,0 +1,73 @@
+option(OBJECTID_PORTABLE_CMOCKA "Stand in for cmocka, on a target that has no package of it" OFF)
+
+find_package(Threads REQUIRED)
+add_library(testing INTERFACE)
+target_include_directories(testing INTERFACE support ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(testing INTERFACE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_link_libraries(testing INTERFACE objectid_static Threads::Threads)
+if(OBJECTID_PORTABLE_CMOCKA)
+  target_include_directories(testing INTERFACE support/portable_cmocka)
+else()
+  target_link_libraries(testing INTERFACE cmocka)
+endif()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# suite(NAME LABEL COMMAND word... [ENV NAME=VALUE...]). Every suite prints TAP.
+function(suite name label)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "COMMAND;ENV")
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 600
+      ENVIRONMENT "CMOCKA_MESSAGE_OUTPUT=TAP;BUILD=${PROJECT_BINARY_DIR};${arg_ENV}"
+      ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
+endfunction()
+
+function(bats_suites label)
+  foreach(file ${ARGN})
+    suite(${file} ${label} COMMAND bats --tap ${CMAKE_CURRENT_SOURCE_DIR}/${file}.bats)
+  endforeach()
+endfunction()
+
+# ---- The library
+
+foreach(name value kernel readers generator)
+  add_executable(test_${name} core/test_${name}.c)
+  target_link_libraries(test_${name} PRIVATE testing)
+endforeach()
+
+add_library(fake_os OBJECT core/fake_os.c)
+target_link_options(fake_os INTERFACE
+    LINKER:--wrap=objectid_os_now,--wrap=objectid_os_random,--wrap=objectid_os_map_wiped_on_fork)
+target_link_libraries(test_generator PRIVATE fake_os)
+
+set(kernels portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND kernels ssse3 avx2)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  list(APPEND kernels neon)
+endif()
+
+suite(core/value core COMMAND test_value)
+suite(core/generator core COMMAND test_generator)
+foreach(kernel ${kernels})
+  suite(core/kernel-${kernel} core COMMAND test_kernel ENV OBJECTID_KERNEL=${kernel})
+  suite(core/readers-${kernel} core COMMAND test_readers ENV OBJECTID_KERNEL=${kernel})
+endforeach()
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  add_executable(test_fork core/test_fork.c)
+  target_link_libraries(test_fork PRIVATE testing fake_os)
+  suite(core/fork core COMMAND test_fork)
+  suite(core/fork-without-wiping core COMMAND test_fork ENV TEST_NO_WIPE=1)
+endif()
+
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+# ---- The commands
+
+bats_suites(commands cli/ids cli/manners cli/range cli/scan)
+
+# ---- Suites that build for themselves, and so gain nothing from a sanitizer
+
+bats_suites(standalone core/mutants)
