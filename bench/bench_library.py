@@ -29,6 +29,7 @@ def main() -> None:
           ([label, f"{ns[ours]:.2f}", peer_label, f"{ns[peer]:.1f}", times(ns[peer] / ns[ours]),
             f"{times(ns[ours] / ns[limit])} ({ns[limit]:.2f} ns)" if limit else ""]
            for label, ours, peer_label, peer, limit in ROWS))
+    print(f"A call of an empty function in the library takes {ns['empty_call']:.2f} ns.")
 
 
 if __name__ == "__main__":

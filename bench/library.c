@@ -49,6 +49,7 @@ EACH_ID(sequence, check(objectid_sequence_next(&w->sequence, &w->results[i]) == 
 EACH_ID(format, objectid_format(&w->ids[i], w->output + i * STRIDE))
 EACH_ID(parse,
         check(objectid_parse(&w->results[i], w->lines + i * STRIDE, 24, NULL) == OBJECTID_OK))
+EACH_ID(empty_call, (void)objectid_version())
 EACH_ID(bson_default, bson_oid_init((bson_oid_t *)&w->results[i], NULL))
 EACH_ID(bson_private, bson_oid_init((bson_oid_t *)&w->results[i], w->context))
 EACH_ID(bson_format, bson_oid_to_string((bson_oid_t *)&w->ids[i], w->output + i * STRIDE))
@@ -109,6 +110,7 @@ static const struct job jobs[] = {
     {"bson_private", bson_private, 40},
     {"bson_format", bson_format, 50},
     {"bson_parse", bson_parse, 10},
+    {"empty_call", empty_call, 100},
     {"copy_ids", copy_ids, 1000},
     {"copy_texts", copy_texts, 500},
 };

@@ -22,6 +22,9 @@
 #define OBJECTID_API __declspec(dllexport)
 #elif defined(OBJECTID_BUILDING_SHARED)
 #define OBJECTID_API __attribute__((visibility("default")))
+#elif defined(__GNUC__) && __GNUC__ >= 6 && defined(__ELF__) && !defined(__clang__)
+/* Most calls take a few nanoseconds, of which a jump through the PLT would be a good part. */
+#define OBJECTID_API __attribute__((noplt))
 #else
 #define OBJECTID_API
 #endif

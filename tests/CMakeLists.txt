@@ -1,5 +1,8 @@
 option(OBJECTID_PORTABLE_CMOCKA "Stand in for cmocka, on a target that has no package of it" OFF)
 
+# The system's own comes first, since it is the one that sees the system's packages.
+find_program(OBJECTID_PYTHON python3 HINTS /usr/bin)
+
 find_package(Threads REQUIRED)
 add_library(testing INTERFACE)
 target_include_directories(testing INTERFACE support ${PROJECT_SOURCE_DIR}/src)
@@ -24,6 +27,13 @@ endfunction()
 function(bats_suites label)
   foreach(file ${ARGN})
     suite(${file} ${label} COMMAND bats --tap ${CMAKE_CURRENT_SOURCE_DIR}/${file}.bats)
+  endforeach()
+endfunction()
+
+function(python_suites label)
+  foreach(file ${ARGN})
+    suite(${file} ${label} COMMAND ${OBJECTID_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${file}.py
+          ENV PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support PYTHONDONTWRITEBYTECODE=1)
   endforeach()
 endfunction()
 
@@ -71,3 +81,4 @@ bats_suites(commands cli/ids cli/manners cli/range cli/scan)
 # ---- Suites that build for themselves, and so gain nothing from a sanitizer
 
 bats_suites(standalone core/mutants)
+python_suites(standalone docs/test_docs)

@@ -12,7 +12,8 @@ foreach(library objectid objectid_static)
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   # The kernels' short loops need unrolling and vectorising, also in a distribution's -O2 build.
-  target_compile_options(${library} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>
+  # The calls for one id are measurably faster when each lies within a cache line.
+  target_compile_options(${library} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3> -falign-functions=64
                                             $<$<PLATFORM_ID:Linux>:-fno-plt>)
   if(WIN32)
     target_link_libraries(${library} PRIVATE bcrypt)

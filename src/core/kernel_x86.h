@@ -68,8 +68,9 @@ SSSE3_INLINE void x86_encode(const objectid_t *id, char *text)
                                        _mm_cvtsi32_si128(seconds));
 
     const __m128i digits = _mm_setr_epi8(HEX_DIGITS);
-    __m128i high = _mm_shuffle_epi8(digits, high_nibbles16(bytes));
-    __m128i low = _mm_shuffle_epi8(digits, _mm_and_si128(bytes, _mm_set1_epi8(0x0f)));
+    const __m128i nibbles = _mm_setr_epi32(0x0f0f0f0f, 0x0f0f0f0f, 0x0f0f0f0f, 0);
+    __m128i high = _mm_shuffle_epi8(digits, _mm_and_si128(_mm_srli_epi16(bytes, 4), nibbles));
+    __m128i low = _mm_shuffle_epi8(digits, _mm_and_si128(bytes, nibbles));
     _mm_storel_epi64((void *)text, _mm_unpackhi_epi8(high, low));
     _mm_storeu_si128((void *)(text + 8), _mm_unpacklo_epi8(high, low));
 }

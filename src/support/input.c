@@ -15,6 +15,8 @@
 
 /* Few system calls, yet what one read brings is still in the L2 cache when it is used. */
 #define READ_SIZE ((size_t)128 * 1024)
+/* On some CPUs the system copies three times as fast to the start of a cache line. */
+#define READ_ALIGNMENT 64
 
 #define GZIP_MAGIC "\x1f\x8b\x08"
 #define NO_DESCRIPTOR (-1)
@@ -26,10 +28,15 @@ struct gunzip {
     Bytef packed[2 * READ_SIZE];
 };
 
+static char *after_window(struct input *input)
+{
+    return input->buffer + (span_end(input->window) - input->buffer);
+}
+
 static void seal_window(struct input *input, size_t length)
 {
     input->window.length = length;
-    memset(input->buffer + (span_end(input->window) - input->buffer), 0, INPUT_PADDING);
+    memset(after_window(input), 0, INPUT_PADDING);
 }
 
 static bool start(struct input *input, size_t capacity, struct failure *failure)
@@ -193,17 +200,21 @@ static bool read_start(struct input *input, char *bytes, size_t *count, struct f
 static bool make_room(struct input *input, struct failure *failure)
 {
     size_t length = input->window.length;
-    if (input->window.data != input->buffer)
-        input->window.data = memmove(input->buffer, input->window.data, length);
-    if (input->capacity - length >= READ_SIZE)
-        return true;
-
-    size_t capacity = input->capacity + input->capacity / 2;
-    char *buffer = realloc(input->buffer, capacity + INPUT_PADDING);
-    if (!buffer)
-        return fail_memory(failure);
-    input->window.data = input->buffer = buffer;
-    input->capacity = capacity;
+    size_t start = (size_t)(input->window.data - input->buffer);
+    if (input->capacity < READ_ALIGNMENT + length + READ_SIZE) {
+        size_t capacity = input->capacity + input->capacity / 2;
+        char *buffer = realloc(input->buffer, capacity + INPUT_PADDING);
+        if (!buffer)
+            return fail_memory(failure);
+        input->window.data = buffer + start;
+        input->buffer = buffer;
+        input->capacity = capacity;
+    }
+    /* A window that only grows stays where it is, or it would be moved over and over. */
+    if (start >= READ_ALIGNMENT || length == 0) {
+        start = -((uintptr_t)input->buffer + length) % READ_ALIGNMENT;
+        input->window.data = memmove(input->buffer + start, input->window.data, length);
+    }
     return true;
 }
 
@@ -214,7 +225,7 @@ enum step input_more(struct input *input, struct failure *failure)
     if (!make_room(input, failure))
         return STEP_FAILED;
 
-    char *room = input->buffer + input->window.length;
+    char *room = after_window(input);
     size_t count = 0;
     bool ok = input->gunzip        ? read_gzip(input, room, &count, failure)
               : input->may_be_gzip ? read_start(input, room, &count, failure)

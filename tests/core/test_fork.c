@@ -227,6 +227,8 @@ TEST(a_kernel_without_entropy_gives_an_error)
 
 TEST(no_system_call_follows_the_first_id)
 {
+    if (getenv("SANITIZED"))
+        skip_because("a sanitizer makes system calls of its own");
     fake_now = REAL_CLOCK;
     int status = run_in_child(works_without_system_calls);
     if (status == CHILD_CANNOT)

@@ -1,0 +1,51 @@
+"""Runs a module's test functions, and prints TAP."""
+import os
+import subprocess
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+SAMPLES = ROOT / "tests/data/samples"
+
+
+class Skip(Exception):
+    """Raised with the reason why a test cannot run here."""
+
+
+def same(got, expected):
+    assert got == expected, f"got {got!r:.2000}\nexpected {expected!r:.2000}"
+
+
+def oid(*arguments, stdin=b"", status=0):
+    """Runs oid and checks its exit status, unless that is None."""
+    done = subprocess.run(["oid", *map(str, arguments)], input=stdin, capture_output=True)
+    done.stderr = done.stderr.decode()
+    assert done.returncode in ((0, 1, 2) if status is None else (status,)), \
+        f"oid {arguments!r:.500} exited with {done.returncode}: {done.stderr}"
+    return done
+
+
+def functions_in(namespace):
+    return [(name[5:].replace("_", " "), test) for name, test in namespace.items()
+            if name.startswith("test_")]
+
+
+def run(tests):
+    """Runs each (name, function) in an empty folder, and exits."""
+    failed = False
+    for number, (name, test) in enumerate(tests, 1):
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            try:
+                test()
+                print(f"ok {number} - {name}", flush=True)
+            except Skip as reason:
+                print(f"ok {number} - {name} # SKIP {reason}", flush=True)
+            except Exception:
+                failed = True
+                print(f"not ok {number} - {name}")
+                print("# " + traceback.format_exc().replace("\n", "\n# "), flush=True)
+            os.chdir(ROOT)
+    sys.exit(failed)
