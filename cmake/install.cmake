@@ -23,3 +23,6 @@ install(FILES ${PROJECT_BINARY_DIR}/objectid.pc DESTINATION ${CMAKE_INSTALL_LIBD
 if(TARGET oid)
   install(TARGETS oid)
 endif()
+if(TARGET oid-documents)
+  install(TARGETS oid-documents DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/objectid)
+endif()

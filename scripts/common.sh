@@ -5,7 +5,7 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 mkdir -p "$ROOT/build"
 
 # shellcheck disable=SC2034 # for the scripts that load this
-BUILD_PACKAGES=(gcc libc6-dev make cmake ninja-build pkg-config tzdata zlib1g-dev)
+BUILD_PACKAGES=(gcc libc6-dev make cmake ninja-build pkg-config tzdata zlib1g-dev libbson-dev)
 
 # Runs a command alone among these scripts, since two may stand in one pipe.
 exclusively() {
@@ -40,6 +40,21 @@ install_missing() {
 
 need_packages() {
     exclusively install_missing "$@"
+}
+
+# use_conda NAME PACKAGE...: makes sure of build/conda/NAME, from conda-forge.
+use_conda() {
+    local prefix=$ROOT/build/conda/$1
+    shift
+    [[ -d $prefix/bin ]] || exclusively micromamba create -y -q -p "$prefix" -c conda-forge "$@"
+}
+
+# Puts MongoDB on the PATH if it has been fetched. With "fetch", it fetches it first if need be.
+use_mongodb() {
+    if [[ ${1:-} == fetch ]] && ! type mongod mongos mongodump &>/dev/null; then
+        use_conda mongodb mongodb mongo-tools
+    fi
+    PATH=$PATH:$ROOT/build/conda/mongodb/bin
 }
 
 build_quietly() {

@@ -78,6 +78,15 @@ endif()
 
 bats_suites(commands cli/ids cli/manners cli/range cli/scan)
 
+if(TARGET oid-documents)
+  add_executable(print_keys documents/print_keys.c)
+  target_link_libraries(print_keys PRIVATE oid_documents)
+  target_include_directories(print_keys PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  bats_suites(commands documents/audit documents/bad_input documents/csv documents/rewrite)
+  python_suites(commands documents/test_corpus documents/test_keys documents/test_text)
+  python_suites(servers documents/test_real_tools)
+endif()
+
 # ---- Suites that build for themselves, and so gain nothing from a sanitizer
 
 bats_suites(standalone core/mutants)

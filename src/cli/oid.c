@@ -1,5 +1,6 @@
 /* The oid command. */
 #include "cli/commands/commands.h"
+#include "cli/hand_over.h"
 #include "support/utf8.h"
 
 #include <objectid.h>
@@ -8,7 +9,7 @@
 static const struct entry {
     const char *name;
     const char *summary;
-    const struct command *command;
+    const struct command *command; /* NULL if it is in the second program */
 } entries[] = {
     {"new", "make ids", &command_new},
     {"inspect", "show the parts of ids", &command_inspect},
@@ -17,6 +18,8 @@ static const struct entry {
     {"convert", "print ids as UUIDs, base64, JSON and more", &command_convert},
     {"check", "check that texts are exactly ids", &command_check},
     {"scan", "find ids in logs and other text", &command_scan},
+    {"audit", "check a dump or a database for bad ids", NULL},
+    {"rewrite", "convert the ids in documents", NULL},
 };
 
 static void print_help(void)
@@ -74,6 +77,8 @@ int main(int argc, char **argv)
 
     struct span word = span_of(argc > 1 ? argv[1] : "help");
     const struct entry *entry = find_entry(word);
+    if (entry && !entry->command)
+        hand_over(argv);
     if (entry)
         return (int)run_command(entry->command, argc - 1, argv + 1);
 

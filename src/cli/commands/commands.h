@@ -12,4 +12,7 @@ extern const struct command command_convert;
 extern const struct command command_check;
 extern const struct command command_scan;
 
+extern const struct command command_audit;
+extern const struct command command_rewrite;
+
 #endif

@@ -1,0 +1,141 @@
+#include "audit/audit.h"
+
+#include "audit/records.h"
+#include "audit/tally.h"
+#include "documents/builder.h"
+#include "support/hash.h"
+
+/* A place is packed as its file's number, then its position, then whether that is a line. */
+#define POSITION_BITS 44
+#define MAX_FILES (UINT64_C(1) << (63 - POSITION_BITS))
+
+struct audit {
+    struct audit_tally tally;
+    struct records records;
+    struct names files;
+    size_t file;    /* the latest */
+    uint64_t place; /* of the document in hand */
+};
+
+static void put_packed_place(struct buffer *out, const struct audit *audit, uint64_t place)
+{
+    size_t start = begin_sized(out);
+    put_string_field(out, SPAN("file"),
+                     names_at(&audit->files, place >> (POSITION_BITS + 1))->text);
+    put_integer_field(out, place & 1 ? SPAN("line") : SPAN("byte"),
+                      (int64_t)(place >> 1 & ((UINT64_C(1) << POSITION_BITS) - 1)));
+    end_document(out, start);
+}
+
+static void put_current_place(struct buffer *out, void *context)
+{
+    const struct audit *audit = context;
+    put_packed_place(out, audit, audit->place);
+}
+
+struct audit *audit_new(void)
+{
+    struct audit *audit = calloc(1, sizeof *audit);
+    if (audit)
+        tally_start(&audit->tally, FEW_EXAMPLES, put_current_place, audit);
+    return audit;
+}
+
+void audit_free(struct audit *audit)
+{
+    if (!audit)
+        return;
+    tally_free(&audit->tally);
+    records_free(&audit->records);
+    names_free(&audit->files);
+    free(audit);
+}
+
+static bool ran_out(uint64_t documents, struct failure *failure)
+{
+    return fail(
+        failure,
+        "out of memory after %llu documents; an audit keeps about 30 bytes for each ObjectId "
+        "_id, so take one collection at a time, or audit the server",
+        (unsigned long long)documents);
+}
+
+bool audit_add(struct audit *audit, const struct document *document, struct failure *failure)
+{
+    const struct place *place = &document->place;
+    if (names_count(&audit->files) == 0 ||
+        strcmp(names_at(&audit->files, audit->file)->text.data, place->file) != 0)
+        audit->file = names_add(&audit->files, 0, span_of(place->file));
+    if (audit->file == NO_NAME)
+        return fail_memory(failure);
+    if (audit->file >= MAX_FILES || place->position >> POSITION_BITS)
+        return fail(failure, "%s: past the limit of 16 TiB a file, or 524,288 files", place->file);
+    audit->place = ((uint64_t)audit->file << POSITION_BITS | place->position) << 1 | place->is_line;
+
+    struct value id = tally_document(&audit->tally, document->bson);
+    struct sighting sighting = {hash_bytes(document->bson, 0), audit->place};
+    return !id.type || records_add(&audit->records, id, sighting) ||
+           ran_out(audit->tally.findings.documents, failure);
+}
+
+static enum neighbours neighbours_of(bool equals_previous, bool equals_next)
+{
+    return equals_previous ? RUN_MEMBER : equals_next ? RUN_START : ALONE;
+}
+
+static bool tally_objectids(struct audit *audit)
+{
+    const struct id_record *records = BUFFER_ITEMS(audit->records.ids, struct id_record);
+    size_t count = BUFFER_COUNT(audit->records.ids, struct id_record);
+    bool equals_previous = false;
+    for (size_t i = 0; i < count; i++) {
+        bool equals_next = i + 1 < count && objectid_equal(&records[i].id, &records[i + 1].id);
+        audit->place = records[i].sighting.place;
+        if (!tally_id(&audit->tally, id_value(&records[i].id), records[i].sighting.hash,
+                      neighbours_of(equals_previous, equals_next)))
+            return false;
+        equals_previous = equals_next;
+    }
+    return true;
+}
+
+static void check_for_twin(struct audit *audit, struct value id)
+{
+    objectid_t spelt;
+    const struct id_record *twin =
+        is_hex_string(&spelt, id) ? records_find(&audit->records, &spelt) : NULL;
+    if (!twin)
+        return;
+    struct buffer places = {0};
+    put_packed_place(&places, audit, audit->place);
+    put_packed_place(&places, audit, twin->sighting.place);
+    tally_finding(&audit->tally, STRING_TWINS, id, &places);
+    buffer_free(&places);
+}
+
+static bool tally_other_ids(struct audit *audit)
+{
+    const struct key_record *records = BUFFER_ITEMS(audit->records.keys, struct key_record);
+    size_t count = BUFFER_COUNT(audit->records.keys, struct key_record);
+    bool equals_previous = false;
+    for (size_t i = 0; i < count; i++) {
+        const struct key_record *record = &records[i];
+        bool equals_next = i + 1 < count && record->key_length == record[1].key_length &&
+                           memcmp(record->key, record[1].key, record->key_length) == 0;
+        audit->place = record->sighting.place;
+        if (!tally_id(&audit->tally, record_value(record), record->sighting.hash,
+                      neighbours_of(equals_previous, equals_next)))
+            return false;
+        check_for_twin(audit, record_value(record));
+        equals_previous = equals_next;
+    }
+    return true;
+}
+
+bool audit_finish(struct audit *audit, struct findings *findings, struct failure *failure)
+{
+    records_sort(&audit->records);
+    bool ok = tally_objectids(audit) && tally_other_ids(audit);
+    ok &= tally_finish(&audit->tally, findings);
+    return ok || ran_out(findings->documents, failure);
+}

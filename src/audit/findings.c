@@ -1,0 +1,37 @@
+#include "audit/findings.h"
+
+#include "documents/builder.h"
+
+bool findings_are_clean(const struct findings *findings)
+{
+    for (size_t kind = 0; kind < FINDING_KINDS; kind++) {
+        if (findings->found[kind].count > 0)
+            return false;
+    }
+    return findings->mixed_fields.length == 0;
+}
+
+void findings_free(struct findings *findings)
+{
+    for (size_t kind = 0; kind < FINDING_KINDS; kind++)
+        buffer_free(&findings->found[kind].examples);
+    for (size_t i = 0; i < BUFFER_COUNT(findings->mixed_fields, struct mixed_field); i++) {
+        struct mixed_field *field = &BUFFER_ITEMS(findings->mixed_fields, struct mixed_field)[i];
+        free(field->path);
+        buffer_free(&field->strings.examples);
+    }
+    buffer_free(&findings->mixed_fields);
+}
+
+void add_example(struct finding *finding, struct value id, struct span places)
+{
+    struct buffer *out = &finding->examples;
+    size_t example = begin_sized(out);
+    put_field(out, SPAN("_id"), id);
+    size_t list = begin_field(out, BSON_TYPE_ARRAY, SPAN("places"));
+    for (size_t i = 0; places.length > 0; i++)
+        put_element(out, i, document_value(take_document(&places)));
+    end_document(out, list);
+    end_document(out, example);
+    finding->example_count++;
+}

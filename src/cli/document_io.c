@@ -1,0 +1,97 @@
+#include "cli/document_io.h"
+
+#include <unistd.h>
+
+#define MAX_LISTED 20
+
+static struct buffer text; /* kept from one value to the next */
+
+static void print_note(const char *note)
+{
+    complain("%s", note);
+}
+
+struct source *open_source(const char *path, struct pause_hook on_pause, struct failure *failure)
+{
+    /* Without this, the message for a missing file would show the URI and its password. */
+    if (strstr(path, "://")) {
+        failure_set(failure, 0,
+                    "a URI is not a file; 'oid find --db URI' prints a server's documents");
+        return NULL;
+    }
+    return source_open(path, &(struct source_hooks){on_pause, print_note}, failure);
+}
+
+void list_collections(struct buffer *list, const struct source *source)
+{
+    size_t count = source_collection_count(source);
+    for (size_t i = 0; i < count && i < MAX_LISTED; i++) {
+        struct collection_name collection = source_collection(source, i);
+        buffer_format(list, "%s%s%s%s", list->length ? ", " : "", collection.database,
+                      *collection.database ? "." : "", collection.name);
+    }
+    buffer_format(list, "%s", count > MAX_LISTED ? ", ..." : "");
+}
+
+bool select_one_collection(struct source *source, const char *path, const char *name,
+                           struct failure *failure)
+{
+    size_t count = source_select(source, name);
+    if (count == 1 || source_collection_count(source) == 0)
+        return true;
+    struct buffer list = {0};
+    list_collections(&list, source);
+    failure_set(failure, 0, "%s holds %s; choose one with --collection: %s", path,
+                count ? "several collections" : "no such collection",
+                list.failed ? "..." : list.data);
+    buffer_free(&list);
+    return false;
+}
+
+enum output_style output_option(const struct call *call, int option)
+{
+    static const char *const names[] = {"jsonl", "canonical", "shell", "bson", NULL};
+    enum output_style style = (enum output_style)choice_option(call, option, names);
+    if (style == OUTPUT_BSON && isatty(STDOUT_FILENO))
+        die("BSON is not for a terminal; send it to a file or a pipe");
+    return style;
+}
+
+static void output_text(void)
+{
+    if (text.failed)
+        die("out of memory");
+    output_span(buffer_span(&text));
+    text.length = 0;
+}
+
+bool output_document(struct span document, enum output_style style, struct failure *failure)
+{
+    static const enum syntax syntaxes[] = {[OUTPUT_JSONL] = SYNTAX_RELAXED,
+                                           [OUTPUT_CANONICAL] = SYNTAX_CANONICAL,
+                                           [OUTPUT_SHELL] = SYNTAX_SHELL};
+    if (style == OUTPUT_BSON) {
+        output_span(document);
+        return true;
+    }
+    if (!print_value(&text, document_value(document), syntaxes[style])) {
+        text.length = 0;
+        return fail(failure, "a subdocument has a field such as $oid or $date, which text cannot "
+                             "tell from a typed value; use --output bson");
+    }
+    buffer_add_byte(&text, '\n');
+    output_text();
+    return true;
+}
+
+void output_value(struct value value, enum syntax syntax)
+{
+    print_value(&text, value, syntax);
+    output_text();
+}
+
+void output_json_string(struct span string)
+{
+    print_json_string(&text, string);
+    output_text();
+}

@@ -1,0 +1,94 @@
+/* The audit's report for programs. */
+#include "cli/document_io.h"
+#include "cli/report.h"
+#include "support/calendar.h"
+
+static const char *const keys[FINDING_KINDS] = {
+    [DUPLICATES] = "duplicates",
+    [CONFLICTING_DUPLICATES] = "conflicting_duplicates",
+    [HEX_STRINGS] = "hex_strings",
+    [STRING_TWINS] = "string_twins",
+    [IMPLAUSIBLE_TIMES] = "implausible_times",
+};
+
+static void output_examples(const struct finding *finding)
+{
+    output_string("[");
+    for (struct span examples = buffer_span(&finding->examples); examples.length > 0;) {
+        output_value(document_value(take_document(&examples)), SYNTAX_RELAXED);
+        output_string(examples.length > 0 ? "," : "");
+    }
+    output_string("]");
+}
+
+static void output_types_and_times(const struct findings *findings)
+{
+    const char *comma = "";
+    output_string(",\"id_types\":{");
+    for (unsigned type = 0; type < COUNT_OF(findings->id_types); type++) {
+        if (findings->id_types[type] > 0) {
+            output_format("%s\"%s\":%llu", comma, type_alias(type),
+                          (unsigned long long)findings->id_types[type]);
+            comma = ",";
+        }
+    }
+    if (findings->id_types[BSON_TYPE_OID] > 0)
+        output_format("},\"oldest\":\"%s\",\"newest\":\"%s\"", utc_text(findings->oldest).text,
+                      utc_text(findings->newest).text);
+    else
+        output_string("},\"oldest\":null,\"newest\":null");
+}
+
+static void output_mixed_fields(const struct findings *findings)
+{
+    const struct mixed_field *fields = BUFFER_ITEMS(findings->mixed_fields, struct mixed_field);
+    size_t count = BUFFER_COUNT(findings->mixed_fields, struct mixed_field);
+    output_string(",\"mixed_fields\":[");
+    for (size_t i = 0; i < count; i++) {
+        output_string(i ? "," : "");
+        output_json_string(span_of(fields[i].path));
+    }
+    output_string("],\"mixed_field_counts\":{");
+    for (size_t i = 0; i < count; i++) {
+        output_string(i ? "," : "");
+        output_json_string(span_of(fields[i].path));
+        output_format(":{\"objectids\":%llu,\"strings\":%llu}",
+                      (unsigned long long)fields[i].objectids,
+                      (unsigned long long)fields[i].strings.count);
+    }
+    output_format("},\"all_fields_checked\":%s", findings->fields_unchecked ? "false" : "true");
+}
+
+static void output_report(const struct report *report)
+{
+    const struct findings *findings = &report->findings;
+    output_string("{\"name\":");
+    output_json_string(span_of(report->name));
+    output_string(",\"database\":");
+    if (*report->database)
+        output_json_string(span_of(report->database));
+    else
+        output_string("null");
+    output_format(",\"documents\":%llu", (unsigned long long)findings->documents);
+    output_types_and_times(findings);
+    for (size_t kind = 0; kind < FINDING_KINDS; kind++)
+        output_format(",\"%s\":%llu", keys[kind], (unsigned long long)findings->found[kind].count);
+    output_mixed_fields(findings);
+
+    output_string(",\"examples\":{");
+    for (size_t kind = 0; kind < FINDING_KINDS; kind++) {
+        output_format("%s\"%s\":", kind ? "," : "", keys[kind]);
+        output_examples(&findings->found[kind]);
+    }
+    output_string("}}");
+}
+
+void output_reports_as_json(const struct report *reports, size_t count)
+{
+    output_string("{\"collections\":[");
+    for (size_t i = 0; i < count; i++) {
+        output_string(i ? "," : "");
+        output_report(&reports[i]);
+    }
+    output_string("]}\n");
+}

@@ -1,0 +1,199 @@
+/* mongodump --archive.
+ *
+ * After the magic comes a prelude: a header, a document for each collection, and a terminator.
+ * Blocks follow, each a header that names its collection, documents, and a terminator. The blocks
+ * of different collections interleave. A collection's last block is empty and holds its checksum.
+ * There is no trailer, so an archive is whole when every collection of the prelude has been closed.
+ */
+#include "documents/readers/crc64.h"
+#include "documents/readers/reader.h"
+
+#define TERMINATOR "\xff\xff\xff\xff"
+
+/* The blocks of one name. */
+struct stream {
+    size_t collection; /* NO_NAME for the oplog and views, which are not collections */
+    uint64_t crc;
+    bool closed;
+};
+
+struct archive {
+    struct catalog names; /* numbers the streams */
+    struct buffer streams;
+    size_t open; /* the stream of the current block, or NO_NAME between blocks */
+    struct crc64_tables tables;
+};
+
+static struct stream *stream_at(struct archive *archive, size_t number)
+{
+    return &BUFFER_ITEMS(archive->streams, struct stream)[number];
+}
+
+static struct span text_field(struct span document, const char *name)
+{
+    struct value value = document_get(document, span_of(name));
+    return value.type == BSON_TYPE_UTF8 ? value_text(value) : SPAN("");
+}
+
+#define fail_at(failure, input, offset, ...)                                                       \
+    (failure_set((failure), 0, __VA_ARGS__),                                                       \
+     failure_locate((failure), "%s: byte %llu", (input)->name, (unsigned long long)(offset)),      \
+     false)
+
+/* Gives STEP_END at a terminator, and fails at the end of the input. */
+static enum step next_in_block(struct input *input, struct document *document,
+                               struct failure *failure)
+{
+    if (input_need(input, LENGTH_SIZE, failure) == STEP_FAILED)
+        return STEP_FAILED;
+    if (span_starts_with(input->window, TERMINATOR)) {
+        input_consume(input, LENGTH_SIZE);
+        return STEP_END;
+    }
+    if (input->window.length == 0) {
+        (void)fail_at(failure, input, input->offset, "the archive is cut off");
+        return STEP_FAILED;
+    }
+    return read_bson(input, document, failure);
+}
+
+static bool add_stream(struct reader *reader, struct span database, struct span name,
+                       bool is_collection, struct failure *failure)
+{
+    struct archive *archive = reader->state;
+    size_t number = catalog_add(&archive->names, database, name, failure);
+    if (number == NO_NAME)
+        return false;
+    if (number < BUFFER_COUNT(archive->streams, struct stream))
+        return true;
+
+    struct stream stream = {.collection = NO_NAME};
+    if (is_collection) {
+        stream.collection = catalog_add(reader->catalog, database, name, failure);
+        if (stream.collection == NO_NAME)
+            return false;
+    }
+    buffer_add(&archive->streams, &stream, sizeof stream);
+    return buffer_check(&archive->streams, failure);
+}
+
+static bool declare(struct reader *reader, struct span entry, struct failure *failure)
+{
+    struct span database = text_field(entry, "db");
+    struct span name = text_field(entry, "collection");
+    struct span type = text_field(entry, "type");
+    if (!span_is(type, "timeseries"))
+        return add_stream(reader, database, name, database.length > 0 && !span_is(type, "view"),
+                          failure);
+
+    /* A time series is dumped as the collection of its buckets. */
+    struct buffer buckets = {0};
+    buffer_format(&buckets, "system.buckets.%s", name.data);
+    bool ok = buffer_check(&buckets, failure) &&
+              add_stream(reader, database, buffer_span(&buckets), true, failure);
+    buffer_free(&buckets);
+    return ok;
+}
+
+static bool start(struct reader *reader, struct failure *failure)
+{
+    struct archive *archive = reader->state;
+    archive->open = NO_NAME;
+    crc64_prepare(&archive->tables);
+    input_consume(&reader->input, strlen(ARCHIVE_MAGIC));
+
+    struct document entry;
+    enum step step = next_in_block(&reader->input, &entry, failure);
+    if (step == STEP_END || (step == STEP_OK && !span_is(text_field(entry.bson, "version"), "0.1")))
+        return fail_at(failure, &reader->input, strlen(ARCHIVE_MAGIC),
+                       "the archive's version is not 0.1, which is the only one known");
+    while (step == STEP_OK && (step = next_in_block(&reader->input, &entry, failure)) == STEP_OK) {
+        if (!declare(reader, entry.bson, failure))
+            return false;
+    }
+    return step == STEP_END;
+}
+
+static bool open_block(struct reader *reader, struct failure *failure)
+{
+    struct archive *archive = reader->state;
+    struct input *input = &reader->input;
+    uint64_t offset = input->offset;
+    struct document header;
+    enum step step = next_in_block(input, &header, failure);
+    if (step != STEP_OK)
+        return step == STEP_END && fail_at(failure, input, offset, "a block has no header");
+
+    struct span database = text_field(header.bson, "db");
+    struct span name = text_field(header.bson, "collection");
+    archive->open = catalog_find(&archive->names, database, name);
+    if (archive->open == NO_NAME || stream_at(archive, archive->open)->closed)
+        return fail_at(
+            failure, input, offset, "a block of %s.%s, which %s", database.data, name.data,
+            archive->open == NO_NAME ? "the archive does not list" : "has already ended");
+
+    struct stream *stream = stream_at(archive, archive->open);
+    struct value last = document_get(header.bson, SPAN("EOF"));
+    struct value crc = document_get(header.bson, SPAN("CRC"));
+    stream->closed = last.type == BSON_TYPE_BOOL && last.bytes.data[0];
+    if (stream->closed && (!is_integer(crc) || (uint64_t)value_integer(crc) != stream->crc))
+        return fail_at(failure, input, offset,
+                       "the checksum of %s.%s is wrong, so its data is damaged", database.data,
+                       name.data);
+    return true;
+}
+
+static bool check_whole(struct reader *reader, struct failure *failure)
+{
+    struct archive *archive = reader->state;
+    for (size_t i = 0; i < BUFFER_COUNT(archive->streams, struct stream); i++) {
+        const struct name *name = names_at(&archive->names.collections, i);
+        if (!stream_at(archive, i)->closed)
+            return fail_at(failure, &reader->input, reader->input.offset,
+                           "the archive is cut off before the end of %s.%s",
+                           names_at(&archive->names.databases, name->scope)->text.data,
+                           name->text.data);
+    }
+    return true;
+}
+
+static enum step next(struct reader *reader, struct document *document, struct failure *failure)
+{
+    struct archive *archive = reader->state;
+    for (;;) {
+        if (archive->open == NO_NAME) {
+            enum step step = input_need(&reader->input, 1, failure);
+            if (step == STEP_END)
+                return check_whole(reader, failure) ? STEP_END : STEP_FAILED;
+            if (step == STEP_FAILED || !open_block(reader, failure))
+                return STEP_FAILED;
+        }
+
+        enum step step = next_in_block(&reader->input, document, failure);
+        if (step == STEP_FAILED)
+            return step;
+        if (step == STEP_END) {
+            archive->open = NO_NAME;
+            continue;
+        }
+        struct stream *stream = stream_at(archive, archive->open);
+        if (stream->closed) {
+            (void)fail_at(failure, &reader->input, document->place.position,
+                          "a document follows its collection's checksum");
+            return STEP_FAILED;
+        }
+        stream->crc = crc64_extend(&archive->tables, stream->crc, document->bson);
+        document->collection = stream->collection;
+        if (stream->collection != NO_NAME)
+            return STEP_OK;
+    }
+}
+
+static void finish(struct reader *reader)
+{
+    struct archive *archive = reader->state;
+    catalog_free(&archive->names);
+    buffer_free(&archive->streams);
+}
+
+const struct format archive_format = {sizeof(struct archive), next, start, finish};

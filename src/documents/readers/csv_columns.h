@@ -1,0 +1,31 @@
+/* Turns the rows under a CSV header into documents. */
+#ifndef DOCUMENTS_READERS_CSV_COLUMNS_H
+#define DOCUMENTS_READERS_CSV_COLUMNS_H
+
+#include "documents/readers/csv_row.h"
+#include "documents/text/parser.h"
+#include "support/names.h"
+
+/* Start it as all zeros. */
+struct csv_columns {
+    size_t count;
+    struct names fields; /* the tree that dotted names form */
+    struct buffer nodes; /* by the fields' numbers */
+    struct buffer unnamed;
+    struct parser parser;
+    struct buffer out;
+};
+
+/* _id, in any letter case. */
+bool is_id_column(struct span cell);
+
+bool csv_set_header(struct csv_columns *columns, const struct csv_row *header,
+                    struct failure *failure);
+
+/* The document lasts until the next call. */
+bool csv_make_document(struct csv_columns *columns, struct span *document,
+                       const struct csv_row *row, struct failure *failure);
+
+void csv_columns_free(struct csv_columns *columns);
+
+#endif

@@ -1,0 +1,66 @@
+/* What source.c and the reader of each format share. */
+#ifndef DOCUMENTS_READERS_READER_H
+#define DOCUMENTS_READERS_READER_H
+
+#include "documents/source.h"
+#include "support/names.h"
+
+/* Text may be several times the size of its BSON, through escapes and indentation. */
+#define MAX_DOCUMENT_TEXT ((size_t)128 << 20)
+#define TEXT_TOO_LARGE "the document is larger than the limit of 16 MiB, or of 128 MiB as text"
+
+#define MAX_COLLECTIONS 1000000
+
+/* A collection's scope is the number of its database. */
+struct catalog {
+    struct names databases;
+    struct names collections;
+};
+
+/* The collection's number, or NO_NAME after a failure. */
+size_t catalog_add(struct catalog *catalog, struct span database, struct span name,
+                   struct failure *failure);
+size_t catalog_find(const struct catalog *catalog, struct span database, struct span name);
+void catalog_free(struct catalog *catalog);
+
+struct reader {
+    struct input input;
+    struct catalog *catalog;
+    void (*on_note)(const char *note);
+    void *state; /* the format's own, zeroed at first */
+};
+
+/* Only an archive sets a document's collection. The last two functions may be NULL. */
+struct format {
+    size_t state_size;
+    enum step (*next)(struct reader *reader, struct document *document, struct failure *failure);
+    bool (*start)(struct reader *reader, struct failure *failure);
+    void (*finish)(struct reader *reader);
+};
+
+extern const struct format text_format;
+extern const struct format csv_format;
+extern const struct format bson_format;
+extern const struct format archive_format;
+
+#define ARCHIVE_MAGIC "\x6d\xe2\x99\x81"
+
+/* Reads the BSON document that is next in the input. */
+enum step read_bson(struct input *input, struct document *document, struct failure *failure);
+
+/* Reads on after a document proved incomplete: up to twice as much, so that starting it again
+ * costs linear time in all, but without waiting for more than a pipe has. */
+enum step read_on(struct input *input, struct failure *failure);
+
+/* The .bson files of a mongodump folder, in order of name. */
+struct dump_file {
+    char *path;
+    size_t collection;
+    uint64_t size;
+};
+
+/* Appends to `files`, whose paths the caller frees, also after a failure. */
+bool list_dump(struct buffer *files, struct catalog *catalog, const char *folder,
+               struct failure *failure);
+
+#endif

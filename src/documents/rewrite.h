@@ -1,0 +1,39 @@
+/* Converts the ids in a document, and copies all else byte for byte. */
+#ifndef DOCUMENTS_REWRITE_H
+#define DOCUMENTS_REWRITE_H
+
+#include "documents/value.h"
+#include "support/buffer.h"
+
+/* The three UUIDs are in the order of objectid_uuid_mapping_t. */
+enum id_shape {
+    SHAPE_OBJECTID,
+    SHAPE_HEX,
+    SHAPE_UUID,
+    SHAPE_UUID_ZEROS_AFTER,
+    SHAPE_UUID_ZEROS_BEFORE,
+    SHAPE_BASE64,
+    SHAPE_ANY /* to read from: any but base64, which too many plain words would pass for */
+};
+
+#define MAX_REWRITE_FIELDS 64
+
+struct rewriter {
+    enum id_shape from;
+    enum id_shape to;
+    /* Dotted paths, which pass through arrays. With none, every ObjectId is converted. */
+    struct span fields[MAX_REWRITE_FIELDS];
+    size_t field_count;
+    /* Is told of each value in a named field that has to stay as it is. */
+    void (*on_left)(void *context, struct span field, struct value value, const char *cause);
+    void *context;
+
+    bool field_seen[MAX_REWRITE_FIELDS];
+    struct buffer out;
+};
+
+/* The result lasts until the next call. */
+bool rewrite_document(struct rewriter *rewriter, struct span *result, struct span document,
+                      struct failure *failure);
+
+#endif

@@ -1,0 +1,62 @@
+/* A stream of documents from anything that MongoDB's tools write, recognised by its content. */
+#ifndef DOCUMENTS_SOURCE_H
+#define DOCUMENTS_SOURCE_H
+
+#include "documents/value.h"
+#include "support/input.h"
+
+struct place {
+    const char *file;  /* lasts as long as the source */
+    uint64_t position; /* a line from 1, or a byte of the unpacked data from 0 */
+    bool is_line;
+};
+
+#define PLACE_FORMAT "%s: %s %llu"
+#define PLACE_PARTS(place)                                                                         \
+    (place).file, (place).is_line ? "line" : "byte", (unsigned long long)(place).position
+
+struct document {
+    struct span bson;  /* valid BSON, which lasts until the next document */
+    size_t collection; /* for source_collection */
+    struct place place;
+};
+
+struct collection_name {
+    const char *database; /* "" if the source does not say */
+    const char *name;
+};
+
+struct source_hooks {
+    struct pause_hook on_pause;
+    /* Is told what was passed over or read loosely, such as a title above a CSV header. */
+    void (*on_note)(const char *note);
+};
+
+struct source;
+
+/* A file, a mongodump folder, or "-" for stdin. Each of these returns NULL on failure. */
+struct source *source_open(const char *path, const struct source_hooks *hooks,
+                           struct failure *failure);
+/* Bytes in memory, in any form but gzip. */
+struct source *source_open_bytes(const char *name, struct span bytes, struct failure *failure);
+/* JSON or shell syntax in memory. */
+struct source *source_open_text(const char *name, struct span text, struct failure *failure);
+void source_close(struct source *source);
+
+/* STEP_END comes only once the source is known to be whole. A message names file, place and cause.
+ */
+enum step source_next(struct source *source, struct document *document, struct failure *failure);
+
+/* The collections, empty ones too, are known from the start. A lone file is named for itself. */
+size_t source_collection_count(const struct source *source);
+struct collection_name source_collection(const struct source *source, size_t index);
+
+/* Keeps to the collections called `name` or DATABASE.NAME, and returns how many there are. NULL
+ * keeps all. */
+size_t source_select(struct source *source, const char *name);
+bool source_is_selected(const struct source *source, size_t index);
+
+/* From 0 to 1, or less than 0 if the size is unknown. */
+double source_progress(const struct source *source);
+
+#endif

@@ -1,0 +1,76 @@
+/* What the parser's files share. A function that returns a type has appended a value of that type
+ * to the parser's output, or else has failed and returns TYPE_MISSING. */
+#ifndef DOCUMENTS_TEXT_GRAMMAR_H
+#define DOCUMENTS_TEXT_GRAMMAR_H
+
+#include "documents/builder.h"
+#include "documents/text/parser.h"
+
+#define BAD_SYNTAX(parser, where, ...)                                                             \
+    (failure_set((parser)->failure, 0, __VA_ARGS__), (parser)->fault_at = (where),                 \
+     (parser)->fault = FAULT_SYNTAX, TYPE_MISSING)
+
+/* Its place is filled in by whoever knows where the value began. */
+#define BAD_VALUE(parser, ...)                                                                     \
+    (failure_set((parser)->failure, 0, __VA_ARGS__), (parser)->fault_at = NULL,                    \
+     (parser)->fault = FAULT_VALUE, TYPE_MISSING)
+
+/* parser.c: structure */
+bson_type_t read_value(struct parser *parser);
+bson_type_t expected(struct parser *parser, const char *what);
+/* Reads values up to the closing mark, as an array. */
+bson_type_t read_list(struct parser *parser, char closing);
+/* Moves the output from `start` on to the scratch buffer, to be rewritten as a typed value. */
+bool take_back(struct parser *parser, size_t start, struct span *bytes);
+
+static inline void pass_blanks(struct parser *parser)
+{
+    if (*parser->at <= ' ' || *parser->at == '/') {
+        bool has_comments = parser->dialect == ANY_DIALECT;
+        if (has_comments)
+            parser->at = skip_blanks(parser->at, parser->end);
+        while (!has_comments && ascii_is_space(*parser->at))
+            parser->at++;
+    }
+}
+
+static inline bool is_word_character(char c)
+{
+    return ascii_is_alnum(c) || c == '_' || c == '$' || c == '.' || (c & 0x80);
+}
+
+static inline struct span rest_of(const struct parser *parser)
+{
+    return span_between(parser->at, parser->end);
+}
+
+/* literals.c: strings, numbers and regular expressions */
+bool starts_string(const struct parser *parser);
+/* Appends the characters of one quoted text, with no length or terminator. */
+bool read_quoted(struct parser *parser);
+bson_type_t read_string(struct parser *parser);
+bson_type_t read_number(struct parser *parser);
+bson_type_t read_regex(struct parser *parser);
+/* How many bytes come before a quote, a backslash, a control character or one above 127. */
+size_t plain_run(const char *text, char quote);
+
+/* typed.c: the values that Extended JSON and the shells both spell as text */
+typedef bson_type_t text_converter(struct parser *parser, struct span text);
+text_converter make_objectid, make_int32, make_int64, make_double, make_decimal, make_date,
+    make_uuid, make_symbol, make_code;
+bson_type_t make_binary(struct parser *parser, int64_t subtype, struct span text, bool is_hex);
+bson_type_t make_regex(struct parser *parser, struct span pattern, struct span options);
+bson_type_t make_timestamp(struct parser *parser, struct value time, struct value increment);
+bson_type_t make_code_with_scope(struct parser *parser, struct span code, struct span scope);
+bson_type_t make_dbpointer(struct parser *parser, struct value name, struct value id);
+
+/* wrappers.c: Extended JSON */
+/* Reads a wrapper such as {"$oid":"..."} in one go. False if it is not spelt just so. */
+bool read_compact_wrapper(struct parser *parser, bson_type_t *type);
+/* Turns the object just written at `start` into the value that it stands for, if any. */
+bson_type_t unwrap(struct parser *parser, size_t start);
+
+/* calls.c: constants and constructors */
+bson_type_t read_word(struct parser *parser);
+
+#endif

@@ -1,0 +1,23 @@
+/* Numbers to and from decimal text, exactly. */
+#ifndef DOCUMENTS_TEXT_NUMBER_H
+#define DOCUMENTS_TEXT_NUMBER_H
+
+#include "support/span.h"
+
+#include <stdint.h>
+
+/* Digits, perhaps after a minus. False if there is anything else, or if it does not fit. */
+bool parse_integer(int64_t *number, struct span text);
+
+/* A decimal number, NaN, Infinity or -Infinity. False if there is anything else, or if it is beyond
+ * the range of doubles. The byte after the text must not be one that could continue it. */
+bool parse_double(double *number, struct span text);
+
+#define DOUBLE_TEXT_SIZE 32
+
+/* The shortest text that reads back the same and cannot be taken for an integer, with no
+ * terminator. Returns its length. */
+size_t format_double(char text[DOUBLE_TEXT_SIZE], double number);
+size_t format_integer(char text[DOUBLE_TEXT_SIZE], int64_t number);
+
+#endif

@@ -1,0 +1,288 @@
+/* Objects and arrays. Values are written as BSON while they are read, with no tree between. */
+#include "documents/text/grammar.h"
+#include "support/utf8.h"
+
+/* Extended JSON needs up to this many levels to spell one value. */
+#define WRAPPER_DEPTH 3
+/* The text of binary data is held for a moment before it shrinks, to as little as half. */
+#define MAX_OUTPUT (2 * MAX_DOCUMENT_SIZE + 1024)
+#define FEW_NAMES 24
+
+/* Where a field's name lies in the output, which may move. */
+union name_place {
+    struct {
+        size_t offset;
+        size_t length;
+    };
+    struct span span;
+};
+
+const char *skip_blanks(const char *at, const char *end)
+{
+    for (;;) {
+        while (ascii_is_space(*at))
+            at++;
+        if (at[0] != '/' || (at[1] != '/' && at[1] != '*'))
+            return at;
+        /* strstr stops at the NUL after the text. A comment that reaches it is incomplete. */
+        const char *closing = at[1] == '*' ? "*/" : "\n";
+        const char *found = strstr(at + 2, closing);
+        if (!found || found >= end)
+            return at;
+        at = found + strlen(closing);
+    }
+}
+
+bson_type_t expected(struct parser *parser, const char *what)
+{
+    struct span rest = rest_of(parser);
+    if (span_starts_with(rest, "//") || span_starts_with(rest, "/*")) {
+        parser->at += strlen(rest.data);
+        return BAD_SYNTAX(parser, rest.data, "the text is cut off within a comment");
+    }
+    if (rest.length == 0)
+        return BAD_SYNTAX(parser, rest.data, "the text is cut off where %s should be", what);
+    if (rest.data[0] == '\0')
+        return BAD_SYNTAX(parser, rest.data, NUL_ADVICE);
+    if (span_starts_with(rest, "..."))
+        return BAD_SYNTAX(parser, rest.data,
+                          "the shell left something out here; export with mongoexport instead");
+
+    size_t line = strcspn(rest.data, "\r\n");
+    rest.length = line < 20 ? line : 20;
+    return BAD_SYNTAX(parser, rest.data, "expected %s, but found '%s'", what, excerpt(rest).text);
+}
+
+bool take_back(struct parser *parser, size_t start, struct span *bytes)
+{
+    parser->scratch.length = 0;
+    buffer_add_span(&parser->scratch, buffer_since(&parser->out, start));
+    parser->out.length = start;
+    *bytes = buffer_span(&parser->scratch);
+    return !(parser->out.failed || parser->scratch.failed) || BAD_VALUE(parser, "out of memory");
+}
+
+static bool has_room(struct parser *parser)
+{
+    if (parser->out.length > MAX_OUTPUT)
+        return BAD_VALUE(parser, TOO_LARGE);
+    return !(parser->out.failed || parser->names.failed) || BAD_VALUE(parser, "out of memory");
+}
+
+/* Steps over an opening mark. */
+static bool enter(struct parser *parser)
+{
+    if (++parser->depth > MAX_DEPTH + WRAPPER_DEPTH)
+        return BAD_VALUE(parser, TOO_DEEP);
+    if (parser->depth > parser->deepest)
+        parser->deepest = parser->depth;
+    parser->at++;
+    pass_blanks(parser);
+    return true;
+}
+
+static bool leave(struct parser *parser, size_t start)
+{
+    parser->depth--;
+    parser->at++;
+    end_document(&parser->out, start);
+    return has_room(parser);
+}
+
+/* Reads a member's value, and steps to the next member or the closing mark. */
+static inline bool read_member(struct parser *parser, size_t field, char closing)
+{
+    bson_type_t type = read_value(parser);
+    if (!type || !has_room(parser))
+        return false;
+    set_type(&parser->out, field, type);
+
+    pass_blanks(parser);
+    if (*parser->at == closing)
+        return true;
+    if (*parser->at != ',')
+        return expected(parser, closing == '}'   ? "',' or '}'"
+                                : closing == ']' ? "',' or ']'"
+                                                 : "',' or ')'");
+    parser->at++;
+    pass_blanks(parser);
+    return *parser->at != closing || parser->dialect == ANY_DIALECT || expected(parser, "a value");
+}
+
+bson_type_t read_list(struct parser *parser, char closing)
+{
+    size_t start = begin_sized(&parser->out);
+    if (!enter(parser))
+        return TYPE_MISSING;
+    for (size_t index = 0; *parser->at != closing; index++) {
+        if (!read_member(parser, put_index(&parser->out, TYPE_MISSING, index), closing))
+            return TYPE_MISSING;
+    }
+    return leave(parser, start) ? BSON_TYPE_ARRAY : TYPE_MISSING;
+}
+
+static bool read_name(struct parser *parser)
+{
+    const char *start = parser->at;
+    if (*start == '"' || (parser->dialect == ANY_DIALECT && starts_string(parser))) {
+        size_t offset = parser->out.length;
+        parser->looks_like_python |= *start == '\'' || *start == 'u';
+        if (!read_quoted(parser))
+            return false;
+        /* Only an escape can give a NUL, and escapes make the text longer than the name. */
+        struct span name = buffer_since(&parser->out, offset);
+        return (size_t)(parser->at - start) == name.length + 2 || !span_has(name, '\0') ||
+               BAD_VALUE(parser, "a field's name cannot hold a NUL");
+    }
+
+    struct span name = {start, span_run(rest_of(parser), is_word_character)};
+    if (name.length == 0 || *start == '.' || parser->dialect == JSON_ONLY)
+        return expected(parser, "a field's name");
+    parser->at += name.length;
+    buffer_add_span(&parser->out, name);
+    return utf8_is_valid(name) || BAD_SYNTAX(parser, start, "a field's name is not UTF-8");
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return span_compare(((const union name_place *)a)->span, ((const union name_place *)b)->span);
+}
+
+/* Readers differ on which of two equal names counts, so neither is guessed. */
+static bool check_names_differ(struct parser *parser, size_t first)
+{
+    size_t count = BUFFER_COUNT(parser->names, union name_place) - first;
+    parser->names.length = first * sizeof(union name_place);
+    if (count < 2)
+        return true;
+    union name_place *names = BUFFER_ITEMS(parser->names, union name_place) + first;
+    for (size_t i = 0; i < count; i++)
+        names[i].span = (struct span){parser->out.data + names[i].offset, names[i].length};
+    if (count > FEW_NAMES)
+        qsort(names, count, sizeof *names, compare_names);
+
+    for (size_t i = 1; i < count; i++) {
+        struct span name = names[i].span;
+        for (size_t j = count > FEW_NAMES ? i - 1 : 0; j < i; j++) {
+            struct span other = names[j].span;
+            if (name.length == other.length && *name.data == *other.data && span_equal(name, other))
+                return BAD_VALUE(parser, "the field '%s' occurs twice", excerpt(name).text);
+        }
+    }
+    return true;
+}
+
+static bson_type_t read_object(struct parser *parser, bool may_be_wrapper)
+{
+    struct buffer *out = &parser->out;
+    size_t first_name = BUFFER_COUNT(parser->names, union name_place);
+    size_t start = begin_sized(out);
+    bool has_dollar = false;
+    if (!enter(parser))
+        return TYPE_MISSING;
+
+    while (*parser->at != '}') {
+        size_t field = out->length;
+        buffer_add_byte(out, TYPE_MISSING);
+        if (!read_name(parser))
+            return TYPE_MISSING;
+        union name_place name = {.offset = field + 1, .length = out->length - field - 1};
+        buffer_add(&parser->names, &name, sizeof name);
+        buffer_add_byte(out, 0);
+
+        pass_blanks(parser);
+        if (*parser->at != ':')
+            return expected(parser, "':'");
+        parser->at++;
+        pass_blanks(parser);
+        if (!read_member(parser, field, '}'))
+            return TYPE_MISSING;
+        has_dollar |= out->data[name.offset] == '$';
+    }
+    if (!leave(parser, start) || !check_names_differ(parser, first_name))
+        return TYPE_MISSING;
+    return has_dollar && may_be_wrapper ? unwrap(parser, start) : BSON_TYPE_DOCUMENT;
+}
+
+static inline bson_type_t dispatch(struct parser *parser)
+{
+    bson_type_t type;
+    char first = *parser->at;
+    if (first == '"')
+        return read_string(parser);
+    if (first == '{')
+        return read_compact_wrapper(parser, &type) ? type : read_object(parser, true);
+    if (ascii_is_digit(first) || first == '-')
+        return read_number(parser);
+    if (first == '[')
+        return read_list(parser, ']');
+    if (parser->dialect == JSON_ONLY)
+        return read_word(parser);
+    if (first == '(' || starts_string(parser))
+        return read_string(parser);
+    if (first == '/' && parser->at[1] != '/' && parser->at[1] != '*')
+        return read_regex(parser);
+    return read_word(parser);
+}
+
+bson_type_t read_value(struct parser *parser)
+{
+    const char *start = parser->at;
+    bson_type_t type = dispatch(parser);
+    if (!type && !parser->fault_at)
+        parser->fault_at = start;
+    return type;
+}
+
+static void begin(struct parser *parser, struct span text, enum dialect dialect,
+                  struct failure *failure)
+{
+    parser->out.length = parser->names.length = 0;
+    parser->at = text.data;
+    parser->end = span_end(text);
+    parser->dialect = dialect;
+    parser->failure = failure;
+    parser->depth = parser->deepest = 0;
+    parser->looks_like_python = false;
+}
+
+/* Checks the limits exactly, now that wrappers have given back their bytes and levels. */
+static bool finish(struct parser *parser, struct value value, struct span text)
+{
+    bool ok = value.type && has_room(parser);
+    if (ok && is_container(value) &&
+        (parser->deepest > MAX_DEPTH || value.bytes.length > MAX_DOCUMENT_SIZE)) {
+        ok = document_validate(value.bytes, parser->failure);
+        parser->fault = FAULT_VALUE;
+        parser->fault_at = NULL;
+    }
+    if (!ok && !parser->fault_at)
+        parser->fault_at = text.data;
+    return ok;
+}
+
+bool parse_value(struct parser *parser, struct value *value, struct span text, enum dialect dialect,
+                 struct failure *failure)
+{
+    begin(parser, text, dialect, failure);
+    value->type = read_value(parser);
+    value->bytes = buffer_span(&parser->out);
+    return finish(parser, *value, text);
+}
+
+bool parse_document(struct parser *parser, struct span *document, struct span text,
+                    struct failure *failure)
+{
+    begin(parser, text, ANY_DIALECT, failure);
+    bson_type_t type =
+        *parser->at == '{' ? read_object(parser, false) : expected(parser, "a document");
+    *document = buffer_span(&parser->out);
+    return finish(parser, (struct value){type, *document}, text);
+}
+
+void parser_free(struct parser *parser)
+{
+    buffer_free(&parser->out);
+    buffer_free(&parser->names);
+    buffer_free(&parser->scratch);
+}

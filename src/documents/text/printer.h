@@ -1,0 +1,30 @@
+/* BSON values as text on one line, with no control character in it. */
+#ifndef DOCUMENTS_TEXT_PRINTER_H
+#define DOCUMENTS_TEXT_PRINTER_H
+
+#include "documents/value.h"
+#include "support/buffer.h"
+
+enum syntax {
+    /* Relaxed Extended JSON, but a long is wrapped where a bare number would lose its type, or its
+     * value in a reader that has only doubles. */
+    SYNTAX_RELAXED,
+    SYNTAX_CANONICAL,
+    SYNTAX_SHELL, /* as mongosh reads it */
+    SYNTAX_SERVER /* as MongoDB's error messages show a value */
+};
+
+/* Appends the text. Returns false if a subdocument has a field such as $oid, so that the text would
+ * be read back as another value. */
+bool print_value(struct buffer *out, struct value value, enum syntax syntax);
+
+/* Appends a JSON string. Bytes that are not UTF-8 become U+FFFD. */
+void print_json_string(struct buffer *out, struct span text);
+
+/* The start of a value in shell syntax, for use within one expression. */
+struct value_excerpt {
+    char text[160];
+};
+struct value_excerpt value_excerpt(struct value value);
+
+#endif

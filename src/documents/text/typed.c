@@ -1,0 +1,174 @@
+/* Typed values from the text that spells them. No argument may lie in the parser's output. */
+#include "documents/text/grammar.h"
+#include "documents/text/number.h"
+#include "support/base64.h"
+#include "support/calendar.h"
+#include "support/utf8.h"
+#include "support/uuid_text.h"
+
+bson_type_t make_objectid(struct parser *parser, struct span text)
+{
+    objectid_t id;
+    if (objectid_parse(&id, text.data, text.length, NULL) != OBJECTID_OK)
+        return BAD_VALUE(parser, "an ObjectId ($oid) needs 24 hex digits, but '%s' came",
+                         excerpt(text).text);
+    buffer_add(&parser->out, &id, sizeof id);
+    return BSON_TYPE_OID;
+}
+
+bson_type_t make_int32(struct parser *parser, struct span text)
+{
+    int64_t number;
+    if (!parse_integer(&number, text) || number != (int32_t)number)
+        return BAD_VALUE(parser, "'%s' is not a 32-bit integer", excerpt(text).text);
+    return put_integer(&parser->out, number);
+}
+
+bson_type_t make_int64(struct parser *parser, struct span text)
+{
+    int64_t number;
+    if (!parse_integer(&number, text))
+        return BAD_VALUE(parser, "'%s' is not a 64-bit integer", excerpt(text).text);
+    put_le64(&parser->out, (uint64_t)number);
+    return BSON_TYPE_INT64;
+}
+
+bson_type_t make_double(struct parser *parser, struct span text)
+{
+    double number;
+    if (!parse_double(&number, text))
+        return BAD_VALUE(parser, "'%s' is not a double", excerpt(text).text);
+    put_double(&parser->out, number);
+    return BSON_TYPE_DOUBLE;
+}
+
+/* libbson wraps an exponent that overflows an int. */
+static bool exponent_is_sane(struct span text)
+{
+    size_t at = 0;
+    while (at < text.length && (text.data[at] | 0x20) != 'e')
+        at++;
+    return at == text.length || llabs(strtoll(text.data + at + 1, NULL, 10) / 2) < INT32_MAX / 4 ||
+           strspn(text.data, "+-0.") == at;
+}
+
+bson_type_t make_decimal(struct parser *parser, struct span text)
+{
+    bson_decimal128_t number;
+    if (span_has(text, '\0') || text.length > INT32_MAX / 4 || !exponent_is_sane(text) ||
+        !bson_decimal128_from_string_w_len(text.data, (int)text.length, &number))
+        return BAD_VALUE(parser, "'%s' is not a number that a 128-bit decimal holds exactly",
+                         excerpt(text).text);
+    put_le64(&parser->out, number.low);
+    put_le64(&parser->out, number.high);
+    return BSON_TYPE_DECIMAL128;
+}
+
+bson_type_t make_date(struct parser *parser, struct span text)
+{
+    const int32_t nanoseconds_per_ms = 1000000;
+    struct date_time date;
+    const char *fault = parse_date_time(&date, text);
+    if (!fault && date.nanoseconds % nanoseconds_per_ms != 0)
+        fault = "BSON holds nothing finer than milliseconds";
+    if (fault)
+        return BAD_VALUE(parser, "bad date '%s': %s", excerpt(text).text, fault);
+    put_le64(&parser->out, (uint64_t)(date.seconds * 1000 + date.nanoseconds / nanoseconds_per_ms));
+    return BSON_TYPE_DATE_TIME;
+}
+
+bson_type_t make_uuid(struct parser *parser, struct span text)
+{
+    uint8_t uuid[OBJECTID_UUID_SIZE];
+    if (!uuid_parse(uuid, text))
+        return BAD_VALUE(parser, "a UUID needs 32 hex digits, as 8-4-4-4-12, but '%s' came",
+                         excerpt(text).text);
+    put_binary(&parser->out, BSON_SUBTYPE_UUID, (struct span){(const char *)uuid, sizeof uuid});
+    return BSON_TYPE_BINARY;
+}
+
+bson_type_t make_symbol(struct parser *parser, struct span text)
+{
+    put_string(&parser->out, text);
+    return BSON_TYPE_SYMBOL;
+}
+
+bson_type_t make_code(struct parser *parser, struct span text)
+{
+    put_string(&parser->out, text);
+    return BSON_TYPE_CODE;
+}
+
+static bool hex_decode(uint8_t *bytes, size_t *size, struct span text)
+{
+    if (text.length % 2 != 0 || span_run(text, ascii_is_hex) < text.length)
+        return false;
+    *size = text.length / 2;
+    for (size_t i = 0; i < *size; i++)
+        bytes[i] = (uint8_t)(ascii_hex_value(text.data[2 * i]) << 4 |
+                             ascii_hex_value(text.data[2 * i + 1]));
+    return true;
+}
+
+bson_type_t make_binary(struct parser *parser, int64_t subtype, struct span text, bool is_hex)
+{
+    if (subtype < 0 || subtype > UINT8_MAX)
+        return BAD_VALUE(parser, "a binary subtype is from 0 to 255, or 00 to ff");
+    uint8_t *bytes = malloc(text.length + 1);
+    if (!bytes)
+        return BAD_VALUE(parser, "out of memory");
+    size_t size;
+    bool ok = (is_hex ? hex_decode : base64_decode)(bytes, &size, text);
+    if (ok)
+        put_binary(&parser->out, (uint8_t)subtype, (struct span){(const char *)bytes, size});
+    free(bytes);
+    return ok ? BSON_TYPE_BINARY
+              : BAD_VALUE(parser, "'%s' is not %s", excerpt(text).text, is_hex ? "hex" : "base64");
+}
+
+bson_type_t make_regex(struct parser *parser, struct span pattern, struct span options)
+{
+    if (span_has(pattern, '\0') || span_run(options, ascii_is_letter) < options.length)
+        return BAD_VALUE(parser,
+                         "a regular expression cannot hold a NUL, and its options are letters");
+    buffer_add_span(&parser->out, pattern);
+    buffer_add_byte(&parser->out, 0);
+    for (char letter = 'A'; letter <= 'z'; letter++) { /* BSON keeps them sorted */
+        if (span_has(options, letter))
+            buffer_add_byte(&parser->out, letter);
+    }
+    buffer_add_byte(&parser->out, 0);
+    return BSON_TYPE_REGEX;
+}
+
+static bool is_uint32(struct value value)
+{
+    return is_integer(value) && (uint64_t)value_integer(value) <= UINT32_MAX;
+}
+
+bson_type_t make_timestamp(struct parser *parser, struct value time, struct value increment)
+{
+    if (!is_uint32(time) || !is_uint32(increment))
+        return BAD_VALUE(parser, "a timestamp needs t and i, each from 0 to 4294967295");
+    put_le32(&parser->out, (uint32_t)value_integer(increment));
+    put_le32(&parser->out, (uint32_t)value_integer(time));
+    return BSON_TYPE_TIMESTAMP;
+}
+
+bson_type_t make_code_with_scope(struct parser *parser, struct span code, struct span scope)
+{
+    size_t start = begin_sized(&parser->out);
+    put_string(&parser->out, code);
+    buffer_add_span(&parser->out, scope);
+    set_length(&parser->out, start, parser->out.length - start);
+    return BSON_TYPE_CODEWSCOPE;
+}
+
+bson_type_t make_dbpointer(struct parser *parser, struct value name, struct value id)
+{
+    if (name.type != BSON_TYPE_UTF8 || id.type != BSON_TYPE_OID)
+        return BAD_VALUE(parser, "a DBPointer needs a collection's name and an ObjectId");
+    buffer_add_span(&parser->out, name.bytes);
+    buffer_add_span(&parser->out, id.bytes);
+    return BSON_TYPE_DBPOINTER;
+}

@@ -1,0 +1,91 @@
+/* Checks untrusted BSON. libbson's iterator checks each field's extent. Its bson_validate is not
+ * used, since that recurses without a limit. */
+#include "documents/value.h"
+#include "support/utf8.h"
+
+struct validation {
+    const char *start;
+    struct failure *failure;
+};
+
+static bool check_document(const struct validation *validation, struct span document, int depth);
+
+static bool damaged(const struct validation *validation, const char *at, const char *cause)
+{
+    return fail(validation->failure, "bad BSON at byte %td of the document: %s",
+                at - validation->start, cause);
+}
+
+static bool check_utf8(const struct validation *validation, struct span text)
+{
+    return utf8_is_valid(text) || damaged(validation, text.data, "a text is not UTF-8");
+}
+
+/* `bytes` should be exactly a length, a text and a NUL. */
+static bool check_string(const struct validation *validation, struct span bytes)
+{
+    if (bytes.length <= LENGTH_SIZE || load_le32(bytes.data) != bytes.length - LENGTH_SIZE ||
+        span_end(bytes)[-1] != '\0')
+        return damaged(validation, bytes.data, "a string's length is wrong");
+    return check_utf8(validation, span_after(bytes, LENGTH_SIZE));
+}
+
+static bool check_code_with_scope(const struct validation *validation, struct value code, int depth)
+{
+    struct span rest = span_after(code.bytes, LENGTH_SIZE);
+    if (rest.length < LENGTH_SIZE || load_le32(rest.data) > rest.length - LENGTH_SIZE)
+        return damaged(validation, rest.data, "a string's length is wrong");
+    return check_string(validation, (struct span){rest.data, LENGTH_SIZE + load_le32(rest.data)}) &&
+           check_document(validation, value_scope(code), depth + 1);
+}
+
+static bool check_value(const struct validation *validation, struct value value, int depth)
+{
+    switch (value.type) {
+    case BSON_TYPE_DOCUMENT:
+    case BSON_TYPE_ARRAY:
+        return check_document(validation, value.bytes, depth + 1);
+    case BSON_TYPE_UTF8:
+    case BSON_TYPE_CODE:
+    case BSON_TYPE_SYMBOL:
+        return check_string(validation, value.bytes);
+    case BSON_TYPE_DBPOINTER:
+        return check_string(validation,
+                            (struct span){value.bytes.data, value.bytes.length - OBJECTID_SIZE});
+    case BSON_TYPE_CODEWSCOPE:
+        return check_code_with_scope(validation, value, depth);
+    case BSON_TYPE_REGEX:
+        return check_utf8(validation, value.bytes);
+    default:
+        return true;
+    }
+}
+
+static bool check_document(const struct validation *validation, struct span document, int depth)
+{
+    if (depth > MAX_DEPTH)
+        return fail(validation->failure, TOO_DEEP);
+    if (document.length < EMPTY_DOCUMENT.length || load_le32(document.data) != document.length ||
+        span_end(document)[-1] != '\0')
+        return damaged(validation, document.data, "a document does not end where its length says");
+
+    const char *next = document.data + LENGTH_SIZE;
+    struct cursor field;
+    for (cursor_start(&field, document); cursor_next(&field);) {
+        if (!check_utf8(validation, field.name) || !check_value(validation, field.value, depth))
+            return false;
+        next = span_end(field.value.bytes);
+    }
+    if (next == span_end(document) - 1)
+        return true;
+    return damaged(validation, next,
+                   *next && type_alias((uint8_t)*next) ? "a field's value is damaged"
+                                                       : "a field has no known type");
+}
+
+bool document_validate(struct span document, struct failure *failure)
+{
+    if (document.length > MAX_DOCUMENT_SIZE)
+        return fail(failure, TOO_LARGE);
+    return check_document(&(struct validation){document.data, failure}, document, 1);
+}

@@ -1,0 +1,45 @@
+#include "documents/value.h"
+
+struct value document_get(struct span document, struct span name)
+{
+    struct cursor field;
+    for (cursor_start(&field, document); cursor_next(&field);) {
+        if (span_equal(field.name, name))
+            return field.value;
+    }
+    return MISSING_VALUE;
+}
+
+size_t document_count(struct span document)
+{
+    size_t count = 0;
+    struct cursor field;
+    for (cursor_start(&field, document); cursor_next(&field);)
+        count++;
+    return count;
+}
+
+const char *type_alias(unsigned type)
+{
+    static const char *const aliases[] = {
+        [TYPE_MISSING] = "missing",          [BSON_TYPE_DOUBLE] = "double",
+        [BSON_TYPE_UTF8] = "string",         [BSON_TYPE_DOCUMENT] = "object",
+        [BSON_TYPE_ARRAY] = "array",         [BSON_TYPE_BINARY] = "binData",
+        [BSON_TYPE_UNDEFINED] = "undefined", [BSON_TYPE_OID] = "objectId",
+        [BSON_TYPE_BOOL] = "bool",           [BSON_TYPE_DATE_TIME] = "date",
+        [BSON_TYPE_NULL] = "null",           [BSON_TYPE_REGEX] = "regex",
+        [BSON_TYPE_DBPOINTER] = "dbPointer", [BSON_TYPE_CODE] = "javascript",
+        [BSON_TYPE_SYMBOL] = "symbol",       [BSON_TYPE_CODEWSCOPE] = "javascriptWithScope",
+        [BSON_TYPE_INT32] = "int",           [BSON_TYPE_TIMESTAMP] = "timestamp",
+        [BSON_TYPE_INT64] = "long",          [BSON_TYPE_DECIMAL128] = "decimal",
+        [BSON_TYPE_MAXKEY] = "maxKey",       [BSON_TYPE_MINKEY] = "minKey",
+    };
+    return type < COUNT_OF(aliases) ? aliases[type] : NULL;
+}
+
+void decimal_text(char text[BSON_DECIMAL128_STRING], struct value decimal)
+{
+    bson_decimal128_t number = {.low = load_le64(decimal.bytes.data),
+                                .high = load_le64(decimal.bytes.data + 8)};
+    bson_decimal128_to_string(&number, text);
+}

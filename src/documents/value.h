@@ -1,0 +1,178 @@
+/* BSON values as views of their bytes, and a cursor over a document's fields. Everything here but
+ * document_validate trusts the bytes. */
+#ifndef DOCUMENTS_VALUE_H
+#define DOCUMENTS_VALUE_H
+
+#include "support/failure.h"
+#include "support/span.h"
+
+#include <bson/bson.h>
+#include <objectid.h>
+
+#define MAX_DOCUMENT_SIZE ((size_t)16 << 20)
+#define MAX_DEPTH 200 /* the document itself is level 1 */
+#define TOO_LARGE "the document is larger than the limit of 16 MiB"
+#define TOO_DEEP "the document is nested deeper than the limit of 200 levels"
+
+#define LENGTH_SIZE sizeof(int32_t)
+#define EMPTY_DOCUMENT ((struct span){"\5\0\0\0", 5})
+#define TYPE_MISSING BSON_TYPE_EOD
+
+struct value {
+    bson_type_t type;
+    struct span bytes; /* what follows the field's name */
+};
+
+#define MISSING_VALUE ((struct value){TYPE_MISSING, {"", 0}})
+#define NULL_VALUE ((struct value){BSON_TYPE_NULL, {"", 0}})
+
+/* for (cursor_start(&field, document); cursor_next(&field);) */
+struct cursor {
+    bson_iter_t iterator;
+    struct span name;
+    struct value value;
+};
+
+static inline void cursor_start(struct cursor *cursor, struct span document)
+{
+    if (!bson_iter_init_from_data(&cursor->iterator, (const uint8_t *)document.data,
+                                  document.length))
+        cursor->iterator.raw = NULL;
+}
+
+static inline bool cursor_next(struct cursor *cursor)
+{
+    /* The iterator's offsets give a value's extent, for which libbson has no call. */
+    const bson_iter_t *iterator = &cursor->iterator;
+    const char *raw = (const char *)iterator->raw;
+    if (!raw || !bson_iter_next(&cursor->iterator))
+        return false;
+    cursor->name = span_between(raw + iterator->key, raw + iterator->d1 - 1);
+    cursor->value = (struct value){bson_iter_type_unsafe(iterator),
+                                   span_between(raw + iterator->d1, raw + iterator->next_off)};
+    return true;
+}
+
+/* Checks untrusted bytes: their structure, their UTF-8, and the limits above. */
+bool document_validate(struct span document, struct failure *failure);
+
+/* The first field of that name, or MISSING_VALUE. */
+struct value document_get(struct span document, struct span name);
+size_t document_count(struct span document);
+
+/* MongoDB's $type alias, "missing" for TYPE_MISSING, or NULL if there is no such type. */
+const char *type_alias(unsigned type);
+
+static inline uint32_t load_le32(const char *bytes)
+{
+    uint32_t value;
+    memcpy(&value, bytes, sizeof value);
+    return BSON_UINT32_FROM_LE(value);
+}
+
+static inline uint64_t load_le64(const char *bytes)
+{
+    uint64_t value;
+    memcpy(&value, bytes, sizeof value);
+    return BSON_UINT64_FROM_LE(value);
+}
+
+static inline struct value document_value(struct span document)
+{
+    return (struct value){BSON_TYPE_DOCUMENT, document};
+}
+
+static inline struct value id_value(const objectid_t *id)
+{
+    return (struct value){BSON_TYPE_OID, {(const char *)id, sizeof *id}};
+}
+
+static inline bool is_container(struct value value)
+{
+    return value.type == BSON_TYPE_DOCUMENT || value.type == BSON_TYPE_ARRAY;
+}
+
+static inline bool is_integer(struct value value)
+{
+    return value.type == BSON_TYPE_INT32 || value.type == BSON_TYPE_INT64;
+}
+
+static inline bool values_identical(struct value a, struct value b)
+{
+    return a.type == b.type && span_equal(a.bytes, b.bytes);
+}
+
+/* Of an int, a long or a date. */
+static inline int64_t value_integer(struct value value)
+{
+    return value.type == BSON_TYPE_INT32 ? (int32_t)load_le32(value.bytes.data)
+                                         : (int64_t)load_le64(value.bytes.data);
+}
+
+static inline double value_double(struct value value)
+{
+    uint64_t bits = load_le64(value.bytes.data);
+    double number;
+    memcpy(&number, &bits, sizeof number);
+    return number;
+}
+
+/* Of a string, symbol, code, code with scope or DBPointer. A NUL follows it. */
+static inline struct span value_text(struct value value)
+{
+    const char *start = value.bytes.data + (value.type == BSON_TYPE_CODEWSCOPE ? LENGTH_SIZE : 0);
+    return (struct span){start + LENGTH_SIZE, load_le32(start) - 1};
+}
+
+/* Of code with scope. */
+static inline struct span value_scope(struct value value)
+{
+    return span_between(span_end(value_text(value)) + 1, span_end(value.bytes));
+}
+
+/* Of an ObjectId or a DBPointer. */
+static inline objectid_t value_id(struct value value)
+{
+    objectid_t id;
+    memcpy(&id, span_end(value.bytes) - sizeof id, sizeof id);
+    return id;
+}
+
+static inline uint8_t value_subtype(struct value binary)
+{
+    return (uint8_t)binary.bytes.data[LENGTH_SIZE];
+}
+
+static inline struct span value_binary(struct value binary)
+{
+    bool has_second_length = value_subtype(binary) == BSON_SUBTYPE_BINARY_DEPRECATED;
+    return span_after(binary.bytes, LENGTH_SIZE + 1 + (has_second_length ? LENGTH_SIZE : 0));
+}
+
+static inline bool is_uuid(struct value value)
+{
+    return value.type == BSON_TYPE_BINARY && value_subtype(value) == BSON_SUBTYPE_UUID &&
+           value_binary(value).length == OBJECTID_UUID_SIZE;
+}
+
+static inline struct span regex_pattern(struct value regex)
+{
+    return span_of(regex.bytes.data);
+}
+
+static inline struct span regex_options(struct value regex)
+{
+    return span_of(span_end(regex_pattern(regex)) + 1);
+}
+
+void decimal_text(char text[BSON_DECIMAL128_STRING], struct value decimal);
+
+/* Whether it is a string of exactly 24 hex digits, and if so the id that it spells. */
+static inline bool is_hex_string(objectid_t *id, struct value value)
+{
+    return value.type == BSON_TYPE_UTF8 &&
+           value.bytes.length == LENGTH_SIZE + OBJECTID_HEX_LENGTH + 1 &&
+           objectid_parse(id, value_text(value).data, OBJECTID_HEX_LENGTH, NULL) == OBJECTID_OK;
+}
+
+#endif

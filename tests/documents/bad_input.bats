@@ -1,0 +1,104 @@
+#!/usr/bin/env bats
+# Damaged input gives exit 2 with its place and cause, and never a report.
+# shellcheck disable=SC2016,SC2154 # $oid is MongoDB's; bats sets $stderr
+
+load ../support/helpers
+
+refused() {
+    fails 2 "$2" oid audit "$1"
+    contains "$stderr" "$1: "
+    same "$output" ""
+}
+
+repeat() {
+    head -c "$2" /dev/zero | tr '\0' "$1"
+}
+
+@test "a file that is cut off" {
+    for file in users.{bson,bson.gz,relaxed.jsonl,array.json,pretty.json,mongosh.txt,python.txt,csv} \
+        dump.archive{,.gz}; do
+        head -c 2001 "$SAMPLES/$file" >part
+        refused part "cut off"
+    done
+    echo '[{"a": 1},' >part
+    refused part "cut off within an array"
+}
+
+@test "an archive that is cut off between blocks" {
+    mapfile -t ends < <(LC_ALL=C grep -obUaP '\xff{4}' "$SAMPLES/dump.archive" | cut -d: -f1)
+    ((${#ends[@]} >= 5))
+    for end in "${ends[@]::${#ends[@]}-1}"; do
+        head -c $((end + 4)) "$SAMPLES/dump.archive" >part
+        refused part "cut off"
+    done
+}
+
+@test "a wrong checksum, also in a collection that was not asked for" {
+    LC_ALL=C sed 's/user7@/user8@/' "$SAMPLES/dump.archive" >changed
+    refused changed "the checksum of app.users is wrong"
+    fails 2 "checksum" oid audit --collection orders changed
+    { head -c -8 "$SAMPLES/users.bson.gz" && printf 12345678; } >changed
+    refused changed "gzip data is damaged"
+}
+
+@test "a bad value or mark" {
+    sed '7s/"$oid":"5/"$oid":"g/' "$SAMPLES/users.relaxed.jsonl" >bad
+    refused bad "line 7, column 8: an ObjectId"
+    echo '[{} {}]' >bad
+    refused bad "expected ',' or ']'"
+    echo '[1]' >bad
+    refused bad "expected a document"
+    printf '[{}]\nType "it" for more\n' >bad
+    refused bad "only some documents"
+}
+
+@test "another encoding or format is named" {
+    for encoding in UTF-16 UTF-16BE; do
+        iconv -t "$encoding" "$SAMPLES/users.csv" >other
+        refused other "iconv"
+    done
+    printf '{"a": "caf\xe9"}' >other
+    refused other "line 1, column 11: the byte 0xe9 is not UTF-8"
+    printf 'PK\3\4...' >other
+    refused other "zip"
+    refused missing "No such file"
+}
+
+@test "200 levels are read, and 201 are not" {
+    nest() { echo "{a:$(repeat '[' "$1"){\$date:{\$numberLong:'1'}}$(repeat ']' "$1")}"; }
+    nest 199 | oid rewrite --to hex -o bson | oid audit -
+    nest 200 >deep
+    refused deep "200 levels"
+    python3 -c 'import sys
+doc = b"\5\0\0\0\0"
+for _ in range(200): doc = (len(doc) + 8).to_bytes(4, "little") + b"\3a\0" + doc + b"\0"
+sys.stdout.buffer.write(doc)' >deep
+    refused deep "200 levels"
+    { repeat . 300 | sed 's/./a./g' && echo a && echo 1; } >deep
+    refused deep "200 levels"
+}
+
+@test "16 MiB are read, and one byte more is not" {
+    sized() { printf '{a:"' && repeat x $(($1 - 13)) && printf '"}'; }
+    same "$(sized 16777216 | oid rewrite --to hex -o bson | oid rewrite --to hex -o bson | wc -c)" 16777216
+    sized 16777217 >large
+    refused large "16 MiB"
+    printf '\x01\x00\x00\x01\x02a\x00' >large
+    refused large "16 MiB"
+}
+
+@test "endless input past a limit is refused, under a cap on memory and time" {
+    skip_if_sanitized
+    endless() { (ulimit -d 400000 && { printf %b "$1" && yes "$2" | tr -d '\n'; } | timeout 60 oid audit -); }
+    fails 2 "200 levels" endless '{a:' '['
+    fails 2 "200 levels" endless '' '{a:'
+    fails 2 "200 levels" endless '{a:' 'Long('
+    fails 2 "16 MiB" endless '{a:"' x
+    fails 2 "16 MiB" endless '{a:[' 1,
+    fails 2 "16 MiB" endless '{' a:1,
+    fails 2 "128 MiB" endless '{a:' ' '
+    fails 2 "128 MiB" endless '/*' x
+    fails 2 "128 MiB" endless 'a,b\n1,"' x
+    fails 2 "limit of 100000" endless 'a,b\n' ,
+    fails 2 "16 MiB" endless '\xff\xff\xff\x7f\x07_id\0' x
+}

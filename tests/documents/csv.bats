@@ -1,0 +1,91 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2154 # $oid is MongoDB's; bats sets $stderr
+
+load ../support/helpers
+
+documents() {
+    oid rewrite "${1:--}" --to hex --field absent -o shell 2>/dev/null
+}
+
+@test "a cell is typed only where nothing is lost" {
+    while IFS='|' read -r cell value; do
+        same "$(rows v "$cell" | documents)" "{ v: $value }"
+    done <<END
+ObjectId($ID)|ObjectId('$ID')
+"ObjectId(""$ID"")"|ObjectId('$ID')
+$ID|'$ID'
+650123456789012345678901|'650123456789012345678901'
+5e8454301455190020332049|'5e8454301455190020332049'
+42|42
+-3000000000|Long('-3000000000')
+1.5|1.5
+007|'007'
+1.50|'1.50'
+1e5|'1e5'
+-0|'-0'
+-Infinity|'-Infinity'
+true|'true'
+"[1,{""\$oid"":""$ID""}]"|[ 1, ObjectId('$ID') ]
+[draft] plan|'[draft] plan'
+[1] or [2]|'[1] or [2]'
+{a: 1}|'{a: 1}'
+ObjectId(x) is slow|'ObjectId(x) is slow'
+END
+}
+
+@test "a dotted header nests, and an empty cell is a missing field" {
+    same "$(rows a.x,b,a.y.z,No. 1,2,3,4 ,2,, | documents)" \
+        "$(rows "{ a: { x: 1, y: { z: 3 } }, b: 2, 'No.': 4 }" "{ b: 2 }")"
+}
+
+@test "a file as people save it gives the same documents" {
+    rows _id,name,n "ObjectId($ID),Ann,1" "ObjectId($OTHER),\"B \"\"b\"\"\",2" >clean.csv
+    expected=$(documents clean.csv)
+    contains "$expected" "name: 'B \"b\"', n: 2"
+    while read -r change; do
+        same "$change: $(sed -E "$change" clean.csv | documents)" "$change: $expected"
+    done <<'END'
+s/$/\r/
+:a;N;$!ba;s/\n/\r/g
+1s/^/\xef\xbb\xbf/
+s/,/;/g
+s/,/\t/g
+s/,/, /g
+s/$/,,/
+s/$/\n\n,,/
+1s/_id/_ID/
+1s/^/Users, as of March\n\n/
+1s/^/Users,,\n,,\n/
+1s/^/sep=;\n/;s/,/;/g
+1s/[a-z_]+/"&"/g
+2s/$/\n_id,name,n/
+END
+    fails 0 "line 2: this is the header, and the text above it is skipped" oid audit <(sed '1s/^/Users\n/' clean.csv)
+}
+
+@test "JSON as people save it gives the same documents" {
+    expected=$(documents "$SAMPLES/users.relaxed.jsonl")
+    for change in 's/$/\r/' 's/^/\xef\xbb\xbf/' 's/$/\n/' 's/$/,/' '1s|^|// users\n|'; do
+        same "$(sed "$change" "$SAMPLES/users.relaxed.jsonl" | documents)" "$expected"
+    done
+}
+
+@test "a bad row names its line and cause" {
+    while IFS='|' read -r text cause; do
+        fails 2 "$cause" oid audit - < <(printf %b "$text")
+    done <<END
+a,b\n"x\ny",1\n1|line 4: the row has 1 cell, but the header has 2
+a,b\n1,2,3|line 2: the row has 3 cells
+a,,b\n1,2,3|line 2: column 2 has a value, but no name
+a,b\n1,"2|line 2: a quoted cell is never closed
+a,b\n1,"2"x|line 2: text follows
+a,a\n1,2|line 1: the column 'a' occurs twice
+a,a.b\n1,2|line 2: 'a' has both a value and fields
+a,b\n1,\xe9|line 2: the text is not UTF-8
+_id\nObjectId(${ID:1})|line 2: column '_id': an ObjectId
+_id\nObjectId()|line 2: an ObjectId needs
+a\n"[{""\$oid"":""x""}]"|line 2: column 'a': an ObjectId
+ObjectId($ID),1\nObjectId($ID),2|the first row must name the columns
+Dear reader\nhello|starts no JSON
+END
+}

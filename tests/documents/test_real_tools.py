@@ -1,0 +1,116 @@
+"""What mongodump and mongoexport write, and what mongoimport and mongorestore take."""
+import datetime
+import json
+import subprocess
+from pathlib import Path
+
+import bson
+import pymongo
+
+import mongodb
+import tap
+
+
+def tool(name, database, *options, stdin=None):
+    mongodb.require(name)
+    return subprocess.run([name, "--quiet", "--uri", mongodb.server() + database, *options],
+                          input=stdin, stdout=subprocess.PIPE, check=True).stdout
+
+
+def database(name):
+    return pymongo.MongoClient(mongodb.server())[name]
+
+
+def counts(*arguments):
+    report = json.loads(tap.oid("audit", "--json", *arguments).stdout)
+    return {collection["name"]: collection["documents"] for collection in report["collections"]}
+
+
+def blocks_of(archive):
+    """The collection of each block that holds documents."""
+    names, at, header = [], archive.index(b"\xff" * 4) + 4, None
+    while at < len(archive):
+        size = int.from_bytes(archive[at:at + 4], "little", signed=True)
+        if size < 0:
+            header, size = None, 4
+        elif header is None:
+            header = bson.decode(archive[at:at + size])
+            names += [] if header["EOF"] else [header["collection"]]
+        at += size
+    return names
+
+
+def test_a_large_archive_interleaves_and_its_checksums_hold():
+    db = database("large")
+    for name in "abcd":
+        db[name].insert_many({"_id": n, "pad": name * 2000} for n in range(20000))
+    for _ in range(10):  # the order of blocks is a race within mongodump
+        archive = tool("mongodump", "large", "--archive")
+        names = blocks_of(archive)
+        if len(names) > len(set(names)):
+            break
+    assert len(names) > len(set(names)), names
+
+    path = Path("large.archive")
+    path.write_bytes(archive)
+    tap.same(counts(path), dict.fromkeys("abcd", 20000))
+    path.write_bytes(archive.replace(b"c" * 2000, b"C" + b"c" * 1999, 1))
+    assert "checksum of large.c is wrong" in tap.oid("audit", path, status=2).stderr
+
+
+def test_views_time_series_and_odd_names_in_every_kind_of_dump():
+    db = database("odd")
+    db["a/b c"].insert_one({})
+    db["oplog"].insert_one({})
+    db.create_collection("empty")
+    db.command("create", "view", viewOn="oplog", pipeline=[])
+    db.command("create", "series", timeseries={"timeField": "at"})
+    db.series.insert_one({"at": datetime.datetime(2020, 1, 1)})
+    for number, options in enumerate([["--out"], ["--gzip", "--out"], ["--archive"],
+                                      ["--gzip", "--archive"]]):
+        tool("mongodump", "odd", *options[:-1], f"{options[-1]}=dump{number}")
+        found = counts(f"dump{number}")
+        series = found.pop("system.buckets.series", 0) + found.pop("series", 0)
+        tap.same((found, series), ({"a/b c": 1, "oplog": 1, "empty": 0}, 1))
+
+
+def test_the_oplog_of_a_replica_set_is_not_a_collection():
+    mongodb.require("mongodump")
+    uri = mongodb.start_server("--replSet", "one", "--oplogSize", "64")
+    pymongo.MongoClient(uri, directConnection=True).admin.command("replSetInitiate")
+    pymongo.MongoClient(uri, replicaSet="one").app.users.insert_one({})
+    for option in "--out=dump", "--archive=archive":
+        subprocess.run(["mongodump", "--quiet", "--uri", uri, "--oplog", option], check=True)
+        found = counts(option.split("=")[1])
+        assert found["users"] == 1 and "oplog" not in found, found
+
+
+def test_ids_survive_csv_export_rewrite_and_import():
+    db = database("csv")
+    documents = [{"_id": bson.ObjectId(), "boss": bson.ObjectId(), "zip": "007", "n": n,
+                  "team": {"id": bson.ObjectId()}} for n in range(100)]
+    db.before.insert_many({**document, "boss": str(document["boss"])} for document in documents)
+    csv = tool("mongoexport", "csv", "-c", "before", "--type=csv", "-f", "_id,boss,zip,n,team.id")
+    mended = tap.oid("rewrite", "-", "--to", "objectid", "--field", "boss", stdin=csv).stdout
+    tool("mongoimport", "csv", "-c", "after", stdin=mended)
+    tap.same(list(db.after.find().sort("n")), documents)
+
+
+def test_mongoimport_reads_the_default_output_exactly():
+    original = (tap.SAMPLES / "users.bson").read_bytes() + bson.encode(
+        {"_id": 0, "v": [bson.Int64(1), 2**40, 2**63 - 1, 1.0, 1e21, 1 / 3, -0.0]})
+    text = tap.oid("rewrite", "--to", "hex", "--field", "absent", stdin=original).stdout
+    tool("mongoimport", "exact", "-c", "users", "--maintainInsertionOrder", stdin=text)
+    tap.same(tool("mongodump", "exact", "-c", "users", "--out=-"), original)
+
+
+def test_export_in_parallel_by_time_range():
+    ids = tap.oid("range", "--from", "2020-01", "--to", "2021-01", "--split", 365).stdout.split()
+    database("split").events.insert_many({"_id": bson.ObjectId(i.decode())} for i in ids[::2])
+    queries = tap.oid("range", "--from", "2020-01", "--to", "2021-01", "--split", 5, "-f", "mongo")
+    for number, query in enumerate(queries.stdout.splitlines()):
+        tool("mongoexport", "split", "-c", "events", "--query", query, "--out", f"{number}.json")
+    tap.same(counts(*Path().glob("*.json")), dict.fromkeys("01234", 73))
+
+
+tap.run(tap.functions_in(globals()))
