@@ -75,3 +75,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 def times(ratio: float) -> str:
     return f"{ratio:.0f}x" if ratio >= 10 else f"{ratio:.1f}x"
+
+
+DOCUMENT_COUNTS = [500_000, 5_000_000]
+
+
+def export_of(count: int) -> str:
+    """The name of a file of JSON lines with this many documents."""
+    return make_once(f"{count}.jsonl", f"python3 {ROOT}/bench/make-documents.py {count}")

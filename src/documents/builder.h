@@ -69,6 +69,15 @@ static inline void put_binary(struct buffer *out, uint8_t subtype, struct span b
     buffer_add_span(out, bytes);
 }
 
+/* The options of a regular expression, in the order that BSON prescribes. */
+static inline void put_sorted_letters(struct buffer *out, struct span letters)
+{
+    for (char letter = 'A'; letter <= 'z'; letter++) {
+        if (span_has(letters, letter))
+            buffer_add_byte(out, letter);
+    }
+}
+
 /* Starts a field, whose value comes next. Returns its place for set_type. */
 static inline size_t put_name(struct buffer *out, bson_type_t type, struct span name)
 {

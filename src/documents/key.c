@@ -1,13 +1,13 @@
 #include "documents/key.h"
 
-#include <inttypes.h>
+#include "documents/text/number.h"
+
 #include <math.h>
 
 /* The byte after KEY_NUMBER. */
 enum { NOT_A_NUMBER, MINUS_INFINITY, NEGATIVE, ZERO, POSITIVE, PLUS_INFINITY };
 
 #define MAX_DOUBLE_DIGITS 767 /* in the exact decimal form of any double */
-#define MAX_DECIMAL_DIGITS 34
 #define EXPONENT_BIAS 0x8000
 
 enum key_class key_class_of(bson_type_t type)
@@ -51,35 +51,14 @@ static void exact_text(char *text, size_t size, struct value number)
     if (number.type == BSON_TYPE_DECIMAL128) {
         decimal_text(text, number);
     } else if (is_integer(number)) {
-        snprintf(text, size, "%" PRId64, value_integer(number));
+        text[format_integer(text, value_integer(number))] = '\0';
     } else {
         double real = value_double(number);
         if (fabs(real) < 0x1p63 && real == (double)(int64_t)real)
-            snprintf(text, size, "%" PRId64, (int64_t)real);
+            text[format_integer(text, (int64_t)real)] = '\0';
         else
             snprintf(text, size, "%.*E", MAX_DOUBLE_DIGITS - 1, real);
     }
-}
-
-/* Reduces the text in place to digits, with the number being 0.DIGITS times 10^exponent. */
-static size_t significant_digits(char *text, long *exponent)
-{
-    size_t count = 0;
-    bool past_point = false;
-    const char *at = text;
-    *exponent = 0;
-    for (; *at && *at != 'E'; at++) {
-        past_point |= *at == '.';
-        if (*at == '0' && count == 0) {
-            *exponent -= past_point;
-        } else if (ascii_is_digit(*at)) {
-            *exponent += !past_point;
-            text[count++] = *at;
-        }
-    }
-    if (*at == 'E')
-        *exponent += strtol(at + 1, NULL, 10);
-    return count;
 }
 
 static void put_number(struct buffer *out, struct value number)
@@ -93,19 +72,15 @@ static void put_number(struct buffer *out, struct value number)
         return;
     }
 
-    long exponent;
-    size_t count = significant_digits(text, &exponent);
-    if (number.type == BSON_TYPE_DECIMAL128 && count > MAX_DECIMAL_DIGITS)
-        count = 0; /* IEEE 754 reads a coefficient that is too large as zero */
-    while (count > 0 && text[count - 1] == '0')
-        count--;
+    struct scientific exact = to_scientific(text);
+    size_t count = exact.digits.length;
     buffer_add_byte(out, count == 0 ? ZERO : negative ? NEGATIVE : POSITIVE);
     if (count == 0)
         return;
 
     /* Inverted, a greater magnitude sorts first. Digits go in pairs plus one, so 0 can end them. */
     int flip = negative ? 0xff : 0;
-    put_big_endian(out, (uint64_t)(exponent + EXPONENT_BIAS) ^ (negative ? 0xffff : 0), 2);
+    put_big_endian(out, (uint64_t)(exact.exponent + EXPONENT_BIAS) ^ (negative ? 0xffff : 0), 2);
     text[count] = '0';
     for (size_t i = 0; i < count; i += 2)
         buffer_add_byte(out, ((text[i] - '0') * 10 + (text[i + 1] - '0') + 1) ^ flip);

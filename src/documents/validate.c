@@ -16,13 +16,14 @@ static bool damaged(const struct validation *validation, const char *at, const c
                 at - validation->start, cause);
 }
 
-static bool check_utf8(const struct validation *validation, struct span text)
+static inline bool check_utf8(const struct validation *validation, struct span text)
 {
-    return utf8_is_valid(text) || damaged(validation, text.data, "a text is not UTF-8");
+    return is_ascii(text) || utf8_is_valid(text) ||
+           damaged(validation, text.data, "a text is not UTF-8");
 }
 
 /* `bytes` should be exactly a length, a text and a NUL. */
-static bool check_string(const struct validation *validation, struct span bytes)
+static inline bool check_string(const struct validation *validation, struct span bytes)
 {
     if (bytes.length <= LENGTH_SIZE || load_le32(bytes.data) != bytes.length - LENGTH_SIZE ||
         span_end(bytes)[-1] != '\0')
@@ -56,6 +57,10 @@ static bool check_value(const struct validation *validation, struct value value,
         return check_code_with_scope(validation, value, depth);
     case BSON_TYPE_REGEX:
         return check_utf8(validation, value.bytes);
+    case BSON_TYPE_BINARY: /* the old subtype holds its length twice */
+        return value_subtype(value) != BSON_SUBTYPE_BINARY_DEPRECATED ||
+               load_le32(value.bytes.data) >= LENGTH_SIZE ||
+               damaged(validation, value.bytes.data, "a binary value's length is wrong");
     default:
         return true;
     }
@@ -70,11 +75,18 @@ static bool check_document(const struct validation *validation, struct span docu
         return damaged(validation, document.data, "a document does not end where its length says");
 
     const char *next = document.data + LENGTH_SIZE;
-    struct cursor field;
-    for (cursor_start(&field, document); cursor_next(&field);) {
-        if (!check_utf8(validation, field.name) || !check_value(validation, field.value, depth))
+    bson_iter_t iterator;
+    bool started =
+        bson_iter_init_from_data(&iterator, (const uint8_t *)document.data, document.length);
+    while (started && bson_iter_next(&iterator)) {
+        /* libbson has no call for a value's extent, but its iterator shows it. */
+        const char *bytes = document.data + iterator.d1;
+        struct value value = {(uint8_t)*next,
+                              span_between(bytes, document.data + iterator.next_off)};
+        if (!check_utf8(validation, span_between(next + 1, bytes)) ||
+            !check_value(validation, value, depth))
             return false;
-        next = span_end(field.value.bytes);
+        next = span_end(value.bytes);
     }
     if (next == span_end(document) - 1)
         return true;

@@ -1,5 +1,30 @@
 #include "documents/value.h"
 
+size_t rare_value_size(bson_type_t type, const char *bytes)
+{
+    switch (type) {
+    case BSON_TYPE_BINARY:
+        return LENGTH_SIZE + 1 + load_le32(bytes);
+    case BSON_TYPE_CODE:
+    case BSON_TYPE_SYMBOL:
+        return LENGTH_SIZE + load_le32(bytes);
+    case BSON_TYPE_DBPOINTER:
+        return LENGTH_SIZE + load_le32(bytes) + OBJECTID_SIZE;
+    case BSON_TYPE_CODEWSCOPE:
+        return load_le32(bytes);
+    case BSON_TYPE_REGEX: {
+        size_t pattern = strlen(bytes) + 1;
+        return pattern + strlen(bytes + pattern) + 1;
+    }
+    case BSON_TYPE_TIMESTAMP:
+        return sizeof(uint64_t);
+    case BSON_TYPE_DECIMAL128:
+        return sizeof(bson_decimal128_t);
+    default:
+        return 0;
+    }
+}
+
 struct value document_get(struct span document, struct span name)
 {
     struct cursor field;
@@ -41,5 +66,14 @@ void decimal_text(char text[BSON_DECIMAL128_STRING], struct value decimal)
 {
     bson_decimal128_t number = {.low = load_le64(decimal.bytes.data),
                                 .high = load_le64(decimal.bytes.data + 8)};
+
+    /* IEEE 754 reads a coefficient of 10^34 or more as zero. libbson does so only from 2^113. */
+    const uint64_t coefficient_mask = (UINT64_C(1) << 49) - 1;
+    const bson_decimal128_t limit = {.high = UINT64_C(0x1ed09bead87c0),
+                                     .low = UINT64_C(0x378d8e6400000000)};
+    uint64_t high = number.high & coefficient_mask;
+    bool is_plain = (number.high >> 61 & 3) != 3;
+    if (is_plain && (high > limit.high || (high == limit.high && number.low >= limit.low)))
+        number = (bson_decimal128_t){.high = number.high & ~coefficient_mask};
     bson_decimal128_to_string(&number, text);
 }

@@ -26,33 +26,6 @@ struct value {
 #define MISSING_VALUE ((struct value){TYPE_MISSING, {"", 0}})
 #define NULL_VALUE ((struct value){BSON_TYPE_NULL, {"", 0}})
 
-/* for (cursor_start(&field, document); cursor_next(&field);) */
-struct cursor {
-    bson_iter_t iterator;
-    struct span name;
-    struct value value;
-};
-
-static inline void cursor_start(struct cursor *cursor, struct span document)
-{
-    if (!bson_iter_init_from_data(&cursor->iterator, (const uint8_t *)document.data,
-                                  document.length))
-        cursor->iterator.raw = NULL;
-}
-
-static inline bool cursor_next(struct cursor *cursor)
-{
-    /* The iterator's offsets give a value's extent, for which libbson has no call. */
-    const bson_iter_t *iterator = &cursor->iterator;
-    const char *raw = (const char *)iterator->raw;
-    if (!raw || !bson_iter_next(&cursor->iterator))
-        return false;
-    cursor->name = span_between(raw + iterator->key, raw + iterator->d1 - 1);
-    cursor->value = (struct value){bson_iter_type_unsafe(iterator),
-                                   span_between(raw + iterator->d1, raw + iterator->next_off)};
-    return true;
-}
-
 /* Checks untrusted bytes: their structure, their UTF-8, and the limits above. */
 bool document_validate(struct span document, struct failure *failure);
 
@@ -75,6 +48,59 @@ static inline uint64_t load_le64(const char *bytes)
     uint64_t value;
     memcpy(&value, bytes, sizeof value);
     return BSON_UINT64_FROM_LE(value);
+}
+
+/* for (cursor_start(&field, document); cursor_next(&field);)
+ * libbson's iterator has checked these bytes once. Not checking them again is much faster.
+ */
+struct cursor {
+    const char *next;
+    struct span name;
+    struct value value;
+};
+
+size_t rare_value_size(bson_type_t type, const char *bytes);
+
+static inline size_t value_size(bson_type_t type, const char *bytes)
+{
+    switch (type) {
+    case BSON_TYPE_UTF8:
+        return LENGTH_SIZE + load_le32(bytes);
+    case BSON_TYPE_DOCUMENT:
+    case BSON_TYPE_ARRAY:
+        return load_le32(bytes);
+    case BSON_TYPE_OID:
+        return OBJECTID_SIZE;
+    case BSON_TYPE_DOUBLE:
+    case BSON_TYPE_DATE_TIME:
+    case BSON_TYPE_INT64:
+        return sizeof(int64_t);
+    case BSON_TYPE_INT32:
+        return sizeof(int32_t);
+    case BSON_TYPE_BOOL:
+        return 1;
+    default:
+        return rare_value_size(type, bytes);
+    }
+}
+
+static inline void cursor_start(struct cursor *cursor, struct span document)
+{
+    cursor->next = document.data + LENGTH_SIZE;
+}
+
+static inline bool cursor_next(struct cursor *cursor)
+{
+    bson_type_t type = (uint8_t)*cursor->next;
+    if (type == BSON_TYPE_EOD)
+        return false;
+    const char *bytes = cursor->next + 1;
+    while (*bytes++) { /* names are too short to repay a call of strlen */
+    }
+    cursor->name = span_between(cursor->next + 1, bytes - 1);
+    cursor->value = (struct value){type, {bytes, value_size(type, bytes)}};
+    cursor->next = span_end(cursor->value.bytes);
+    return true;
 }
 
 static inline struct value document_value(struct span document)

@@ -16,12 +16,15 @@ struct buffer {
 #define BUFFER_COUNT(buffer, type) ((buffer).length / sizeof(type))
 #define BUFFER_ITEMS(buffer, type) ((type *)(void *)(buffer).data)
 
-bool buffer_grow(struct buffer *buffer, size_t more);
+/* Most appends have a small, known length, and become a store or two. */
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
+
+__attribute__((cold)) bool buffer_grow(struct buffer *buffer, size_t more);
 void buffer_free(struct buffer *buffer);
 PRINTF_LIKE(2) void buffer_format(struct buffer *buffer, const char *format, ...);
 
 /* Lengthens the buffer and returns the new bytes, or NULL. Earlier pointers into it are void. */
-static inline void *buffer_extend(struct buffer *buffer, size_t length)
+ALWAYS_INLINE void *buffer_extend(struct buffer *buffer, size_t length)
 {
     if (__builtin_expect(length >= buffer->capacity - buffer->length, 0) &&
         !buffer_grow(buffer, length))
@@ -30,24 +33,24 @@ static inline void *buffer_extend(struct buffer *buffer, size_t length)
     return buffer->data + buffer->length - length;
 }
 
-static inline void buffer_add(struct buffer *buffer, const void *bytes, size_t length)
+ALWAYS_INLINE void buffer_add(struct buffer *buffer, const void *bytes, size_t length)
 {
     char *room = buffer_extend(buffer, length);
     if (room && length > 0)
         memcpy(room, bytes, length);
 }
 
-static inline void buffer_add_byte(struct buffer *buffer, int byte)
+ALWAYS_INLINE void buffer_add_byte(struct buffer *buffer, int byte)
 {
     buffer_add(buffer, &(char){(char)byte}, 1);
 }
 
-static inline void buffer_add_span(struct buffer *buffer, struct span span)
+ALWAYS_INLINE void buffer_add_span(struct buffer *buffer, struct span span)
 {
     buffer_add(buffer, span.data, span.length);
 }
 
-static inline void buffer_add_string(struct buffer *buffer, const char *string)
+ALWAYS_INLINE void buffer_add_string(struct buffer *buffer, const char *string)
 {
     buffer_add_span(buffer, span_of(string));
 }

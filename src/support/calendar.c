@@ -85,12 +85,13 @@ struct utc_text utc_text(int64_t seconds)
 }
 
 /* Takes `least` to `most` digits from the front of `text`. */
-static bool take_digits(int *value, struct span *text, size_t least, size_t most)
+static inline bool take_digits(int *value, struct span *text, size_t least, size_t most)
 {
     size_t count = 0;
-    *value = 0;
+    int number = 0;
     while (count < most && count < text->length && ascii_is_digit(text->data[count]))
-        *value = *value * 10 + (text->data[count++] - '0');
+        number = number * 10 + (text->data[count++] - '0');
+    *value = number;
     *text = span_after(*text, count);
     return count >= least;
 }
@@ -114,7 +115,7 @@ bool parse_utc_offset(int64_t *seconds, struct span text)
 
 static bool take_date(struct civil_time *time, struct span *text)
 {
-    if (span_run(*text, ascii_is_digit) == 8 && text->length > 8 && text->data[8] == 'T') {
+    if (text->length > 8 && text->data[8] == 'T' && span_run(*text, ascii_is_digit) == 8) {
         return take_digits(&time->year, text, 4, 4) && take_digits(&time->month, text, 2, 2) &&
                take_digits(&time->day, text, 2, 2);
     }

@@ -6,12 +6,10 @@
 
 #include <stdint.h>
 
-/* Each step is a bijection, so texts of one length that differ in one word never collide. */
 static inline uint64_t hash_step(uint64_t hash, uint64_t word)
 {
-    hash = (hash ^ word) * UINT64_C(0x9fb21c651e98df25);
-    hash = (hash ^ (hash >> 32)) * UINT64_C(0xd6e8feb86659fd93);
-    return hash ^ (hash >> 29);
+    hash += word * UINT64_C(0x9fb21c651e98df25);
+    return (hash << 31 | hash >> 33) * UINT64_C(0xd6e8feb86659fd93);
 }
 
 static inline uint64_t hash_bytes(struct span bytes, uint64_t seed)
@@ -19,16 +17,23 @@ static inline uint64_t hash_bytes(struct span bytes, uint64_t seed)
     /* Two lanes, so that one multiplication need not wait for the last. */
     uint64_t even = seed;
     uint64_t odd = ~seed + bytes.length;
-    uint64_t words[2];
-    for (; bytes.length >= sizeof words; bytes = span_after(bytes, sizeof words)) {
-        memcpy(words, bytes.data, sizeof words);
-        even = hash_step(even, words[0]);
-        odd = hash_step(odd, words[1]);
+    uint64_t words[2] = {0};
+    if (bytes.length < sizeof words) {
+        for (size_t i = 0; i < bytes.length; i++) {
+            words[1] = words[1] << 8 | words[0] >> 56;
+            words[0] = words[0] << 8 | (uint8_t)bytes.data[i];
+        }
+    } else {
+        for (size_t at = 0; at + sizeof words < bytes.length; at += sizeof words) {
+            memcpy(words, bytes.data + at, sizeof words);
+            even = hash_step(even, words[0]);
+            odd = hash_step(odd, words[1]);
+        }
+        memcpy(words, span_end(bytes) - sizeof words, sizeof words);
     }
-    words[0] = words[1] = 0;
-    for (size_t i = 0; i < bytes.length; i++)
-        words[i / 8] |= (uint64_t)(uint8_t)bytes.data[i] << i % 8 * 8;
-    return hash_step(hash_step(even, words[0]), hash_step(odd, words[1]));
+    odd = hash_step(odd, words[1]);
+    even = hash_step(hash_step(even, words[0]), odd ^ odd >> 32);
+    return even ^ even >> 32;
 }
 
 #endif

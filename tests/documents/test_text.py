@@ -105,6 +105,22 @@ def test_doubles_print_shortest_and_read_back_exactly():
         assert abs(number) < 1e-4 or len(digits) <= len(repr(number)) + 1, (number, digits)
 
 
+def test_decimals_are_exact_or_refused():
+    chance = random.Random(3)
+    for _ in range(300):
+        zeros = [chance.choice([0, 1, 33, 40]) * "0" for _ in range(3)]
+        digits = str(chance.getrandbits(chance.choice([3, 60, 112, 120])))
+        text = chance.choice([f"{zeros[0]}{digits}{zeros[1]}", f"{zeros[0]}.{zeros[1]}{digits}",
+                              f"{digits}.{zeros[2]}"]) + chance.choice(["", "E-6170", "e+6100"])
+        try:
+            expected = bson.encode({"v": bson.Decimal128(text)})
+        except ArithmeticError:
+            expected = b""
+        got = copy(f"{{v: Decimal128('{text}')}}", "bson", status=None).stdout
+        # libbson refuses some texts that zeros pad to more than 34 digits.
+        assert got == expected or (not got and len(text) > 34), text
+
+
 def test_a_document_may_be_cut_anywhere_by_a_read():
     read_size = 128 * 1024
     tail = ("{'a': 'é\\u00e9\\ud83d\\ude00'\n 'x', b: [1.5e+3, true, Long('5'), /x/i], /* c */ "

@@ -45,7 +45,7 @@ static bool check_is_view(const char *path, struct failure *failure)
                        fail(failure, "%s: the .bson file that goes with it is missing", path));
 }
 
-/* mongodump writes awkward characters of a name as %XX. */
+/* mongodump writes awkward characters of a name as %XX, and a space as +. */
 static struct span unescape(char name[NAME_MAX], struct span stem)
 {
     size_t length = 0;
@@ -53,8 +53,9 @@ static struct span unescape(char name[NAME_MAX], struct span stem)
         const char *at = stem.data + i;
         bool escaped =
             *at == '%' && i + 2 < stem.length && ascii_is_hex(at[1]) && ascii_is_hex(at[2]);
+        char plain = *at == '+' ? ' ' : *at;
         name[length++] =
-            (char)(escaped ? (int)(ascii_hex_value(at[1]) << 4 | ascii_hex_value(at[2])) : *at);
+            (char)(escaped ? (int)(ascii_hex_value(at[1]) << 4 | ascii_hex_value(at[2])) : plain);
         i += escaped ? 2 : 0;
     }
     return (struct span){name, length};

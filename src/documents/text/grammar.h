@@ -51,8 +51,42 @@ bool read_quoted(struct parser *parser);
 bson_type_t read_string(struct parser *parser);
 bson_type_t read_number(struct parser *parser);
 bson_type_t read_regex(struct parser *parser);
+
 /* How many bytes come before a quote, a backslash, a control character or one above 127. */
-size_t plain_run(const char *text, char quote);
+static inline size_t plain_run(const char *text, char quote)
+{
+    /* Eight bytes at a time. Subtracting 1 sets the top bit of a zero byte; what it borrows can
+     * only disturb later bytes. The NUL after the text ends the search. */
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    for (size_t length = 0;; length += 8) {
+        uint64_t word = load_le64(text + length);
+        uint64_t stops = ((word ^ ones * (uint8_t)quote) - ones) | ((word ^ ones * '\\') - ones) |
+                         (word - ones * ' ') | word;
+        stops &= ones * 0x80;
+        if (stops)
+            return length + (size_t)__builtin_ctzll(stops) / 8;
+    }
+}
+
+/* The common case: a short text in double quotes with nothing to decode. It is copied at a fixed
+ * size, which needs no call, to `gap` bytes past the output's end, and gets a NUL. Returns its
+ * place, with `*length` set, or NULL if it is not such a text. */
+static inline char *read_short_plain(struct parser *parser, size_t gap, size_t *length)
+{
+    const char *text = parser->at + 1;
+    struct buffer *out = &parser->out;
+    size_t count = plain_run(text, '"');
+    if (text[count] != '"' || count > PARSER_LOOKAHEAD ||
+        out->capacity - out->length <= gap + PARSER_LOOKAHEAD + 1)
+        return NULL;
+    char *room = out->data + out->length;
+    out->length += gap + count + 1;
+    parser->at = text + count + 1;
+    memcpy(room + gap, text, PARSER_LOOKAHEAD);
+    room[gap + count] = '\0';
+    *length = count;
+    return room;
+}
 
 /* typed.c: the values that Extended JSON and the shells both spell as text */
 typedef bson_type_t text_converter(struct parser *parser, struct span text);

@@ -3,23 +3,6 @@
 #include "documents/text/number.h"
 #include "support/utf8.h"
 
-#include <math.h>
-
-size_t plain_run(const char *text, char quote)
-{
-    /* Eight bytes at a time. Subtracting 1 sets the top bit of a zero byte; what it borrows can
-     * only disturb later bytes. The NUL after the text ends the search. */
-    const uint64_t ones = UINT64_C(0x0101010101010101);
-    for (size_t length = 0;; length += 8) {
-        uint64_t word = load_le64(text + length);
-        uint64_t stops = ((word ^ ones * (uint8_t)quote) - ones) | ((word ^ ones * '\\') - ones) |
-                         (word - ones * ' ') | word;
-        stops &= ones * 0x80;
-        if (stops)
-            return length + (size_t)__builtin_ctzll(stops) / 8;
-    }
-}
-
 bool starts_string(const struct parser *parser)
 {
     const char *at = parser->at;
@@ -182,14 +165,11 @@ static bool is_printed_double(double number, struct span integer)
     if (span_is(integer, text))
         return true;
 
-    size_t length = format_double(text, fabs(number));
+    text[format_double(text, number)] = '\0';
     span_drop_prefix(&integer, "-");
-    size_t matched = 0;
-    for (size_t i = 0; i < length && text[i] != 'E'; i++) {
-        if (text[i] != '.' && (matched == integer.length || text[i] != integer.data[matched++]))
-            return false;
+    while (span_drop_suffix(&integer, "0")) {
     }
-    return matched + strspn(integer.data + matched, "0") == integer.length;
+    return span_equal(to_scientific(text).digits, integer);
 }
 
 bson_type_t read_number(struct parser *parser)

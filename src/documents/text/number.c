@@ -75,6 +75,29 @@ bool parse_double(double *number, struct span text)
     return true;
 }
 
+struct scientific to_scientific(char *text)
+{
+    struct scientific result = {{text, 0}, 0};
+    size_t count = 0;
+    bool past_point = false;
+    const char *at = text;
+    for (; *at && (*at | 0x20) != 'e'; at++) {
+        past_point |= *at == '.';
+        if (*at == '0' && count == 0) {
+            result.exponent -= past_point;
+        } else if (ascii_is_digit(*at)) {
+            result.exponent += !past_point;
+            text[count++] = *at;
+            result.digits.length = text[count - 1] == '0' ? result.digits.length : count;
+        }
+    }
+    /* One too large to add is far beyond every type already. */
+    long long written = *at ? strtoll(at + 1, NULL, 10) : 0;
+    if (__builtin_add_overflow(result.exponent, written, &result.exponent))
+        result.exponent = written;
+    return result;
+}
+
 /* Writes `digits` divided by 10^decimals. */
 static size_t format_fixed(char *text, bool negative, uint64_t digits, size_t decimals)
 {

@@ -13,6 +13,15 @@ bool parse_integer(int64_t *number, struct span text);
  * the range of doubles. The byte after the text must not be one that could continue it. */
 bool parse_double(double *number, struct span text);
 
+/* A magnitude as 0.DIGITS times 10^exponent, with no zero at either end of the digits. */
+struct scientific {
+    struct span digits;
+    long long exponent;
+};
+
+/* Takes a finite decimal number as a C string, and leaves its digits at the string's start. */
+struct scientific to_scientific(char *text);
+
 #define DOUBLE_TEXT_SIZE 32
 
 /* The shortest text that reads back the same and cannot be taken for an integer, with no

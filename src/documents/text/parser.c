@@ -149,13 +149,8 @@ static int compare_names(const void *a, const void *b)
 }
 
 /* Readers differ on which of two equal names counts, so neither is guessed. */
-static bool check_names_differ(struct parser *parser, size_t first)
+static bool check_names_differ(struct parser *parser, union name_place *names, size_t count)
 {
-    size_t count = BUFFER_COUNT(parser->names, union name_place) - first;
-    parser->names.length = first * sizeof(union name_place);
-    if (count < 2)
-        return true;
-    union name_place *names = BUFFER_ITEMS(parser->names, union name_place) + first;
     for (size_t i = 0; i < count; i++)
         names[i].span = (struct span){parser->out.data + names[i].offset, names[i].length};
     if (count > FEW_NAMES)
@@ -172,36 +167,89 @@ static bool check_names_differ(struct parser *parser, size_t first)
     return true;
 }
 
-static bson_type_t read_object(struct parser *parser, bool may_be_wrapper)
+/* What is known of an object's names without comparing them. */
+struct name_sketch {
+    uint64_t seen[4]; /* a bit for each name, by its length and its first and last bytes */
+    bool may_repeat;
+    bool has_dollar;
+};
+
+static inline void sketch_name(struct name_sketch *sketch, struct span name)
+{
+    uint8_t first = (uint8_t)name.data[0];
+    uint8_t last = name.length ? (uint8_t)name.data[name.length - 1] : 0;
+    uint8_t index = (uint8_t)(first * 31U + last * 7U + name.length * 67U);
+    uint64_t bit = UINT64_C(1) << index % 64;
+    sketch->may_repeat |= (sketch->seen[index / 64] & bit) != 0;
+    sketch->seen[index / 64] |= bit;
+    sketch->has_dollar |= first == '$';
+}
+
+/* Writes a field's type, to be set later, and its name. */
+static inline bool begin_member(struct parser *parser, struct name_sketch *sketch)
 {
     struct buffer *out = &parser->out;
-    size_t first_name = BUFFER_COUNT(parser->names, union name_place);
-    size_t start = begin_sized(out);
-    bool has_dollar = false;
-    if (!enter(parser))
-        return TYPE_MISSING;
-
-    while (*parser->at != '}') {
-        size_t field = out->length;
+    union name_place name = {.offset = out->length + 1};
+    const char *quote = parser->at;
+    if (*quote == '"' && read_short_plain(parser, 1, &name.length)) {
+        sketch_name(sketch, (struct span){quote + 1, name.length});
+    } else {
         buffer_add_byte(out, TYPE_MISSING);
         if (!read_name(parser))
-            return TYPE_MISSING;
-        union name_place name = {.offset = field + 1, .length = out->length - field - 1};
-        buffer_add(&parser->names, &name, sizeof name);
+            return false;
+        name.length = out->length - name.offset;
         buffer_add_byte(out, 0);
-
-        pass_blanks(parser);
-        if (*parser->at != ':')
-            return expected(parser, "':'");
-        parser->at++;
-        pass_blanks(parser);
-        if (!read_member(parser, field, '}'))
-            return TYPE_MISSING;
-        has_dollar |= out->data[name.offset] == '$';
+        if (!has_room(parser))
+            return false;
+        sketch_name(sketch, (struct span){out->data + name.offset, name.length});
     }
-    if (!leave(parser, start) || !check_names_differ(parser, first_name))
+    buffer_add(&parser->names, &name, sizeof name);
+
+    pass_blanks(parser);
+    if (*parser->at != ':')
+        return expected(parser, "':'");
+    parser->at++;
+    pass_blanks(parser);
+    return true;
+}
+
+static bson_type_t read_object(struct parser *parser, bool may_be_wrapper)
+{
+    size_t first_name = BUFFER_COUNT(parser->names, union name_place);
+    size_t start = begin_sized(&parser->out);
+    struct name_sketch sketch = {0};
+    if (!enter(parser))
         return TYPE_MISSING;
-    return has_dollar && may_be_wrapper ? unwrap(parser, start) : BSON_TYPE_DOCUMENT;
+    while (*parser->at != '}') {
+        size_t field = parser->out.length;
+        if (!begin_member(parser, &sketch) || !read_member(parser, field, '}'))
+            return TYPE_MISSING;
+    }
+    if (!leave(parser, start))
+        return TYPE_MISSING;
+
+    size_t count = BUFFER_COUNT(parser->names, union name_place) - first_name;
+    parser->names.length = first_name * sizeof(union name_place);
+    if (sketch.may_repeat &&
+        !check_names_differ(parser, BUFFER_ITEMS(parser->names, union name_place) + first_name,
+                            count))
+        return TYPE_MISSING;
+    return sketch.has_dollar && may_be_wrapper ? unwrap(parser, start) : BSON_TYPE_DOCUMENT;
+}
+
+static inline bson_type_t read_double_quoted(struct parser *parser)
+{
+    const char *quote = parser->at;
+    size_t start = parser->out.length;
+    size_t length;
+    if (read_short_plain(parser, LENGTH_SIZE, &length)) {
+        set_length(&parser->out, start, length + 1);
+        if (*parser->at == ',' || *parser->at == '}' || *parser->at == ']')
+            return BSON_TYPE_UTF8;
+        parser->at = quote; /* another piece may follow */
+        parser->out.length = start;
+    }
+    return read_string(parser);
 }
 
 static inline bson_type_t dispatch(struct parser *parser)
@@ -209,7 +257,7 @@ static inline bson_type_t dispatch(struct parser *parser)
     bson_type_t type;
     char first = *parser->at;
     if (first == '"')
-        return read_string(parser);
+        return read_double_quoted(parser);
     if (first == '{')
         return read_compact_wrapper(parser, &type) ? type : read_object(parser, true);
     if (ascii_is_digit(first) || first == '-')

@@ -1,5 +1,6 @@
 #include "documents/text/printer.h"
 
+#include "documents/builder.h"
 #include "documents/text/number.h"
 #include "documents/text/parser.h"
 #include "support/base64.h"
@@ -27,8 +28,7 @@ static inline bool is_json(const struct printer *printer)
 }
 
 /* Inlined, so that the lengths of the literals are known. */
-__attribute__((always_inline)) static inline void emit(struct printer *printer, const char *json,
-                                                       const char *shell)
+ALWAYS_INLINE void emit(struct printer *printer, const char *json, const char *shell)
 {
     if (is_json(printer))
         buffer_add_string(printer->out, json);
@@ -55,17 +55,26 @@ static size_t print_special(struct buffer *out, struct span text, char quote)
     return length ? length : 1;
 }
 
+static bool is_plain(char c)
+{
+    return (uint8_t)(c - ' ') < 0x7f - ' ' && c != '\\';
+}
+
 static void print_quoted(struct buffer *out, struct span text, char quote)
 {
     buffer_add_byte(out, quote);
     while (text.length > 0) {
+        /* Copied while it is checked, in pieces, since most of it needs no escape. */
+        size_t piece = text.length < 256 ? text.length : 256;
+        char *room = buffer_extend(out, piece);
+        if (!room)
+            return;
         size_t plain = 0;
-        while (plain < text.length && (uint8_t)(text.data[plain] - ' ') < 0x7f - ' ' &&
-               text.data[plain] != quote && text.data[plain] != '\\')
-            plain++;
-        buffer_add(out, text.data, plain);
+        for (; plain < piece && is_plain(text.data[plain]) && text.data[plain] != quote; plain++)
+            room[plain] = text.data[plain];
+        out->length -= piece - plain;
         text = span_after(text, plain);
-        if (text.length > 0)
+        if (plain < piece)
             text = span_after(text, print_special(out, text, quote));
     }
     buffer_add_byte(out, quote);
@@ -200,7 +209,14 @@ static void print_regex(struct printer *printer, struct value value)
     emit(printer, "{\"$regularExpression\":{\"pattern\":", "BSONRegExp(");
     print_string(printer, regex_pattern(value));
     emit(printer, ",\"options\":", ", ");
-    print_string(printer, regex_options(value));
+    struct span options = regex_options(value);
+    if (span_run(options, ascii_is_letter) == options.length) {
+        emit(printer, "\"", "'");
+        put_sorted_letters(printer->out, options);
+        emit(printer, "\"", "'");
+    } else {
+        print_string(printer, options);
+    }
     emit(printer, "}}", ")");
 }
 

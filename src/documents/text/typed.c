@@ -42,21 +42,31 @@ bson_type_t make_double(struct parser *parser, struct span text)
     return BSON_TYPE_DOUBLE;
 }
 
-/* libbson wraps an exponent that overflows an int. */
-static bool exponent_is_sane(struct span text)
+/* Whether libbson kept the digits and the size of the text. It wraps a huge exponent, and some
+ * versions drop digits after many leading zeros. */
+static bool read_exactly(const bson_decimal128_t *number, char *text)
 {
-    size_t at = 0;
-    while (at < text.length && (text.data[at] | 0x20) != 'e')
-        at++;
-    return at == text.length || llabs(strtoll(text.data + at + 1, NULL, 10) / 2) < INT32_MAX / 4 ||
-           strspn(text.data, "+-0.") == at;
+    char again[BSON_DECIMAL128_STRING];
+    bson_decimal128_to_string(number, again);
+    if (!ascii_is_digit(again[*again == '-']))
+        return !strpbrk(text, "0123456789");
+
+    struct scientific given = to_scientific(text);
+    struct scientific kept = to_scientific(again);
+    return span_equal(given.digits, kept.digits) &&
+           (given.digits.length == 0 || given.exponent == kept.exponent);
 }
 
 bson_type_t make_decimal(struct parser *parser, struct span text)
 {
+    char *string = strndup(text.data, text.length);
+    if (!string)
+        return BAD_VALUE(parser, "out of memory");
     bson_decimal128_t number;
-    if (span_has(text, '\0') || text.length > INT32_MAX / 4 || !exponent_is_sane(text) ||
-        !bson_decimal128_from_string_w_len(text.data, (int)text.length, &number))
+    bool ok = strlen(string) == text.length && bson_decimal128_from_string(string, &number) &&
+              read_exactly(&number, string);
+    free(string);
+    if (!ok)
         return BAD_VALUE(parser, "'%s' is not a number that a 128-bit decimal holds exactly",
                          excerpt(text).text);
     put_le64(&parser->out, number.low);
@@ -133,10 +143,7 @@ bson_type_t make_regex(struct parser *parser, struct span pattern, struct span o
                          "a regular expression cannot hold a NUL, and its options are letters");
     buffer_add_span(&parser->out, pattern);
     buffer_add_byte(&parser->out, 0);
-    for (char letter = 'A'; letter <= 'z'; letter++) { /* BSON keeps them sorted */
-        if (span_has(options, letter))
-            buffer_add_byte(&parser->out, letter);
-    }
+    put_sorted_letters(&parser->out, options);
     buffer_add_byte(&parser->out, 0);
     return BSON_TYPE_REGEX;
 }

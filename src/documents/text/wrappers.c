@@ -147,6 +147,19 @@ bool is_wrapper_name(struct span name)
 
 bool read_compact_wrapper(struct parser *parser, bson_type_t *type)
 {
+    /* Nearly every document has an id, so that does not even wait for the table. */
+    static const char id_opening[] = "{\"$oid\":\"";
+    const char *digits = parser->at + strlen(id_opening);
+    objectid_t id;
+    if (memcmp(parser->at, id_opening, strlen(id_opening)) == 0 &&
+        objectid_parse(&id, digits, OBJECTID_HEX_LENGTH, NULL) == OBJECTID_OK &&
+        memcmp(digits + OBJECTID_HEX_LENGTH, "\"}", 2) == 0) {
+        buffer_add(&parser->out, &id, sizeof id);
+        parser->at = digits + OBJECTID_HEX_LENGTH + 2;
+        *type = BSON_TYPE_OID;
+        return true;
+    }
+
     if (memcmp(parser->at, "{\"$", 3) != 0)
         return false;
     struct span name = {parser->at + 2, plain_run(parser->at + 2, '"')};

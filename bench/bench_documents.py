@@ -1,0 +1,24 @@
+"""oid audit beside a jq pipeline, and oid rewrite beside bsondump."""
+from harness import DOCUMENT_COUNTS, export_of, make_once, race, table, times
+
+
+def rows_for(count: int) -> list[list[str]]:
+    jsonl = export_of(count)
+    bson = make_once(f"{count}.bson", f"oid rewrite {jsonl} --to objectid --field _id -o bson")
+    ours = race({"`oid audit`, JSON lines": f"oid audit {jsonl}",
+                 "`oid audit`, BSON": f"oid audit {bson}",
+                 "`oid rewrite`, BSON to JSON lines": f"oid rewrite {bson} --to hex"}, rounds=5)
+    peers = race({"jq": f"jq -c ._id {jsonl} | sort | uniq -d",
+                  "bsondump": f"bsondump --quiet {bson}"}, rounds=1)
+    return [[name, f"{count:,}", f"{cost.seconds:.2f} s", f"{cost.peak_mib:.0f} MiB",
+             f"{peer}: {peers[peer].seconds:.1f} s", times(peers[peer].seconds / cost.seconds)]
+            for (name, cost), peer in zip(ours.items(), ["jq", "jq", "bsondump"])]
+
+
+def main() -> None:
+    table(["Ours", "Documents", "Time", "Peak memory", "Peer", "Faster by"],
+          (row for count in DOCUMENT_COUNTS for row in rows_for(count)))
+
+
+if __name__ == "__main__":
+    main()
