@@ -5,7 +5,8 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 mkdir -p "$ROOT/build"
 
 # shellcheck disable=SC2034 # for the scripts that load this
-BUILD_PACKAGES=(gcc libc6-dev make cmake ninja-build pkg-config tzdata zlib1g-dev libbson-dev)
+BUILD_PACKAGES=(gcc libc6-dev make cmake ninja-build pkg-config tzdata zlib1g-dev
+    libbson-dev libmongoc-dev libsqlite3-dev)
 
 # Runs a command alone among these scripts, since two may stand in one pipe.
 exclusively() {

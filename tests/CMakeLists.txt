@@ -30,11 +30,11 @@ function(bats_suites label)
   endforeach()
 endfunction()
 
-function(python_suites label)
-  foreach(file ${ARGN})
-    suite(${file} ${label} COMMAND ${OBJECTID_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${file}.py
-          ENV PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support PYTHONDONTWRITEBYTECODE=1)
-  endforeach()
+# python_suite(LABEL FILE [ARGUMENT])
+function(python_suite label file)
+  string(JOIN - name ${file} ${ARGN})
+  suite(${name} ${label} COMMAND ${OBJECTID_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${file}.py ${ARGN}
+        ENV PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support PYTHONDONTWRITEBYTECODE=1)
 endfunction()
 
 # ---- The library
@@ -83,11 +83,17 @@ if(TARGET oid-documents)
   target_link_libraries(print_keys PRIVATE oid_documents)
   target_include_directories(print_keys PRIVATE ${PROJECT_SOURCE_DIR}/src)
   bats_suites(commands documents/audit documents/bad_input documents/csv documents/rewrite)
-  python_suites(commands documents/test_corpus documents/test_keys documents/test_text)
-  python_suites(servers documents/test_real_tools)
+  foreach(name corpus keys text)
+    python_suite(commands documents/test_${name})
+  endforeach()
+  bats_suites(commands collection/embedded)
+  python_suite(commands collection/test_scenarios file)
+  python_suite(servers collection/test_scenarios server)
+  python_suite(servers collection/test_server)
+  python_suite(servers documents/test_real_tools)
 endif()
 
 # ---- Suites that build for themselves, and so gain nothing from a sanitizer
 
 bats_suites(standalone core/mutants)
-python_suites(standalone docs/test_docs)
+python_suite(standalone docs/test_docs)

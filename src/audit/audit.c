@@ -99,18 +99,21 @@ static bool tally_objectids(struct audit *audit)
     return true;
 }
 
-static void check_for_twin(struct audit *audit, struct value id)
+static bool check_for_twin(struct audit *audit, struct value id)
 {
     objectid_t spelt;
     const struct id_record *twin =
         is_hex_string(&spelt, id) ? records_find(&audit->records, &spelt) : NULL;
     if (!twin)
-        return;
+        return true;
     struct buffer places = {0};
     put_packed_place(&places, audit, audit->place);
     put_packed_place(&places, audit, twin->sighting.place);
-    tally_finding(&audit->tally, STRING_TWINS, id, &places);
+    bool ok = !places.failed;
+    if (ok)
+        tally_finding(&audit->tally, STRING_TWINS, id, buffer_span(&places));
     buffer_free(&places);
+    return ok;
 }
 
 static bool tally_other_ids(struct audit *audit)
@@ -124,9 +127,9 @@ static bool tally_other_ids(struct audit *audit)
                            memcmp(record->key, record[1].key, record->key_length) == 0;
         audit->place = record->sighting.place;
         if (!tally_id(&audit->tally, record_value(record), record->sighting.hash,
-                      neighbours_of(equals_previous, equals_next)))
+                      neighbours_of(equals_previous, equals_next)) ||
+            !check_for_twin(audit, record_value(record)))
             return false;
-        check_for_twin(audit, record_value(record));
         equals_previous = equals_next;
     }
     return true;

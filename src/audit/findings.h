@@ -50,12 +50,4 @@ void findings_free(struct findings *findings);
 /* Adds an example. `places` is a run of BSON documents. */
 void add_example(struct finding *finding, struct value id, struct span places);
 
-/* Takes the first document off a run of them. */
-static inline struct span take_document(struct span *run)
-{
-    struct span document = {run->data, load_le32(run->data)};
-    *run = span_after(*run, document.length);
-    return document;
-}
-
 #endif

@@ -29,7 +29,7 @@ struct value tally_document(struct audit_tally *tally, struct span document)
 }
 
 void tally_finding(struct audit_tally *tally, enum finding_kind kind, struct value id,
-                   const struct buffer *places)
+                   struct span places)
 {
     struct finding *finding = &tally->findings.found[kind];
     size_t limit = kind <= CONFLICTING_DUPLICATES ? tally->max_duplicate_examples : FEW_EXAMPLES;
@@ -38,14 +38,14 @@ void tally_finding(struct audit_tally *tally, enum finding_kind kind, struct val
         return;
 
     struct buffer here = {0};
-    if (!places) {
+    if (places.length == 0) {
         tally->put_place(&here, tally->context);
-        places = &here;
+        places = buffer_span(&here);
     }
-    if (places->failed)
+    if (here.failed)
         finding->examples.failed = true;
     else
-        add_example(finding, id, buffer_span(places));
+        add_example(finding, id, places);
     buffer_free(&here);
 }
 
@@ -53,9 +53,9 @@ static void end_run(struct audit_tally *tally)
 {
     struct value id = {tally->run_type, buffer_span(&tally->run_id)};
     if (tally->run_length > 1)
-        tally_finding(tally, DUPLICATES, id, &tally->run_places);
+        tally_finding(tally, DUPLICATES, id, buffer_span(&tally->run_places));
     if (tally->run_conflicts)
-        tally_finding(tally, CONFLICTING_DUPLICATES, id, &tally->run_places);
+        tally_finding(tally, CONFLICTING_DUPLICATES, id, buffer_span(&tally->run_places));
     tally->run_id.length = tally->run_places.length = tally->run_length = 0;
     tally->run_conflicts = false;
 }
@@ -68,7 +68,7 @@ static bool tally_time(struct audit_tally *tally, struct value id)
     int64_t seconds = objectid_timestamp(&bytes);
     timeline_add(tally->timeline, seconds);
     if (seconds < START_OF_2009 || seconds > tally->now + SECONDS_PER_DAY)
-        tally_finding(tally, IMPLAUSIBLE_TIMES, id, NULL);
+        tally_finding(tally, IMPLAUSIBLE_TIMES, id, SPAN(""));
     return true;
 }
 
@@ -92,13 +92,15 @@ bool tally_id(struct audit_tally *tally, struct value id, uint64_t document_hash
 
     objectid_t spelt;
     if (is_hex_string(&spelt, id))
-        tally_finding(tally, HEX_STRINGS, id, NULL);
-    return !tally->run_id.failed && (id.type != BSON_TYPE_OID || tally_time(tally, id));
+        tally_finding(tally, HEX_STRINGS, id, SPAN(""));
+    return !tally->run_id.failed && !tally->run_places.failed &&
+           (id.type != BSON_TYPE_OID || tally_time(tally, id));
 }
 
 bool tally_finish(struct audit_tally *tally, struct findings *findings)
 {
-    end_run(tally);
+    if (!tally->run_id.failed && !tally->run_places.failed)
+        end_run(tally);
     *findings = tally->findings;
     tally->findings = (struct findings){0};
     if (tally->timeline) {

@@ -44,10 +44,10 @@ enum neighbours {
 bool tally_id(struct audit_tally *tally, struct value id, uint64_t document_hash,
               enum neighbours neighbours);
 
-/* Counts one more, and keeps it as an example if there are few so far. With no places given, it is
- * at the current one. */
+/* Counts one more, and keeps it as an example if there are few so far. `places` is a run of
+ * documents; with none, it is at the current place. */
 void tally_finding(struct audit_tally *tally, enum finding_kind kind, struct value id,
-                   const struct buffer *places);
+                   struct span places);
 
 /* Hands over the findings, which the caller frees even if memory ran out, which gives false. */
 bool tally_finish(struct audit_tally *tally, struct findings *findings);

@@ -6,13 +6,15 @@ add_executable(oid oid.c hand_over.c id_input.c
                commands/range.c commands/scan.c commands/time.c)
 target_link_libraries(oid PRIVATE oid_cli)
 
-if(NOT TARGET oid_documents)
+if(NOT TARGET oid_collection)
   return()
 endif()
 
-add_executable(oid-documents oid_documents.c document_io.c progress.c report.c report_json.c
-               commands/audit.c commands/rewrite.c)
-target_link_libraries(oid-documents PRIVATE oid_cli oid_audit)
+add_executable(oid-documents oid_documents.c collection_io.c document_io.c progress.c report.c
+               report_json.c spool.c survey.c survey_store.c
+               commands/audit.c commands/delete.c commands/find.c commands/insert.c
+               commands/replace.c commands/rewrite.c commands/update.c)
+target_link_libraries(oid-documents PRIVATE oid_cli oid_audit oid_collection)
 
 file(RELATIVE_PATH bin_to_libexec ${CMAKE_INSTALL_FULL_BINDIR}
      ${CMAKE_INSTALL_FULL_LIBEXECDIR}/objectid)

@@ -77,7 +77,6 @@ static _Noreturn void reject_option(const struct command *command, int code, con
         die("--%s %s%s", option->name, option->value ? "needs a value: " : "takes no value",
             option->value ? option->value : "");
     }
-    /* What follows = is left out, since it may hold a password. */
     char letter[] = {'-', (char)optopt, '\0'};
     struct span name = optopt ? span_of(letter) : (struct span){word, strcspn(word, "=")};
     die("unknown option '%s'; see 'oid %s --help'", excerpt(name).text, command->name);

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#define MAX_LISTED 20
+#define MAX_LIST_LENGTH 500
 
 static struct buffer text; /* kept from one value to the next */
 
@@ -13,7 +13,6 @@ static void print_note(const char *note)
 
 struct source *open_source(const char *path, struct pause_hook on_pause, struct failure *failure)
 {
-    /* Without this, the message for a missing file would show the URI and its password. */
     if (strstr(path, "://")) {
         failure_set(failure, 0,
                     "a URI is not a file; 'oid find --db URI' prints a server's documents");
@@ -22,15 +21,13 @@ struct source *open_source(const char *path, struct pause_hook on_pause, struct 
     return source_open(path, &(struct source_hooks){on_pause, print_note}, failure);
 }
 
-void list_collections(struct buffer *list, const struct source *source)
+void add_to_name_list(struct buffer *list, struct collection_name name)
 {
-    size_t count = source_collection_count(source);
-    for (size_t i = 0; i < count && i < MAX_LISTED; i++) {
-        struct collection_name collection = source_collection(source, i);
-        buffer_format(list, "%s%s%s%s", list->length ? ", " : "", collection.database,
-                      *collection.database ? "." : "", collection.name);
-    }
-    buffer_format(list, "%s", count > MAX_LISTED ? ", ..." : "");
+    if (list->length > MAX_LIST_LENGTH)
+        return;
+    buffer_format(list, "%s%s%s%s", list->length ? ", " : "", name.database,
+                  *name.database ? "." : "", name.name);
+    buffer_format(list, "%s", list->length > MAX_LIST_LENGTH ? ", ..." : "");
 }
 
 bool select_one_collection(struct source *source, const char *path, const char *name,
@@ -40,7 +37,8 @@ bool select_one_collection(struct source *source, const char *path, const char *
     if (count == 1 || source_collection_count(source) == 0)
         return true;
     struct buffer list = {0};
-    list_collections(&list, source);
+    for (size_t i = 0; i < source_collection_count(source); i++)
+        add_to_name_list(&list, source_collection(source, i));
     failure_set(failure, 0, "%s holds %s; choose one with --collection: %s", path,
                 count ? "several collections" : "no such collection",
                 list.failed ? "..." : list.data);

@@ -17,8 +17,8 @@ struct source *open_source(const char *path, struct pause_hook on_pause, struct 
 bool select_one_collection(struct source *source, const char *path, const char *name,
                            struct failure *failure);
 
-/* Appends the source's collections, as a list for a message. */
-void list_collections(struct buffer *list, const struct source *source);
+/* Appends to a list of collections for a message, until it is long enough. */
+void add_to_name_list(struct buffer *list, struct collection_name name);
 
 enum output_style { OUTPUT_JSONL, OUTPUT_CANONICAL, OUTPUT_SHELL, OUTPUT_BSON };
 

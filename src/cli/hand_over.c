@@ -8,7 +8,7 @@ void hand_over(char **argv)
 {
     output_start(argv[1]);
     die("this oid was built without the commands for documents; on a POSIX system, install libbson "
-        "(libbson-dev) and build it again");
+        "and SQLite (libbson-dev libsqlite3-dev) and build it again");
 }
 
 #else

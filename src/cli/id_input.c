@@ -15,6 +15,7 @@ struct id_reader {
     size_t searched;          /* how much of the window is known to have no newline */
     bool past_header;
     bool in_long_line;
+    bool after_cr; /* so an LF belongs to the same ending */
 };
 
 static void reject(struct id_reader *reader, const char *unit, unsigned long long number,
@@ -64,7 +65,6 @@ static void read_line(struct id_reader *reader, struct span line)
 {
     reader->lines++;
     span_drop_prefix(&line, UTF8_BOM); /* also in mid-stream, where files were joined */
-    span_drop_suffix(&line, "\r");
     if (span_trim(line).length == 0)
         return;
 
@@ -107,13 +107,26 @@ static bool read_plain_lines(struct id_reader *reader)
     return true;
 }
 
+/* The next CR or LF, or NULL. */
+static const char *find_line_end(struct span text)
+{
+    const char *at = text.data;
+    while ((at += strcspn(at, "\r\n")) < span_end(text) && *at == '\0')
+        at++;
+    return at < span_end(text) ? at : NULL;
+}
+
 /* Deals with the next line, or with what there is of one that is too long. Returns false if more
  * input is needed. */
 static bool read_any_line(struct id_reader *reader)
 {
     struct span window = reader->input.window;
-    const char *newline =
-        memchr(window.data + reader->searched, '\n', window.length - reader->searched);
+    if (reader->after_cr && window.length > 0) {
+        input_consume(&reader->input, *window.data == '\n');
+        reader->after_cr = false;
+        return true;
+    }
+    const char *newline = find_line_end(span_after(window, reader->searched));
     struct span line = newline ? span_between(window.data, newline) : window;
     bool complete = newline || (reader->input.ended && line.length > 0);
 
@@ -131,6 +144,7 @@ static bool read_any_line(struct id_reader *reader)
     if (!reader->in_long_line)
         read_line(reader, line);
     input_consume(&reader->input, line.length + (newline != NULL));
+    reader->after_cr |= newline && *newline == '\r';
     reader->in_long_line &= !complete;
     reader->searched = 0;
     return complete;
@@ -139,7 +153,8 @@ static bool read_any_line(struct id_reader *reader)
 static void read_lines(struct id_reader *reader)
 {
     bool is_hex = reader->form < FORM_UUID || reader->form == FORM_STRICT_HEX;
-    while ((is_hex && !reader->in_long_line && read_plain_lines(reader)) || read_any_line(reader)) {
+    while ((is_hex && !reader->in_long_line && !reader->after_cr && read_plain_lines(reader)) ||
+           read_any_line(reader)) {
     }
 }
 

@@ -20,6 +20,11 @@ static const struct entry {
     {"scan", "find ids in logs and other text", &command_scan},
     {"audit", "check a dump or a database for bad ids", NULL},
     {"rewrite", "convert the ids in documents", NULL},
+    {"insert", "add documents to a collection, in a file or on a server", NULL},
+    {"find", "print a collection's documents", NULL},
+    {"update", "change fields of a document", NULL},
+    {"replace", "replace a document", NULL},
+    {"delete", "remove documents", NULL},
 };
 
 static void print_help(void)
@@ -61,8 +66,6 @@ static _Noreturn void reject_command(struct span word)
     objectid_t id;
     if (objectid_parse(&id, word.data, word.length, NULL) == OBJECTID_OK)
         die("a command comes first; try 'oid inspect %s'", word.data);
-    /* Only a plain word is repeated, since anything else may be a URI with a password. */
-    word.length = strcspn(word.data, "=:");
     die("unknown %s '%s'; see 'oid --help'", span_starts_with(word, "-") ? "option" : "command",
         excerpt(word).text);
 }

@@ -43,10 +43,25 @@ void show_status_line(const char *text)
     status_line_shown = *text;
 }
 
+/* A URI in the wrong place can end up quoted in any message, and with it a password. */
+static void hide_uris(char *message)
+{
+    for (char *at = message; (at = strstr(at, "mongodb"));) {
+        at += strspn(at, "mongodb+srv");
+        if (strncmp(at, "://", 3) != 0)
+            continue;
+        at += 3;
+        char *credentials_end = strrchr(at, '@');
+        char *end = credentials_end ? credentials_end : at + strcspn(at, " ");
+        memset(at, '*', (size_t)(end - at));
+    }
+}
+
 static void print_message(const char *message)
 {
     char printable[2 * sizeof(struct failure)];
     make_printable(printable, sizeof printable, span_of(message));
+    hide_uris(printable);
     show_status_line("");
     fprintf(stderr, "oid%s%s: %s\n", command_name ? " " : "", command_name ? command_name : "",
             printable);

@@ -122,7 +122,11 @@ static void output_examples(const struct finding *finding)
 static void output_cure(const struct report *report, enum finding_kind kind)
 {
     output_string("    To mend: ");
-    if (kind == DUPLICATES) {
+    if (kind == DUPLICATES && !report->source && !report->has_more_sources) {
+        output_string("delete one copy of each, by its shard key:\n      oid delete --db DB ");
+        output_word(span_of(report->name));
+        output_string(" '{_id: ID, SHARD_KEY: VALUE}'");
+    } else if (kind == DUPLICATES) {
         output_string("keep the first copy of each, and list the others");
         output_command(report, "insert kept --db kept.db --unordered --quiet --file");
     } else if (kind == CONFLICTING_DUPLICATES) {
@@ -213,6 +217,9 @@ static void output_summary(const struct report *report)
     if (findings->id_types[BSON_TYPE_OID] > 0)
         output_format("  ObjectIds from %s to %s\n", utc_text(findings->oldest).text,
                       utc_text(findings->newest).text);
+    if (findings->documents > 0 && findings->id_types[TYPE_MISSING] == findings->documents)
+        output_string(
+            "  No document has a field named _id, so only the other fields were checked.\n");
     if (findings->fields_unchecked)
         output_string("  There are too many distinct paths to check them all for mixed ids.\n");
 }

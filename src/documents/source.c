@@ -104,19 +104,6 @@ static void stop_reading(struct source *source)
     source->format = NULL;
 }
 
-/* exports/users.json.gz holds "users". */
-static struct span name_from_path(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    struct span name = span_of(slash ? slash + 1 : path);
-    span_drop_suffix(&name, ".gz");
-    for (size_t length = name.length; length-- > 1;) {
-        if (name.data[length] == '.')
-            return (struct span){name.data, length};
-    }
-    return name;
-}
-
 static bool start_lone_file(struct source *source, const struct format *format,
                             struct failure *failure)
 {
@@ -124,8 +111,8 @@ static bool start_lone_file(struct source *source, const struct format *format,
     if (!start_reading(source, format, failure))
         return false;
     return source->format == &archive_format ||
-           catalog_add(&source->catalog, SPAN(""), name_from_path(source->reader.input.name),
-                       failure) != NO_NAME;
+           catalog_add(&source->catalog, SPAN(""), file_stem(source->reader.input.name), failure) !=
+               NO_NAME;
 }
 
 static struct source *allocate(struct failure *failure)
@@ -200,12 +187,18 @@ void source_close(struct source *source)
     free(source);
 }
 
+static bool is_selected(const struct source *source, size_t index)
+{
+    return !source->selection ||
+           collection_is_called(source_collection(source, index), source->selection);
+}
+
 static enum step start_next_file(struct source *source, struct failure *failure)
 {
     while (source->files_done < BUFFER_COUNT(source->files, struct dump_file)) {
         const struct dump_file *file =
             &BUFFER_ITEMS(source->files, struct dump_file)[source->files_done++];
-        if (!source_is_selected(source, file->collection)) {
+        if (!is_selected(source, file->collection)) {
             source->bytes_in_all -= file->size;
             continue;
         }
@@ -230,7 +223,7 @@ enum step source_next(struct source *source, struct document *document, struct f
         step = source->format->next(&source->reader, document, failure);
         if (step == STEP_END)
             stop_reading(source);
-        else if (step == STEP_FAILED || source_is_selected(source, document->collection))
+        else if (step == STEP_FAILED || is_selected(source, document->collection))
             return step;
     }
 }
@@ -247,12 +240,11 @@ struct collection_name source_collection(const struct source *source, size_t ind
                                     name->text.data};
 }
 
-bool source_is_selected(const struct source *source, size_t index)
+bool collection_is_called(struct collection_name collection, const char *name)
 {
-    if (!source->selection)
+    if (!name)
         return true;
-    struct collection_name collection = source_collection(source, index);
-    struct span wanted = span_of(source->selection);
+    struct span wanted = span_of(name);
     return span_is(wanted, collection.name) ||
            (span_drop_prefix(&wanted, collection.database) && span_drop_prefix(&wanted, ".") &&
             span_is(wanted, collection.name));
@@ -263,7 +255,7 @@ size_t source_select(struct source *source, const char *name)
     source->selection = name;
     size_t count = 0;
     for (size_t i = 0; i < source_collection_count(source); i++)
-        count += source_is_selected(source, i);
+        count += is_selected(source, i);
     return count;
 }
 

@@ -51,10 +51,11 @@ enum step source_next(struct source *source, struct document *document, struct f
 size_t source_collection_count(const struct source *source);
 struct collection_name source_collection(const struct source *source, size_t index);
 
-/* Keeps to the collections called `name` or DATABASE.NAME, and returns how many there are. NULL
- * keeps all. */
+/* Whether `name` is the collection's NAME or DATABASE.NAME. NULL stands for any. */
+bool collection_is_called(struct collection_name collection, const char *name);
+
+/* Keeps to the collections so called, and returns how many there are. */
 size_t source_select(struct source *source, const char *name);
-bool source_is_selected(const struct source *source, size_t index);
 
 /* From 0 to 1, or less than 0 if the size is unknown. */
 double source_progress(const struct source *source);

@@ -103,6 +103,14 @@ static inline bool cursor_next(struct cursor *cursor)
     return true;
 }
 
+/* Takes the first document off a run of them. */
+static inline struct span take_document(struct span *run)
+{
+    struct span document = {run->data, load_le32(run->data)};
+    *run = span_after(*run, document.length);
+    return document;
+}
+
 static inline struct value document_value(struct span document)
 {
     return (struct value){BSON_TYPE_DOCUMENT, document};

@@ -256,3 +256,15 @@ bool input_skip_bom(struct input *input, struct failure *failure)
         input_consume(input, length);
     return true;
 }
+
+struct span file_stem(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    struct span name = span_of(slash ? slash + 1 : path);
+    span_drop_suffix(&name, ".gz");
+    for (size_t length = name.length; length-- > 1;) {
+        if (name.data[length] == '.')
+            return (struct span){name.data, length};
+    }
+    return name;
+}

@@ -58,6 +58,9 @@ bool input_is_ready(const struct input *input, int milliseconds);
 /* Consumes a UTF-8 byte order mark, if one is next. */
 bool input_skip_bom(struct input *input, struct failure *failure);
 
+/* The "users" of exports/users.json.gz. */
+struct span file_stem(const char *path);
+
 static inline void input_consume(struct input *input, size_t length)
 {
     input->window = span_after(input->window, length);

@@ -136,11 +136,12 @@ END
     fails 1 "'O' at position 1" oid check "ObjectId('$ID')"
 }
 
-@test "lines: a BOM, CR LF, blank lines, a header and no last newline" {
+@test "lines: a BOM, CR LF or CR, blank lines, a header and no last newline" {
     for header in _id '"_id"' ID userId profile.team_id; do
         printf '\xef\xbb\xbf%s\r\n%s\r\n\r\n  \r\n%s' "$header" "$ID" "$OTHER" >ids
         prints "$(rows "$ID" "$OTHER")" oid convert <ids
         prints "" oid check <ids
+        prints "$(rows "$ID" "$OTHER")" oid convert < <(tr -d '\n' <ids)
     done
 }
 

@@ -42,6 +42,7 @@ figures() {
     run -0 oid audit "$SAMPLES/dump/app/orders.bson"
     contains "${lines[0]}" "All clear"
     ((${#lines[@]} <= 4))
+    contains "$(oid audit - <<<$'Id,n\n1,2')" "No document has a field named _id"
     same "$(figures '[.documents, .oldest]' - </dev/null)" "[[0,null]]"
 }
 

@@ -14,5 +14,10 @@ extern const struct command command_scan;
 
 extern const struct command command_audit;
 extern const struct command command_rewrite;
+extern const struct command command_insert;
+extern const struct command command_find;
+extern const struct command command_update;
+extern const struct command command_replace;
+extern const struct command command_delete;
 
 #endif

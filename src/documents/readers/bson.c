@@ -1,7 +1,7 @@
 /* A .bson file: documents, one after another. */
 #include "documents/readers/reader.h"
 
-static enum step take_document(struct input *input, struct span *bson, struct failure *failure)
+static enum step check_and_take(struct input *input, struct span *bson, struct failure *failure)
 {
     size_t size = input->window.length >= LENGTH_SIZE ? load_le32(input->window.data) : LENGTH_SIZE;
     if (input->window.length < size && size <= MAX_DOCUMENT_SIZE) {
@@ -25,7 +25,7 @@ enum step read_bson(struct input *input, struct document *document, struct failu
         return step;
 
     document->place = (struct place){input->name, input->offset, false};
-    step = take_document(input, &document->bson, failure);
+    step = check_and_take(input, &document->bson, failure);
     if (step == STEP_FAILED)
         failure_locate(failure, PLACE_FORMAT, PLACE_PARTS(document->place));
     return step;

@@ -1,0 +1,54 @@
+/* Documents on their way into a store, and what became of each. */
+#ifndef COLLECTION_BATCH_H
+#define COLLECTION_BATCH_H
+
+#include "documents/value.h"
+#include "support/buffer.h"
+
+enum entry_state { ENTRY_PENDING, ENTRY_INSERTED, ENTRY_REFUSED };
+
+struct entry {
+    size_t offset; /* of its document */
+    enum entry_state state;
+    int code;
+    size_t message; /* the offset of its C string, or NO_MESSAGE */
+};
+
+/* A duplicate needs none, since its message follows from its _id. */
+#define NO_MESSAGE SIZE_MAX
+
+/* Start it as all zeros. */
+struct batch {
+    struct buffer entries;
+    struct buffer documents; /* each with its _id first */
+    struct buffer messages;
+};
+
+static inline size_t batch_count(const struct batch *batch)
+{
+    return BUFFER_COUNT(batch->entries, struct entry);
+}
+
+static inline struct entry *batch_entry(const struct batch *batch, size_t index)
+{
+    return &BUFFER_ITEMS(batch->entries, struct entry)[index];
+}
+
+static inline struct span batch_document(const struct batch *batch, const struct entry *entry)
+{
+    const char *start = batch->documents.data + entry->offset;
+    return (struct span){start, load_le32(start)};
+}
+
+static inline void batch_refuse(struct batch *batch, struct entry *entry, int code,
+                                const char *message)
+{
+    size_t offset = batch->messages.length;
+    if (*message)
+        buffer_add(&batch->messages, message, strlen(message) + 1);
+    entry->state = ENTRY_REFUSED;
+    entry->code = code;
+    entry->message = *message && !batch->messages.failed ? offset : NO_MESSAGE;
+}
+
+#endif

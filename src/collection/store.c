@@ -1,0 +1,33 @@
+#include "collection/store.h"
+
+#include "collection/embedded/file.h"
+
+static bool is_uri(const char *location)
+{
+    return strstr(location, "://") != NULL;
+}
+
+bool is_store(const char *location)
+{
+    return is_uri(location) || (strcmp(location, "-") != 0 && is_sqlite_file(location));
+}
+
+struct store *store_open(const char *location, struct failure *failure)
+{
+    if (!is_uri(location))
+        return embedded_open(location, failure);
+#ifdef HAVE_MONGOC
+    return server_open(location, failure);
+#else
+    failure_set(
+        failure, 0,
+        "this oid was built without MongoDB; install libmongoc (libmongoc-dev) and build it again");
+    return NULL;
+#endif
+}
+
+void store_close(struct store *store)
+{
+    if (store)
+        store->methods->close(store);
+}
