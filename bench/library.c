@@ -49,7 +49,7 @@ EACH_ID(sequence, check(objectid_sequence_next(&w->sequence, &w->results[i]) == 
 EACH_ID(format, objectid_format(&w->ids[i], w->output + i * STRIDE))
 EACH_ID(parse,
         check(objectid_parse(&w->results[i], w->lines + i * STRIDE, 24, NULL) == OBJECTID_OK))
-EACH_ID(empty_call, (void)objectid_version())
+EACH_ID(empty_call, ((void)w, (void)objectid_version()))
 EACH_ID(bson_default, bson_oid_init((bson_oid_t *)&w->results[i], NULL))
 EACH_ID(bson_private, bson_oid_init((bson_oid_t *)&w->results[i], w->context))
 EACH_ID(bson_format, bson_oid_to_string((bson_oid_t *)&w->ids[i], w->output + i * STRIDE))

@@ -35,6 +35,6 @@ bool output_document(struct span document, enum output_style style, struct failu
 
 /* These exit if memory runs out. */
 void output_value(struct value value, enum syntax syntax);
-void output_json_string(struct span text);
+void output_json_string(struct span string);
 
 #endif

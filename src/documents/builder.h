@@ -72,8 +72,8 @@ static inline void put_binary(struct buffer *out, uint8_t subtype, struct span b
 /* The options of a regular expression, in the order that BSON prescribes. */
 static inline void put_sorted_letters(struct buffer *out, struct span letters)
 {
-    for (char letter = 'A'; letter <= 'z'; letter++) {
-        if (span_has(letters, letter))
+    for (int letter = 'A'; letter <= 'z'; letter++) {
+        if (span_has(letters, (char)letter))
             buffer_add_byte(out, letter);
     }
 }

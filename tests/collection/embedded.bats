@@ -9,7 +9,7 @@ numbered() {
 }
 
 is_sound() {
-    same "$(sqlite3 "${1:-oid.db}" 'PRAGMA integrity_check')" ok
+    same "$(sqlite3 oid.db 'PRAGMA integrity_check')" ok
 }
 
 @test "a version 1 file opens whole, and takes more" {

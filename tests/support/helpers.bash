@@ -8,8 +8,10 @@ SAMPLES=$ROOT/tests/data/samples
 ID=507f1f77bcf86cd799439011
 OTHER=615cc1b3f72d5c4b1e9b1e2a
 
+# bats keeps files of its own in the folder above.
 setup() {
-    cd "$BATS_TEST_TMPDIR" || return
+    mkdir "$BATS_TEST_TMPDIR/work"
+    cd "$BATS_TEST_TMPDIR/work" || return
 }
 
 same() {

@@ -56,6 +56,7 @@ struct header {
 
 static bool read_header(struct header *header, const char *path)
 {
+    *header = (struct header){0};
     struct stat status;
     FILE *stream = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
     if (!stream)

@@ -50,12 +50,10 @@ static bool take_mark(struct reader *reader)
     struct text_reader *text = reader->state;
     char mark = *reader->input.window.data;
     bool in_array = text->position >= IN_ARRAY;
-    if (mark == '[' && !in_array)
+    if ((mark == '[' && !in_array) || (mark == ',' && text->position == IN_ARRAY_AFTER_DOCUMENT))
         text->position = IN_ARRAY;
     else if (mark == ']' && in_array)
         text->position = AFTER_DOCUMENT;
-    else if (mark == ',' && text->position == IN_ARRAY_AFTER_DOCUMENT)
-        text->position = IN_ARRAY;
     else if ((mark == ',' || mark == ';') && text->position == AFTER_DOCUMENT)
         text->position = OUTSIDE;
     else

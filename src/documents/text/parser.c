@@ -201,7 +201,7 @@ static inline bool begin_member(struct parser *parser, struct name_sketch *sketc
         buffer_add_byte(out, 0);
         if (!has_room(parser))
             return false;
-        sketch_name(sketch, (struct span){out->data + name.offset, name.length});
+        sketch_name(sketch, (struct span){buffer_since(out, name.offset).data, name.length});
     }
     buffer_add(&parser->names, &name, sizeof name);
 
