@@ -3,6 +3,11 @@ include(CMakePackageConfigHelpers)
 
 install(FILES include/objectid.h TYPE INCLUDE)
 install(TARGETS objectid objectid_static EXPORT objectid)
+if(TARGET objectid_sqlite)
+  install(TARGETS objectid_sqlite EXPORT objectid)
+  install(TARGETS objectid_sqlite_module DESTINATION ${CMAKE_INSTALL_LIBDIR}/sqlite3)
+endif()
+install(FILES extensions/postgresql/objectid-plain.sql DESTINATION ${CMAKE_INSTALL_DATADIR}/objectid)
 install(FILES LICENSE README.md TYPE DOC)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/objectid)

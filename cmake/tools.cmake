@@ -2,6 +2,13 @@
 include_directories(${PROJECT_SOURCE_DIR}/src)
 add_compile_options($<$<PLATFORM_ID:Linux>:-fno-plt>)
 
+find_package(SQLite3)
+if(SQLite3_FOUND)
+  add_subdirectory(extensions/sqlite)
+else()
+  message(NOTICE "Leaving out the SQLite extension: install SQLite (libsqlite3-dev).")
+endif()
+
 find_package(ZLIB)
 if(NOT ZLIB_FOUND)
   message(NOTICE "Leaving out the oid command: install zlib (zlib1g-dev).")
@@ -9,7 +16,6 @@ if(NOT ZLIB_FOUND)
 endif()
 add_subdirectory(src/support)
 
-find_package(SQLite3)
 find_package(PkgConfig)
 if(PKG_CONFIG_FOUND AND UNIX AND NOT CMAKE_CROSSCOMPILING)
   pkg_search_module(BSON IMPORTED_TARGET bson2 libbson-1.0)

@@ -93,7 +93,17 @@ if(TARGET oid-documents)
   python_suite(servers documents/test_real_tools)
 endif()
 
-# ---- Suites that build for themselves, and so gain nothing from a sanitizer
+if(TARGET objectid_sqlite)
+  add_executable(test_sqlite_static sql/test_sqlite_static.c)
+  target_link_libraries(test_sqlite_static PRIVATE testing objectid_sqlite SQLite::SQLite3)
+  suite(sql/sqlite-static commands COMMAND test_sqlite_static)
+endif()
+
+# ---- Suites that build for themselves or load into another program, and so use no sanitizer
 
 bats_suites(standalone core/mutants)
 python_suite(standalone docs/test_docs)
+python_suite(standalone sql/test_sqlite)
+foreach(server system newest)
+  python_suite(standalone sql/test_postgresql ${server})
+endforeach()

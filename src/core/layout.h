@@ -64,4 +64,15 @@ static inline void id_set(objectid_t *id, uint32_t seconds, uint64_t tail)
     store_be64(id->bytes + 4, tail);
 }
 
+static inline int id_compare(const objectid_t *a, const objectid_t *b)
+{
+    uint64_t x = id_seconds(a);
+    uint64_t y = id_seconds(b);
+    if (x == y) {
+        x = id_tail(a);
+        y = id_tail(b);
+    }
+    return (x > y) - (x < y);
+}
+
 #endif

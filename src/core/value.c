@@ -28,13 +28,7 @@ objectid_status_t objectid_last_at(objectid_t *id, int64_t seconds)
 
 int objectid_compare(const objectid_t *a, const objectid_t *b)
 {
-    uint64_t x = id_seconds(a);
-    uint64_t y = id_seconds(b);
-    if (x == y) {
-        x = id_tail(a);
-        y = id_tail(b);
-    }
-    return (x > y) - (x < y);
+    return id_compare(a, b);
 }
 
 bool objectid_equal(const objectid_t *a, const objectid_t *b)

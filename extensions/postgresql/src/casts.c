@@ -1,0 +1,79 @@
+/* Ids to and from the server's other types. */
+#include "datum.h"
+
+#include <utils/jsonb.h>
+#include <utils/uuid.h>
+
+SQL_FUNCTION(from_text)
+{
+    return objectid_pg_read(SPAN_ARGUMENT(0), NULL);
+}
+
+SQL_FUNCTION(hex)
+{
+    text *digits = palloc(VARHDRSZ + OBJECTID_HEX_LENGTH + 1);
+    SET_VARSIZE(digits, VARHDRSZ + OBJECTID_HEX_LENGTH);
+    objectid_format(ID_ARGUMENT(0), VARDATA(digits));
+    PG_RETURN_TEXT_P(digits);
+}
+
+SQL_FUNCTION(from_bytea)
+{
+    struct span bytes = SPAN_ARGUMENT(0);
+    if (bytes.length != OBJECTID_SIZE)
+        ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+                errmsg("an objectid has %d bytes, not %zu", OBJECTID_SIZE, bytes.length));
+    objectid_t id;
+    memcpy(&id, bytes.data, sizeof id);
+    return id_datum(id);
+}
+
+/* Takes Extended JSON's {"$oid": "..."}, and the plain string that to_jsonb gives. */
+SQL_FUNCTION(from_jsonb)
+{
+    Jsonb *json = PG_GETARG_JSONB_P(0);
+    JsonbValue found;
+    const JsonbValue *value = NULL;
+    if (JB_ROOT_IS_SCALAR(json)) {
+        value = getIthJsonbValueFromContainer(&json->root, 0);
+        if (value->type == jbvNull)
+            PG_RETURN_NULL();
+    } else if (JB_ROOT_IS_OBJECT(json) && JB_ROOT_COUNT(json) == 1) {
+        value = getKeyJsonValueFromContainer(&json->root, "$oid", sizeof "$oid" - 1, &found);
+    }
+    if (!value || value->type != jbvString)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("cannot cast this jsonb value to type objectid"),
+                errdetail("It must be a string, or an object with only the string \"$oid\"."));
+    return objectid_pg_read((struct span){value->val.string.val, (size_t)value->val.string.len},
+                            NULL);
+}
+
+static void check_parameter(objectid_status_t status)
+{
+    if (status != OBJECTID_OK)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("%s", objectid_status_message(status)));
+}
+
+static objectid_uuid_mapping_t mapping_named(struct span name)
+{
+    objectid_uuid_mapping_t mapping = OBJECTID_UUID_V7;
+    check_parameter(objectid_uuid_mapping_named(&mapping, name.data, name.length));
+    return mapping;
+}
+
+SQL_FUNCTION(to_uuid)
+{
+    pg_uuid_t *uuid = palloc(sizeof *uuid);
+    objectid_to_uuid(uuid->data, ID_ARGUMENT(0), mapping_named(SPAN_ARGUMENT(1)));
+    PG_RETURN_UUID_P(uuid);
+}
+
+SQL_FUNCTION(from_uuid)
+{
+    objectid_t id;
+    check_parameter(
+        objectid_from_uuid(&id, PG_GETARG_UUID_P(0)->data, mapping_named(SPAN_ARGUMENT(1))));
+    return id_datum(id);
+}

@@ -1,0 +1,35 @@
+/* SQLite's loosely typed values as ids, times and UUIDs. Each reader takes a value that is not
+ * NULL, and if it fails, sets the call's error. */
+#ifndef SQLITE_ARGUMENTS_H
+#define SQLITE_ARGUMENTS_H
+
+#include "support/failure.h"
+#include "support/span.h"
+
+#include <objectid.h>
+#include <sqlite3ext.h>
+
+/* One call of an SQL function. */
+struct sql_call {
+    sqlite3_context *context;
+    const char *name;
+    sqlite3_value **values;
+    int count;
+};
+
+/* Sets the call's error unless the status is OBJECTID_OK. */
+bool sql_check(const struct sql_call *call, objectid_status_t status);
+
+/* Copies the first argument if it is a BLOB of this size. It sets no error. */
+bool sql_take_blob(void *bytes, size_t size, const struct sql_call *call);
+
+/* These read the first argument. */
+bool sql_read_text(struct span *text, const struct sql_call *call);
+bool sql_read_id(objectid_t *id, const struct sql_call *call);
+bool sql_read_seconds(int64_t *seconds, const struct sql_call *call);
+bool sql_read_uuid(uint8_t uuid[OBJECTID_UUID_SIZE], const struct sql_call *call);
+
+/* Reads the second argument, which is optional. */
+bool sql_read_mapping(objectid_uuid_mapping_t *mapping, const struct sql_call *call);
+
+#endif

@@ -1,0 +1,281 @@
+"""The extension and the plain SQL file, on the server that the argument names."""
+import functools
+import random
+import re
+import sys
+from pathlib import Path
+
+import postgresql
+import tap
+from tap import same
+
+WHICH = sys.argv[1]
+ID = "507f1f77bcf86cd799439011"
+PLAIN = (postgresql.SOURCE / "objectid-plain.sql").read_text()
+TYPES = {"native": "objectid", "plain": "objectid_bytes"}
+
+
+@functools.cache
+def server(*settings):
+    """A server with the databases native and plain, both set up by a user without privileges."""
+    started = postgresql.server(WHICH, *settings)
+    started.sql("CREATE ROLE owner; CREATE DATABASE native OWNER owner;"
+                "CREATE DATABASE plain OWNER owner;")
+    started.sql("SET ROLE owner; CREATE EXTENSION objectid", "native")
+    started.sql(f"SET ROLE owner; BEGIN; {PLAIN} COMMIT", "plain")
+    return started
+
+
+def sql(script, database="native"):
+    return server().sql(script, database)
+
+
+def plan_of(query, setup="", database="native"):
+    return "\n".join(sql(f"{setup}; EXPLAIN (COSTS OFF) {query}", database))
+
+
+def holds(text, *parts):
+    assert all(part in text for part in parts), f"{parts} in\n{text}"
+
+
+@functools.cache
+def hours(database):
+    """A table with an id for each hour from 2000 to 2010."""
+    sql("""CREATE TABLE hours AS SELECT objectid_last_at(hour) AS id, hour
+           FROM generate_series('2000-01-01Z'::timestamptz, '2010-01-01Z', '1 hour') AS hour;
+           ALTER TABLE hours ADD PRIMARY KEY (id); VACUUM ANALYZE hours""", database)
+    return "hours"
+
+
+def check_regression(run):
+    installation = postgresql.installation(WHICH)
+    try:
+        run(*installation.make_command("installcheck"))
+    except AssertionError as failure:
+        differences = installation.folder / "regression.diffs"
+        raise AssertionError(differences.read_text() if differences.exists() else failure) from None
+
+
+def test_pg_regress():
+    check_regression(server().run)
+
+
+def test_pg_regress_under_pg_virtualenv():
+    installation = postgresql.installation(WHICH)
+    if not installation.bin.startswith(f"{installation.root}/usr/lib/postgresql/"):
+        raise tap.Skip("needs Debian's PostgreSQL")
+    version = re.search(r"\d+", postgresql.run(installation.pg_config, "--version"))[0]
+    check_regression(functools.partial(postgresql.run, "pg_virtualenv", "-t", "-v", version,
+                                       "-o", f"extension_destdir={installation.root}"))
+
+
+def test_nothing_exported_can_clash_with_the_server():
+    names = postgresql.run("nm", "-Dj", "--defined-only", postgresql.installation(WHICH).module)
+    same([name for name in names.split() if not re.match("(pg_finfo_)?objectid_pg_", name)],
+         ["Pg_magic_func"])
+
+
+def test_copy_reads_mongoexport_and_round_trips_in_binary():
+    Path("ids.csv").write_text(f"_id,friends\r\nObjectId({ID}),{{{ID.upper()}}}\r\n,\r\n")
+    same(sql(r"""CREATE TEMP TABLE copied (id objectid, friends objectid[]);
+                 \copy copied FROM ids.csv CSV HEADER
+                 \copy copied TO ids.bin BINARY
+                 \copy copied FROM ids.bin BINARY
+                 TABLE copied"""), [f"{ID}|{{{ID}}}", "|"] * 2)
+    assert b"\0\0\0\x0c" + bytes.fromhex(ID) in Path("ids.bin").read_bytes()
+
+
+def test_input_errors_are_soft_from_16():
+    if int(sql("SHOW server_version_num")[0]) < 160000:
+        raise tap.Skip("this server has no soft errors")
+    same(sql("SELECT sql_error_code FROM pg_input_error_info('xyz', 'objectid')"), ["22P02"])
+
+
+def test_joins_hash_and_merge():
+    join = f"SELECT count(*) FROM {hours('native')} a JOIN hours b USING (id)"
+    for method, other in ("Hash", "merge"), ("Merge", "hash"):
+        setup = f"SET enable_nestloop = off; SET enable_{other}join = off"
+        holds(plan_of(join, setup), f"{method} Join")
+        same(sql(f"{setup}; {join}"), ["87673"])
+
+
+def test_hash_and_brin_indexes_and_hash_partitions_find_rows():
+    query = "SELECT count(*) FROM copied WHERE id = objectid_last_at('2005-01-01Z')"
+    fill = f"INSERT INTO copied SELECT id FROM {hours('native')}"
+    for method in "hash", "brin":
+        setup = f"""CREATE TEMP TABLE copied (id objectid); {fill};
+                    CREATE INDEX by_id ON copied USING {method} (id); SET enable_seqscan = off"""
+        holds(plan_of(query, setup), "by_id")
+        same(sql(f"{setup}; {query}"), ["1"])
+    same(sql("CREATE TEMP TABLE copied (id objectid) PARTITION BY HASH (id);" + "".join(
+        f"CREATE TEMP TABLE part{n} PARTITION OF copied FOR VALUES WITH (MODULUS 2, REMAINDER {n});"
+        for n in range(2)) + f"{fill}; {query}; SELECT count(*) / 1000 FROM part0"), ["1", "43"])
+
+
+def test_max_and_min_come_from_the_index():
+    query = f"SELECT objectid_time(min(id)), objectid_time(max(id)) FROM {hours('native')}"
+    holds(plan_of(query), "Scan using hours_pkey", "Scan Backward using hours_pkey")
+    same(sql(query), ["2000-01-01 00:00:00+00|2010-01-01 00:00:00+00"])
+
+
+def test_created_between_is_an_index_range():
+    periods = ["'2005-01-01', '2005-01-02'", "now() - interval '1 day', now()",
+               "'-infinity', '2000-01-02'"]
+    for database in TYPES:
+        for period in periods + ["(SELECT now()), 'infinity'"] * (database == "native"):
+            plan = plan_of(f"SELECT * FROM public.{hours(database)} "
+                           f"WHERE public.objectid_created_between(id, {period})",
+                           "SET search_path = ''", database)
+            assert re.search(r"Index Cond: .*>=.* AND .*<=", plan), plan
+    estimate = sql("EXPLAIN SELECT * FROM hours WHERE objectid_created_between(id, "
+                   "'2005-01-01', '2006-01-01')")[0]
+    assert 7500 < int(re.search(r"rows=(\d+)", estimate)[1]) < 10000, estimate
+
+
+def test_created_between_evaluates_a_volatile_argument_once():
+    same(sql("""CREATE TEMP SEQUENCE calls;
+                SELECT objectid_created_between(objectid_new(), to_timestamp(nextval('calls')),
+                                                'infinity'), currval('calls')"""), ["t|1"])
+
+
+def test_created_between_prunes_partitions():
+    for database, id_type in TYPES.items():
+        setup = f"CREATE TEMP TABLE events (id {id_type}) PARTITION BY RANGE (id);" + "".join(
+            f"""CREATE TEMP TABLE y{year} PARTITION OF events
+                FOR VALUES FROM (objectid_first_at('{year}-01-01Z'))
+                TO (objectid_first_at('{year + 1}-01-01Z'));"""
+            for year in range(2020, 2024))
+        for period, years in (("'2021-01-01', '2022-01-01'", ["2021"]),
+                              ("'2021-01-01', '2022-01-01 00:00:00.1'", ["2021", "2022"]),
+                              ("'2022-06-01', 'infinity'", ["2022", "2023"]),
+                              ("'2023-06-01', now()", ["2023"]),
+                              ("'2200-01-01', 'infinity'", [])):
+            plan = plan_of(f"SELECT * FROM events WHERE objectid_created_between(id, {period})",
+                           setup, database)
+            same(re.findall(r"Scan on y(\d+)", plan), years)
+
+
+EDGE_TIMES = """(SELECT second + fraction AS time
+    FROM unnest('{-infinity, 1000-01-01 BC, epoch, 1999-12-31 23:59:59Z, 2012-10-17 21:13:27Z,
+                  2106-02-07 06:28:15Z, 2106-02-07 06:28:16Z, 294276-12-30Z, infinity,
+                  NULL}'::timestamptz[]) AS second,
+         unnest('{-1s, -0.000001s, 0s, 0.000001s, 0.999999s, 1s}'::interval[]) AS fraction)"""
+
+
+def test_created_between_agrees_with_objectid_time():
+    ids = [f"{second:08x}{tail}" for second in (0, 1, 946684799, 1350508407, 2**32 - 1)
+           for tail in ("0" * 16, "f" * 16)]
+    # A volatile argument keeps the planner from rewriting the call.
+    for database, id in ("native", "id"), ("native", "pg_temp.volatile(id)"), ("plain", "id"):
+        same(sql(f"""
+            CREATE FUNCTION pg_temp.volatile(anyelement) RETURNS anyelement LANGUAGE plpgsql
+                AS 'BEGIN RETURN $1; END';
+            SELECT count(*), count(*) FILTER (WHERE
+                objectid_created_between({id}, a.time, b.time)
+                IS DISTINCT FROM CASE WHEN num_nulls(id, a.time, b.time) = 0
+                    THEN objectid_time(id) >= a.time AND objectid_time(id) < b.time END)
+            FROM (SELECT objectid(unnest(ARRAY{ids} || NULL::text)) AS id OFFSET 0) ids,
+                 {EDGE_TIMES} a, {EDGE_TIMES} b""", database), ["39600|0"])
+
+
+def check_no_repeats(running, database):
+    running.sql(f"CREATE TABLE made (id {TYPES[database]} PRIMARY KEY DEFAULT objectid_new(), "
+                "n int)", database)
+    Path("insert.sql").write_text("INSERT INTO made (n) SELECT generate_series(1, 200)")
+    for connections in [], ["--connect"]:
+        running.run("pgbench", "-n", "-c8", "-j2", "-t20", "-finsert.sql", *connections, database)
+    same(running.sql("SELECT count(*), count(DISTINCT substr(id::bytea, 5, 5)) >= 168 FROM made",
+                     database), ["64000|t"])
+
+
+def check_parallel_workers(running):
+    count, distinct, processes = running.sql("""
+        CREATE TABLE source WITH (parallel_workers = 4) AS SELECT generate_series(1, 300000);
+        SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0;
+        SET max_parallel_workers_per_gather = 4;
+        SELECT objectid_new() AS first \\gset
+        CREATE TABLE by_workers AS SELECT objectid_new() AS id FROM source;
+        SELECT count(*), count(DISTINCT id), count(DISTINCT substr(id::text, 9, 10)) FROM by_workers
+        """, "native")[0].split("|")
+    same((count, distinct), ("300000", "300000"))
+    assert int(processes) > 1, "no worker made an id"
+
+
+def test_new_ids_never_repeat_across_backends_and_workers():
+    for running in server(), server("shared_preload_libraries=objectid"):
+        check_no_repeats(running, "native")
+        check_parallel_workers(running)
+
+
+def test_plain_ids_never_repeat_across_sessions_or_rollbacks():
+    check_no_repeats(server(), "plain")
+    *ids, age = sql("SELECT objectid_new();" + "BEGIN; SELECT objectid_new(); ROLLBACK;" * 3 +
+                    "SELECT now() - objectid_time(objectid_new()) < '2s'", "plain")
+    first, *rest = (int(id[10:], 16) for id in ids)
+    same((rest, age), ([first + 1, first + 2, first + 3], "t"))
+
+
+def test_dump_and_restore_give_the_same_rows():
+    for database, id_type in TYPES.items():
+        sql(f"""CREATE TABLE dumped (
+                    id {id_type} PRIMARY KEY DEFAULT objectid_new(), friends {id_type}[],
+                    url text, linked {id_type} GENERATED ALWAYS AS (objectid_extract(url)) STORED,
+                    CHECK (objectid_created_between(id, '2009-01-01Z', 'infinity')),
+                    CHECK (objectid_from_uuid(objectid_to_uuid(id)) = id));
+                INSERT INTO dumped (friends, url)
+                SELECT ARRAY[objectid_new()], '/u/{ID}' FROM generate_series(1, 100)""", database)
+        rows = sql("TABLE dumped ORDER BY id", database)
+        same(len(rows), 100)
+        server().run("pg_dump", "-Fc", "-f", "dump", database)
+        server().run("createdb", f"{database}_restored")
+        server().run("pg_restore", "--exit-on-error", "-d", f"{database}_restored", "dump")
+        same(sql("TABLE dumped ORDER BY id", f"{database}_restored"), rows)
+
+
+def pasted_texts(rng):
+    """Ids and lists of bytes, among what may or may not be their boundaries."""
+    marks = ["", " ", ",", ", ", "[", "]", "0x", "0X", "\\x", "\\n", "\\q", "\\x22", "\\x42", "%22",
+             "%2", "\\u0022", "a", "z", "5", "-", ".", "_", "é", "\t", ";", "1.5", " 7 "]
+    numbers = [lambda: f"{rng.randrange(256):02x}", lambda: f"{rng.randrange(258):#x}",
+               lambda: str(rng.randrange(-130, 258)), lambda: str(rng.randrange(10, 100)),
+               lambda: f"0X{rng.randrange(256):04X}", lambda: f"{rng.randrange(120):02}"]
+    for _ in range(4000):
+        number = rng.choice(numbers)
+        row = rng.choice([" ", ",", ", ", "\n"]).join(
+            number() for _ in range(rng.choice([11, 12, 12, 12])))
+        pieces = rng.choices([ID, ID.upper(), ID[1:], "f" * 24, row, row], k=rng.choice([1, 1, 2]))
+        yield "".join("".join(rng.choices(marks, k=rng.randrange(3))) + piece
+                      for piece in [*pieces, ""])
+
+
+def test_the_plain_file_gives_the_same_answers():
+    rng = random.Random(5)
+    spellings = (tap.ROOT / "tests/data/spellings.tsv").read_text().splitlines()
+    texts = [line.split("\t")[0] for line in spellings] + list(pasted_texts(rng))
+    texts += [f"{ID}\n", f"ObjectId({ID})", f"objectid({ID})", "٣" * 24]
+    ids = ["0" * 24, "f" * 24] + [rng.randbytes(12).hex() for _ in range(100)]
+    calls = [f"{function}($text${text}$text$)" for text in texts
+             for function in ("objectid_extract", "objectid_is_valid", "objectid")]
+    calls += [f"objectid_time(objectid('{id}'::text))" for id in ids]
+    for mapping in "'uuid'", "'uuid-zeros-after'", "'uuid-zeros-before'", "'v4'", "NULL":
+        for id in ids:
+            uuid = f"objectid_to_uuid(objectid('{id}'), {mapping})"
+            calls += [uuid, f"objectid_from_uuid({uuid}, {mapping})", f"objectid_from_uuid({uuid})",
+                      f"objectid_from_uuid('{rng.randbytes(16).hex()}', {mapping})"]
+    calls += [f"objectid_{end}_at({time})" for end in ("first", "last")
+              for time in sql(f"SELECT quote_nullable(time) FROM {EDGE_TIMES} times")]
+
+    script = r"""CREATE FUNCTION pg_temp.answer(call text) RETURNS text LANGUAGE plpgsql AS $$
+                 DECLARE answer text;
+                 BEGIN EXECUTE 'SELECT ' || call INTO answer; RETURN replace(answer, '\x', '');
+                 EXCEPTION WHEN data_exception THEN RETURN SQLSTATE;
+                 END $$;"""
+    script += "".join(f"SELECT pg_temp.answer($call${call}$call$);\n" for call in calls)
+    native, plain = sql(script), sql(script, "plain")
+    assert len(set(native)) > 800, len(set(native))
+    same([case for case in zip(calls, native, plain, strict=True) if case[1] != case[2]], [])
+
+
+if WHICH != "system":
+    del test_pg_regress_under_pg_virtualenv
+tap.run(tap.functions_in(globals()))
