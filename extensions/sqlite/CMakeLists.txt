@@ -14,7 +14,7 @@ endif()
 
 # The program that links this brings its own SQLite.
 add_library(objectid_sqlite STATIC ${sources})
-set_target_properties(objectid_sqlite PROPERTIES EXPORT_NAME sqlite PUBLIC_HEADER objectid_sqlite.h)
+set_target_properties(objectid_sqlite PROPERTIES EXPORT_NAME sqlite)
 target_include_directories(objectid_sqlite SYSTEM PRIVATE ${SQLite3_INCLUDE_DIRS})
 target_include_directories(objectid_sqlite PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_compile_definitions(objectid_sqlite PRIVATE SQLITE_CORE)

@@ -2,7 +2,8 @@
 
 A `console` block is commands, after `$ `, and their output. A page's blocks run in one shell, in a
 copy of the samples. A line of `...` stands for any lines. After `<!-- varies -->`, digits may
-differ. A `c` block is saved as example.c for the commands that follow.
+differ. A `c` block is saved as example.c for the commands that follow. /usr/local stands for a
+fresh install, and `<!-- needs SERVER -->` starts a server for the page.
 """
 import functools
 import os
@@ -10,10 +11,12 @@ import re
 import shutil
 import subprocess
 
+import mongodb
+import postgresql
 import tap
 
 BLOCK = re.compile(r"(<!-- varies -->\n)?^```(console|c)\n(.*?)^```", re.M | re.S)
-COMMAND = re.compile(r"^\$ (.*\n(?:(?:> |    (?<=[\\|]\n    )).*\n)*)", re.M)
+COMMAND = re.compile(r"^\$ (.*\n(?:(?:>|    (?<=[\\|]\n    )).*\n)*)", re.M)
 MARK = "\x1e"
 
 
@@ -24,7 +27,7 @@ def steps_of(page):
             continue
         parts = COMMAND.split(body)[1:]
         for command, output in zip(parts[::2], parts[1::2]):
-            yield re.sub(r"(?m)^> ", "", command), output, bool(varies)
+            yield re.sub(r"(?m)^> ?", "", command), output, bool(varies)
 
 
 def pattern_for(output, varies):
@@ -34,7 +37,17 @@ def pattern_for(output, varies):
     return re.sub(r"[0-9a-f]{24}|[0-9]+", "[0-9a-f]+", pattern) if varies else pattern
 
 
-def check_page(page):
+def servers_for(text):
+    environment = {}
+    if "<!-- needs mongodb -->" in text:
+        mongodb.require("mongoexport", "mongoimport", "mongodump")
+        environment["URI"] = mongodb.start_server() + "app"
+    if "<!-- needs postgresql -->" in text:
+        environment |= postgresql.Server("system").environment
+    return environment
+
+
+def outputs_of(page):
     shutil.copytree(tap.SAMPLES, ".", dirs_exist_ok=True)
     os.symlink(tap.ROOT / "tests", "tests")
     os.mkdir("scripts")
@@ -42,15 +55,18 @@ def check_page(page):
     prefix = os.path.abspath("prefix")
     subprocess.run(["cmake", "--install", os.environ["BUILD"], "--prefix", prefix], check=True,
                    stdout=subprocess.DEVNULL)
-    environment = {**os.environ, "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig",
-                   "LD_LIBRARY_PATH": f"{prefix}/lib"}
+    environment = {**os.environ, **servers_for(page.read_text()),
+                   "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "LD_LIBRARY_PATH": f"{prefix}/lib"}
 
-    steps = list(steps_of(page))
-    script = "".join(f"{command}printf {MARK}\n" for command, _, _ in steps)
-    outputs = subprocess.run(["bash", "-c", script], env=environment, text=True,
-                             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                             stderr=subprocess.STDOUT).stdout.split(MARK)
-    for (command, expected, varies), got in zip(steps, outputs[:-1], strict=True):
+    script = "".join(f"{command}printf {MARK}\n" for command, _, _ in steps_of(page))
+    done = subprocess.run(["bash", "-c", script.replace("/usr/local", prefix)], env=environment,
+                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.STDOUT, text=True)
+    return re.sub(r"(?m) +$", "", done.stdout).split(MARK)[:-1]
+
+
+def check_page(page):
+    for (command, expected, varies), got in zip(steps_of(page), outputs_of(page), strict=True):
         assert re.fullmatch(pattern_for(expected, varies), got), f"$ {command}{got}"
 
 
@@ -61,5 +77,6 @@ def test_links_lead_somewhere():
 
 
 PAGES = [tap.ROOT / "README.md", *sorted(tap.ROOT.glob("docs/*.md"))]
-tap.run([(page.name, functools.partial(check_page, page)) for page in PAGES if any(steps_of(page))]
-        + tap.functions_in(globals()))
+if __name__ == "__main__":
+    tap.run([(page.name, functools.partial(check_page, page))
+             for page in PAGES if any(steps_of(page))] + tap.functions_in(globals()))

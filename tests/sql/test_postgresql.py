@@ -70,7 +70,8 @@ def test_pg_regress_under_pg_virtualenv():
 
 
 def test_nothing_exported_can_clash_with_the_server():
-    names = postgresql.run("nm", "-Dj", "--defined-only", postgresql.installation(WHICH).module)
+    module = postgresql.installation(WHICH).folder / "objectid.so"
+    names = postgresql.run("nm", "-Dj", "--defined-only", module)
     same([name for name in names.split() if not re.match("(pg_finfo_)?objectid_pg_", name)],
          ["Pg_magic_func"])
 
@@ -278,4 +279,9 @@ def test_the_plain_file_gives_the_same_answers():
 
 if WHICH != "system":
     del test_pg_regress_under_pg_virtualenv
+try:
+    postgresql.installation(WHICH)
+except tap.Skip as reason:
+    print(f"ok 1 - the {WHICH} PostgreSQL # SKIP {reason}")
+    sys.exit()
 tap.run(tap.functions_in(globals()))

@@ -12,19 +12,7 @@ import tap
 SOURCE = tap.ROOT / "extensions/postgresql"
 # The server refuses to run as root.
 SERVER_USER = "nobody" if os.geteuid() == 0 else None
-
-
-def find_pg_config(which):
-    """`which` is "system", the one on the PATH, or "newest", from conda-forge."""
-    if which == "system":
-        found, cure = shutil.which("pg_config"), "install postgresql and postgresql-server-dev-all"
-    else:
-        found = shutil.which(tap.ROOT / "build/conda/postgresql/bin/pg_config")
-        cure = "scripts/test --all fetches it with micromamba"
-    if not found:
-        assert not os.environ.get("REQUIRE_SERVERS"), f"no {which} PostgreSQL"
-        raise tap.Skip(f"needs the {which} PostgreSQL: {cure}")
-    return found
+CONDA_PACKAGES = {"oldest": "postgresql=13", "newest": "postgresql"}
 
 
 def run(*command, **options):
@@ -34,24 +22,40 @@ def run(*command, **options):
 
 
 class Installation:
-    """PostgreSQL finds its files from its own place, so a copy takes the extension without root."""
+    """A private PostgreSQL with the extension: "system", or a key of CONDA_PACKAGES."""
 
     def __init__(self, which):
-        self.pg_config = find_pg_config(which)
         self.folder = Path(tempfile.mkdtemp(prefix="objectid-"))
         atexit.register(shutil.rmtree, self.folder)
         self.folder.chmod(0o755)
         self.root = self.folder / "root"
-        # conda-forge's headers were configured for an old glibc, which had this file.
-        (self.folder / "xlocale.h").touch()
-        self.make("install", f"DESTDIR={self.root}")
+        if which == "system":
+            self.copy_from_system()
+        else:
+            self.fetch(CONDA_PACKAGES[which])
 
-        bindir, *others = run(self.pg_config, "--bindir", "--pkglibdir", "--sharedir").splitlines()
-        for folder in bindir, *others:
+    def copy_from_system(self):
+        """PostgreSQL finds its files from its own place, so a copy needs no privileges."""
+        self.pg_config = shutil.which("pg_config")
+        if not self.pg_config:
+            assert not os.environ.get("REQUIRE_SERVERS"), "pg_config is not on the PATH"
+            raise tap.Skip("needs postgresql and postgresql-server-dev-all")
+        self.make("install", f"DESTDIR={self.root}")
+        folders = run(self.pg_config, "--bindir", "--pkglibdir", "--sharedir").splitlines()
+        for folder in folders:
             os.makedirs(f"{self.root}{folder}", exist_ok=True)
             run("cp", "-RLn", f"{folder}/.", f"{self.root}{folder}")
-        self.bin = f"{self.root}{bindir}"
-        self.module = f"{self.root}{others[0]}/objectid.so"
+        self.bin = f"{self.root}{folders[0]}"
+
+    def fetch(self, package):
+        if not os.environ.get("REQUIRE_SERVERS"):
+            raise tap.Skip("scripts/test --all fetches this server with micromamba")
+        run("micromamba", "create", "-yq", "-p", self.root, "-c", "conda-forge", package)
+        self.bin = f"{self.root}/bin"
+        self.pg_config = f"{self.bin}/pg_config"
+        # Its headers were configured for an old glibc, which had this file.
+        (self.folder / "xlocale.h").touch()
+        self.make("install")
 
     def make_command(self, *arguments):
         # conda-forge's own compiler, with its flags, is not at hand.

@@ -10,22 +10,20 @@
 
 #define APPLICATION_ID 0x6f696462 /* "oidb" */
 #define FORMAT_VERSION 1
-#define TEXT_OF(macro) TEXT(macro)
 #define TEXT(tokens) #tokens
+#define SET_PRAGMA(name, value) "PRAGMA " #name " = " TEXT(value) ";"
 
 #define MAX_WAIT_SECONDS 600
 #define RETRY_MS 2
 
-static const char schema[] = "PRAGMA application_id = " TEXT_OF(
-    APPLICATION_ID) ";"
-                    "PRAGMA user_version = " TEXT_OF(
-                        FORMAT_VERSION) ";"
-                                        "CREATE TABLE collections (id INTEGER PRIMARY KEY, name "
-                                        "TEXT NOT NULL UNIQUE);"
-                                        "CREATE TABLE documents (collection INTEGER NOT NULL "
-                                        "REFERENCES collections,"
-                                        " key BLOB NOT NULL, bson BLOB NOT NULL, UNIQUE "
-                                        "(collection, key));";
+/* clang-format off */
+static const char schema[] =
+    SET_PRAGMA(application_id, APPLICATION_ID)
+    SET_PRAGMA(user_version, FORMAT_VERSION)
+    "CREATE TABLE collections (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);"
+    "CREATE TABLE documents (collection INTEGER NOT NULL REFERENCES collections,"
+    " key BLOB NOT NULL, bson BLOB NOT NULL, UNIQUE (collection, key));";
+/* clang-format on */
 
 /* EXTRA also syncs the folder once the journal is gone, which is the moment of commit. */
 static const char settings[] = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON;"
