@@ -34,9 +34,10 @@ def make_once(name: str, command: str) -> str:
 
 def build_program(name: str) -> Path:
     """Compiles a C file of this folder against the installed shared library and libbson."""
-    shell(f"cc -O2 -pthread {ROOT}/bench/{name}.c -o {name} -Wl,-rpath,{PREFIX}/lib "
+    program = WORK / Path(name).name
+    shell(f"cc -O2 -pthread {ROOT}/bench/{name}.c -o {program} -Wl,-rpath,{PREFIX}/lib "
           "$(pkg-config --cflags --libs objectid libbson-1.0)")
-    return WORK / name
+    return program
 
 
 @dataclass

@@ -54,6 +54,8 @@ EACH_ID(bson_default, bson_oid_init((bson_oid_t *)&w->results[i], NULL))
 EACH_ID(bson_private, bson_oid_init((bson_oid_t *)&w->results[i], w->context))
 EACH_ID(bson_format, bson_oid_to_string((bson_oid_t *)&w->ids[i], w->output + i * STRIDE))
 EACH_ID(bson_parse, checked_bson_parse((bson_oid_t *)&w->results[i], w->lines + i * STRIDE))
+EACH_ID(bson_unchecked,
+        bson_oid_init_from_string((bson_oid_t *)&w->results[i], w->lines + i * STRIDE))
 
 CASE(new_many)
 {
@@ -110,6 +112,7 @@ static const struct job jobs[] = {
     {"bson_private", bson_private, 40},
     {"bson_format", bson_format, 50},
     {"bson_parse", bson_parse, 10},
+    {"bson_unchecked", bson_unchecked, 20},
     {"empty_call", empty_call, 100},
     {"copy_ids", copy_ids, 1000},
     {"copy_texts", copy_texts, 500},

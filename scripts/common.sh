@@ -5,8 +5,12 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 mkdir -p "$ROOT/build"
 
 # shellcheck disable=SC2034 # for the scripts that load this
-BUILD_PACKAGES=(gcc libc6-dev make cmake ninja-build pkg-config tzdata zlib1g-dev
+BUILD_PACKAGES=(gcc libc6-dev make cmake ninja-build pkg-config scdoc tzdata zlib1g-dev
     libbson-dev libmongoc-dev libsqlite3-dev)
+# shellcheck disable=SC2034
+TEST_PACKAGES=(abigail-tools bats binutils bsdutils dpkg-dev file fish g++ git jq libcmocka-dev
+    postgresql postgresql-server-dev-all procps python3 python3-bson-ext python3-pymongo sqlite3
+    strace time zsh)
 
 # Runs a command alone among these scripts, since two may stand in one pipe.
 exclusively() {
@@ -58,11 +62,18 @@ use_mongodb() {
     PATH=$PATH:$ROOT/build/conda/mongodb/bin
 }
 
+fetch_node_bson() {
+    command -v npm >/dev/null || need_packages npm
+    [[ -d $ROOT/build/node/node_modules/bson ]] ||
+        exclusively npm install --silent --ignore-scripts --prefix "$ROOT/build/node" bson
+}
+
 build_quietly() {
     local tree=$ROOT/build/$1 log
     shift
     if [[ ! -f $tree/build.ninja || $(cat "$tree/options" 2>/dev/null) != "$*" ]]; then
         echo "Building in $tree"
+        rm -f "$tree/CMakeCache.txt"
         cmake -S "$ROOT" -B "$tree" -G Ninja --log-level=NOTICE "$@" >/dev/null || return
         echo "$*" >"$tree/options"
     fi

@@ -8,6 +8,7 @@ add_library(testing INTERFACE)
 target_include_directories(testing INTERFACE support ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(testing INTERFACE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_link_libraries(testing INTERFACE objectid_static Threads::Threads)
+target_link_options(testing INTERFACE $<$<PLATFORM_ID:Windows>:-static>) # for winpthreads
 if(OBJECTID_PORTABLE_CMOCKA)
   target_include_directories(testing INTERFACE support/portable_cmocka)
 else()
@@ -70,6 +71,12 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   suite(core/fork-without-wiping core COMMAND test_fork ENV TEST_NO_WIPE=1)
 endif()
 
+if(TARGET oid)
+  string(JOIN " " oid_command ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:oid>)
+  suite(cli/platform platform COMMAND bats --tap ${CMAKE_CURRENT_SOURCE_DIR}/cli/platform.bats
+        ENV "OID=${oid_command}" PROCESSOR=${CMAKE_SYSTEM_PROCESSOR})
+endif()
+
 if(CMAKE_CROSSCOMPILING)
   return()
 endif()
@@ -101,7 +108,15 @@ endif()
 
 # ---- Suites that build for themselves or load into another program, and so use no sanitizer
 
-bats_suites(standalone core/mutants)
+bats_suites(standalone core/mutants docs/help packages/packages)
+python_suite(standalone peers/test_peers)
+if(TARGET oid-documents)
+  add_library(inject MODULE faults/inject.c)
+  set_target_properties(inject PROPERTIES C_VISIBILITY_PRESET default
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(inject PRIVATE ${CMAKE_DL_LIBS})
+  python_suite(faults faults/test_faults)
+endif()
 python_suite(standalone docs/test_docs)
 python_suite(standalone sql/test_sqlite)
 foreach(server system oldest newest)

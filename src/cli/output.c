@@ -23,7 +23,7 @@ void output_start(const char *command)
     command_name = command;
 #ifdef _WIN32
     /* Bytes are bytes: no CR is added, and Ctrl-Z ends nothing. */
-    _set_fmode(_O_BINARY);
+    _fmode = _O_BINARY;
     _setmode(STDIN_FILENO, _O_BINARY);
     _setmode(STDOUT_FILENO, _O_BINARY);
 #else

@@ -78,6 +78,14 @@ static void output_command(const struct report *report, const char *command)
     }
 }
 
+static void output_excerpt(const char *lead, struct value value)
+{
+    struct value_excerpt shown = value_excerpt(value);
+    if (shown.failed)
+        die("out of memory");
+    output_format("%s%s", lead, shown.text);
+}
+
 static void output_place(struct span place)
 {
     struct value file = document_get(place, SPAN("file"));
@@ -89,7 +97,7 @@ static void output_place(struct span place)
             " %s %lld", line.type ? "line" : "byte",
             (long long)value_integer(line.type ? line : document_get(place, SPAN("byte"))));
     } else if (key.type) {
-        output_format("shard key %s", value_excerpt(key).text);
+        output_excerpt("shard key ", key);
     }
 }
 
@@ -98,7 +106,7 @@ static void output_examples(const struct finding *finding)
     for (struct span examples = buffer_span(&finding->examples); examples.length > 0;) {
         struct span example = take_document(&examples);
         struct value id = document_get(example, SPAN("_id"));
-        output_format("      %s", value_excerpt(id).text);
+        output_excerpt("      ", id);
         if (id.type == BSON_TYPE_OID) {
             objectid_t bytes = value_id(id);
             output_format("  %s", utc_text(objectid_timestamp(&bytes)).text);

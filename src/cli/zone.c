@@ -4,6 +4,7 @@
 #include "support/calendar.h"
 #include "support/utf8.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -39,7 +40,11 @@ void zone_select(const char *name)
         kind = ascii_is_letter(*name) ? ZONE_UTC : ZONE_FIXED;
     } else if (strcmp(name, "local") == 0 || load_zone(name)) {
         kind = ZONE_SYSTEM;
+        /* It has no way to fail, and settles for UTC. */
+        errno = 0;
         tzset();
+        if (errno == ENOMEM || errno == EIO)
+            die("cannot load the time zone: %s", strerror(errno));
     } else {
         die("unknown time zone '%s'; give a name from the system's database (tzdata), such as "
             "Europe/Paris, an offset such as +02:00, or local",

@@ -47,6 +47,7 @@ bool inserter_flush(struct inserter *inserter, struct failure *failure)
 
     struct buffer scratch = {0};
     report_batch(inserter, &scratch);
+    ok = ok && buffer_check(&scratch, failure) && buffer_check(&batch->messages, failure);
     buffer_free(&scratch);
     inserter->batch_start += batch_count(batch);
     batch->entries.length = batch->documents.length = batch->messages.length = 0;

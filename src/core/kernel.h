@@ -2,6 +2,8 @@
 #ifndef OBJECTID_KERNEL_H
 #define OBJECTID_KERNEL_H
 
+#include "hidden.h"
+
 #include <objectid.h>
 
 #include <stdatomic.h>
@@ -39,7 +41,7 @@ extern const struct kernel objectid_kernel_ssse3;
 extern const struct kernel objectid_kernel_avx2;
 extern const struct kernel objectid_kernel_neon;
 
-extern __attribute__((visibility("hidden"))) const struct kernel *_Atomic objectid_chosen_kernel;
+HIDDEN_VARIABLE const struct kernel *_Atomic objectid_chosen_kernel;
 
 __attribute__((cold)) const struct kernel *objectid_choose_kernel(void);
 __attribute__((cold)) objectid_status_t objectid_refuse_digit(const char *text, size_t *error_at);

@@ -2,6 +2,8 @@
 #ifndef OBJECTID_PROCESS_H
 #define OBJECTID_PROCESS_H
 
+#include "hidden.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -27,7 +29,7 @@ struct process {
 };
 
 /* NULL before first use, and for good where the system cannot wipe memory on fork. */
-extern __attribute__((visibility("hidden"))) struct process_state *_Atomic objectid_wiped_state;
+HIDDEN_VARIABLE struct process_state *_Atomic objectid_wiped_state;
 
 struct process objectid_process_prepare(void);
 

@@ -184,6 +184,9 @@ static enum exit_status run(const struct call *call)
         }
     }
     id_set_free(&scan.seen);
+    /* A total of part of the input would pass for that of all. */
+    if (failed)
+        return EXIT_TROUBLE;
 
     if (call->options[COUNT] && !call->options[WITH_FILENAME])
         output_format("%llu\n", (unsigned long long)scan.total);
@@ -192,7 +195,7 @@ static enum exit_status run(const struct call *call)
         timeline_chart(&timeline, &chart);
         output_chart(&chart, "");
     }
-    return failed ? EXIT_TROUBLE : scan.total > 0 ? EXIT_DONE : EXIT_NO;
+    return scan.total > 0 ? EXIT_DONE : EXIT_NO;
 }
 
 const struct command command_scan = {

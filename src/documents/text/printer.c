@@ -353,8 +353,8 @@ bool print_value(struct buffer *out, struct value value, enum syntax syntax)
 struct value_excerpt value_excerpt(struct value value)
 {
     struct buffer text = {0};
-    struct value_excerpt result;
     print_value(&text, value, SYNTAX_SHELL);
+    struct value_excerpt result = {.failed = text.failed};
     make_printable(result.text, sizeof result.text, text.failed ? SPAN("...") : buffer_span(&text));
     buffer_free(&text);
     return result;

@@ -1,0 +1,18 @@
+find_program(SCDOC scdoc)
+if(NOT SCDOC)
+  message(NOTICE "Leaving out the man pages: install scdoc.")
+  return()
+endif()
+
+function(man_page name section)
+  set(page ${CMAKE_CURRENT_BINARY_DIR}/${name}.${section})
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/${name}.${section}.scd)
+  add_custom_command(OUTPUT ${page} COMMAND ${SCDOC} < ${source} > ${page} DEPENDS ${source})
+  add_custom_target(man_${name} ALL DEPENDS ${page})
+  install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
+endfunction()
+
+man_page(objectid 3)
+if(TARGET oid)
+  man_page(oid 1)
+endif()

@@ -1,0 +1,92 @@
+"""Fails each allocation, read and write of a command in turn.
+
+The command must then do all its work, or exit with 2 and a message, having printed only a start of
+the right output. A store must hold all that was acknowledged, and nothing else.
+"""
+import functools
+import itertools
+import json
+import os
+import shlex
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import tap
+
+ID = "507f1f77bcf86cd799439011"
+# Past this many, only some calls are tried. SQLite makes hundreds as it starts.
+EVERY_CALL_UP_TO = int(os.environ.get("EVERY_CALL_UP_TO", 25))
+
+CALLS = [
+    "scan --unique -n dump.archive.gz",
+    "scan --annotate mongod.log",
+    "scan --histogram users.csv",
+    "time --zone Europe/Paris",
+    "audit dump.archive.gz",
+    "audit --json dump",
+    "audit --as-one users.csv users.python.txt",
+    "audit oid.db",
+    "rewrite users.csv --to objectid --field legacy_ref",
+    "rewrite users.mongosh.txt --to uuid -o bson",
+    "rewrite every-type.txt --to hex -o shell",
+    "insert copy --file users.array.json",
+    "insert users --unordered --file users.bson",
+    """find users '{name: {$in: ["Bob", "Erin"]}, _id: {$gt: MinKey}}' --sort -1""",
+    """find users '{_id: "512dbc7ee2eff533dd45da8c"}'""",
+    """update users '{name: "Bob"}' '{$set: {"a.b": 1, c: [2]}, $unset: {email: 1}}'""",
+    """replace users '{name: "Bob"}' '{name: "Robert"}'""",
+    "delete users '{active: true}' --many",
+]
+
+
+def attempt(words, **fault):
+    """The outcome of a call on a fresh store, and what the store then holds."""
+    shutil.copy(tap.ROOT / "tests/data/store-v1.db", "oid.db")
+    Path("failed").unlink(missing_ok=True)
+    done = subprocess.run(["oid", *words], input=f"{ID}\n".encode() * 50, capture_output=True, env={
+        **os.environ, "LD_PRELOAD": f"{os.environ['BUILD']}/tests/libinject.so",
+        "FAIL_MARK": "failed", **fault})
+    with closing(sqlite3.connect("oid.db")) as db:
+        tap.same(db.execute("PRAGMA integrity_check").fetchall(), [("ok",)])
+        return done, set(db.execute("SELECT * FROM documents"))
+
+
+def check_failure(done, stored, right, before, after):
+    assert done.returncode == 2 and done.stderr.startswith(b"oid "), "no error"
+    if done.args[1] == "insert" and done.stdout.endswith(b"}\n"):
+        tap.same(len(stored - before), json.loads(done.stdout)["insertedCount"])
+    else:
+        assert right.stdout.startswith(done.stdout), "wrong output"
+    assert stored == after or before <= stored <= before | after, "wrong documents"
+
+
+def check_call(call):
+    shutil.copytree(tap.SAMPLES, ".", dirs_exist_ok=True)
+    shutil.copy(tap.ROOT / "fuzz/every-type.txt", ".")
+    words = shlex.split(call)
+    _, before = attempt(["--version"])
+    right, after = attempt(words)
+    assert right.returncode < 2, right.stderr
+
+    errors = 0
+    for kind, lasting in itertools.product(["alloc", "read", "write"], [{}, {"FAIL_ON": "1"}]):
+        number = 1
+        while True:
+            done, stored = attempt(words, FAIL_CALL=kind, FAIL_AT=str(number), **lasting)
+            if (done.returncode, done.stdout, stored) != (right.returncode, right.stdout, after):
+                errors += 1
+                try:
+                    check_failure(done, stored, right, before, after)
+                except AssertionError as error:
+                    raise AssertionError(f"{kind} {number} {lasting}: {error}: {done.returncode} "
+                                         f"{done.stderr[-300:]} {done.stdout[-200:]}") from None
+            if not os.path.exists("failed"):
+                break
+            number += 1 if number < EVERY_CALL_UP_TO else 1 + number // 8
+    assert errors > 0
+
+
+tap.run([(call, functools.partial(check_call, call)) for call in CALLS])

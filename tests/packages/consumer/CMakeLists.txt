@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.21)
+project(consumer C)
+
+if(REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(objectid GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
+  FetchContent_MakeAvailable(objectid)
+else()
+  find_package(objectid 1.0 REQUIRED)
+endif()
+
+add_executable(shared main.c)
+target_link_libraries(shared PRIVATE objectid::objectid)
+add_executable(static main.c)
+target_link_libraries(static PRIVATE objectid::static)
