@@ -110,7 +110,8 @@ AVX2 static void avx2_format_many(const objectid_t *ids, size_t count, char *tex
         }
     }
     /* A 16-byte load takes in part of the next id, so the last id goes another way. */
-    for (; count - done >= 2; done++) {
+#pragma GCC unroll 4
+    for (; done + 1 < count; done++) {
         __m256i digits = encode16(&ids[done]);
         _mm_storeu_si128((void *)(text + done * stride), _mm256_castsi256_si128(digits));
         _mm_storel_epi64((void *)(text + done * stride + 16), _mm256_extracti128_si256(digits, 1));
