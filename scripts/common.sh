@@ -3,6 +3,7 @@
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 mkdir -p "$ROOT/build"
+PATH=$PATH:$ROOT/build/conda/mongodb/bin
 
 # shellcheck disable=SC2034 # for the scripts that load this
 BUILD_PACKAGES=(gcc libc6-dev make cmake ninja-build pkg-config scdoc tzdata zlib1g-dev
@@ -54,12 +55,8 @@ use_conda() {
     [[ -d $prefix/bin ]] || exclusively micromamba create -y -q -p "$prefix" -c conda-forge "$@"
 }
 
-# Puts MongoDB on the PATH if it has been fetched. With "fetch", it fetches it first if need be.
-use_mongodb() {
-    if [[ ${1:-} == fetch ]] && ! type mongod mongos mongodump &>/dev/null; then
-        use_conda mongodb mongodb mongo-tools
-    fi
-    PATH=$PATH:$ROOT/build/conda/mongodb/bin
+fetch_mongodb() {
+    type mongod mongos mongodump &>/dev/null || use_conda mongodb mongodb mongo-tools
 }
 
 fetch_node_bson() {

@@ -53,8 +53,8 @@ def ask(oid: str, *arguments: str) -> str:
 def choices_of(oid: str, command: str, usage: str, option: str) -> list[str]:
     """An option with fixed choices lists them when it gets another value."""
     needed = ["x"] * len(re.sub(r"\[.*?\](\.\.\.)?", "", usage).split())
-    for others in [], ["--to=hex"]:
-        message = ask(oid, command, *others, f"--{option}=?", *needed)
+    for others in "", "--to=hex":
+        message = ask(oid, command, *others.split(), f"--{option}=?", *needed)
         if listed := re.search(rf"--{option} is one of (.*); not", message):
             return listed[1].split(", ")
     return []

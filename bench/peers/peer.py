@@ -72,7 +72,7 @@ def parse_all() -> bytes:
 
 
 JOBS: dict[str, Callable[..., str | bytes]] = {
-    "version": lambda: pymongo.version, "speed": speed, "repeats": repeats, "fork": fork,
+    "version": lambda: str(pymongo.version), "speed": speed, "repeats": repeats, "fork": fork,
     "read": read, "stamp": lambda _: "no such call", "format": format_all, "parse": parse_all}
 
 if __name__ == "__main__":

@@ -173,3 +173,8 @@ END
         under_mib 16 oid time | wc -l >count
     same "$(<count)" 10000000
 }
+
+@test "calls that cannot be met say why" {
+    fails 2 "give them on stdin" oid convert --from raw abcdefghijkl
+    fails 2 "--split takes at most" oid range --split 4294967296
+}

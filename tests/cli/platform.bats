@@ -46,6 +46,6 @@ oid() {
     gzip -k log
     grep -owE '[0-9a-f]{24}' log >expected
     [[ -s expected ]]
-    oid scan log log.gz | cmp - <(cat expected expected)
-    oid scan < <(cat log.gz) | cmp - expected
+    prints "$(cat expected expected)" oid scan log log.gz
+    prints "$(<expected)" oid scan < <(cat log.gz)
 }

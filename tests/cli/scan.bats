@@ -82,3 +82,10 @@ make_log() {
     { head -c 1G /dev/zero | tr '\0' a && printf ' %s' "$ID"; } | under_mib 8 oid scan >found
     same "$(<found)" "$ID"
 }
+
+@test "no total is printed for part of the input" {
+    for option in --count --histogram; do
+        fails 2 "No such file" oid scan "$option" "$SAMPLES/mongod.log" absent
+        same "$output" ""
+    done
+}

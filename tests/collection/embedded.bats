@@ -179,3 +179,37 @@ is_sound() {
     fails 2 "not both" oid insert c '{}' --file x
     fails 2 "No such file" oid insert --db no/folder.db c '{}'
 }
+
+@test "malformed filters and updates are refused with MongoDB's codes" {
+    oid insert c '{_id: 1}'
+    while IFS='|' read -r filter update code; do
+        fails 1 "code $code:" oid update c "$filter" "$update"
+    done <<END
+{a: undefined}|{\$set: {}}|2
+{a: {\$in: [{\$gt: 1}]}}|{\$set: {}}|2
+{a: {\$gt: /x/}}|{\$set: {}}|2
+{a: {\$type: true}}|{\$set: {}}|14
+{a: {\$type: []}}|{\$set: {}}|9
+{}|{}|9
+{}|{\$set: 1}|9
+{}|{\$set: {"a.\$b": 1}}|52
+{}|{\$set: {"$(printf 'a.%.0s' {1..200})a": 1}}|15
+{}|{\$set: {"$(printf 'a.%.0s' {1..198})a": [[[]]]}}|15
+END
+    prints '{"_id":1}' oid find c
+    fails 2 "document in braces" oid find c 5
+    fails 2 "not empty" oid find ''
+    fails 2 "no such collection" oid insert absent --file "$SAMPLES/dump"
+}
+
+@test "a document may not outgrow 16 MiB, by its _id or by an update" {
+    large() { printf '{a: "' && head -c "$1" /dev/zero | tr '\0' x && printf '"}'; }
+    fails 1 "code 10334" oid insert c --quiet < <(large $((16777216 - 13)))
+    large $((16777216 - 40)) | oid insert c --quiet
+    fails 1 "code 10334" oid update c '{}' '{$set: {b: "more than fits"}}'
+    prints 0 oid find c --count '{b: {$exists: true}}'
+}
+
+@test "a document with two _id fields is refused" {
+    fails 1 "two _id fields" oid insert c < <(printf '\x0f\0\0\0\x0a_id\0\x0a_id\0\0')
+}

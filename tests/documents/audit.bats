@@ -128,3 +128,23 @@ END
     fails 2 "out of memory after" sh -c 'ulimit -d 40000 && oid audit in.json'
     same "$output" ""
 }
+
+@test "a file's progress is a bar, and BSON is kept off a terminal" {
+    yes '{a: 1}' | head -100000 >in.json
+    contains "$(script -qec 'oid rewrite in.json --to hex | { sleep 1.5; cat; } >/dev/null' /dev/null)" "% "
+    contains "$(script -qc 'oid rewrite in.json --to hex -o bson' /dev/null)" "not for a terminal"
+}
+
+@test "stores and files can be audited as one" {
+    oid insert --db a.db users "{_id: ObjectId('$ID')}"
+    oid insert --db b.db users "{_id: ObjectId('$ID'), n: 2}"
+    prints '[3,1,1]' jq -c '.collections[] | [.documents, .duplicates, .conflicting_duplicates]' \
+        < <(echo "{_id: ObjectId('$ID')}" | oid audit --as-one --json a.db b.db -)
+}
+
+@test "a report says what it leaves out" {
+    fields() { seq "$1" | sed "s/.*/f&: $2,/" | { echo '{' && cat && echo '}'; }; }
+    run -1 oid audit - < <(fields 25 "'$ID'" && fields 50001 "ObjectId('$ID')")
+    contains "$output" "and 5 more, which --json lists"
+    contains "$output" "too many distinct paths"
+}

@@ -102,3 +102,37 @@ sys.stdout.buffer.write(doc)' >deep
     fails 2 "limit of 100000" endless 'a,b\n' ,
     fails 2 "16 MiB" endless '\xff\xff\xff\x7f\x07_id\0' x
 }
+
+@test "an archive whose blocks are out of order" {
+    archive() {
+        /usr/bin/python3 -c 'import sys, bson
+end, names = b"\xff" * 4, {"db": "app", "collection": "c"}
+start, last = bson.encode({**names, "EOF": False}), bson.encode({**names, "EOF": True, "CRC": 0})
+head = lambda version: b"\x6d\xe2\x99\x81" + bson.encode({"version": version}) + bson.encode(names) + end
+sys.stdout.buffer.write(eval(sys.argv[1]))' "$1" >archive
+    }
+    archive 'head("0.1") + last + end'
+    oid audit archive
+    while IFS='|' read -r parts cause; do
+        archive "$parts"
+        refused archive "$cause"
+    done <<'END'
+head("0.2")|version is not 0.1
+head("0.1") + end|a block has no header
+head("0.1") + last + start|follows its collection's checksum
+head("0.1") + last + end + start + end|has already ended
+head("0.1") + start.replace(b"app", b"own")|does not list
+END
+}
+
+@test "a folder that is too deep, or has a broken link" {
+    mkdir -p deep/1/2/3/4/5/6 broken
+    ln -s nowhere broken/users.bson
+    fails 2 "deep/1/2/3/4" oid audit deep
+    fails 2 "users.bson: No such file" oid audit broken
+}
+
+@test "a document that its conversion takes past 16 MiB" {
+    fails 2 "once converted" oid rewrite --to hex \
+        < <(printf '{id: ObjectId(%s), a: "' "$ID" && repeat x $((16777216 - 30)) && printf '"}')
+}

@@ -60,6 +60,7 @@ s/$/\n\n,,/
 1s/[a-z_]+/"&"/g
 2s/$/\n_id,name,n/
 END
+    fails 0 "name it _id" oid insert c --file <(sed '1s/_id/Id/' clean.csv)
     fails 0 "line 2: this is the header, and the text above it is skipped" oid audit <(sed '1s/^/Users\n/' clean.csv)
 }
 

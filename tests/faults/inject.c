@@ -32,13 +32,21 @@ static bool fails(const char *kind, int error)
     return true;
 }
 
-/* Counting starts here, past the constructors of other libraries. */
+static void stop_failing(void)
+{
+    failing_kind = NULL;
+}
+
+/* Counting starts here, past the constructors of other libraries, and ends before their
+ * destructors. */
 int getopt_long(int argc, char *const *argv, const char *shortopts, const struct option *longopts,
                 int *longind)
 {
     __typeof__(getopt_long) *real = (__typeof__(real))dlsym(RTLD_NEXT, "getopt_long");
     const char *number = getenv("FAIL_AT");
     calls_left = number ? strtol(number, NULL, 10) : 0;
+    if (!failing_kind)
+        atexit(stop_failing);
     failing_kind = getenv("FAIL_CALL");
     return real(argc, argv, shortopts, longopts, longind);
 }

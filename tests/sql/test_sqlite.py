@@ -128,7 +128,10 @@ def test_no_name_can_clash():
     def defined(*arguments):
         return subprocess.check_output(["nm", "-gj", "--defined-only", *arguments], text=True)
 
-    same(defined("-D", f"{MODULE}.so").split(), ["sqlite3_objectid_init"])
+    exported = defined("-D", f"{MODULE}.so").split()
+    if "__gcov_master" in exported:
+        raise tap.Skip("a build for coverage exports names of its own")
+    same(exported, ["sqlite3_objectid_init"])
     names = defined(f"{os.environ['BUILD']}/lib/libobjectid_sqlite.a").split()
     same([name for name in names if not name.startswith("objectid_")], ["sqlite3_objectid_init"])
 

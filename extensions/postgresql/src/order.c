@@ -5,18 +5,19 @@
 
 #include <utils/sortsupport.h>
 
-#define COMPARISON(name, relation)                                                                 \
+#define COMPARISON(name, holds)                                                                    \
     SQL_FUNCTION(name)                                                                             \
     {                                                                                              \
-        PG_RETURN_BOOL(id_compare(ID_ARGUMENT(0), ID_ARGUMENT(1)) relation 0);                     \
+        int order = id_compare(ID_ARGUMENT(0), ID_ARGUMENT(1));                                    \
+        PG_RETURN_BOOL(holds);                                                                     \
     }
 
-COMPARISON(lt, <)
-COMPARISON(le, <=)
-COMPARISON(eq, ==)
-COMPARISON(ne, !=)
-COMPARISON(ge, >=)
-COMPARISON(gt, >)
+COMPARISON(lt, order < 0)
+COMPARISON(le, order <= 0)
+COMPARISON(eq, order == 0)
+COMPARISON(ne, order != 0)
+COMPARISON(ge, order >= 0)
+COMPARISON(gt, order > 0)
 
 SQL_FUNCTION(cmp)
 {

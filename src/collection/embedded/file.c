@@ -54,7 +54,6 @@ struct header {
 
 static bool read_header(struct header *header, const char *path)
 {
-    *header = (struct header){0};
     struct stat status;
     FILE *stream = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
     if (!stream)
@@ -137,7 +136,7 @@ bool file_open(struct store_file *file, const char *path, struct failure *failur
         return (errno == ENOENT && *path) || fail(failure, "'%s': %s", path, strerror(errno));
 
     /* SQLite would recover another program's journal, so a plain read comes first. */
-    struct header header;
+    struct header header = {0};
     errno = 0;
     if ((status.st_size > 0 || !S_ISREG(status.st_mode)) && !read_header(&header, path))
         return fail(failure, "%s: %s", path,

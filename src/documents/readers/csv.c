@@ -160,12 +160,18 @@ static bool check_header(struct reader *reader, struct failure *failure)
                     "'%s' starts no JSON, shell output, BSON, archive or CSV with a header",
                     excerpt(first).text);
 
+    bool has_id = false;
+    bool has_lookalike = false;
     for (size_t i = 0; i < csv_count(header); i++) {
         struct span name = span_trim(csv_cell(header, i));
+        has_id |= is_id_column(name);
+        has_lookalike |= span_is_any_case(name, "id");
         if (is_id_column(name) && !span_is(name, "_id"))
             note(reader,
                  "a column is _id but for letter case, and stands for it if there is no other");
     }
+    if (has_lookalike && !has_id)
+        note(reader, "the column 'id' is an ordinary field; to make it the key, name it _id");
     return true;
 }
 
