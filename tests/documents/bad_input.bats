@@ -54,7 +54,7 @@ repeat() {
 
 @test "another encoding or format is named" {
     for encoding in UTF-16 UTF-16BE; do
-        iconv -t "$encoding" "$SAMPLES/users.csv" >other
+        iconv -f UTF-8 -t "$encoding" "$SAMPLES/users.csv" >other
         refused other "iconv"
     done
     printf '{"a": "caf\xe9"}' >other

@@ -65,13 +65,13 @@ consumer_works() {
     same "$(find tree/_deps/objectid-build -name '*.o' ! -path '*/src/core/*')" ""
 }
 
-@test "a .deb from CPack installs" {
+@test "a .deb from CPack unpacks, and runs" {
     cpack --config "$BUILD/CPackConfig.cmake" -B .
     contains "$(dpkg-deb -f objectid_*.deb Depends)" libbson
-    # In a root of its own, which has neither the dependencies nor a shell for scripts.
+    # In a root of its own, and without the script that would run this system's ldconfig.
     mkdir -p root/var/lib/dpkg
     PATH=$PATH:/usr/sbin:/sbin dpkg --root="$PWD/root" --log=/dev/null \
-        --force-depends,not-root,script-chrootless --install objectid_*.deb
+        --force-not-root --unpack objectid_*.deb
     tools_work "$PWD/root/usr"
 }
 
