@@ -194,7 +194,7 @@ static bool refuse_copies(struct store *store, struct collection_name name,
 {
     struct buffer key = {0};
     server_put_loose_shard_key(store, name, &key);
-    struct value_excerpt shown = {"fields"};
+    struct value_excerpt shown = {.text = "fields"};
     if (key.length > 0 && !key.failed)
         shown = value_excerpt(document_value(buffer_span(&key)));
     buffer_free(&key);
