@@ -11,7 +11,7 @@ from tap import same
 
 WHICH = sys.argv[1]
 ID = "507f1f77bcf86cd799439011"
-PLAIN = (postgresql.SOURCE / "objectid-plain.sql").read_text()
+PLAIN = (tap.ROOT / "extensions/postgresql/objectid-plain.sql").read_text()
 TYPES = {"native": "objectid", "plain": "objectid_bytes"}
 
 
@@ -52,7 +52,7 @@ def check_regression(run):
     try:
         run(*installation.make_command("installcheck"))
     except AssertionError as failure:
-        differences = installation.folder / "regression.diffs"
+        differences = installation.build / "regression.diffs"
         raise AssertionError(differences.read_text() if differences.exists() else failure) from None
 
 
@@ -70,7 +70,7 @@ def test_pg_regress_under_pg_virtualenv():
 
 
 def test_nothing_exported_can_clash_with_the_server():
-    module = postgresql.installation(WHICH).folder / "objectid.so"
+    module = postgresql.installation(WHICH).build / "objectid.so"
     names = postgresql.run("nm", "-Dj", "--defined-only", module)
     same([name for name in names.split() if not re.match("(pg_finfo_)?objectid_pg_", name)],
          ["Pg_magic_func"])

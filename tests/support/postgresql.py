@@ -9,7 +9,6 @@ from pathlib import Path
 
 import tap
 
-SOURCE = tap.ROOT / "extensions/postgresql"
 # The server refuses to run as root.
 SERVER_USER = "nobody" if os.geteuid() == 0 else None
 CONDA_PACKAGES = {"oldest": "postgresql=13", "newest": "postgresql"}
@@ -29,6 +28,10 @@ class Installation:
         atexit.register(shutil.rmtree, self.folder)
         self.folder.chmod(0o755)
         self.root = self.folder / "root"
+        for part in "include", "src", "extensions":
+            shutil.copytree(tap.ROOT / part, self.folder / part,
+                            ignore=shutil.ignore_patterns("*.o", "*.so"))
+        self.build = self.folder / "extensions/postgresql"
         if which == "system":
             self.copy_from_system()
         else:
@@ -54,15 +57,14 @@ class Installation:
         self.bin = f"{self.root}/bin"
         self.pg_config = f"{self.bin}/pg_config"
         # Its headers were configured for an old glibc, which had this file.
-        (self.folder / "xlocale.h").touch()
+        (self.build / "xlocale.h").touch()
         self.make("install")
 
     def make_command(self, *arguments):
         # conda-forge's own compiler, with its flags, is not at hand.
         flags = "-O2 -Wall -fno-strict-aliasing -fwrapv" + " -Werror" * ("CI" in os.environ)
-        return ["make", "-s", "-j4", "-C", self.folder, "-f", SOURCE / "Makefile",
-                f"VPATH={SOURCE}", f"PG_CONFIG={self.pg_config}", "CC=cc", f"CFLAGS={flags}",
-                *arguments]
+        return ["make", "-s", "-j4", "-C", self.build, f"PG_CONFIG={self.pg_config}", "CC=cc",
+                f"CFLAGS={flags}", *arguments]
 
     def make(self, *arguments, **options):
         run(*self.make_command(*arguments), **options)
