@@ -206,11 +206,29 @@ BEGIN
 END
 $$;
 
+-- ---- Literals. The server prefers text for them, so these read objectid_time('507f...') as hex.
+
+CREATE FUNCTION objectid_hex(text) RETURNS text
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    SELECT objectid_hex(objectid($1))
+$$;
+
+CREATE FUNCTION objectid_time(text) RETURNS timestamptz
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    SELECT objectid_time(objectid($1))
+$$;
+
+CREATE FUNCTION objectid_to_uuid(id text, mapping text DEFAULT 'uuid') RETURNS uuid
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    SELECT objectid_to_uuid(objectid(id), mapping)
+$$;
+
 -- ---- Removal
 
 -- Drops all of the above. It fails, and drops nothing, while a column or view still uses any of it.
 CREATE PROCEDURE objectid_plain_remove() LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
+    DROP ROUTINE objectid_hex(text), objectid_time(text), objectid_to_uuid(text, text);
     DROP ROUTINE objectid(text), objectid_is_valid, objectid_hex, objectid_extract, objectid_new,
         objectid_time, objectid_first_at, objectid_last_at, objectid_created_between,
         objectid_to_uuid, objectid_from_uuid, objectid_plain_byte_list, objectid_plain_second,

@@ -36,9 +36,9 @@ oid() {
 
 @test "convert keeps raw bytes, also line ends and Ctrl-Z" {
     prints 013a7092-e8d8-7bcf-a1b3-5e650e404400 oid convert --to uuid "$ID"
-    oid convert --to raw 0d0a1a0a0d00ff0a0d0a1a0a >raw
-    same "$(od -An -tx1 raw | tr -d ' ')" 0d0a1a0a0d00ff0a0d0a1a0a
-    prints 0d0a1a0a0d00ff0a0d0a1a0a oid convert --from raw <raw
+    oid convert --to raw 0d0a1a0a0d00ff0a0d0a1a0a >bytes
+    same "$(od -An -tx1 bytes | tr -d ' ')" 0d0a1a0a0d00ff0a0d0a1a0a
+    prints 0d0a1a0a0d00ff0a0d0a1a0a oid convert --from raw <bytes
 }
 
 @test "scan finds what grep finds, in a file, a pipe and gzip" {

@@ -93,7 +93,8 @@ def test_input_errors_are_soft_from_16():
 
 
 def test_joins_hash_and_merge():
-    join = f"SELECT count(*) FROM {hours('native')} a JOIN hours b USING (id)"
+    # From 18, the planner would drop a plain join of a table with itself.
+    join = f"SELECT count(*) FROM {hours('native')} JOIN (TABLE hours OFFSET 0) b USING (id)"
     for method, other in ("Hash", "merge"), ("Merge", "hash"):
         setup = f"SET enable_nestloop = off; SET enable_{other}join = off"
         holds(plan_of(join, setup), f"{method} Join")
@@ -257,7 +258,9 @@ def test_the_plain_file_gives_the_same_answers():
     ids = ["0" * 24, "f" * 24] + [rng.randbytes(12).hex() for _ in range(100)]
     calls = [f"{function}($text${text}$text$)" for text in texts
              for function in ("objectid_extract", "objectid_is_valid", "objectid")]
-    calls += [f"objectid_time(objectid('{id}'::text))" for id in ids]
+    calls += [f"objectid_{part}({spelling})" for id in [*ids, "twelve chars"]
+              for part in ("time", "hex", "to_uuid")
+              for spelling in (f"'{id}'", f"objectid('{id}')")]
     for mapping in "'uuid'", "'uuid-zeros-after'", "'uuid-zeros-before'", "'v4'", "NULL":
         for id in ids:
             uuid = f"objectid_to_uuid(objectid('{id}'), {mapping})"
