@@ -5,6 +5,7 @@ bats_require_minimum_version 1.5.0
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 SAMPLES=$ROOT/tests/data/samples
+FAULTS=$ROOT/tests/data/faults
 ID=507f1f77bcf86cd799439011
 OTHER=615cc1b3f72d5c4b1e9b1e2a
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES = ROOT / "tests/data/samples"
+FAULTS = ROOT / "tests/data/faults"
 
 
 class Skip(Exception):
