@@ -3,6 +3,7 @@
 
 #include "cli/chart.h"
 #include "cli/document_io.h"
+#include "cli/survey.h"
 #include "support/calendar.h"
 
 #define MAX_FIELDS_SHOWN 20
@@ -230,6 +231,8 @@ static void output_summary(const struct report *report)
             "  No document has a field named _id, so only the other fields were checked.\n");
     if (findings->fields_unchecked)
         output_string("  There are too many distinct paths to check them all for mixed ids.\n");
+    if (report->caveat)
+        output_format("  %s\n", report->caveat);
 }
 
 static void output_report(const struct report *report)
@@ -248,24 +251,64 @@ static void output_report(const struct report *report)
     }
 }
 
-void output_reports(const struct report *reports, size_t count)
+static bool is_fully_checked(const struct report *report)
 {
+    const struct findings *findings = &report->findings;
+    return !report->caveat && !findings->fields_unchecked &&
+           (findings->documents == 0 || findings->id_types[TYPE_MISSING] < findings->documents);
+}
+
+static void output_verdict(const struct survey *survey)
+{
+    size_t count = survey_count(survey);
     size_t troubled = 0;
-    for (size_t i = 0; i < count; i++)
-        troubled += !findings_are_clean(&reports[i].findings);
+    bool complete = survey->skips.length == 0;
+    for (size_t i = 0; i < count; i++) {
+        troubled += !findings_are_clean(&survey_report(survey, i)->findings);
+        complete &= is_fully_checked(survey_report(survey, i));
+    }
     if (troubled > 0)
-        output_format("%sProblems found in %zu of %zu collection%s.%s\n", colour(RED), troubled,
-                      count, plural(count), colour(PLAIN));
+        output_format("%sProblems found in %zu of %zu collection%s.", colour(RED), troubled, count,
+                      plural(count));
+    else if (complete)
+        output_format("%sAll clear: nothing to mend in %zu collection%s.", colour(GREEN), count,
+                      plural(count));
     else
-        output_format("%sAll clear: nothing to mend in %zu collection%s.%s\n", colour(GREEN), count,
-                      plural(count), colour(PLAIN));
+        output_format("%sNot everything was checked. Nothing to mend was seen in %zu collection%s.",
+                      colour(YELLOW), count, plural(count));
+    output_format("%s\n", colour(PLAIN));
+}
+
+static void output_skips(const struct skip *skips, size_t count)
+{
+    if (count > 0)
+        output_format("\n%sSkipped%s\n", colour(BOLD), colour(PLAIN));
+    for (const struct skip *skip = skips; skip < skips + count; skip++) {
+        output_string("  ");
+        if (*skip->name && *skip->database) {
+            output_printable(span_of(skip->database));
+            output_string(".");
+        }
+        output_printable(span_of(*skip->name ? skip->name : skip->file));
+        output_string(": ");
+        output_printable(span_of(skip->reason));
+        output_string("\n");
+    }
+}
+
+void output_survey(const struct survey *survey)
+{
+    output_verdict(survey);
+    if (survey->skips.length > 0)
+        output_skips(BUFFER_ITEMS(survey->skips, struct skip),
+                     BUFFER_COUNT(survey->skips, struct skip));
 
     /* What needs attention comes first. */
     for (int clean = 0; clean <= 1; clean++) {
-        for (size_t i = 0; i < count; i++) {
-            if (findings_are_clean(&reports[i].findings) == clean) {
+        for (size_t i = 0; i < survey_count(survey); i++) {
+            if (findings_are_clean(&survey_report(survey, i)->findings) == clean) {
                 output_string("\n");
-                output_report(&reports[i]);
+                output_report(survey_report(survey, i));
             }
         }
     }

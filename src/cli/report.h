@@ -11,10 +11,20 @@ struct report {
     const char *source;
     bool shares_source; /* with other collections */
     bool has_more_sources;
+    const char *caveat; /* a sentence on what the audit could not tell, or NULL */
     struct findings findings;
 };
 
-void output_reports(const struct report *reports, size_t count);
-void output_reports_as_json(const struct report *reports, size_t count);
+/* Something that was not read. */
+struct skip {
+    char *database;
+    char *name; /* "" if it is no collection */
+    char *file; /* "" if it is not in one */
+    char *reason;
+};
+
+struct survey;
+void output_survey(const struct survey *survey);
+void output_survey_as_json(const struct survey *survey);
 
 #endif

@@ -1,6 +1,7 @@
 /* The audit's report for programs. */
 #include "cli/document_io.h"
 #include "cli/report.h"
+#include "cli/survey.h"
 #include "support/calendar.h"
 
 static const char *const keys[FINDING_KINDS] = {
@@ -10,6 +11,15 @@ static const char *const keys[FINDING_KINDS] = {
     [STRING_TWINS] = "string_twins",
     [IMPLAUSIBLE_TIMES] = "implausible_times",
 };
+
+static void output_text_or_null(const char *lead, const char *text)
+{
+    output_string(lead);
+    if (text && *text)
+        output_json_string(span_of(text));
+    else
+        output_string("null");
+}
 
 static void output_examples(const struct finding *finding)
 {
@@ -64,16 +74,13 @@ static void output_report(const struct report *report)
     const struct findings *findings = &report->findings;
     output_string("{\"name\":");
     output_json_string(span_of(report->name));
-    output_string(",\"database\":");
-    if (*report->database)
-        output_json_string(span_of(report->database));
-    else
-        output_string("null");
+    output_text_or_null(",\"database\":", report->database);
     output_format(",\"documents\":%llu", (unsigned long long)findings->documents);
     output_types_and_times(findings);
     for (size_t kind = 0; kind < FINDING_KINDS; kind++)
         output_format(",\"%s\":%llu", keys[kind], (unsigned long long)findings->found[kind].count);
     output_mixed_fields(findings);
+    output_text_or_null(",\"caveat\":", report->caveat);
 
     output_string(",\"examples\":{");
     for (size_t kind = 0; kind < FINDING_KINDS; kind++) {
@@ -83,12 +90,26 @@ static void output_report(const struct report *report)
     output_string("}}");
 }
 
-void output_reports_as_json(const struct report *reports, size_t count)
+static void output_skip(const struct skip *skip)
+{
+    output_text_or_null("{\"name\":", skip->name);
+    output_text_or_null(",\"database\":", skip->database);
+    output_text_or_null(",\"file\":", skip->file);
+    output_text_or_null(",\"reason\":", skip->reason);
+    output_string("}");
+}
+
+void output_survey_as_json(const struct survey *survey)
 {
     output_string("{\"collections\":[");
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < survey_count(survey); i++) {
         output_string(i ? "," : "");
-        output_report(&reports[i]);
+        output_report(survey_report(survey, i));
+    }
+    output_string("],\"skipped\":[");
+    for (size_t i = 0; i < BUFFER_COUNT(survey->skips, struct skip); i++) {
+        output_string(i ? "," : "");
+        output_skip(&BUFFER_ITEMS(survey->skips, struct skip)[i]);
     }
     output_string("]}\n");
 }

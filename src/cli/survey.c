@@ -25,6 +25,22 @@ bool survey_admit(struct survey *survey, struct collection_name name, struct rep
            fail_memory(failure);
 }
 
+static bool add_skip(struct survey *survey, struct collection_name name, const char *file,
+                     const char *reason, struct failure *failure)
+{
+    struct skip *skip = buffer_extend(&survey->skips, sizeof *skip);
+    if (!skip)
+        return fail_memory(failure);
+    *skip = (struct skip){strdup(name.database), strdup(name.name), strdup(file), strdup(reason)};
+    return (skip->database && skip->name && skip->file && skip->reason) || fail_memory(failure);
+}
+
+bool survey_skip(struct survey *survey, struct collection_name name, const char *reason,
+                 struct failure *failure)
+{
+    return add_skip(survey, name, "", reason, failure);
+}
+
 /* The audit of one of a source's collections. An archive interleaves them, so all run at once. */
 struct subject {
     struct audit *audit;
@@ -95,6 +111,8 @@ bool survey_source(struct survey *survey, const char *path, struct failure *fail
 bool survey_finish(struct survey *survey, struct failure *failure)
 {
     struct span names = buffer_span(&survey->names_seen);
+    if (survey_count(survey) == 0 && survey->skips.length > 0)
+        return true;
     if (survey_count(survey) == 0 && survey->wanted)
         return fail(failure, "there is no collection '%s' among: %.*s", survey->wanted,
                     (int)names.length, names.data);
@@ -113,6 +131,14 @@ void survey_free(struct survey *survey)
         free(report->database);
         free(report->name);
     }
+    for (size_t i = 0; i < BUFFER_COUNT(survey->skips, struct skip); i++) {
+        struct skip *skip = &BUFFER_ITEMS(survey->skips, struct skip)[i];
+        free(skip->database);
+        free(skip->name);
+        free(skip->file);
+        free(skip->reason);
+    }
+    buffer_free(&survey->skips);
     audit_free(survey->joint_audit);
     buffer_free(&survey->reports);
     buffer_free(&survey->names_seen);

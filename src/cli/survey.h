@@ -13,6 +13,7 @@ struct survey {
     struct progress progress;
 
     struct buffer reports;
+    struct buffer skips;
     struct audit *joint_audit; /* with as_one */
     struct buffer names_seen;  /* for the message if none is the wanted one */
 };
@@ -36,5 +37,9 @@ static inline struct report *survey_report(const struct survey *survey, size_t i
  * lasts until the next call. With as_one that is always the same one, and joint_audit is ready. */
 bool survey_admit(struct survey *survey, struct collection_name name, struct report **report,
                   struct failure *failure);
+
+/* Names a collection that is passed over, and why. It keeps copies of the texts. */
+bool survey_skip(struct survey *survey, struct collection_name name, const char *reason,
+                 struct failure *failure);
 
 #endif

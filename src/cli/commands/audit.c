@@ -25,8 +25,7 @@ static enum exit_status run(const struct call *call)
     for (size_t i = 0; i < survey_count(&survey); i++)
         clean &= findings_are_clean(&survey_report(&survey, i)->findings);
     if (ok)
-        (call->options[JSON] ? output_reports_as_json : output_reports)(survey_report(&survey, 0),
-                                                                        survey_count(&survey));
+        (call->options[JSON] ? output_survey_as_json : output_survey)(&survey);
     survey_free(&survey);
     return !ok ? report_failure(&failure) : clean ? EXIT_DONE : EXIT_NO;
 }
