@@ -39,21 +39,78 @@ def scratch_folder():
     return folder
 
 
+class Mongod:
+    """A mongod that lasts until this process exits. Its client talks to it alone."""
+
+    def __init__(self, *options):
+        require("mongod")
+        self.port = free_ports(1)
+        self.host = f"127.0.0.1:{self.port}"
+        self.command = [
+            "mongod", "--dbpath", scratch_folder(), "--bind_ip", "127.0.0.1", "--port",
+            str(self.port), "--nounixsocket", "--wiredTigerCacheSizeGB", "0.25",
+            "--setParameter", "diagnosticDataCollectionEnabled=false",
+            "--setParameter", "enableTestCommands=1", *options]
+        self.client = pymongo.MongoClient(self.host, directConnection=True,
+                                          serverSelectionTimeoutMS=90000)
+        self.start()
+        atexit.register(self.kill)
+
+    def start(self):
+        self.process = subprocess.Popen(self.command, stdin=subprocess.DEVNULL,
+                                        stdout=subprocess.DEVNULL)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
 def start_server(*options):
     """Starts a mongod that lasts until this process exits, and returns its URI."""
-    require("mongod")
-    port = free_ports(1)
-    process = subprocess.Popen(
-        ["mongod", "--dbpath", scratch_folder(), "--bind_ip", "127.0.0.1", "--port", str(port),
-         "--nounixsocket", "--setParameter", "diagnosticDataCollectionEnabled=false", *options],
-        stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
-    atexit.register(lambda: (process.kill(), process.wait()))
-    uri = f"mongodb://127.0.0.1:{port}/"
-    pymongo.MongoClient(uri, serverSelectionTimeoutMS=90000).admin.command("ping")
-    return uri
+    mongod = Mongod(*options)
+    mongod.client.admin.command("ping")
+    return f"mongodb://{mongod.host}/"
 
 
 server = functools.cache(start_server)
+
+
+class ReplicaSet:
+    """Three members, any of which may become the primary."""
+
+    def __init__(self):
+        self.members = [Mongod("--replSet", "set", "--oplogSize", "128", "--setParameter",
+                               "shutdownTimeoutMillisForSignaledShutdown=0") for _ in range(3)]
+        hosts = [member.host for member in self.members]
+        for member in self.members:
+            member.client.admin.command("ping")
+        self.members[0].client.admin.command("replSetInitiate", {
+            "_id": "set", "members": [{"_id": n, "host": host} for n, host in enumerate(hosts)],
+            "settings": {"electionTimeoutMillis": 5000, "heartbeatIntervalMillis": 500}})
+        self.address = f"mongodb://{','.join(hosts)}/"
+        self.client = pymongo.MongoClient(self.uri(""), serverSelectionTimeoutMS=90000)
+        self.client.ready.ready.with_options(
+            write_concern=pymongo.WriteConcern(w=3)).insert_one({})
+
+    def uri(self, database, *options):
+        return f"{self.address}{database}?" + "&".join(("replicaSet=set", *options))
+
+    def primary(self):
+        host = self.client.admin.command("hello")["me"]
+        return next(member for member in self.members if member.host == host)
+
+
+replica_set = functools.cache(ReplicaSet)
+
+
+@contextlib.contextmanager
+def fail_point(client, name, mode, **data):
+    """Turns a fail point on for a while, in a server that is no part of the cluster."""
+    client.admin.command("configureFailPoint", name, mode=mode, data=data)
+    try:
+        yield
+    finally:
+        client.admin.command("configureFailPoint", name, mode="off")
 
 
 @functools.cache
