@@ -1,6 +1,7 @@
 add_library(oid_documents STATIC
             key.c rewrite.c source.c validate.c value.c
-            readers/archive.c readers/bson.c readers/crc64.c readers/csv.c readers/csv_columns.c
+            readers/archive.c readers/bson.c readers/catalog.c
+            readers/crc64.c readers/csv.c readers/csv_columns.c
             readers/csv_row.c readers/folder.c readers/reader.c readers/text.c
             text/calls.c text/literals.c text/number.c text/parser.c text/printer.c text/typed.c
             text/wrappers.c)

@@ -11,6 +11,7 @@ struct source {
     const struct format *format; /* NULL between the files of a folder */
     struct catalog catalog;
     const char *selection;
+    bool is_csv;
 
     size_t collection;   /* of the current file */
     struct buffer files; /* of a folder */
@@ -110,9 +111,13 @@ static bool start_lone_file(struct source *source, const struct format *format,
     source->bytes_in_all = source->reader.input.file_size;
     if (!start_reading(source, format, failure))
         return false;
-    return source->format == &archive_format ||
-           catalog_add(&source->catalog, SPAN(""), file_stem(source->reader.input.name), failure) !=
-               NO_NAME;
+    if (source->format == &archive_format)
+        return true;
+    source->is_csv = source->format == &csv_format;
+    const char *file = source->reader.input.name;
+    struct catalog_entry entry = {
+        {"", catalog_keep(&source->catalog, file_stem(file))}, file, false};
+    return catalog_add(&source->catalog, entry, failure) != NO_NAME;
 }
 
 static struct source *allocate(struct failure *failure)
@@ -220,6 +225,7 @@ enum step source_next(struct source *source, struct document *document, struct f
         if (step != STEP_OK)
             return step;
         document->collection = source->collection;
+        document->has_bad_text = false;
         step = source->format->next(&source->reader, document, failure);
         if (step == STEP_END)
             stop_reading(source);
@@ -230,14 +236,37 @@ enum step source_next(struct source *source, struct document *document, struct f
 
 size_t source_collection_count(const struct source *source)
 {
-    return names_count(&source->catalog.collections);
+    return catalog_count(&source->catalog);
 }
 
 struct collection_name source_collection(const struct source *source, size_t index)
 {
-    const struct name *name = names_at(&source->catalog.collections, index);
-    return (struct collection_name){names_at(&source->catalog.databases, name->scope)->text.data,
-                                    name->text.data};
+    return catalog_at(&source->catalog, index)->name;
+}
+
+const char *source_collection_file(const struct source *source, size_t index)
+{
+    return catalog_at(&source->catalog, index)->file;
+}
+
+bool source_collection_has_collation(const struct source *source, size_t index)
+{
+    return catalog_at(&source->catalog, index)->has_collation;
+}
+
+size_t source_skip_count(const struct source *source)
+{
+    return BUFFER_COUNT(source->catalog.skips, struct source_skip);
+}
+
+struct source_skip source_skip(const struct source *source, size_t index)
+{
+    return BUFFER_ITEMS(source->catalog.skips, struct source_skip)[index];
+}
+
+bool source_is_csv(const struct source *source)
+{
+    return source->is_csv;
 }
 
 bool collection_is_called(struct collection_name collection, const char *name)

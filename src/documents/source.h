@@ -19,11 +19,19 @@ struct document {
     struct span bson;  /* valid BSON, which lasts until the next document */
     size_t collection; /* for source_collection */
     struct place place;
+    bool has_bad_text; /* a value or a name in it is not UTF-8 */
 };
 
 struct collection_name {
     const char *database; /* "" if the source does not say */
     const char *name;
+};
+
+/* Something in a source that is not read. Its texts last as long as the source. */
+struct source_skip {
+    struct collection_name collection; /* the name is "" if it is no collection */
+    const char *file;
+    const char *reason; /* part of a sentence, such as "the file is empty" */
 };
 
 struct source_hooks {
@@ -50,6 +58,19 @@ enum step source_next(struct source *source, struct document *document, struct f
 /* The collections, empty ones too, are known from the start. A lone file is named for itself. */
 size_t source_collection_count(const struct source *source);
 struct collection_name source_collection(const struct source *source, size_t index);
+
+/* The file that holds the collection. Two collections of a folder may differ in nothing else. */
+const char *source_collection_file(const struct source *source, size_t index);
+
+/* Whether a dump's metadata gives the collection a collation other than the simple one. */
+bool source_collection_has_collation(const struct source *source, size_t index);
+
+/* All that the source passes over, whatever is selected. It is known from the start. A skipped
+ * collection is not among those above. */
+size_t source_skip_count(const struct source *source);
+struct source_skip source_skip(const struct source *source, size_t index);
+
+bool source_is_csv(const struct source *source);
 
 /* Whether `name` is the collection's NAME or DATABASE.NAME. NULL stands for any. */
 bool collection_is_called(struct collection_name collection, const char *name);

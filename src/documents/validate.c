@@ -5,6 +5,7 @@
 
 struct validation {
     const char *start;
+    bool *has_bad_text; /* NULL if bad text is a failure */
     struct failure *failure;
 };
 
@@ -18,8 +19,12 @@ static bool damaged(const struct validation *validation, const char *at, const c
 
 static inline bool check_utf8(const struct validation *validation, struct span text)
 {
-    return is_ascii(text) || utf8_is_valid(text) ||
-           damaged(validation, text.data, "a text is not UTF-8");
+    if (is_ascii(text) || utf8_is_valid(text))
+        return true;
+    if (!validation->has_bad_text)
+        return damaged(validation, text.data, "a text is not UTF-8");
+    *validation->has_bad_text = true;
+    return true;
 }
 
 /* `bytes` should be exactly a length, a text and a NUL. */
@@ -99,5 +104,13 @@ bool document_validate(struct span document, struct failure *failure)
 {
     if (document.length > MAX_DOCUMENT_SIZE)
         return fail(failure, TOO_LARGE);
-    return check_document(&(struct validation){document.data, failure}, document, 1);
+    return check_document(&(struct validation){document.data, NULL, failure}, document, 1);
+}
+
+bool document_check(struct span document, bool *has_bad_text, struct failure *failure)
+{
+    *has_bad_text = false;
+    if (document.length > MAX_STORED_SIZE)
+        return fail(failure, TOO_LARGE);
+    return check_document(&(struct validation){document.data, has_bad_text, failure}, document, 1);
 }

@@ -1,5 +1,5 @@
 /* BSON values as views of their bytes, and a cursor over a document's fields. Everything here but
- * document_validate trusts the bytes. */
+ * document_validate and document_check trusts the bytes. */
 #ifndef DOCUMENTS_VALUE_H
 #define DOCUMENTS_VALUE_H
 
@@ -10,6 +10,8 @@
 #include <objectid.h>
 
 #define MAX_DOCUMENT_SIZE ((size_t)16 << 20)
+/* A server stores a little more than it takes, so that an update or an added _id still fits. */
+#define MAX_STORED_SIZE (MAX_DOCUMENT_SIZE + ((size_t)16 << 10))
 #define MAX_DEPTH 200 /* the document itself is level 1 */
 #define TOO_LARGE "the document is larger than the limit of 16 MiB"
 #define TOO_DEEP "the document is nested deeper than the limit of 200 levels"
@@ -28,6 +30,10 @@ struct value {
 
 /* Checks untrusted bytes: their structure, their UTF-8, and the limits above. */
 bool document_validate(struct span document, struct failure *failure);
+
+/* Like document_validate, but it accepts all that a server may hold: up to MAX_STORED_SIZE, and
+ * values or names that are not UTF-8. `has_bad_text` tells whether there are any of those. */
+bool document_check(struct span document, bool *has_bad_text, struct failure *failure);
 
 /* The first field of that name, or MISSING_VALUE. */
 struct value document_get(struct span document, struct span name);

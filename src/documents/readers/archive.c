@@ -18,7 +18,8 @@ struct stream {
 };
 
 struct archive {
-    struct catalog names; /* numbers the streams */
+    struct names databases;
+    struct names names; /* numbers the streams; the scope is the number of the database */
     struct buffer streams;
     size_t open; /* the stream of the current block, or NO_NAME between blocks */
     struct crc64_tables tables;
@@ -61,15 +62,18 @@ static bool add_stream(struct reader *reader, struct span database, struct span 
                        bool is_collection, struct failure *failure)
 {
     struct archive *archive = reader->state;
-    size_t number = catalog_add(&archive->names, database, name, failure);
+    size_t scope = names_add(&archive->databases, 0, database);
+    size_t number = scope == NO_NAME ? NO_NAME : names_add(&archive->names, scope, name);
     if (number == NO_NAME)
-        return false;
+        return fail_memory(failure);
     if (number < BUFFER_COUNT(archive->streams, struct stream))
         return true;
 
     struct stream stream = {.collection = NO_NAME};
     if (is_collection) {
-        stream.collection = catalog_add(reader->catalog, database, name, failure);
+        stream.collection = catalog_add(
+            reader->catalog,
+            (struct catalog_entry){{database.data, name.data}, reader->input.name, false}, failure);
         if (stream.collection == NO_NAME)
             return false;
     }
@@ -126,7 +130,7 @@ static bool open_block(struct reader *reader, struct failure *failure)
 
     struct span database = text_field(header.bson, "db");
     struct span name = text_field(header.bson, "collection");
-    archive->open = catalog_find(&archive->names, database, name);
+    archive->open = names_find(&archive->names, names_find(&archive->databases, 0, database), name);
     if (archive->open == NO_NAME || stream_at(archive, archive->open)->closed)
         return fail_at(
             failure, input, offset, "a block of %s.%s, which %s", database.data, name.data,
@@ -147,12 +151,11 @@ static bool check_whole(struct reader *reader, struct failure *failure)
 {
     struct archive *archive = reader->state;
     for (size_t i = 0; i < BUFFER_COUNT(archive->streams, struct stream); i++) {
-        const struct name *name = names_at(&archive->names.collections, i);
+        const struct name *name = names_at(&archive->names, i);
         if (!stream_at(archive, i)->closed)
             return fail_at(failure, &reader->input, reader->input.offset,
                            "the archive is cut off before the end of %s.%s",
-                           names_at(&archive->names.databases, name->scope)->text.data,
-                           name->text.data);
+                           names_at(&archive->databases, name->scope)->text.data, name->text.data);
     }
     return true;
 }
@@ -192,7 +195,8 @@ static enum step next(struct reader *reader, struct document *document, struct f
 static void finish(struct reader *reader)
 {
     struct archive *archive = reader->state;
-    catalog_free(&archive->names);
+    names_free(&archive->databases);
+    names_free(&archive->names);
     buffer_free(&archive->streams);
 }
 

@@ -69,8 +69,13 @@ static bool add_file(struct listing *listing, const char *folder, const char *pa
         return fail(listing->failure, "%s: %s", folder, strerror(errno));
     char name[NAME_MAX];
     struct dump_file file = {.size = size};
-    file.collection = catalog_add(listing->catalog, span_of(strrchr(real_folder, '/') + 1),
-                                  unescape(name, stem), listing->failure);
+    file.collection =
+        catalog_add(listing->catalog,
+                    (struct catalog_entry){{strrchr(real_folder, '/') + 1,
+                                            catalog_keep(listing->catalog, unescape(name, stem))},
+                                           path,
+                                           false},
+                    listing->failure);
     if (file.collection == NO_NAME)
         return false;
 

@@ -2,26 +2,11 @@
 #ifndef DOCUMENTS_READERS_READER_H
 #define DOCUMENTS_READERS_READER_H
 
-#include "documents/source.h"
-#include "support/names.h"
+#include "documents/readers/catalog.h"
 
 /* Text may be several times the size of its BSON, through escapes and indentation. */
 #define MAX_DOCUMENT_TEXT ((size_t)128 << 20)
 #define TEXT_TOO_LARGE "the document is larger than the limit of 16 MiB, or of 128 MiB as text"
-
-#define MAX_COLLECTIONS 1000000
-
-/* A collection's scope is the number of its database. */
-struct catalog {
-    struct names databases;
-    struct names collections;
-};
-
-/* The collection's number, or NO_NAME after a failure. */
-size_t catalog_add(struct catalog *catalog, struct span database, struct span name,
-                   struct failure *failure);
-size_t catalog_find(const struct catalog *catalog, struct span database, struct span name);
-void catalog_free(struct catalog *catalog);
 
 struct reader {
     struct input input;
