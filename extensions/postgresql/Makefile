@@ -8,7 +8,8 @@ core_objects := $(patsubst %.c,core_%.o,$(notdir $(wildcard $(root)/src/core/*.c
 MODULE_big = objectid
 OBJS = $(own_objects) $(core_objects)
 EXTENSION = objectid
-DATA = sql/objectid--1.0.sql
+# A released script never changes. The server reaches a later version through the updates.
+DATA = sql/objectid--1.0.sql sql/objectid--1.0--1.1.sql
 REGRESS = $(sort $(basename $(notdir $(wildcard $(here)test/sql/*.sql))))
 REGRESS_OPTS = --inputdir=$(here)test --load-extension=objectid
 

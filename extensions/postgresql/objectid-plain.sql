@@ -21,12 +21,12 @@ $$;
 CREATE FUNCTION objectid(text) RETURNS objectid_bytes
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 BEGIN
-    IF $1 COLLATE "C" !~ '^(?:[0-9a-fA-F]{24}|ObjectId[(][0-9a-fA-F]{24}[)])$' THEN
+    IF $1 COLLATE "C" !~ E'^(?:(?:\\\\x)?[0-9a-fA-F]{24}|ObjectId[(][0-9a-fA-F]{24}[)])$' THEN
         RAISE invalid_text_representation
         USING MESSAGE = format('invalid input syntax for type objectid: "%s"', $1),
               DETAIL = 'An ObjectId is 24 hex digits, alone or as ObjectId(digits).';
     END IF;
-    RETURN decode(CASE length($1) WHEN 24 THEN $1 ELSE substr($1, 10, 24) END, 'hex');
+    RETURN decode(right(rtrim($1, ')'), 24), 'hex');
 END
 $$;
 

@@ -1,5 +1,6 @@
 """The extension and the plain SQL file, on the server that the argument names."""
 import functools
+import hashlib
 import random
 import re
 import sys
@@ -254,7 +255,8 @@ def test_the_plain_file_gives_the_same_answers():
     rng = random.Random(5)
     spellings = (tap.ROOT / "tests/data/spellings.tsv").read_text().splitlines()
     texts = [line.split("\t")[0] for line in spellings] + list(pasted_texts(rng))
-    texts += [f"{ID}\n", f"ObjectId({ID})", f"objectid({ID})", "٣" * 24]
+    texts += [f"{ID}\n", f"ObjectId({ID})", f"objectid({ID})", "٣" * 24, rf"\x{ID}",
+              rf"\X{ID}", rf"\xObjectId({ID})", rf"ObjectId(\x{ID})"]
     ids = ["0" * 24, "f" * 24] + [rng.randbytes(12).hex() for _ in range(100)]
     calls = [f"{function}($text${text}$text$)" for text in texts
              for function in ("objectid_extract", "objectid_is_valid", "objectid")]
@@ -280,11 +282,113 @@ def test_the_plain_file_gives_the_same_answers():
     same([case for case in zip(calls, native, plain, strict=True) if case[1] != case[2]], [])
 
 
-if WHICH != "system":
-    del test_pg_regress_under_pg_virtualenv
-try:
-    postgresql.installation(WHICH)
-except tap.Skip as reason:
-    print(f"ok 1 - the {WHICH} PostgreSQL # SKIP {reason}")
-    sys.exit()
+def new_database(name, script):
+    sql(f"CREATE DATABASE {name} OWNER owner")
+    sql(f"SET ROLE owner; BEGIN; {script}; COMMIT", name)
+    return name
+
+
+def test_calls_of_the_plain_file_work_after_the_move_to_the_extension():
+    moved = new_database("moved", PLAIN + rf"""
+        CREATE DOMAIN key AS varchar(24);
+        CREATE TABLE t (id objectid_bytes PRIMARY KEY, t text, v varchar, c char(30), n name,
+                        k key, b bytea);
+        INSERT INTO t VALUES ('\x{ID}', '{ID}', '{ID}', '{ID}', '{ID}', '{ID}', '\x{ID}')""")
+    texts = ["t", "v", "c", "n", "k", f"'{ID}'", f"'ObjectId({ID})'", "NULL", "$1"]
+    ids = ["id", "b", "objectid(t)", f"decode('{ID}', 'hex')"]
+    calls = [form.format(argument) for arguments, forms in (
+        (texts, ["objectid_hex(objectid({}))", "objectid_hex(objectid_extract({}))",
+                 "objectid_is_valid({})"]),
+        (texts + ids, ["objectid_hex({})", "objectid_time({})", "objectid_to_uuid({})",
+                       "objectid_to_uuid({}, 'uuid-zeros-after')",
+                       "objectid_to_uuid(mapping => 'uuid-zeros-before', id => {})"]),
+        (ids + [rf"'\x{ID}'", "NULL"],
+         ["objectid_created_between({}, '2012-01-01', '2013-01-01')", "id = {}", "{} < id",
+          "id IN ({}, NULL)", "id = ANY (ARRAY[b, {}])", "objectid_hex(coalesce({}, id))"]),
+    ) for argument in arguments for form in forms]
+    script = "".join(
+        f"PREPARE call AS SELECT {call} FROM t;"
+        f"EXECUTE call {f'({ID!r})' * ('$1' in call)}; DEALLOCATE call;" for call in calls)
+    before = sql(script, moved)
+    sql("""CREATE SCHEMA native; CREATE EXTENSION objectid SCHEMA native;
+           ALTER TABLE t ALTER id TYPE native.objectid; CALL objectid_plain_remove();
+           ALTER EXTENSION objectid SET SCHEMA public""", moved)
+    same([case for case in zip(calls, before, sql(script, moved), strict=True)
+          if case[1] != case[2]], [])
+    holds(plan_of("SELECT * FROM t WHERE id = (SELECT b FROM t)", "SET enable_seqscan = off",
+                  moved), "Index Cond")
+
+
+def test_every_string_type_casts_both_ways_on_assignment():
+    for string in "text", "varchar", "varchar(24)", "char(24)", "char(30)", "name", "pg_temp.key":
+        same(sql(f"""
+            CREATE DOMAIN pg_temp.key AS varchar(24);
+            CREATE TEMP TABLE strings (id {string}); INSERT INTO strings VALUES ('{ID.upper()}');
+            CREATE TEMP TABLE ids (id objectid, list objectid[]);
+            INSERT INTO ids SELECT id, ARRAY[id] FROM strings;
+            PREPARE bound ({string}) AS UPDATE ids SET id = $1; EXECUTE bound ('{ID}');
+            TABLE ids;
+            INSERT INTO strings SELECT id FROM ids;
+            ALTER TABLE strings ALTER id TYPE objectid; TABLE strings;
+            ALTER TABLE strings ALTER id TYPE {string}; SELECT DISTINCT id::text FROM strings
+            """), [f"{ID}|{{{ID}}}", ID, ID, ID])
+
+
+def test_a_released_script_never_changes():
+    script = tap.ROOT / "extensions/postgresql/sql/objectid--1.0.sql"
+    same(hashlib.sha256(script.read_bytes()).hexdigest(),
+         "66c5a1018ea07e34e28f4ae96e55adc4e1e3714f55869d7fa3b47edf66022ab4")
+
+
+MEMBERS = """
+    SELECT extversion, pg_describe_object(classid, objid, 0), castcontext, castfunc::regprocedure,
+           CASE WHEN prokind = 'f' THEN pg_get_functiondef(objid) END
+    FROM pg_extension JOIN pg_depend ON refobjid = pg_extension.oid AND deptype = 'e'
+    LEFT JOIN pg_proc ON classid = pg_proc.tableoid AND objid = pg_proc.oid
+    LEFT JOIN pg_cast ON classid = pg_cast.tableoid AND objid = pg_cast.oid
+    WHERE extname = 'objectid' ORDER BY 2"""
+
+
+def test_a_database_filled_under_the_first_version_is_updated_whole():
+    updated = new_database("updated", f"""
+        CREATE EXTENSION objectid VERSION '1.0';
+        CREATE TABLE users (id objectid PRIMARY KEY DEFAULT objectid_new(), hex varchar(24),
+                            bytes bytea, copy objectid GENERATED ALWAYS AS (bytes::objectid) STORED,
+                            boss objectid REFERENCES users, fixed char(24));
+        INSERT INTO users (id, hex, bytes, boss, fixed)
+        SELECT hex, hex, decode(hex, 'hex'), hex, hex
+        FROM generate_series(1, 2000) AS n, left(md5(n::text), 24) AS hex;
+        CREATE INDEX ON users USING hash (id);
+        CREATE INDEX ON users USING brin (boss);
+        CREATE INDEX ON users (objectid_time(id));
+        CREATE INDEX ON users ((hex::objectid));
+        CREATE INDEX ON users ((fixed::objectid));
+        CREATE INDEX ON users ((bytes::objectid));
+        CREATE VIEW seen AS
+        SELECT id, objectid_to_uuid(id), objectid_time('{ID}'), hex::objectid AS from_hex,
+               bytes::objectid AS from_bytes, id::varchar AS digits, copy
+        FROM users WHERE objectid_created_between(id, '2000-01-01Z', 'infinity')""")
+    lookups = ["id = 'c4ca4238a0b923820dcc509a'", "boss = 'c4ca4238a0b923820dcc509a'",
+               "objectid_time(id) = to_timestamp(x'c4ca4238'::bigint)",
+               "hex::objectid = 'c4ca4238a0b923820dcc509a'",
+               "fixed::objectid = 'c4ca4238a0b923820dcc509a'",
+               "bytes::objectid = 'c4ca4238a0b923820dcc509a'"]
+    rows = sql("TABLE seen ORDER BY id", updated)
+    assert len(rows) > 1000, len(rows)
+
+    sql("SET ROLE owner; ALTER EXTENSION objectid UPDATE", updated)
+    same(sql("SELECT extversion FROM pg_extension WHERE extname = 'objectid'", updated), ["1.1"])
+    same(sql(MEMBERS, updated), sql(MEMBERS))
+    same(sql("TABLE seen ORDER BY id", updated), rows)
+    for lookup in lookups:
+        query = f"SELECT objectid_hex(hex) FROM users WHERE {lookup}"
+        holds(plan_of(query, "SET enable_seqscan = off", updated), "Index Cond")
+        same(sql(f"SET enable_seqscan = off; {query}", updated), ["c4ca4238a0b923820dcc509a"])
+
+    server().run("pg_dump", "-Fc", "-f", "dump", updated)
+    server().run("createdb", "updated_restored")
+    server().run("pg_restore", "--exit-on-error", "-d", "updated_restored", "dump")
+    same(sql("TABLE seen ORDER BY id", "updated_restored"), rows)
+
+
 tap.run(tap.functions_in(globals()))

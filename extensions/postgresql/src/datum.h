@@ -41,6 +41,9 @@ static inline Datum id_datum(objectid_t id)
 /* Reports bad text as an error, or softly if `context` asks for that. */
 Datum objectid_pg_read(struct span digits, struct Node *context);
 
+/* The id that a text argument spells. Bad text is an error. */
+#define TEXT_AS_ID_ARGUMENT(number) objectid_pg_read(SPAN_ARGUMENT(number), NULL)
+
 /* The server counts microseconds from 2000. */
 #define SECONDS_FROM_1970_TO_2000 ((int64)(POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * SECS_PER_DAY)
 

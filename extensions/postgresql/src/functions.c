@@ -35,6 +35,11 @@ SQL_FUNCTION(time)
     PG_RETURN_TIMESTAMPTZ(seconds * USECS_PER_SEC);
 }
 
+SQL_FUNCTION(time_of_text)
+{
+    return DirectFunctionCall1(objectid_pg_time, TEXT_AS_ID_ARGUMENT(0));
+}
+
 static Datum bound_at(objectid_status_t (*bound)(objectid_t *, int64_t), TimestampTz time)
 {
     objectid_t id;

@@ -15,10 +15,18 @@ PG_MODULE_MAGIC;
     } while (0)
 #endif
 
+/* Also takes \x and the digits, which is how objectid-plain.sql's ids are written. */
+static bool read_id(objectid_t *id, struct span digits)
+{
+    if (span_drop_prefix(&digits, "\\x"))
+        return objectid_parse(id, digits.data, digits.length, NULL) == OBJECTID_OK;
+    return read_sql_text(id, digits);
+}
+
 Datum objectid_pg_read(struct span digits, struct Node *context)
 {
     objectid_t *id = palloc(sizeof *id);
-    if (!read_sql_text(id, digits))
+    if (!read_id(id, digits))
         ereturn(context, (Datum)0, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
                 errmsg("invalid input syntax for type %s: \"%s\"", "objectid",
                        pnstrdup(digits.data, digits.length)),
