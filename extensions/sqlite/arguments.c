@@ -6,12 +6,13 @@
 #include "support/uuid_text.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
 
 SQLITE_EXTENSION_INIT3
 
-/* The years 1970 to 2106 as julianday() counts them. As seconds, they are one day of 1970. */
-#define FIRST_JULIAN_DAY 2440587.5
-#define LAST_JULIAN_DAY 2490298.0
+/* The years 0 to 9999 as julianday() counts them. As seconds, they are six weeks of 1970. */
+#define FIRST_JULIAN_DAY 1721059.5
+#define LAST_JULIAN_DAY 5373484.5
 
 PRINTF_LIKE(2) static void set_error(const struct sql_call *call, const char *format, ...)
 {
@@ -82,10 +83,11 @@ static bool seconds_from_number(int64_t *seconds, const struct sql_call *call, d
 
 static bool seconds_from_text(int64_t *seconds, const struct sql_call *call, struct span text)
 {
-    /* strftime('%s') gives text. Fewer digits could be a year or a date. */
-    size_t digits = span_run(text, ascii_is_digit);
-    if (digits >= 9 && digits == text.length)
-        return seconds_from_number(seconds, call, sqlite3_value_double(call->values[0]));
+    /* strftime('%s') gives text. Fewer digits could be a year or a date, unless @ marks them. */
+    struct span number = text;
+    size_t fewest_digits = span_drop_prefix(&number, "@") ? 1 : 9;
+    if (number.length >= fewest_digits && span_run(number, ascii_is_digit) == number.length)
+        return seconds_from_number(seconds, call, strtod(number.data, NULL));
     if (span_is_any_case(text, "now"))
         return reject(call, "'now' would make its result change; write datetime('now')");
 
@@ -97,6 +99,22 @@ static bool seconds_from_text(int64_t *seconds, const struct sql_call *call, str
     return true;
 }
 
+/* Whether the digits read as YYYY, YYYYMM or YYYYMMDD, in a year near those of ids. */
+static bool looks_like_date(int64_t number)
+{
+    int64_t month = 1;
+    int64_t day = 1;
+    if (number >= 10000000) {
+        day = number % 100;
+        number /= 100;
+    }
+    if (number >= 100000) {
+        month = number % 100;
+        number /= 100;
+    }
+    return number >= 1900 && number <= 2200 && month >= 1 && month <= 12 && day >= 1 && day <= 31;
+}
+
 bool sql_read_seconds(int64_t *seconds, const struct sql_call *call)
 {
     struct span text;
@@ -106,9 +124,15 @@ bool sql_read_seconds(int64_t *seconds, const struct sql_call *call)
     if (type == SQLITE_TEXT)
         return sql_read_text(&text, call) && seconds_from_text(seconds, call, span_trim(text));
 
+    /* The type tells nothing: a DATETIME column stores a whole Julian day as an integer, and so
+     * too the text '20240305'. */
     double number = sqlite3_value_double(call->values[0]);
-    if (type == SQLITE_FLOAT && number >= FIRST_JULIAN_DAY && number < LAST_JULIAN_DAY)
-        return reject(call, "the time looks like a Julian day; put datetime() around it");
+    if (number >= FIRST_JULIAN_DAY && number < LAST_JULIAN_DAY)
+        return reject(call, "the time looks like a Julian day; put datetime() around it, or "
+                            "'@' || before Unix seconds");
+    if (looks_like_date(sqlite3_value_int64(call->values[0])))
+        return reject(call, "the time looks like a year or a date; write 'YYYY-MM-DD', or put "
+                            "'@' || before Unix seconds");
     return seconds_from_number(seconds, call, number);
 }
 

@@ -87,6 +87,24 @@ def test_times_are_iso_text_or_unix_seconds():
         refuses(cause, "objectid_first_at", time)
 
 
+def test_numbers_that_are_dates_are_not_taken_for_seconds_of_1970():
+    db = connect()
+    db.execute("CREATE TABLE t (day DATETIME)")
+    db.execute("INSERT INTO t VALUES (julianday('2024-03-05 12:00'))")
+    stored, = db.execute("SELECT day FROM t").fetchone()
+    same((type(stored), stored), (int, 2460375))
+    for function in "objectid_first_at", "objectid_last_at":
+        for time in stored, call("julianday", "1969-07-20"), call("julianday", "9999-12-31"):
+            refuses("Julian day", function, time)
+        for time in 2024, 2024.0, 202403, 20240305, 19691231:
+            refuses("a year or a date", function, time)
+        for time in "2460375", "2460375.5", "20240305", "@", "@-1", "@1e3":
+            refuses("YYYY", function, time)
+        for time in 0, 1, 86400, 31536000, 20241305, "@2460375", "@2024", "@1350508407":
+            same(int.from_bytes(call(function, time)[:4], "big"), int(str(time).lstrip("@")))
+        refuses("milliseconds", function, "@1350508407000")
+
+
 def test_uuids_map_both_ways():
     for mapping, uuid in (([], "013a7092-e8d8-7bcf-a1b3-5e650e404400"),
                           (["uuid-zeros-after"], "507f1f77-bcf8-6cd7-9943-901100000000"),
