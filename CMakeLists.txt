@@ -5,14 +5,19 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(objectid VERSION ${version} LANGUAGES C
         DESCRIPTION "Make, read and find MongoDB ObjectIds")
 
-# Inside another project, only the library is built.
-option(OBJECTID_TOOLS "Build the oid command and the SQLite extension" ${PROJECT_IS_TOP_LEVEL})
-option(OBJECTID_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
+# Inside another project, only the library is built. Meson configures a subproject as if it stood
+# alone, but first defines MESON_PS_LOADED.
+set(stands_alone ${PROJECT_IS_TOP_LEVEL})
+if(DEFINED MESON_PS_LOADED)
+  set(stands_alone OFF)
+endif()
+option(OBJECTID_TOOLS "Build the oid command and the SQLite extension" ${stands_alone})
+option(OBJECTID_INSTALL "Add install rules" ${stands_alone})
 option(OBJECTID_TESTS "Build the tests" OFF)
 option(OBJECTID_FUZZERS "Build the libFuzzer targets" OFF)
 option(OBJECTID_WERROR "Treat warnings as errors" OFF)
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+if(stands_alone AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
 endif()
 

@@ -11,7 +11,7 @@ BUILD_PACKAGES=(gcc libc6-dev make cmake ninja-build pkg-config scdoc tzdata zli
 # shellcheck disable=SC2034
 TEST_PACKAGES=(abigail-tools bats binutils bsdutils dpkg-dev file fish g++ git jq libcmocka-dev
     postgresql postgresql-server-dev-all procps python3 python3-bson-ext python3-pymongo sqlite3
-    strace time zsh)
+    meson strace time zsh)
 
 # Runs a command alone among these scripts, since two may stand in one pipe.
 exclusively() {

@@ -47,7 +47,7 @@ endforeach()
 
 add_library(fake_os OBJECT core/fake_os.c)
 target_link_options(fake_os INTERFACE
-    LINKER:--wrap=objectid_os_now,--wrap=objectid_os_random,--wrap=objectid_os_map_wiped_on_fork)
+    LINKER:--wrap=objectid_os_now,--wrap=objectid_os_random,--wrap=objectid_os_page_wiped_on_fork)
 target_link_libraries(test_generator PRIVATE fake_os)
 
 set(kernels portable)

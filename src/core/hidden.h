@@ -1,11 +1,12 @@
 #ifndef OBJECTID_HIDDEN_H
 #define OBJECTID_HIDDEN_H
 
-/* Marks a variable that the library's files share, so that it is read without a table lookup. */
+/* Marks what the library's files share. However they are compiled, a shared object does not export
+ * it, and a variable is read without a table lookup. */
 #ifdef _WIN32
-#define HIDDEN_VARIABLE extern
+#define HIDDEN extern
 #else
-#define HIDDEN_VARIABLE extern __attribute__((visibility("hidden")))
+#define HIDDEN extern __attribute__((visibility("hidden")))
 #endif
 
 #endif

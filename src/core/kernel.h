@@ -36,15 +36,16 @@ struct kernel {
     void (*mark_run_ends)(uint64_t *ends, const char *text, size_t blocks);
 };
 
-extern const struct kernel objectid_kernel_portable;
-extern const struct kernel objectid_kernel_ssse3;
-extern const struct kernel objectid_kernel_avx2;
-extern const struct kernel objectid_kernel_neon;
+HIDDEN const struct kernel objectid_kernel_portable;
+HIDDEN const struct kernel objectid_kernel_ssse3;
+HIDDEN const struct kernel objectid_kernel_avx2;
+HIDDEN const struct kernel objectid_kernel_neon;
 
-HIDDEN_VARIABLE const struct kernel *_Atomic objectid_chosen_kernel;
+HIDDEN const struct kernel *_Atomic objectid_chosen_kernel;
 
-__attribute__((cold)) const struct kernel *objectid_choose_kernel(void);
-__attribute__((cold)) objectid_status_t objectid_refuse_digit(const char *text, size_t *error_at);
+HIDDEN __attribute__((cold)) const struct kernel *objectid_choose_kernel(void);
+HIDDEN __attribute__((cold)) objectid_status_t objectid_refuse_digit(const char *text,
+                                                                     size_t *error_at);
 
 static inline const struct kernel *active_kernel(void)
 {

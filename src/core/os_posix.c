@@ -1,7 +1,7 @@
 #ifndef _WIN32
 
 #ifndef _DEFAULT_SOURCE
-#define _DEFAULT_SOURCE /* getentropy, madvise and MAP_ANONYMOUS under -std=c11 */
+#define _DEFAULT_SOURCE /* getentropy and madvise under -std=c11 */
 #endif
 
 #include "os.h"
@@ -50,21 +50,19 @@ static bool wipe_on_fork(void *memory, size_t size)
 #endif
 }
 
-void *objectid_os_map_wiped_on_fork(size_t size)
+/* The page is cut from static memory, which the loader maps anonymously and unmaps with the code.
+ * A mapping of our own would leak each time a plugin is unloaded, and a destructor could not free
+ * it, since destructors also run at exit, while other threads may be making ids. */
+void *objectid_os_page_wiped_on_fork(void)
 {
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
-        return NULL;
-    if (!wipe_on_fork(memory, size)) {
-        objectid_os_unmap(memory, size);
-        return NULL;
-    }
-    return memory;
-}
+    enum { LARGEST_PAGE = 65536 };
+    static char room[2 * LARGEST_PAGE]; /* only the page itself is ever touched */
 
-void objectid_os_unmap(void *memory, size_t size)
-{
-    munmap(memory, size);
+    size_t size = (size_t)sysconf(_SC_PAGESIZE);
+    if (size > LARGEST_PAGE)
+        return NULL;
+    char *page = room + (size - (uintptr_t)room % size);
+    return wipe_on_fork(page, size) ? page : NULL;
 }
 
 uint32_t objectid_os_process_id(void)

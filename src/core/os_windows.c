@@ -24,15 +24,10 @@ bool objectid_os_random(uint64_t *bits)
 }
 
 /* Windows has no fork, so any memory keeps the promise. */
-void *objectid_os_map_wiped_on_fork(size_t size)
+void *objectid_os_page_wiped_on_fork(void)
 {
-    return VirtualAlloc(NULL, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
-}
-
-void objectid_os_unmap(void *memory, size_t size)
-{
-    (void)size;
-    VirtualFree(memory, 0, MEM_RELEASE);
+    static _Alignas(OS_PAGE_MIN) char page[OS_PAGE_MIN];
+    return page;
 }
 
 uint32_t objectid_os_process_id(void)

@@ -6,6 +6,8 @@
 
 #include <objectid.h>
 
+_Static_assert(sizeof(struct process_state) <= OS_PAGE_MIN, "the state must fit in one page");
+
 struct process_state *_Atomic objectid_wiped_state;
 
 /* The state where no memory is wiped on fork, and the process that its seed belongs to. */
@@ -25,7 +27,7 @@ static struct process_state *choose_state(void)
     if (chosen)
         return chosen;
 
-    struct process_state *wiped = objectid_os_map_wiped_on_fork(sizeof *wiped);
+    struct process_state *wiped = objectid_os_page_wiped_on_fork();
     if (!wiped)
         objectid_os_call_in_child(forget_watched_seed);
     struct process_state *offered = wiped ? wiped : &watched_state;
@@ -33,8 +35,6 @@ static struct process_state *choose_state(void)
         atomic_store(&objectid_wiped_state, wiped);
         return offered;
     }
-    if (wiped)
-        objectid_os_unmap(wiped, sizeof *wiped);
     return chosen;
 }
 

@@ -29,9 +29,9 @@ struct process {
 };
 
 /* NULL before first use, and for good where the system cannot wipe memory on fork. */
-HIDDEN_VARIABLE struct process_state *_Atomic objectid_wiped_state;
+HIDDEN struct process_state *_Atomic objectid_wiped_state;
 
-struct process objectid_process_prepare(void);
+HIDDEN struct process objectid_process_prepare(void);
 
 /* The state and seed of this very process. Two loads, once it is prepared. */
 static inline struct process this_process(void)

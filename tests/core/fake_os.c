@@ -8,7 +8,7 @@ _Atomic uint64_t fake_next_random;
 
 int64_t __real_objectid_os_now(void);
 bool __real_objectid_os_random(uint64_t *bits);
-void *__real_objectid_os_map_wiped_on_fork(size_t size);
+void *__real_objectid_os_page_wiped_on_fork(void);
 
 int64_t __wrap_objectid_os_now(void)
 {
@@ -27,7 +27,7 @@ bool fake_lacks_wiping(void)
     return getenv("TEST_NO_WIPE") != NULL;
 }
 
-void *__wrap_objectid_os_map_wiped_on_fork(size_t size)
+void *__wrap_objectid_os_page_wiped_on_fork(void)
 {
-    return fake_lacks_wiping() ? NULL : __real_objectid_os_map_wiped_on_fork(size);
+    return fake_lacks_wiping() ? NULL : __real_objectid_os_page_wiped_on_fork();
 }

@@ -4,7 +4,10 @@
 
 load ../support/helpers
 
+set -o pipefail
+
 CONSUMER=$ROOT/tests/packages/consumer
+PLUGIN=$ROOT/tests/packages/plugin
 STRICT=(-Wall -Wextra -Wconversion -Wpedantic -Werror)
 
 setup_file() {
@@ -18,7 +21,8 @@ setup_file() {
 tools_work() {
     prints 2012-10-17T21:13:27Z "$1/bin/oid" time "$ID"
     ln -s "$1/bin/oid" link
-    same "$(./link audit --json "$SAMPLES/users.bson" | jq .collections[0].documents)" 44
+    run -1 --separate-stderr ./link audit --json "$SAMPLES/users.bson"
+    prints 44 jq '.collections[0].documents' <<<"$output"
     prints "2012-10-17 21:13:27" sqlite3 :memory: ".load $1/lib/sqlite3/objectid" \
         "SELECT objectid_time('$ID')"
     ls "$1"/share/{man/man1/oid.1,man/man3/objectid.3,bash-completion/completions/oid} \
@@ -32,6 +36,23 @@ consumer_works() {
     prints 1350508407 tree/static
 }
 
+# The functions that the header declares.
+public_names() {
+    grep -oP '\bobjectid_\w+(?=\()' "$ROOT/include/objectid.h" | sort
+}
+
+# defined_names NM-ARGUMENT...
+defined_names() {
+    nm -j --defined-only "$@" | sort
+}
+
+# plugin_works CC-ARGUMENT...: builds plugin.so with these, and loads it over and over.
+plugin_works() {
+    cc -O2 "${STRICT[@]}" -shared -fPIC "$PLUGIN/plugin.c" "$@" -o plugin.so
+    cc -O2 "${STRICT[@]}" -I"$ROOT/include" "$PLUGIN/host.c" -o host -ldl -pthread
+    ./host ./plugin.so
+}
+
 @test "a prefix that was moved" {
     tools_work "$PREFIX"
     run -1 grep -rlF -e "$BATS_FILE_TMPDIR" -e "$BUILD" "$PREFIX"
@@ -43,7 +64,8 @@ consumer_works() {
 
 @test "pkg-config, shared and static" {
     cc "$CONSUMER/main.c" $(pkg-config --cflags --libs objectid) -o shared
-    contains "$(readelf -d shared)" "[libobjectid.so.1]"
+    run -0 readelf -d shared
+    contains "$output" "[libobjectid.so.1]"
     LD_LIBRARY_PATH=$PREFIX/lib prints 1350508407 ./shared
     cc -static "$CONSUMER/main.c" $(pkg-config --static --cflags --libs objectid) -o static
     prints 1350508407 ./static
@@ -62,12 +84,35 @@ consumer_works() {
     git -C repository add .
     git -C repository -c user.name=test -c user.email=test@example.com commit -qm test
     consumer_works -DREPOSITORY="file://$PWD/repository"
-    same "$(find tree/_deps/objectid-build -name '*.o' ! -path '*/src/core/*')" ""
+    prints "" find tree/_deps/objectid-build -name '*.o' ! -path '*/src/core/*'
+}
+
+@test "Meson's cmake.subproject builds only the core" {
+    mkdir -p subprojects/objectid
+    cp -r "$ROOT"/{CMakeLists.txt,cmake,include,src,extensions,man} subprojects/objectid
+    cp "$CONSUMER"/{meson.build,main.c} .
+    meson setup tree
+    meson compile -C tree
+    prints 1350508407 tree/shared
+    prints 1350508407 tree/static
+    prints "" find tree/subprojects -name '*.o' ! -name '*src_core*' ! -path '*/__CMake_build/*'
+}
+
+@test "a plugin with the static library leaks nothing, and exports none of it" {
+    plugin_works -I"$PREFIX/include" "$PREFIX/lib/libobjectid.a"
+    prints plugin_new_id defined_names -D plugin.so
+}
+
+@test "a plugin with the two files leaks nothing, and exports none of their internals" {
+    "$ROOT/scripts/amalgamate" vendor
+    plugin_works -Ivendor vendor/objectid.c
+    prints "$(public_names && echo plugin_new_id)" defined_names -D plugin.so
 }
 
 @test "a .deb from CPack unpacks, and runs" {
     cpack --config "$BUILD/CPackConfig.cmake" -B .
-    contains "$(dpkg-deb -f objectid_*.deb Depends)" libbson
+    run -0 dpkg-deb -f objectid_*.deb Depends
+    contains "$output" libbson
     # In a root of its own, and without the script that would run this system's ldconfig.
     mkdir -p root/var/lib/dpkg
     PATH=$PATH:/usr/sbin:/sbin dpkg --root="$PWD/root" --log=/dev/null \
@@ -79,7 +124,8 @@ consumer_works() {
     "$ROOT/scripts/amalgamate" vendor
     same "$(ls vendor)" "$(rows objectid.c objectid.h)"
     cc -std=c11 -O2 "${STRICT[@]}" -c vendor/objectid.c
-    same "$(nm -gj --defined-only objectid.o | grep -v ^objectid_)" ""
+    defined_names -g objectid.o >names
+    run -1 grep -v ^objectid_ names
     cc -Ivendor "$CONSUMER/main.c" objectid.o
     prints 1350508407 ./a.out
     cc -Ivendor -I"$ROOT/tests/support" -DTEST_DATA="\"$ROOT/tests/data\"" \
@@ -88,9 +134,10 @@ consumer_works() {
 }
 
 @test "the library needs only libc, and exports just what the header declares" {
-    same "$(readelf -d "$PREFIX/lib/libobjectid.so" | grep NEEDED | grep -o '\[.*')" "[libc.so.6]"
-    same "$(nm -Dj --defined-only "$PREFIX/lib/libobjectid.so" | sort)" \
-        "$(grep -oP '\bobjectid_\w+(?=\()' "$ROOT/include/objectid.h" | sort)"
+    readelf -d "$PREFIX/lib/libobjectid.so" >dynamic
+    prints "[libc.so.6]" grep -oP 'NEEDED.*\K\[.*' dynamic
+    public_names >declared
+    prints "$(<declared)" defined_names -D "$PREFIX/lib/libobjectid.so"
 }
 
 @test "the ABI keeps all that the baseline has" {
