@@ -12,6 +12,17 @@ static const char *location_of(const struct call *call)
     return from_environment && *from_environment ? from_environment : "oid.db";
 }
 
+static void print_warning(const char *message)
+{
+    complain("warning: %s", message);
+}
+
+struct store *open_store(const char *location, struct failure *failure)
+{
+    struct store_options options = {.password = getenv("OID_PASSWORD"), .warn = print_warning};
+    return store_open(location, &options, failure);
+}
+
 bool open_collection(struct collection *collection, const struct call *call,
                      struct failure *failure)
 {
@@ -22,7 +33,7 @@ bool open_collection(struct collection *collection, const struct call *call,
     if (strstr(name.data, "://") || *name.data == '{' || span_starts_with(name, "[{"))
         return fail(failure, "the collection's name comes first, and a URI goes after --db");
 
-    collection->store = store_open(location_of(call), failure);
+    collection->store = open_store(location_of(call), failure);
     if (collection->store)
         collection->name = (struct collection_name){collection->store->database, name.data};
     return collection->store != NULL;

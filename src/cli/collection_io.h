@@ -16,6 +16,9 @@
     "that _id. A file knows equality, $eq $ne $gt $gte $lt $lte $in $nin $type and\n"              \
     "$exists; a server knows all its own operators.\n"
 
+/* Like store_open, with the password from OID_PASSWORD and warnings on stderr. */
+struct store *open_store(const char *location, struct failure *failure);
+
 /* Opens the collection that is the first argument. Close it with store_close. */
 bool open_collection(struct collection *collection, const struct call *call,
                      struct failure *failure);

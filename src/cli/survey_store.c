@@ -1,7 +1,7 @@
 /* Audits a live server or an embedded file. It only reads. */
 #include "audit/sorted.h"
+#include "cli/collection_io.h"
 #include "cli/survey.h"
-#include "collection/collection.h"
 #include "documents/builder.h"
 
 struct visit {
@@ -96,7 +96,7 @@ static bool audit_collection(void *context, struct collection_name name, struct 
 
 bool survey_store(struct survey *survey, const char *location, struct failure *failure)
 {
-    struct store *store = store_open(location, failure);
+    struct store *store = open_store(location, failure);
     struct visit visit = {.survey = survey, .collection = {.store = store}};
     bool ok = store && store->methods->list(store, audit_collection, &visit, failure);
     store_close(store);

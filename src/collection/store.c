@@ -12,13 +12,15 @@ bool is_store(const char *location)
     return is_uri(location) || (strcmp(location, "-") != 0 && is_sqlite_file(location));
 }
 
-struct store *store_open(const char *location, struct failure *failure)
+struct store *store_open(const char *location, const struct store_options *options,
+                         struct failure *failure)
 {
     if (!is_uri(location))
         return embedded_open(location, failure);
 #ifdef HAVE_MONGOC
-    return server_open(location, failure);
+    return server_open(location, options, failure);
 #else
+    (void)options;
     failure_set(
         failure, 0,
         "this oid was built without MongoDB; install libmongoc (libmongoc-dev) and build it again");

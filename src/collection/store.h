@@ -65,14 +65,21 @@ struct store_methods {
     void (*close)(struct store *store);
 };
 
+struct store_options {
+    const char *password; /* for a URI that has a user and no password; may be NULL */
+    void (*warn)(const char *message);
+};
+
 /* `location` is a file's path or a mongodb:// URI. Opening creates nothing. NULL on failure. */
-struct store *store_open(const char *location, struct failure *failure);
+struct store *store_open(const char *location, const struct store_options *options,
+                         struct failure *failure);
 void store_close(struct store *store);
 
 /* Whether the location is a URI, or a file that starts as an SQLite database does. */
 bool is_store(const char *location);
 
 struct store *embedded_open(const char *path, struct failure *failure);
-struct store *server_open(const char *uri, struct failure *failure);
+struct store *server_open(const char *location, const struct store_options *options,
+                          struct failure *failure);
 
 #endif

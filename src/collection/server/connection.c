@@ -1,57 +1,44 @@
-/* Connects to MongoDB. No message may show any part of the URI, since it can hold a password. */
+/* Connects to MongoDB. */
 #include "collection/server/server.h"
 
-#define CONNECT_TIMEOUT_MS 4000
 #define DEFAULT_DATABASE "test" /* as in mongosh */
 
-bool server_failed(const bson_error_t *error, struct failure *failure)
+/* libmongoc cannot start again after its cleanup, so that waits for the end of the process. */
+static void start_driver(void)
 {
-    if (error->domain == MONGOC_ERROR_SERVER)
-        return refuse(failure, (int)error->code, "%s", error->message);
-    const char *what =
-        error->domain == MONGOC_ERROR_SERVER_SELECTION    ? "cannot reach the MongoDB server"
-        : error->code == MONGOC_ERROR_CLIENT_AUTHENTICATE ? "cannot log in to the MongoDB server"
-                                                          : "the MongoDB server failed";
-    return fail(failure, "%s: %s", what, error->message);
+    static bool has_started;
+    if (has_started)
+        return;
+    has_started = true;
+    mongoc_init();
+    mongoc_log_set_handler(NULL, NULL); /* its warnings quote the URI */
+    atexit(mongoc_cleanup);
 }
 
-/* With a bare @, / or ? in it, part of a password would be taken for a host, and be shown as one.
- */
-static bool credentials_are_clear(const char *uri)
+static bool any_member_answers(const mongoc_uri_t *uri)
 {
-    const char *rest = strstr(uri, "://") + strlen("://");
-    const char *at = strrchr(rest, '@');
-    return !at || at == rest + strcspn(rest, "@/?");
+    mongoc_client_t *client = mongoc_client_new_from_uri(uri);
+    if (!client)
+        return false;
+    mongoc_read_prefs_t *any = mongoc_read_prefs_new(MONGOC_READ_NEAREST);
+    bson_error_t ignored; /* the first request will meet it again */
+    mongoc_server_description_t *member = mongoc_client_select_server(client, false, any, &ignored);
+    bool answers = member != NULL;
+    mongoc_server_description_destroy(member);
+    mongoc_read_prefs_destroy(any);
+    mongoc_client_destroy(client);
+    return answers;
 }
 
-static mongoc_uri_t *parse_uri(const char *text, struct failure *failure)
+static mongoc_client_t *new_client(mongoc_uri_t *uri, struct failure *failure)
 {
-    mongoc_uri_t *uri = credentials_are_clear(text) ? mongoc_uri_new_with_error(text, NULL) : NULL;
-    if (!uri) {
-        failure_set(
-            failure, 0,
-            "the URI is not valid: its scheme is mongodb or mongodb+srv, then come "
-            "[USER:PASSWORD@]HOST[:PORT]/DATABASE, with any other @ : / ? or %% percent-encoded");
-        return NULL;
-    }
-    if (!mongoc_uri_has_option(uri, MONGOC_URI_CONNECTTIMEOUTMS))
-        mongoc_uri_set_option_as_int32(uri, MONGOC_URI_CONNECTTIMEOUTMS, CONNECT_TIMEOUT_MS);
-    if (mongoc_write_concern_is_acknowledged(mongoc_uri_get_write_concern(uri)))
-        return uri;
-    failure_set(failure, 0,
-                "the URI has w=0, with which the server would not say what it did; remove that");
-    mongoc_uri_destroy(uri);
-    return NULL;
-}
+    /* A client that keeps looking for a server rides out a failover, but would also take half a
+     * minute to report a mistyped host. It cannot change its mind later, so another looks first. */
+    if (!mongoc_uri_has_option(uri, MONGOC_URI_SERVERSELECTIONTRYONCE) && any_member_answers(uri))
+        mongoc_uri_set_option_as_bool(uri, MONGOC_URI_SERVERSELECTIONTRYONCE, false);
 
-static mongoc_client_t *new_client(const char *text, struct failure *failure)
-{
-    mongoc_uri_t *uri = parse_uri(text, failure);
-    if (!uri)
-        return NULL;
     bson_error_t error = {0};
     mongoc_client_t *client = mongoc_client_new_from_uri_with_error(uri, &error);
-    mongoc_uri_destroy(uri);
     if (client)
         mongoc_client_set_error_api(client, MONGOC_ERROR_API_VERSION_2);
     else
@@ -59,35 +46,57 @@ static mongoc_client_t *new_client(const char *text, struct failure *failure)
     return client;
 }
 
-static void server_close(struct store *store)
+static bool has_lost_a_member(const mongoc_client_t *client)
 {
-    mongoc_client_destroy(client_of(store));
-    free(store);
-    mongoc_cleanup();
+    size_t count;
+    mongoc_server_description_t **members = mongoc_client_get_server_descriptions(client, &count);
+    bool has_lost = count == 0;
+    for (size_t i = 0; i < count; i++)
+        has_lost |= strcmp(mongoc_server_description_type(members[i]), "Unknown") == 0;
+    mongoc_server_descriptions_destroy_all(members, count);
+    return has_lost;
 }
 
-struct store *server_open(const char *uri, struct failure *failure)
+static void server_close(struct store *store)
+{
+    /* To end its sessions, the client would wait for a dead server. They expire by themselves. */
+    if (has_lost_a_member(client_of(store)))
+        mongoc_client_reset(client_of(store));
+    mongoc_client_destroy(client_of(store));
+    free(store);
+}
+
+struct store *server_open(const char *location, const struct store_options *options,
+                          struct failure *failure)
 {
     static const struct store_methods methods = {
-        server_insert, server_find, server_count,
-        server_change, server_list, server_put_loose_shard_key,
-        server_close,
+        .insert = server_insert,
+        .find = server_find,
+        .count = server_count,
+        .change = server_change,
+        .list = server_list,
+        .put_loose_shard_key = server_put_loose_shard_key,
+        .close = server_close,
     };
+    start_driver();
+    mongoc_uri_t *uri = server_read_uri(location, options, failure);
+    if (!uri)
+        return NULL;
+    mongoc_client_t *client = new_client(uri, failure);
+    mongoc_uri_destroy(uri);
+    if (!client)
+        return NULL;
+
     struct server *server = calloc(1, sizeof *server);
     if (!server) {
+        mongoc_client_destroy(client);
         failure_set(failure, 0, "out of memory");
         return NULL;
     }
-    mongoc_init();
-    mongoc_log_set_handler(NULL, NULL); /* its warnings quote the URI */
-    server->client = new_client(uri, failure);
-    if (!server->client) {
-        server_close(&server->store);
-        return NULL;
-    }
-    const char *database = mongoc_uri_get_database(mongoc_client_get_uri(server->client));
+    const char *database = mongoc_uri_get_database(mongoc_client_get_uri(client));
+    server->client = client;
     server->names_database = database && *database;
-    server->store =
-        (struct store){&methods, server->names_database ? database : DEFAULT_DATABASE, false};
+    server->store.methods = &methods;
+    server->store.database = server->names_database ? database : DEFAULT_DATABASE;
     return &server->store;
 }

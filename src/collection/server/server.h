@@ -30,8 +30,16 @@ static inline const bson_t *view_of(bson_t *view, struct span document)
     return view;
 }
 
-/* A server's refusal keeps its code. Trouble in reaching or using the server has none. */
+/* Whether a server's code means that it could not do the work, rather than that a rule forbids it.
+ * A write that ends with such a code may have been made, or made in part. */
+bool server_code_is_trouble(int code);
+
+/* Returns false. A refusal keeps the server's code. Trouble has a code only in its message. */
 bool server_failed(const bson_error_t *error, struct failure *failure);
+
+/* Returns the URI with our defaults filled in, for the caller to destroy, or NULL on failure. */
+mongoc_uri_t *server_read_uri(const char *text, const struct store_options *options,
+                              struct failure *failure);
 
 /* Appends a filter that holds where both do. */
 void put_both_filters(struct buffer *out, struct span first, struct span second);
