@@ -55,7 +55,7 @@ complete -c oid -n '__fish_seen_subcommand_from scan' -s h -l help -d 'show this
 
 complete -c oid -n __fish_use_subcommand -f -a audit -d 'check a dump or a database for bad ids'
 complete -c oid -n '__fish_seen_subcommand_from audit' -s j -l json -d 'print the report as JSON'
-complete -c oid -n '__fish_seen_subcommand_from audit' -s c -l collection -x -d 'check only this one, as NAME or DATABASE.NAME'
+complete -c oid -n '__fish_seen_subcommand_from audit' -s c -l collection -x -d 'only NAME or DATABASE.NAME; may be repeated'
 complete -c oid -n '__fish_seen_subcommand_from audit' -l as-one -d 'treat all the sources as one collection'
 complete -c oid -n '__fish_seen_subcommand_from audit' -s h -l help -d 'show this help'
 

@@ -115,8 +115,8 @@ audit)
         '*:file:_files' \
         '*-j[print the report as JSON]' \
         '*--json[print the report as JSON]' \
-        '*-c[check only this one, as NAME or DATABASE.NAME]:NAME: ' \
-        '*--collection=[check only this one, as NAME or DATABASE.NAME]:NAME: ' \
+        '*-c[only NAME or DATABASE.NAME; may be repeated]:NAME: ' \
+        '*--collection=[only NAME or DATABASE.NAME; may be repeated]:NAME: ' \
         '*--as-one[treat all the sources as one collection]' \
         '*-h[show this help]' \
         '*--help[show this help]'

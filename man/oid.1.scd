@@ -226,7 +226,7 @@ It may also be a mongodb:// URI or a file of 'oid insert', which are only read.
 	print the report as JSON
 
 *-c*, *--collection* _NAME_
-	check only this one, as NAME or DATABASE.NAME
+	only NAME or DATABASE.NAME; may be repeated
 
 *--as-one*
 	treat all the sources as one collection

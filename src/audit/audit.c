@@ -3,6 +3,8 @@
 #include "audit/records.h"
 #include "audit/tally.h"
 #include "documents/builder.h"
+#include "documents/id_form.h"
+#include "documents/key.h"
 #include "support/hash.h"
 
 /* A place is packed as its file's number, then its position, then whether that is a line. */
@@ -99,20 +101,95 @@ static bool tally_objectids(struct audit *audit)
     return true;
 }
 
-static bool check_for_twin(struct audit *audit, struct value id)
+/* An _id that is no ObjectId, under the key that it would have if the ids in it were. */
+struct plain_id {
+    size_t offset;
+    struct span key;
+    const struct key_record *record;
+    bool would_change;
+};
+
+static struct span own_key(const struct key_record *record)
 {
-    objectid_t spelt;
-    const struct id_record *twin =
-        is_hex_string(&spelt, id) ? records_find(&audit->records, &spelt) : NULL;
-    if (!twin)
+    return (struct span){record->key, record->key_length};
+}
+
+static int compare_plain_ids(const void *left, const void *right)
+{
+    const struct plain_id *a = left;
+    const struct plain_id *b = right;
+    int order = span_compare(a->key, b->key);
+    return order ? order : (a->record > b->record) - (a->record < b->record);
+}
+
+static bool list_plain_ids(const struct audit *audit, struct buffer *list, struct buffer *keys)
+{
+    struct buffer bytes = {0};
+    for (size_t i = 0; i < BUFFER_COUNT(audit->records.keys, struct key_record); i++) {
+        const struct key_record *record = &BUFFER_ITEMS(audit->records.keys, struct key_record)[i];
+        objectid_t id;
+        if (!is_container(record_value(record)) && !id_form_of(&id, record_value(record)))
+            continue;
+        bytes.length = 0;
+        bson_type_t type = id_form_put_plain(&bytes, record_value(record));
+        if (bytes.failed)
+            break;
+        struct plain_id plain = {.offset = keys->length, .record = record};
+        put_key(keys, (struct value){type, buffer_span(&bytes)});
+        plain.key.length = keys->length - plain.offset;
+        plain.would_change = !span_equal(buffer_since(keys, plain.offset), own_key(record));
+        buffer_add(list, &plain, sizeof plain);
+    }
+    bool ok = !bytes.failed && !keys->failed && !list->failed;
+    buffer_free(&bytes);
+    return ok;
+}
+
+/* `group` would all get one _id. They are in the order of their own keys. */
+static bool tally_twins(struct audit *audit, const struct plain_id *group, size_t count)
+{
+    const struct id_record *objectid = NULL;
+    if (*group->key.data == KEY_OBJECTID)
+        objectid = records_find(&audit->records, (const objectid_t *)(group->key.data + 1));
+    const struct key_record *first = group[0].record;
+    const struct key_record *last = group[count - 1].record;
+    if (!objectid && span_equal(own_key(first), own_key(last)))
         return true;
+
     struct buffer places = {0};
-    put_packed_place(&places, audit, audit->place);
-    put_packed_place(&places, audit, twin->sighting.place);
+    for (size_t i = 0; i < count; i++) {
+        const struct key_record *record = group[i].record;
+        const struct key_record *other = span_equal(own_key(record), own_key(first)) ? last : first;
+        places.length = 0;
+        put_packed_place(&places, audit, record->sighting.place);
+        put_packed_place(&places, audit,
+                         objectid ? objectid->sighting.place : other->sighting.place);
+        if (group[i].would_change && !places.failed)
+            tally_finding(&audit->tally, STRING_TWINS, record_value(record), buffer_span(&places));
+    }
     bool ok = !places.failed;
-    if (ok)
-        tally_finding(&audit->tally, STRING_TWINS, id, buffer_span(&places));
     buffer_free(&places);
+    return ok;
+}
+
+static bool find_twins(struct audit *audit)
+{
+    struct buffer list = {0};
+    struct buffer keys = {0};
+    bool ok = list_plain_ids(audit, &list, &keys);
+    struct plain_id *ids = BUFFER_ITEMS(list, struct plain_id);
+    size_t count = ok ? BUFFER_COUNT(list, struct plain_id) : 0;
+    for (size_t i = 0; i < count; i++)
+        ids[i].key.data = keys.data + ids[i].offset;
+    if (count > 0)
+        qsort(ids, count, sizeof *ids, compare_plain_ids);
+    for (size_t start = 0, end = 0; ok && start < count; start = end) {
+        while (end < count && span_equal(ids[end].key, ids[start].key))
+            end++;
+        ok = tally_twins(audit, ids + start, end - start);
+    }
+    buffer_free(&list);
+    buffer_free(&keys);
     return ok;
 }
 
@@ -127,8 +204,7 @@ static bool tally_other_ids(struct audit *audit)
                            memcmp(record->key, record[1].key, record->key_length) == 0;
         audit->place = record->sighting.place;
         if (!tally_id(&audit->tally, record_value(record), record->sighting.hash,
-                      neighbours_of(equals_previous, equals_next)) ||
-            !check_for_twin(audit, record_value(record)))
+                      neighbours_of(equals_previous, equals_next)))
             return false;
         equals_previous = equals_next;
     }
@@ -138,7 +214,7 @@ static bool tally_other_ids(struct audit *audit)
 bool audit_finish(struct audit *audit, struct findings *findings, struct failure *failure)
 {
     records_sort(&audit->records);
-    bool ok = tally_objectids(audit) && tally_other_ids(audit);
+    bool ok = tally_objectids(audit) && tally_other_ids(audit) && find_twins(audit);
     ok &= tally_finish(&audit->tally, findings);
     return ok || ran_out(findings->documents, failure);
 }

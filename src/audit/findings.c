@@ -8,26 +8,30 @@ bool findings_are_clean(const struct findings *findings)
         if (findings->found[kind].count > 0)
             return false;
     }
-    return findings->mixed_fields.length == 0;
+    return findings->odd_fields.length == 0;
 }
 
 void findings_free(struct findings *findings)
 {
     for (size_t kind = 0; kind < FINDING_KINDS; kind++)
         buffer_free(&findings->found[kind].examples);
-    for (size_t i = 0; i < BUFFER_COUNT(findings->mixed_fields, struct mixed_field); i++) {
-        struct mixed_field *field = &BUFFER_ITEMS(findings->mixed_fields, struct mixed_field)[i];
+    for (size_t i = 0; i < BUFFER_COUNT(findings->odd_fields, struct odd_field); i++) {
+        struct odd_field *field = &BUFFER_ITEMS(findings->odd_fields, struct odd_field)[i];
         free(field->path);
         buffer_free(&field->strings.examples);
     }
-    buffer_free(&findings->mixed_fields);
+    buffer_free(&findings->odd_fields);
+    buffer_free(&findings->first_of_type.examples);
 }
 
-void add_example(struct finding *finding, struct value id, struct span places)
+void add_example(struct finding *finding, struct value id, struct span field, struct span places)
 {
     struct buffer *out = &finding->examples;
     size_t example = begin_sized(out);
-    put_field(out, SPAN("_id"), id);
+    if (id.type)
+        put_field(out, SPAN("_id"), id);
+    if (field.length > 0)
+        put_string_field(out, SPAN("field"), field);
     size_t list = begin_field(out, BSON_TYPE_ARRAY, SPAN("places"));
     for (size_t i = 0; places.length > 0; i++)
         put_element(out, i, document_value(take_document(&places)));

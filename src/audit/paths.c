@@ -1,7 +1,11 @@
 #include "audit/paths.h"
 
+#include "documents/id_form.h"
+#include "support/utf8.h"
+
 struct tally {
     uint64_t objectids;
+    uint64_t objects;
     struct finding strings;
     size_t length; /* of the dotted path, plus one */
 };
@@ -51,49 +55,6 @@ static size_t resolve(struct path_census *census, struct step_down *step)
     return step->path;
 }
 
-static void count_id(struct path_census *census, struct step_down *step, struct value value)
-{
-    size_t path = resolve(census, step);
-    if (path == NO_NAME)
-        return;
-    struct tally *tally = tally_at(census, path);
-    if (value.type == BSON_TYPE_OID) {
-        tally->objectids++;
-    } else if (tally->strings.count++ == 0) {
-        struct buffer place = {0};
-        census->put_place(&place, census->context);
-        if (!place.failed)
-            add_example(&tally->strings, value, buffer_span(&place));
-        census->failed |= place.failed || tally->strings.examples.failed;
-        buffer_free(&place);
-    }
-}
-
-/* An array's elements are at the array's own path. Returns the field _id. */
-static struct value walk(struct path_census *census, struct value container,
-                         struct step_down *above)
-{
-    struct value id = MISSING_VALUE;
-    struct cursor field;
-    for (cursor_start(&field, container.bytes); cursor_next(&field);) {
-        struct step_down own = {.above = above, .name = field.name};
-        struct step_down *step = container.type == BSON_TYPE_ARRAY ? above : &own;
-        objectid_t spelt;
-        if (field.value.type == BSON_TYPE_OID || is_hex_string(&spelt, field.value))
-            count_id(census, step, field.value);
-        else if (is_container(field.value))
-            walk(census, field.value, step);
-        if (!id.type && span_is(field.name, "_id"))
-            id = field.value;
-    }
-    return id;
-}
-
-struct value census_add(struct path_census *census, struct span document)
-{
-    return walk(census, document_value(document), NULL);
-}
-
 /* Written from its end, since a path is linked to its parent. */
 static char *dotted_path(const struct path_census *census, size_t path)
 {
@@ -109,29 +70,105 @@ static char *dotted_path(const struct path_census *census, size_t path)
     return text;
 }
 
+static void add_example_here(struct path_census *census, struct finding *finding, struct value id,
+                             const char *field)
+{
+    struct buffer place = {0};
+    census->put_place(&place, census->context);
+    if (field && !place.failed)
+        add_example(finding, id, span_of(field), buffer_span(&place));
+    census->failed |= !field || place.failed || finding->examples.failed;
+    buffer_free(&place);
+}
+
+static void count_id(struct path_census *census, struct step_down *step, struct value value,
+                     enum id_form form)
+{
+    census->objects.count += form == ID_OBJECT;
+    size_t path = resolve(census, step);
+    if (path == NO_NAME)
+        return;
+    struct tally *tally = tally_at(census, path);
+    if (form == ID_OBJECTID) {
+        tally->objectids++;
+    } else if (form == ID_STRING) {
+        if (tally->strings.count++ == 0)
+            add_example_here(census, &tally->strings, value, "");
+    } else if (tally->objects++ == 0) {
+        char *field = dotted_path(census, path);
+        add_example_here(census, &census->objects, document_get(census->document, SPAN("_id")),
+                         field);
+        free(field);
+    }
+}
+
+/* It may err towards yes. */
+static bool may_be_bad_text(const struct cursor *field)
+{
+    struct value value = field->value;
+    if (!is_ascii(field->name))
+        return true;
+    if (value.type == BSON_TYPE_UTF8)
+        return !is_ascii(value_text(value)) && !utf8_is_valid(value_text(value));
+    return value.type >= BSON_TYPE_REGEX && value.type <= BSON_TYPE_CODEWSCOPE;
+}
+
+/* An array's elements are at the array's own path. Returns the field _id. */
+static struct value walk(struct path_census *census, struct value container,
+                         struct step_down *above)
+{
+    struct value id = MISSING_VALUE;
+    struct cursor field;
+    for (cursor_start(&field, container.bytes); cursor_next(&field);) {
+        objectid_t spelt;
+        struct step_down own = {
+            .above = above, .name = id_form_is_key(&spelt, field.name) ? SPAN("*") : field.name};
+        struct step_down *step = container.type == BSON_TYPE_ARRAY ? above : &own;
+        enum id_form form = id_form_of(&spelt, field.value);
+        census->saw_bad_text |= may_be_bad_text(&field);
+        if (form != ID_NONE)
+            count_id(census, step, field.value, form);
+        else if (is_container(field.value))
+            walk(census, field.value, step);
+        if (!id.type && span_is(field.name, "_id"))
+            id = field.value;
+    }
+    return id;
+}
+
+struct value census_add(struct path_census *census, struct span document)
+{
+    census->document = document;
+    census->saw_bad_text = false;
+    return walk(census, document_value(document), NULL);
+}
+
 static int compare_fields(const void *a, const void *b)
 {
-    return strcmp(((const struct mixed_field *)a)->path, ((const struct mixed_field *)b)->path);
+    return strcmp(((const struct odd_field *)a)->path, ((const struct odd_field *)b)->path);
 }
 
 bool census_report(struct path_census *census, struct findings *findings)
 {
     findings->fields_unchecked = census->overflowed;
+    findings->found[IDS_AS_OBJECTS] = census->objects;
+    census->objects = (struct finding){0};
     for (size_t path = 0; path < names_count(&census->paths); path++) {
         struct tally *tally = tally_at(census, path);
-        if (tally->objectids == 0 || tally->strings.count == 0)
+        if (tally->objects == 0 && (tally->objectids == 0 || tally->strings.count == 0))
             continue;
-        struct mixed_field *field = buffer_extend(&findings->mixed_fields, sizeof *field);
+        struct odd_field *field = buffer_extend(&findings->odd_fields, sizeof *field);
         if (!field)
             return false;
-        *field = (struct mixed_field){dotted_path(census, path), tally->objectids, tally->strings};
+        *field = (struct odd_field){dotted_path(census, path), tally->objectids, tally->objects,
+                                    tally->strings};
         tally->strings = (struct finding){0};
         if (!field->path)
             return false;
     }
-    if (findings->mixed_fields.length > 0)
-        qsort(findings->mixed_fields.data, BUFFER_COUNT(findings->mixed_fields, struct mixed_field),
-              sizeof(struct mixed_field), compare_fields);
+    if (findings->odd_fields.length > 0)
+        qsort(findings->odd_fields.data, BUFFER_COUNT(findings->odd_fields, struct odd_field),
+              sizeof(struct odd_field), compare_fields);
     return !census->failed;
 }
 
@@ -141,4 +178,5 @@ void census_free(struct path_census *census)
         buffer_free(&tally_at(census, path)->strings.examples);
     names_free(&census->paths);
     buffer_free(&census->tallies);
+    buffer_free(&census->objects.examples);
 }

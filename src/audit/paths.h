@@ -14,6 +14,9 @@ struct path_census {
     struct names paths; /* a tree of those that lead to an id of either kind */
     struct buffer tallies;
     size_t path_bytes;
+    struct span document; /* the one in hand */
+    struct finding objects;
+    bool saw_bad_text; /* in that document */
     bool overflowed;
     bool failed;
     /* Appends a BSON document that says where the current document is. */

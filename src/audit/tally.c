@@ -1,5 +1,7 @@
 #include "audit/tally.h"
 
+#include "documents/bad_text.h"
+#include "documents/id_form.h"
 #include "support/calendar.h"
 
 #include <time.h>
@@ -20,11 +22,40 @@ void tally_start(struct audit_tally *tally, size_t max_duplicate_examples, place
     };
 }
 
+/* With no places, it is at the current one. */
+static void keep_example(struct audit_tally *tally, struct finding *finding, struct value id,
+                         struct span field, struct span places)
+{
+    struct buffer here = {0};
+    if (places.length == 0) {
+        tally->put_place(&here, tally->context);
+        places = buffer_span(&here);
+    }
+    if (here.failed)
+        finding->examples.failed = true;
+    else
+        add_example(finding, id, field, places);
+    buffer_free(&here);
+}
+
+static void tally_bad_text(struct audit_tally *tally, struct span document, struct value id)
+{
+    struct finding *finding = &tally->findings.found[BAD_TEXT];
+    struct buffer path = {0};
+    if (bad_text_find(&path, document) && finding->count++ < FEW_EXAMPLES)
+        keep_example(tally, finding, id, buffer_span(&path), SPAN(""));
+    finding->examples.failed |= path.failed;
+    buffer_free(&path);
+}
+
 struct value tally_document(struct audit_tally *tally, struct span document)
 {
     struct value id = census_add(&tally->census, document);
     tally->findings.documents++;
-    tally->findings.id_types[(uint8_t)id.type]++;
+    if (tally->findings.id_types[(uint8_t)id.type]++ == 0)
+        keep_example(tally, &tally->findings.first_of_type, id, SPAN(""), SPAN(""));
+    if (tally->census.saw_bad_text)
+        tally_bad_text(tally, document, id);
     return id;
 }
 
@@ -34,19 +65,8 @@ void tally_finding(struct audit_tally *tally, enum finding_kind kind, struct val
     struct finding *finding = &tally->findings.found[kind];
     size_t limit = kind <= CONFLICTING_DUPLICATES ? tally->max_duplicate_examples : FEW_EXAMPLES;
     finding->count++;
-    if (finding->example_count >= limit || finding->examples.length > MAX_EXAMPLE_BYTES)
-        return;
-
-    struct buffer here = {0};
-    if (places.length == 0) {
-        tally->put_place(&here, tally->context);
-        places = buffer_span(&here);
-    }
-    if (here.failed)
-        finding->examples.failed = true;
-    else
-        add_example(finding, id, places);
-    buffer_free(&here);
+    if (finding->example_count < limit && finding->examples.length <= MAX_EXAMPLE_BYTES)
+        keep_example(tally, finding, id, SPAN(""), places);
 }
 
 static void end_run(struct audit_tally *tally)
@@ -91,7 +111,7 @@ bool tally_id(struct audit_tally *tally, struct value id, uint64_t document_hash
     }
 
     objectid_t spelt;
-    if (is_hex_string(&spelt, id))
+    if (id_form_of(&spelt, id) == ID_STRING)
         tally_finding(tally, HEX_STRINGS, id, SPAN(""));
     return !tally->run_id.failed && !tally->run_places.failed &&
            (id.type != BSON_TYPE_OID || tally_time(tally, id));
@@ -108,7 +128,7 @@ bool tally_finish(struct audit_tally *tally, struct findings *findings)
         findings->newest = tally->timeline->newest;
         timeline_chart(tally->timeline, &findings->chart);
     }
-    bool ok = census_report(&tally->census, findings);
+    bool ok = census_report(&tally->census, findings) && !findings->first_of_type.examples.failed;
     for (size_t kind = 0; kind < FINDING_KINDS; kind++)
         ok &= !findings->found[kind].examples.failed;
     return ok;

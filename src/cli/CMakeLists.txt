@@ -10,7 +10,7 @@ if(NOT TARGET oid_collection)
   return()
 endif()
 
-add_executable(oid-documents oid_documents.c collection_io.c document_io.c progress.c report.c
+add_executable(oid-documents oid_documents.c collection_io.c cures.c shell_word.c document_io.c progress.c report.c
                report_json.c spool.c survey.c survey_store.c
                commands/audit.c commands/delete.c commands/find.c commands/insert.c
                commands/replace.c commands/rewrite.c commands/update.c)

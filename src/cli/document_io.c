@@ -1,5 +1,8 @@
 #include "cli/document_io.h"
 
+#include "documents/bad_text.h"
+#include "support/utf8.h"
+
 #include <unistd.h>
 
 #define MAX_LIST_LENGTH 500
@@ -34,6 +37,17 @@ bool select_one_collection(struct source *source, const char *path, const char *
                            struct failure *failure)
 {
     size_t count = source_select(source, name);
+    for (size_t i = 0; count == 0 && i < source_skip_count(source); i++) {
+        struct source_skip skip = source_skip(source, i);
+        if (*skip.collection.name && collection_is_called(skip.collection, name))
+            return fail(failure, "%s: %s cannot be read: %s", path, skip.collection.name,
+                        skip.reason);
+    }
+    for (size_t i = 0; !name && i < source_skip_count(source); i++) {
+        struct source_skip skip = source_skip(source, i);
+        complain("%s is skipped: %s", *skip.collection.name ? skip.collection.name : skip.file,
+                 skip.reason);
+    }
     if (count == 1 || source_collection_count(source) == 0)
         return true;
     struct buffer list = {0};
@@ -63,6 +77,23 @@ static void output_text(void)
     text.length = 0;
 }
 
+static bool check_text(struct span document, struct failure *failure)
+{
+    if (!bad_text_find(&text, document)) {
+        text.length = 0;
+        return true;
+    }
+    struct value id = document_get(document, SPAN("_id"));
+    failure_set(
+        failure, 0,
+        "the field '%s' of the document with %s_id %s is not UTF-8, which text cannot hold; "
+        "use --output bson",
+        excerpt(buffer_span(&text)).text, id.type ? "" : "no ",
+        id.type ? value_excerpt(id).text : "at all");
+    text.length = 0;
+    return false;
+}
+
 bool output_document(struct span document, enum output_style style, struct failure *failure)
 {
     static const enum syntax syntaxes[] = {[OUTPUT_JSONL] = SYNTAX_RELAXED,
@@ -72,6 +103,8 @@ bool output_document(struct span document, enum output_style style, struct failu
         output_span(document);
         return true;
     }
+    if (!check_text(document, failure))
+        return false;
     if (!print_value(&text, document_value(document), syntaxes[style])) {
         text.length = 0;
         return fail(failure, "a subdocument has a field such as $oid or $date, which text cannot "

@@ -2,6 +2,7 @@
 #include "cli/report.h"
 
 #include "cli/chart.h"
+#include "cli/cures.h"
 #include "cli/document_io.h"
 #include "cli/survey.h"
 #include "support/calendar.h"
@@ -22,62 +23,17 @@ static const struct wording {
     [HEX_STRINGS] =
         {"_id is a string of 24 hex digits", "_ids are strings of 24 hex digits",
          "Such a string looks like an ObjectId, but no query or join for one finds it."},
-    [STRING_TWINS] = {"of these strings is the twin of an ObjectId _id",
-                      "of these strings are twins of an ObjectId _id",
-                      "Once converted, each would be a duplicate."},
+    [STRING_TWINS] =
+        {"_id is the twin of another", "_ids are twins of others",
+         "They differ only in how an id is stored, so once converted they would be duplicates."},
     [IMPLAUSIBLE_TIMES] =
         {"ObjectId _id has an implausible time", "ObjectId _ids have implausible times",
          "A time before 2009, or over a day ahead, comes from a wrong clock or made-up bytes."},
+    [IDS_AS_OBJECTS] = {"id is stored as an object", "ids are stored as objects",
+                        "No query or join for the ObjectId finds a subdocument that spells it."},
+    [BAD_TEXT] = {"document has text that is not UTF-8", "documents have text that is not UTF-8",
+                  "Most drivers fail on reading it, and no JSON can hold it."},
 };
-
-static bool is_safe_in_shell(char c)
-{
-    return ascii_is_alnum(c) || (c && strchr("_-./", c));
-}
-
-/* As one word that a shell takes literally. */
-static void output_word(struct span word)
-{
-    if (word.length > 0 && span_run(word, is_safe_in_shell) == word.length) {
-        output_span(word);
-        return;
-    }
-    output_string("'");
-    for (const char *quote; (quote = memchr(word.data, '\'', word.length));) {
-        output_printable(span_between(word.data, quote));
-        output_string("'\\''");
-        word = span_between(quote + 1, span_end(word));
-    }
-    output_printable(word);
-    output_string("'");
-}
-
-static void output_name(const struct report *report, void (*output_part)(struct span))
-{
-    if (*report->database) {
-        output_part(span_of(report->database));
-        output_string(".");
-    }
-    output_part(span_of(report->name));
-}
-
-/* Starts a command that reads the collection. Its source is the last word so far. */
-static void output_command(const struct report *report, const char *command)
-{
-    output_format("%s:\n      ", report->has_more_sources ? ". For each source in turn" : "");
-    if (!report->source) {
-        output_string("oid find --db DB ");
-        output_word(span_of(report->name));
-        output_format(" | oid %s -", command);
-        return;
-    }
-    output_format("oid %s %s", command, *report->source == '-' && report->source[1] ? "./" : "");
-    output_word(span_of(report->source));
-    if (report->shares_source) {
-        output_string(" --collection ");
-        output_name(report, output_word);
-    }
-}
 
 static void output_excerpt(const char *lead, struct value value)
 {
@@ -102,56 +58,61 @@ static void output_place(struct span place)
     }
 }
 
-static void output_examples(const struct finding *finding)
+static void output_example(const char *indent, struct span example)
 {
-    for (struct span examples = buffer_span(&finding->examples); examples.length > 0;) {
-        struct span example = take_document(&examples);
-        struct value id = document_get(example, SPAN("_id"));
-        output_excerpt("      ", id);
-        if (id.type == BSON_TYPE_OID) {
-            objectid_t bytes = value_id(id);
-            output_format("  %s", utc_text(objectid_timestamp(&bytes)).text);
-        }
-
-        const char *separator = "  ";
-        struct cursor place;
-        output_string(colour(DIM));
-        for (cursor_start(&place, document_get(example, SPAN("places")).bytes);
-             cursor_next(&place);) {
-            if (place.value.bytes.length > EMPTY_DOCUMENT.length) {
-                output_string(separator);
-                output_place(place.value.bytes);
-                separator = " and ";
-            }
-        }
-        output_format("%s\n", colour(PLAIN));
+    struct value id = document_get(example, SPAN("_id"));
+    struct value field = document_get(example, SPAN("field"));
+    if (id.type)
+        output_excerpt(indent, id);
+    else
+        output_format("%sno _id", indent);
+    if (field.type) {
+        output_string("  field ");
+        output_printable(value_text(field));
+    } else if (id.type == BSON_TYPE_OID) {
+        objectid_t bytes = value_id(id);
+        output_format("  %s", utc_text(objectid_timestamp(&bytes)).text);
     }
+
+    const char *separator = "  ";
+    struct cursor place;
+    output_string(colour(DIM));
+    for (cursor_start(&place, document_get(example, SPAN("places")).bytes); cursor_next(&place);) {
+        if (place.value.bytes.length > EMPTY_DOCUMENT.length) {
+            output_string(separator);
+            output_place(place.value.bytes);
+            separator = " and ";
+        }
+    }
+    output_format("%s\n", colour(PLAIN));
 }
 
-static void output_cure(const struct report *report, enum finding_kind kind)
+static void output_examples(const struct finding *finding)
 {
-    output_string("    To mend: ");
-    if (kind == DUPLICATES && !report->source && !report->has_more_sources) {
-        output_string("delete one copy of each, by its shard key:\n      oid delete --db DB ");
-        output_word(span_of(report->name));
-        output_string(" '{_id: ID, SHARD_KEY: VALUE}'");
-    } else if (kind == DUPLICATES) {
-        output_string("keep the first copy of each, and list the others");
-        output_command(report, "insert kept --db kept.db --unordered --quiet --file");
-    } else if (kind == CONFLICTING_DUPLICATES) {
-        output_string("merge the copies by hand, or insert one under a new id from 'oid new'.");
-    } else if (kind == HEX_STRINGS) {
-        output_string("convert them, and import the result in place of the collection");
-        output_command(report, "rewrite");
-        output_string(" --to objectid --field _id > mended.jsonl");
-    } else if (kind == STRING_TWINS) {
-        output_string("merge each pair, or delete one of the two, before you convert.");
-    } else {
+    for (struct span examples = buffer_span(&finding->examples); examples.length > 0;)
+        output_example("      ", take_document(&examples));
+}
+
+static void output_cure(struct cures *cures, const struct report *report, enum finding_kind kind)
+{
+    static const char *const by_hand[FINDING_KINDS] = {
+        [CONFLICTING_DUPLICATES] =
+            "merge the copies by hand, or insert one under a new id from 'oid new'.",
+        [STRING_TWINS] = "merge each pair, or delete one of the two, before you convert.",
+        [IMPLAUSIBLE_TIMES] = "they work as keys, but rely on neither their time nor their order. "
+                              "For an id\n    with the right time: oid new --at TIME",
+        [BAD_TEXT] = "set the field anew with 'oid update'.",
+    };
+    if (kind == HEX_STRINGS && report->is_from_csv) {
         output_string(
-            "they work as keys, but rely on neither their time nor their order. For an id\n"
-            "    with the right time: oid new --at TIME");
+            "    CSV has no types, and Compass writes ObjectIds bare, so the database may "
+            "be right.\n    To know, audit a JSON export or a dump.\n");
+    } else if (kind == DUPLICATES) {
+        output_string("    To mend: ");
+        cures_output_for_duplicates(cures, report);
+    } else if (by_hand[kind]) {
+        output_format("    To mend: %s\n", by_hand[kind]);
     }
-    output_string("\n");
 }
 
 static void output_heading(uint64_t count, const char *one, const char *many, const char *meaning)
@@ -160,7 +121,7 @@ static void output_heading(uint64_t count, const char *one, const char *many, co
                   count == 1 ? one : many, colour(PLAIN), meaning);
 }
 
-static void output_finding(const struct report *report, enum finding_kind kind)
+static void output_finding(struct cures *cures, const struct report *report, enum finding_kind kind)
 {
     const struct finding *finding = &report->findings.found[kind];
     if (finding->count == 0)
@@ -170,47 +131,62 @@ static void output_finding(const struct report *report, enum finding_kind kind)
     if (finding->count > finding->example_count)
         output_format("      and %llu more\n",
                       (unsigned long long)(finding->count - finding->example_count));
-    output_cure(report, kind);
+    output_cure(cures, report, kind);
 }
 
-static void output_mixed_fields(const struct report *report)
+static void output_mixed_fields(const struct findings *findings)
 {
-    const struct mixed_field *fields =
-        BUFFER_ITEMS(report->findings.mixed_fields, struct mixed_field);
-    size_t count = BUFFER_COUNT(report->findings.mixed_fields, struct mixed_field);
-    size_t shown = count < MAX_FIELDS_SHOWN ? count : MAX_FIELDS_SHOWN;
+    const struct odd_field *fields = BUFFER_ITEMS(findings->odd_fields, struct odd_field);
+    size_t count = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(findings->odd_fields, struct odd_field); i++)
+        count += odd_field_is_mixed(&fields[i]);
     if (count == 0)
         return;
 
     output_heading(count, "field mixes ObjectIds and hex strings",
                    "fields mix ObjectIds and hex strings",
                    "A query or join on such a field finds only one of the two kinds.");
-    for (size_t i = 0; i < shown; i++) {
+    size_t shown = 0;
+    for (const struct odd_field *field = fields; shown < count && shown < MAX_FIELDS_SHOWN;
+         field++) {
+        if (!odd_field_is_mixed(field))
+            continue;
+        shown++;
         output_string("    ");
-        output_printable(span_of(fields[i].path));
+        output_printable(span_of(field->path));
         output_format(": %llu ObjectId%s, and %llu string%s such as\n",
-                      (unsigned long long)fields[i].objectids, plural(fields[i].objectids),
-                      (unsigned long long)fields[i].strings.count, plural(fields[i].strings.count));
-        output_examples(&fields[i].strings);
+                      (unsigned long long)field->objectids, plural(field->objectids),
+                      (unsigned long long)field->strings.count, plural(field->strings.count));
+        output_examples(&field->strings);
     }
     if (count > shown)
         output_format("    and %zu more, which --json lists\n", count - shown);
+}
 
-    output_string("    To mend: convert the strings");
-    output_command(report, "rewrite");
-    output_string(" --to objectid");
-    for (size_t i = 0; i < shown; i++) {
-        output_string(" --field ");
-        output_word(span_of(fields[i].path));
+/* Where to find the first _id of each type but the commonest. */
+static void output_odd_types(const struct findings *findings)
+{
+    unsigned commonest = 0;
+    for (unsigned type = 0; type < COUNT_OF(findings->id_types); type++)
+        commonest = findings->id_types[type] > findings->id_types[commonest] ? type : commonest;
+    for (struct span examples = buffer_span(&findings->first_of_type.examples);
+         examples.length > 0;) {
+        struct span example = take_document(&examples);
+        bson_type_t type = document_get(example, SPAN("_id")).type;
+        if (type != commonest) {
+            output_format("    first %s: ", type_alias(type));
+            output_example("", example);
+        }
     }
-    output_string(" > mended.jsonl\n");
 }
 
 static void output_summary(const struct report *report)
 {
     const struct findings *findings = &report->findings;
     output_string(colour(BOLD));
-    output_name(report, output_printable);
+    output_printable(span_of(report->database));
+    output_string(*report->database ? "." : "");
+    output_printable(span_of(report->name));
     output_format("%s: %llu document%s%s\n", colour(PLAIN), (unsigned long long)findings->documents,
                   plural(findings->documents), findings_are_clean(findings) ? ", clean" : "");
 
@@ -223,6 +199,7 @@ static void output_summary(const struct report *report)
         }
     }
     output_string(findings->documents > 0 ? "\n" : "");
+    output_odd_types(findings);
     if (findings->id_types[BSON_TYPE_OID] > 0)
         output_format("  ObjectIds from %s to %s\n", utc_text(findings->oldest).text,
                       utc_text(findings->newest).text);
@@ -235,7 +212,7 @@ static void output_summary(const struct report *report)
         output_format("  %s\n", report->caveat);
 }
 
-static void output_report(const struct report *report)
+static void output_report(struct cures *cures, const struct report *report)
 {
     const struct findings *findings = &report->findings;
     output_summary(report);
@@ -243,8 +220,9 @@ static void output_report(const struct report *report)
         return;
 
     for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
-        output_finding(report, kind);
-    output_mixed_fields(report);
+        output_finding(cures, report, kind);
+    output_mixed_fields(findings);
+    cures_output_conversion(cures, report);
     if (findings->chart.count > 0) {
         output_format("\n  ObjectId _ids by %s, in UTC\n", findings->chart.period);
         output_chart(&findings->chart, "    ");
@@ -303,12 +281,13 @@ void output_survey(const struct survey *survey)
         output_skips(BUFFER_ITEMS(survey->skips, struct skip),
                      BUFFER_COUNT(survey->skips, struct skip));
 
+    struct cures cures = {0};
     /* What needs attention comes first. */
     for (int clean = 0; clean <= 1; clean++) {
         for (size_t i = 0; i < survey_count(survey); i++) {
             if (findings_are_clean(&survey_report(survey, i)->findings) == clean) {
                 output_string("\n");
-                output_report(survey_report(survey, i));
+                output_report(&cures, survey_report(survey, i));
             }
         }
     }

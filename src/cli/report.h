@@ -4,13 +4,21 @@
 
 #include "audit/findings.h"
 
+/* Where some of a report's documents came from, for the commands that mend them. */
+struct origin {
+    char *source; /* a file, or a store's location */
+    char *database;
+    char *name;
+    bool shares_source; /* with other collections */
+    bool is_store;
+};
+
 struct report {
     char *database; /* "" if unknown */
     char *name;
-    /* For the commands that mend: the file or folder, or NULL for a database. */
-    const char *source;
-    bool shares_source; /* with other collections */
-    bool has_more_sources;
+    struct buffer origins;
+    bool is_from_csv;
+    bool needs_collation;
     const char *caveat; /* a sentence on what the audit could not tell, or NULL */
     struct findings findings;
 };

@@ -10,6 +10,8 @@ static const char *const keys[FINDING_KINDS] = {
     [HEX_STRINGS] = "hex_strings",
     [STRING_TWINS] = "string_twins",
     [IMPLAUSIBLE_TIMES] = "implausible_times",
+    [IDS_AS_OBJECTS] = "ids_as_objects",
+    [BAD_TEXT] = "bad_text",
 };
 
 static void output_text_or_null(const char *lead, const char *text)
@@ -51,16 +53,20 @@ static void output_types_and_times(const struct findings *findings)
 
 static void output_mixed_fields(const struct findings *findings)
 {
-    const struct mixed_field *fields = BUFFER_ITEMS(findings->mixed_fields, struct mixed_field);
-    size_t count = BUFFER_COUNT(findings->mixed_fields, struct mixed_field);
+    const struct odd_field *fields = BUFFER_ITEMS(findings->odd_fields, struct odd_field);
+    size_t count = BUFFER_COUNT(findings->odd_fields, struct odd_field);
     output_string(",\"mixed_fields\":[");
-    for (size_t i = 0; i < count; i++) {
-        output_string(i ? "," : "");
-        output_json_string(span_of(fields[i].path));
+    for (size_t i = 0, shown = 0; i < count; i++) {
+        if (odd_field_is_mixed(&fields[i])) {
+            output_string(shown++ ? "," : "");
+            output_json_string(span_of(fields[i].path));
+        }
     }
     output_string("],\"mixed_field_counts\":{");
-    for (size_t i = 0; i < count; i++) {
-        output_string(i ? "," : "");
+    for (size_t i = 0, shown = 0; i < count; i++) {
+        if (!odd_field_is_mixed(&fields[i]))
+            continue;
+        output_string(shown++ ? "," : "");
         output_json_string(span_of(fields[i].path));
         output_format(":{\"objectids\":%llu,\"strings\":%llu}",
                       (unsigned long long)fields[i].objectids,
@@ -87,6 +93,8 @@ static void output_report(const struct report *report)
         output_format("%s\"%s\":", kind ? "," : "", keys[kind]);
         output_examples(&findings->found[kind]);
     }
+    output_string(",\"id_types\":");
+    output_examples(&findings->first_of_type);
     output_string("}}");
 }
 

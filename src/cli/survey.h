@@ -5,14 +5,18 @@
 #include "audit/audit.h"
 #include "cli/progress.h"
 #include "cli/report.h"
+#include "support/names.h"
 
 /* Fill in the first part and zero the rest. */
 struct survey {
-    const char *wanted; /* a collection, or NULL for all */
+    const char **wanted; /* collections; with none, all */
+    size_t wanted_count;
     bool as_one;
     struct progress progress;
 
+    const char *source; /* the one being read */
     struct buffer reports;
+    struct names found; /* the wanted names that some collection has */
     struct buffer skips;
     struct audit *joint_audit; /* with as_one */
     struct buffer names_seen;  /* for the message if none is the wanted one */

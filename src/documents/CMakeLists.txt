@@ -1,5 +1,5 @@
 add_library(oid_documents STATIC
-            key.c rewrite.c source.c validate.c value.c
+            bad_text.c id_form.c key.c rewrite.c source.c validate.c value.c
             readers/archive.c readers/bson.c readers/catalog.c
             readers/crc64.c readers/csv.c readers/csv_columns.c
             readers/csv_row.c readers/folder.c readers/reader.c readers/text.c

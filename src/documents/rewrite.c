@@ -1,13 +1,20 @@
 #include "documents/rewrite.h"
 
 #include "documents/builder.h"
+#include "documents/id_form.h"
 #include "support/base64.h"
 #include "support/uuid_text.h"
 
-/* The named fields whose paths lead through the current place. They share the matched part. */
+/* A named field whose path leads through the current place, and what is left of that path. */
+struct lead {
+    size_t field;
+    struct span rest;
+};
+
+/* A stretch of the stack of leads. */
 struct trail {
-    uint64_t fields;
-    size_t matched; /* bytes of their paths, with the last dot */
+    size_t start;
+    size_t end;
 };
 
 #define NO_FIELD SIZE_MAX
@@ -39,8 +46,9 @@ static const char *id_from_uuid(objectid_t *id, const uint8_t *uuid, enum id_sha
     return found ? NULL : objectid_status_message(OBJECTID_ERROR_UUID);
 }
 
-static const char *id_from_text(objectid_t *id, struct span text, enum id_shape from)
+static const char *id_from_text(objectid_t *id, struct value value, enum id_shape from)
 {
+    struct span text = value_text(value);
     uint8_t uuid[OBJECTID_UUID_SIZE];
     size_t size;
     if (from == SHAPE_BASE64)
@@ -52,23 +60,15 @@ static const char *id_from_text(objectid_t *id, struct span text, enum id_shape 
         return id_from_uuid(id, uuid, from);
     if (is_uuid_shape(from))
         return "it is not a UUID";
-
-    /* mongoimport leaves the ObjectId(...) of a CSV file as a string. */
-    if (span_starts_with(text, "ObjectId(") && span_drop_suffix(&text, ")"))
-        text = span_unquote(span_after(text, strlen("ObjectId(")));
-    return objectid_parse(id, text.data, text.length, NULL) == OBJECTID_OK
-               ? NULL
-               : "it is not 24 hex digits";
+    return id_form_of(id, value) ? NULL : "it is not 24 hex digits";
 }
 
 static const char *id_from_value(objectid_t *id, struct value value, enum id_shape from)
 {
-    if (value.type == BSON_TYPE_OID) {
-        *id = value_id(value);
-        return NULL;
-    }
     if (value.type == BSON_TYPE_UTF8)
-        return id_from_text(id, value_text(value), from);
+        return id_from_text(id, value, from);
+    if (id_form_of(id, value))
+        return NULL;
     if (is_uuid(value))
         return id_from_uuid(id, (const uint8_t *)value_binary(value).data, from);
     return "it is no ObjectId, string or UUID";
@@ -109,32 +109,44 @@ static void convert_named(struct rewriter *rewriter, size_t named, const struct 
         const char *cause = id_from_value(&id, field->value, rewriter->from);
         if (!cause) {
             put_id(&rewriter->out, field->name, id, rewriter->to);
+            rewriter->converted +=
+                field->value.type != BSON_TYPE_OID || rewriter->to != SHAPE_OBJECTID;
             return;
         }
-        rewriter->on_left(rewriter->context, rewriter->fields[named], field->value, cause);
+        rewriter->on_left(rewriter->context, rewriter->fields[named].path, field->value, cause);
     }
     put_field(&rewriter->out, field->name, field->value);
+}
+
+static void follow_part(struct rewriter *rewriter, struct lead lead, struct span part,
+                        size_t *named)
+{
+    if (lead.rest.length < part.length || memcmp(lead.rest.data, part.data, part.length) != 0)
+        return;
+    lead.rest = span_after(lead.rest, part.length);
+    if (lead.rest.length == 0) {
+        *named = lead.field;
+        rewriter->fields[lead.field].seen = true;
+    } else if (span_drop_prefix(&lead.rest, ".")) {
+        buffer_add(&rewriter->leads, &lead, sizeof lead);
+    }
 }
 
 /* Follows the trail into the field `name`. `*named` becomes the path that ends there, if any. */
 static struct trail follow(struct rewriter *rewriter, struct trail trail, struct span name,
                            size_t *named)
 {
-    struct trail onward = {0, trail.matched + name.length + 1};
+    objectid_t id;
+    bool is_id = id_form_is_key(&id, name);
     *named = NO_FIELD;
-    for (uint64_t left = trail.fields; left; left &= left - 1) {
-        size_t i = (size_t)__builtin_ctzll(left);
-        struct span rest = span_after(rewriter->fields[i], trail.matched);
-        if (rest.length < name.length || memcmp(rest.data, name.data, name.length) != 0)
-            continue;
-        if (rest.length == name.length) {
-            *named = i;
-            rewriter->field_seen[i] = true;
-        } else if (rest.data[name.length] == '.') {
-            onward.fields |= UINT64_C(1) << i;
-        }
+    rewriter->leads.length = trail.end * sizeof(struct lead);
+    for (size_t i = trail.start; i < trail.end; i++) {
+        struct lead lead = BUFFER_ITEMS(rewriter->leads, struct lead)[i];
+        follow_part(rewriter, lead, name, named);
+        if (is_id)
+            follow_part(rewriter, lead, SPAN("*"), named);
     }
-    return onward;
+    return (struct trail){trail.end, BUFFER_COUNT(rewriter->leads, struct lead)};
 }
 
 /* An array's elements are at the array's own place, so they inherit `trail` and `named`. */
@@ -149,14 +161,18 @@ static void rewrite_container(struct rewriter *rewriter, struct value container,
         struct value value = field.value;
         struct trail onward =
             container.type == BSON_TYPE_ARRAY ? trail : follow(rewriter, trail, field.name, &named);
-        if (is_container(value) &&
-            (everywhere || onward.fields || (named != NO_FIELD && value.type == BSON_TYPE_ARRAY))) {
+        objectid_t id;
+        bool is_whole = named != NO_FIELD && id_form_of(&id, value) == ID_OBJECT;
+        if (is_container(value) && !is_whole &&
+            (everywhere || onward.end > onward.start ||
+             (named != NO_FIELD && value.type == BSON_TYPE_ARRAY))) {
             put_name(out, value.type, field.name);
             rewrite_container(rewriter, value, onward, named);
         } else if (named != NO_FIELD) {
             convert_named(rewriter, named, &field);
         } else if (everywhere && value.type == BSON_TYPE_OID) {
             put_id(out, field.name, value_id(value), rewriter->to);
+            rewriter->converted++;
         } else {
             buffer_add_span(out, span_between(field.name.data - 1, span_end(value.bytes)));
         }
@@ -167,11 +183,23 @@ static void rewrite_container(struct rewriter *rewriter, struct value container,
 bool rewrite_document(struct rewriter *rewriter, struct span *result, struct span document,
                       struct failure *failure)
 {
-    size_t count = rewriter->field_count;
-    struct trail all = {count ? UINT64_MAX >> (MAX_REWRITE_FIELDS - count) : 0, 0};
-    rewriter->out.length = 0;
+    rewriter->out.length = rewriter->leads.length = 0;
+    for (size_t i = 0; i < rewriter->field_count; i++)
+        buffer_add(&rewriter->leads, &(struct lead){i, rewriter->fields[i].path},
+                   sizeof(struct lead));
+    struct trail all = {0, BUFFER_COUNT(rewriter->leads, struct lead)};
     rewrite_container(rewriter, document_value(document), all, NO_FIELD);
     *result = buffer_span(&rewriter->out);
-    return buffer_check(&rewriter->out, failure) &&
-           (result->length <= MAX_DOCUMENT_SIZE || fail(failure, "once converted, " TOO_LARGE));
+    if (rewriter->out.failed || rewriter->leads.failed)
+        return fail_memory(failure);
+    /* A server holds documents of a little more than the limit, and those may pass. */
+    return result->length <= MAX_DOCUMENT_SIZE || result->length <= document.length ||
+           fail(failure, "once converted, " TOO_LARGE);
+}
+
+void rewriter_free(struct rewriter *rewriter)
+{
+    free(rewriter->fields);
+    buffer_free(&rewriter->out);
+    buffer_free(&rewriter->leads);
 }

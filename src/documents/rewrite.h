@@ -16,24 +16,29 @@ enum id_shape {
     SHAPE_ANY /* to read from: any but base64, which too many plain words would pass for */
 };
 
-#define MAX_REWRITE_FIELDS 64
+struct rewrite_field {
+    struct span path; /* dotted, through arrays; * also stands for a name of 24 hex digits */
+    bool seen;
+};
 
 struct rewriter {
     enum id_shape from;
     enum id_shape to;
-    /* Dotted paths, which pass through arrays. With none, every ObjectId is converted. */
-    struct span fields[MAX_REWRITE_FIELDS];
+    struct rewrite_field *fields; /* with none, every ObjectId is converted */
     size_t field_count;
     /* Is told of each value in a named field that has to stay as it is. */
     void (*on_left)(void *context, struct span field, struct value value, const char *cause);
     void *context;
 
-    bool field_seen[MAX_REWRITE_FIELDS];
+    uint64_t converted;
     struct buffer out;
+    struct buffer leads; /* a stack: the paths that lead through the current place */
 };
 
 /* The result lasts until the next call. */
 bool rewrite_document(struct rewriter *rewriter, struct span *result, struct span document,
                       struct failure *failure);
+
+void rewriter_free(struct rewriter *rewriter);
 
 #endif

@@ -34,7 +34,7 @@ figures() {
     contains "$output" "4 _ids are strings of 24 hex digits"
     contains "$output" "'6055df2416063fc7e35ed106'  it's here.jsonl line 10 and it's here.jsonl line 18"
     contains "$output" "2018  7  █"
-    sh -c "$(grep -m1 'oid rewrite' <<<"$output")" 2>/dev/null || true
+    fails 1 "8 values could not be converted" sh -c "$(grep -m1 'oid rewrite' <<<"$output")"
     same "$(figures '[.documents, .hex_strings, .duplicates]' mended.jsonl)" "[[44,0,2]]"
 }
 
@@ -84,8 +84,10 @@ END
 }
 
 @test "endless paths are cut short, and the report says so" {
-    oid new -n 60000 | sed "s/.*/{'&': ObjectId(&)}/" >in.json
+    oid new -n 60000 | sed "s/.*/{_id: 'k&', 'k&': ObjectId(&)}/" >in.json
     same "$(figures .all_fields_checked in.json)" "[false]"
+    run -0 oid audit in.json
+    contains "${lines[0]}" "Not everything was checked"
 }
 
 @test "implausible times lie before 2009 or over a day ahead" {

@@ -69,7 +69,32 @@ FIELDS=(--field manager_id --field profile.team_id --field friends --field devic
 
 @test "an array of 300 MB on one line streams in under 64 MiB" {
     skip_if_sanitized
-    { printf '[' && yes "{_id:ObjectId('$ID'),s:'$(printf %1000s '')'}," | head -300000 | tr -d '\n' &&
-        printf '{}]'; } | under_mib 64 oid rewrite --to hex | wc -l >count
-    same "$(<count)" 300001
+    { printf '[' && head -300000 < <(yes "{_id:ObjectId('$ID'),s:'$(printf %1000s '')'},") | tr -d '\n' &&
+        printf '{}]'; } >array
+    under_mib 64 oid rewrite --to hex <array >out
+    same "$(wc -l <out)" 300001
+}
+
+@test "it warns when nothing converts" {
+    fails 0 "nothing was converted" oid rewrite --to uuid <<<"{_id: '$ID'}"
+}
+
+@test "a * stands for the keys of a map, and still for itself" {
+    prints "{ m: { '$OTHER': ObjectId('$ID'), '*': ObjectId('$ID'), k: '$ID' } }" \
+        oid rewrite --to objectid --field 'm.*' -o shell <<<"{m: {'$OTHER': '$ID', '*': '$ID', k: '$ID'}}"
+}
+
+@test "text that is not UTF-8 is copied as BSON, and refused as text" {
+    oid rewrite "$FAULTS/invalid-utf8.archive" --to hex -o bson >copy.bson
+    fails 2 "is not UTF-8, which text cannot hold; use --output bson" oid rewrite copy.bson --to hex
+    contains "$stderr" "of the document with _id"
+}
+
+@test "a time series' buckets are refused" {
+    for archive in timeseries timeseries-new-tools; do
+        name=$(oid audit --json "$FAULTS/$archive.archive" | jq -r '.skipped[0].name')
+        fails 2 "buckets" oid rewrite "$FAULTS/$archive.archive" -c "$name" --to uuid
+        fails 2 "buckets" oid insert "$name" --file "$FAULTS/$archive.archive"
+        [[ ! -e oid.db ]]
+    done
 }

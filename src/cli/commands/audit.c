@@ -8,14 +8,21 @@ enum { JSON, COLLECTION, AS_ONE };
 static enum exit_status run(const struct call *call)
 {
     struct survey survey = {
-        .wanted = call->options[COLLECTION],
+        .wanted = calloc(call->given_count + 1, sizeof(const char *)),
         .as_one = call->options[AS_ONE] != NULL,
         .progress = progress_start(false),
     };
+    if (!survey.wanted)
+        die("out of memory");
+    for (size_t i = 0; i < call->given_count; i++) {
+        if (call->given[i].option == COLLECTION)
+            survey.wanted[survey.wanted_count++] = call->given[i].value;
+    }
+
     struct failure failure;
     bool ok = true;
     for (size_t i = 0; ok && i < call->argument_count; i++) {
-        const char *source = call->arguments[i];
+        const char *source = survey.source = call->arguments[i];
         ok = (is_store(source) ? survey_store : survey_source)(&survey, source, &failure);
     }
     ok = ok && survey_finish(&survey, &failure);
@@ -43,7 +50,7 @@ const struct command command_audit = {
         {
             [JSON] = {"json", 'j', NULL, "print the report as JSON"},
             [COLLECTION] = {"collection", 'c', "NAME",
-                            "check only this one, as NAME or DATABASE.NAME"},
+                            "only NAME or DATABASE.NAME; may be repeated"},
             [AS_ONE] = {"as-one", 0, NULL, "treat all the sources as one collection"},
         },
     .examples = "  oid audit dump.archive.gz\n"

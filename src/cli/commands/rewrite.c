@@ -34,17 +34,33 @@ static void configure(struct rewriter *rewriter, const struct call *call)
                          ? (enum id_shape)(1 + choice_option(call, FROM, shapes + 1))
                          : SHAPE_ANY;
 
-    for (size_t i = 0; i < call->given_count; i++) {
-        if (call->given[i].option != FIELD)
-            continue;
-        if (rewriter->field_count == MAX_REWRITE_FIELDS)
-            die("at most %d fields can be named; pipe one rewrite into another",
-                MAX_REWRITE_FIELDS);
-        rewriter->fields[rewriter->field_count++] = span_of(call->given[i].value);
-    }
-    if (rewriter->field_count == 0 && (rewriter->to == SHAPE_OBJECTID || call->options[FROM]))
+    if (!call->options[FIELD] && (rewriter->to == SHAPE_OBJECTID || call->options[FROM]))
         die("%s needs --field, since other text can look like an id; 'oid audit' lists the fields",
             call->options[FROM] ? "--from" : "--to objectid");
+
+    rewriter->fields = calloc(call->given_count, sizeof *rewriter->fields);
+    if (!rewriter->fields)
+        die("out of memory");
+    for (size_t i = 0; i < call->given_count; i++) {
+        if (call->given[i].option == FIELD)
+            rewriter->fields[rewriter->field_count++].path = span_of(call->given[i].value);
+    }
+}
+
+static void warn_of_no_effect(const struct rewrite *rewrite)
+{
+    const struct rewriter *rewriter = &rewrite->rewriter;
+    for (size_t i = 0; i < rewriter->field_count; i++) {
+        if (!rewriter->fields[i].seen)
+            complain("no document has the field '%s'", excerpt(rewriter->fields[i].path).text);
+    }
+    /* --to hex is also the way to turn any source into plain JSON, with or without ids. */
+    if (rewriter->converted > 0 || rewriter->to == SHAPE_HEX)
+        return;
+    complain("nothing was converted%s", rewriter->field_count > 0
+                                            ? ""
+                                            : ", since there is no ObjectId; for ids that are "
+                                              "stored as strings, name each --field");
 }
 
 static bool rewrite_all(struct rewrite *rewrite, struct source *source, struct failure *failure)
@@ -62,12 +78,8 @@ static bool rewrite_all(struct rewrite *rewrite, struct source *source, struct f
             progress_draw(&progress, source_progress(source));
     }
     progress_end();
-
-    for (size_t i = 0; step == STEP_END && progress.documents && i < rewrite->rewriter.field_count;
-         i++) {
-        if (!rewrite->rewriter.field_seen[i])
-            complain("no document has the field '%s'", excerpt(rewrite->rewriter.fields[i]).text);
-    }
+    if (step == STEP_END && progress.documents > 0)
+        warn_of_no_effect(rewrite);
     return step == STEP_END;
 }
 
@@ -83,7 +95,7 @@ static enum exit_status run(const struct call *call)
     bool ok = source && select_one_collection(source, path, call->options[COLLECTION], &failure) &&
               rewrite_all(&rewrite, source, &failure);
     source_close(source);
-    buffer_free(&rewrite.rewriter.out);
+    rewriter_free(&rewrite.rewriter);
 
     if (!ok)
         return report_failure(&failure);
