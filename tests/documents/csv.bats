@@ -84,9 +84,68 @@ a,a\n1,2|line 1: the column 'a' occurs twice
 a,a.b\n1,2|line 2: 'a' has both a value and fields
 a,b\n1,\xe9|line 2: the text is not UTF-8
 _id\nObjectId(${ID:1})|line 2: column '_id': an ObjectId
-_id\nObjectId()|line 2: an ObjectId needs
+_id\nObjectId()|line 2: column '_id': an ObjectId needs
 a\n"[{""\$oid"":""x""}]"|line 2: column 'a': an ObjectId
 ObjectId($ID),1\nObjectId($ID),2|the first row must name the columns
 Dear reader\nhello|starts no JSON
 END
+}
+
+@test "indexes in a header build arrays" {
+    contains "$(documents "$FAULTS/compass-arrays.csv")" \
+        "items: [ { _id: '65e660800000000000000002', qty: 1 }, { _id: '65e660800000000000000003', qty: 2 } ]"
+    same "$(rows 'a[1],a[0],a[2][0],a,a.b' 2,1,3,, ,1,,, 2,,,, ,,,4, ,,,,5 | documents)" \
+        "$(rows '{ a: [ 1, 2, [ 3 ] ] }' '{ a: [ 1 ] }' '{ a: [ null, 2 ] }' '{ a: 4 }' '{ a: { b: 5 } }')"
+    same "$(rows 'price[2020],size[cm]' 1,2 | documents)" "{ 'price[2020]': 1, 'size[cm]': 2 }"
+    fails 2 "'a' has both a value and elements" oid audit <(rows 'a,a[0]' 1,2)
+    fails 2 "more fields than the limit" oid audit <(rows 'a[0],a[99999999999]' 1,2)
+}
+
+@test "flattened Extended JSON gives its types" {
+    while IFS='|' read -r header cells value; do
+        same "$(rows "$header" "$cells" | documents)" "{ v: $value }"
+    done <<'END'
+v.$oid,w.$oid|650123456789012345678901,|ObjectId('650123456789012345678901')
+v[0].$oid|650123456789012345678901|[ ObjectId('650123456789012345678901') ]
+v.$date|2024-03-05T10:00:00Z|ISODate('2024-03-05T10:00:00.000Z')
+v.$date|5.0|ISODate('1970-01-01T00:00:00.005Z')
+v.$date,v.$date.$numberLong|,-5|new Date(-5)
+v.$numberLong|5|Long('5')
+v.$numberInt|5|5
+v.$numberDouble|5|Double(5.0)
+v.$numberDecimal|1.5|Decimal128('1.5')
+v.$binary.base64,v.$binary.subType|1234,80|Binary.createFromBase64('1234', 128)
+v.$binary.base64,v.$binary.subType|,00|Binary.createFromBase64('', 0)
+v.$binary,v.$type|1234,80|Binary.createFromBase64('1234', 128)
+v.$uuid|00112233-4455-6677-8899-aabbccddeeff|UUID('00112233-4455-6677-8899-aabbccddeeff')
+v.$timestamp.t,v.$timestamp.i|1,2.0|Timestamp({ t: 1, i: 2 })
+v.$regularExpression.pattern,v.$regularExpression.options|[1],|BSONRegExp('[1]', '')
+v.$code,v.$scope.a|1,2|Code('1', { a: 2 })
+v.$symbol|1|BSONSymbol('1')
+v.$dbPointer.$ref,v.$dbPointer.$id.$oid|1,650123456789012345678901|DBPointer('1', ObjectId('650123456789012345678901'))
+v.$minKey|1|MinKey()
+v.$maxKey|1.0|MaxKey()
+v.$undefined|True|undefined
+END
+    contains "$(sed '1s/^/Users\n/' "$FAULTS/flattened.csv" | documents)" "{ _id: ObjectId('$ID'), owner: ObjectId("
+    fails 2 "line 2: column 'v': an ObjectId" oid audit <(rows 'v.$oid' x)
+}
+
+@test "row numbers under no name are passed over aloud, and nothing else is" {
+    same "$(documents "$FAULTS/pandas-index.csv")" "{ _id: '$ID', name: 'a' }"
+    run oid audit "$FAULTS/pandas-index.csv"
+    contains "$output" "the unnamed first column"
+    fails 2 "column 1 has a value, but no name" oid audit <(rows ,a "$ID,1")
+}
+
+@test "lists from mongoexport and pandas are arrays" {
+    contains "$(documents "$FAULTS/mongoexport-nan.csv")" "v: [ ObjectId('6b2f4a7d455a4d2a0861e2e6'), NaN ]"
+    same "$(rows v '"[+Infinity,-Infinity]"' "\"[ObjectId('$ID'), None]\"" | documents)" \
+        "$(rows '{ v: [ Infinity, -Infinity ] }' "{ v: [ ObjectId('$ID'), null ] }")"
+}
+
+@test "an empty ObjectId() never becomes a new id" {
+    for cell in 'ObjectID()' ' ObjectId()' 'ObjectId( )'; do
+        fails 2 "an ObjectId needs" oid audit <(rows _id "$cell")
+    done
 }

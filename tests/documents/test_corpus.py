@@ -3,6 +3,7 @@ import functools
 import json
 import os
 from pathlib import Path
+import re
 
 import tap
 
@@ -59,6 +60,9 @@ def check_file(path):
         copy(bytes.fromhex(case["bson"]), "bson", status=2)
     for case in suite.get("parseErrors", []):
         text = case["string"]
+        if re.search(r'"\$date" *: *\d+ *}', text):
+            copy(text.encode(), "bson")  # the legacy form, which is read on purpose
+            continue
         if suite["bson_type"] == "0x13":
             text = json.dumps({"d": {"$numberDecimal": text}})
         copy(text.encode(), "bson", status=2)

@@ -1,4 +1,5 @@
 """The text reader and printer, beyond the corpus."""
+import base64
 import datetime
 import json
 import pprint
@@ -62,6 +63,91 @@ def test_what_python_prints():
         tap.same(copy(text, "bson").stdout, bson.encode(document))
 
 
+def binary(subtype, digits):
+    return bson.Binary(bytes.fromhex(digits), subtype)
+
+
+def reads_as(text, value):
+    """Spelt out by hand, since PyMongo reorders a legacy UUID and the fields of a DBRef."""
+    if isinstance(value, bson.Binary):
+        value = {"$binary": {"base64": base64.b64encode(value).decode(),
+                             "subType": f"{value.subtype:02x}"}}
+    found = json.loads(copy(f"{{v: {text}}}", "jsonl").stdout)["v"]
+    tap.same((text, json.dumps(found)), (text, json.dumps(value)))
+
+
+def test_legacy_uuids_keep_their_drivers_byte_order():
+    value = uuid.UUID("00112233-4455-6677-8899-aabbccddeeff")
+    for names, stored in {
+        "LUUID PYUUID LegacyPythonUUID": value.hex,
+        "JUUID LegacyJavaUUID": "7766554433221100ffeeddccbbaa9988",
+        "CSUUID NUUID LegacyCSharpUUID": value.bytes_le.hex(),
+    }.items():
+        for name in names.split():
+            reads_as(f'{name}("{value}")', binary(3, stored))
+            reads_as(f'{name}("{{{value}}}")', binary(3, stored))
+
+
+def test_what_node_and_mongosh_print():
+    reference = {"$ref": "c", "$id": 1}
+    for text, value in {
+        "Binary.fromFloat32Array(new Float32Array([ 1.5, 2, -0, 3.140000104904175 ]))":
+            binary(9, "2700" + struct.pack("<4f", 1.5, 2, -0.0, 3.14).hex()),
+        "Binary.fromInt8Array(new Int8Array([\n 1, -2\n]))": binary(9, "030001fe"),
+        "Binary.fromPackedBits(new Uint8Array([]))": binary(9, "1000"),
+        "Binary.fromPackedBits(new Uint8Array([ 255, 8 ]), 3)": binary(9, "1003ff08"),
+        "<Buffer 61 ff>": binary(0, "61ff"),
+        "<Buffer >": binary(0, ""),
+        "Uint8Array(2) [ 1, 2 ]": binary(0, "0102"),
+        "Buffer.from([1, 2])": binary(0, "0102"),
+        "DBRef('c', 1, { x: 2 })": {**reference, "x": 2},
+        "DBRef('c', 1, undefined, { x: 2 })": {**reference, "x": 2},
+        "new DBRef('c', 1, 'd', { x: 2 })": {**reference, "$db": "d", "x": 2},
+        "DBRef('c', { x: 2 })": {"$ref": "c", "$id": {"x": 2}},
+        "2024-03-05T10:00:00.123Z": {"$date": "2024-03-05T10:00:00.123Z"},
+        "-001199-02-15T14:13:20.000Z": {"$date": {"$numberLong": "-100000000000000"}},
+        "+011476-08-15T05:20:00.000Z": {"$date": {"$numberLong": "300000000000000"}},
+        '{"$date": 0}': {"$date": "1970-01-01T00:00:00Z"},
+        '{"$date": -1}': {"$date": {"$numberLong": "-1"}},
+        "/^a/gi": {"$regularExpression": {"pattern": "^a", "options": "is"}},
+        "/^a/gs": {"$regularExpression": {"pattern": "^a", "options": "s"}},
+        "-5n": {"$numberLong": "-5"},
+        "new Long('5', true)": {"$numberLong": "5"},
+        "Long(-1, 1)": 2**33 - 1,
+        "[Object: null prototype] { a: 1 }": {"a": 1},
+        "[1, // one\r2]": [1, 2],
+    }.items():
+        reads_as(text, value)
+
+
+def test_pythons_rarer_forms():
+    for text, value in {
+        "DBRef('c', 1, 'd', x=2, y=DBRef('e', 3, z=[4]))":
+            {"$ref": "c", "$id": 1, "$db": "d", "x": 2, "y": {"$ref": "e", "$id": 3, "z": [4]}},
+        "SON([('b', 1), ('a', SON([]))])": {"b": 1, "a": {}},
+        "OrderedDict({'b': 1})": {"b": 1},
+        "re.compile('a', re.IGNORECASE)": {"$regularExpression": {"pattern": "a", "options": "iu"}},
+        repr(datetime.datetime(2020, 1, 2, tzinfo=bson.tz_util.utc)):
+            {"$date": "2020-01-02T00:00:00Z"},
+    }.items():
+        reads_as(text, value)
+
+
+def test_a_script_is_refused_as_one():
+    for script in (
+        (tap.FAULTS / "seed.js").read_text(), "db.x.insertMany([{a: 1, b: 2},\n{a: 3, b: 4}])",
+        "use app\n", "use('app');", "db = db.getSiblingDB('app')", "db.x\n  .insertOne({})",
+        "db.getCollection('x').drop()", "db['x'].drop()", "db.x.insertMany(all, {ordered: false})",
+        "var a = 1, b = 2;\nvar c = 1, d = 2;", "module.exports = [{}]", "#!/usr/bin/env mongosh",
+        "const { a, b } = require('c')\nx, _id, y",
+    ):
+        for comment in "", "// seed\n", "/* a,\nb */\n\n":
+            message = copy(comment + script, "jsonl", status=2).stderr
+            assert "this is a script" in message, (script, message)
+    for header in "use case,b", "db.size(MB),b", "db.name,b", "const[0],b", "var name,b":
+        tap.same(len(json.loads(copy(header + "\n1,2", "jsonl").stdout)), 2)
+
+
 def test_what_would_be_misread_is_refused():
     for text, cause in {
         "18446744073709551617": "does not fit in 64 bits",
@@ -92,6 +178,16 @@ def test_what_would_be_misread_is_refused():
         '"a\nb"': "no closing quote",
         "('a' 1)": "')'",
         "\0": "NUL",
+        "2024-03-05": "neither a number nor a time",
+        "Invalid Date": "could not print this date",
+        "[ObjectId]": "the shell printed only",
+        "<Buffer 00 ... 10 more bytes>": "left something out",
+        "Binary.fromInt8Array(new Int8Array([128]))": "from -128 to 127",
+        "Binary.fromFloat32Array(new Float32Array([1e39]))": "too large",
+        "Binary.fromPackedBits(new Uint8Array([1]), 8)": "padding",
+        "DBRef('c', 1, {$id: 2})": "occurs twice",
+        "DBRef('c', 1, x=1, x=2)": "occurs twice",
+        "SON([('a', " * 300: "200",
         "Thing(1)": "unknown type 'Thing'",
         "ObjectId(5, 6)": "does not take",
         "datetime.datetime(2020, 1, 1, tzinfo=zoneinfo.ZoneInfo(key='CET'))": "only in UTC",

@@ -1,6 +1,7 @@
 /* CSV: finds the header and its separator, then reads a document a row. */
 #include "documents/readers/csv_columns.h"
 #include "documents/readers/reader.h"
+#include "documents/text/script.h"
 #include "support/utf8.h"
 
 /* How far down, and how far in, a header is looked for. */
@@ -14,6 +15,7 @@ struct csv_reader {
     struct csv_columns columns;
     uint64_t line; /* of the last row */
     uint64_t lines_done;
+    bool noted_row_numbers;
 };
 
 static void note(struct reader *reader, const char *what)
@@ -81,6 +83,11 @@ static struct csv_dialect dialect_of(struct span line)
     return (struct csv_dialect){candidates[best], counts[best] > 0 && padded[best] == counts[best]};
 }
 
+static bool names_id(struct span cell)
+{
+    return is_id_column(cell) || span_starts_with(span_trim(cell), "_id.");
+}
+
 /* What a line among the first ones looks like. */
 struct candidate {
     size_t offset;
@@ -109,7 +116,7 @@ static bool examine(struct reader *reader, struct candidate *line)
     line->names_id = false;
     for (size_t i = 0; is_row && i < csv_count(row); i++) {
         line->filled_cells += span_trim(csv_cell(row, i)).length > 0;
-        line->names_id |= is_id_column(csv_cell(row, i));
+        line->names_id |= names_id(csv_cell(row, i));
     }
     return true;
 }
@@ -147,7 +154,8 @@ static bool find_header(struct reader *reader, struct candidate *header, bool *h
 
 static bool is_name_character(char c)
 {
-    return ascii_is_alnum(c) || c == '_' || c == '.' || c == '-' || (c & 0x80);
+    return ascii_is_alnum(c) || c == '_' || c == '.' || c == '-' || c == '$' || c == '[' ||
+           c == ']' || (c & 0x80);
 }
 
 static bool check_header(struct reader *reader, struct failure *failure)
@@ -164,7 +172,7 @@ static bool check_header(struct reader *reader, struct failure *failure)
     bool has_lookalike = false;
     for (size_t i = 0; i < csv_count(header); i++) {
         struct span name = span_trim(csv_cell(header, i));
-        has_id |= is_id_column(name);
+        has_id |= names_id(name);
         has_lookalike |= span_is_any_case(name, "id");
         if (is_id_column(name) && !span_is(name, "_id"))
             note(reader,
@@ -182,6 +190,8 @@ static bool start(struct reader *reader, struct failure *failure)
     bool has_title = false;
     if (!find_header(reader, &header, &has_title, failure))
         return false;
+    if (script_starts(reader->input.window))
+        return fail(failure, "%s: " SCRIPT_ADVICE, reader->input.name);
     input_consume(&reader->input, header.offset);
     csv->lines_done = header.lines_before;
     csv->dialect = header.dialect;
@@ -207,6 +217,10 @@ static enum step next(struct reader *reader, struct document *document, struct f
     if (step != STEP_OK)
         return step;
 
+    if (!csv->noted_row_numbers && csv_has_row_number(&csv->columns, &csv->row)) {
+        note(reader, "the unnamed first column holds row numbers, and is passed over");
+        csv->noted_row_numbers = true;
+    }
     document->place = (struct place){reader->input.name, csv->line, true};
     return csv_make_document(&csv->columns, &document->bson, &csv->row, failure)
                ? STEP_OK

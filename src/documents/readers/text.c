@@ -1,6 +1,7 @@
 /* Documents as text: one after another, or in arrays, on any number of lines. */
 #include "documents/readers/reader.h"
 #include "documents/text/parser.h"
+#include "documents/text/script.h"
 #include "support/utf8.h"
 
 _Static_assert(INPUT_PADDING >= PARSER_LOOKAHEAD, "the parser reads the window in place");
@@ -94,6 +95,10 @@ static bool check_between(const struct text_reader *text, enum step step, struct
         return text->position < IN_ARRAY || fail(failure, "the text is cut off within an array");
     if (span_starts_with(window, "Type \"it\""))
         return fail(failure, "the shell printed only some documents; use find().toArray()");
+    if (*window.data != '{' && script_starts(window))
+        return fail(failure, SCRIPT_ADVICE);
+    if (span_starts_with(window, "..."))
+        return fail(failure, "the shell left documents out here; export with mongoexport instead");
     if (text->position == IN_ARRAY_AFTER_DOCUMENT)
         return fail(failure, "expected ',' or ']' after a document");
     return true;

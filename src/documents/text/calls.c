@@ -1,10 +1,9 @@
-/* The constants and constructors that mongosh, the legacy shell, Node and Python print. */
+/* The constructors that the shells, Node, Python, Compass, Studio 3T and Robo 3T print. */
 #include "documents/text/grammar.h"
 #include "documents/text/number.h"
 #include "support/calendar.h"
 #include "support/utf8.h"
 
-#include <math.h>
 #include <time.h>
 
 #define MAX_ARGUMENTS 8
@@ -18,7 +17,7 @@ struct arguments {
 struct constructor {
     const char *name;
     /* A letter for each argument of each form: s string, i integer, d double, b bytes, o object,
-     * n null, * any. */
+     * a array, t boolean, n null or undefined, * any. */
     const char *forms;
     bson_type_t (*make)(struct parser *parser, const struct arguments *arguments);
     text_converter *from_text;
@@ -45,6 +44,20 @@ static bson_type_t call_with_text(struct parser *parser, const struct arguments 
     else if (value.type == BSON_TYPE_DOUBLE)
         text = (struct span){digits, format_double(digits, value_double(value))};
     return arguments->constructor->from_text(parser, text);
+}
+
+/* Node's Long may be marked as unsigned, or be given as its low and high halves. */
+static bson_type_t call_long(struct parser *parser, const struct arguments *arguments)
+{
+    if (!is_integer(arguments->at[1]))
+        return call_with_text(parser, arguments);
+    for (size_t i = 0; i < 2; i++) {
+        int64_t half = value_integer(arguments->at[i]);
+        if (half < INT32_MIN || half > UINT32_MAX)
+            return BAD_VALUE(parser, "each half of a Long must fit in 32 bits");
+        put_le32(&parser->out, (uint32_t)half);
+    }
+    return BSON_TYPE_INT64;
 }
 
 static bson_type_t call_objectid(struct parser *parser, const struct arguments *arguments)
@@ -101,6 +114,8 @@ static bson_type_t call_encoded(struct parser *parser, const struct arguments *a
 
 static bson_type_t call_buffer(struct parser *parser, const struct arguments *arguments)
 {
+    if (arguments->count == 1)
+        return make_bytes(parser, arguments->at[0].bytes);
     struct span encoding = value_text(arguments->at[1]);
     if (!span_is(encoding, "hex") && !span_is(encoding, "base64"))
         return BAD_VALUE(parser, "Buffer.from needs 'hex' or 'base64'");
@@ -114,6 +129,43 @@ static bson_type_t call_binary(struct parser *parser, const struct arguments *ar
         return BAD_VALUE(parser, "a binary subtype is from 0 to 255");
     put_binary(&parser->out, (uint8_t)subtype, value_binary(arguments->at[0]));
     return BSON_TYPE_BINARY;
+}
+
+/* Node prints Uint8Array(2) [ 1, 2 ], where a script has Uint8Array([1, 2]). */
+static bson_type_t call_bytes(struct parser *parser, const struct arguments *arguments)
+{
+    if (arguments->at[0].type == BSON_TYPE_ARRAY)
+        return make_bytes(parser, arguments->at[0].bytes);
+    pass_blanks(parser);
+    if (*parser->at != '[')
+        return expected(parser, "'['");
+    size_t start = parser->out.length;
+    struct span numbers;
+    if (!read_list(parser, ']') || !take_back(parser, start, &numbers))
+        return TYPE_MISSING;
+    return make_bytes(parser, numbers);
+}
+
+static bson_type_t call_typed_array(struct parser *parser, const struct arguments *arguments)
+{
+    buffer_add_span(&parser->out, arguments->at[0].bytes);
+    return BSON_TYPE_ARRAY;
+}
+
+static bson_type_t call_int8_vector(struct parser *parser, const struct arguments *arguments)
+{
+    return make_int8_vector(parser, arguments->at[0].bytes);
+}
+
+static bson_type_t call_float32_vector(struct parser *parser, const struct arguments *arguments)
+{
+    return make_float32_vector(parser, arguments->at[0].bytes);
+}
+
+static bson_type_t call_bit_vector(struct parser *parser, const struct arguments *arguments)
+{
+    return make_bit_vector(parser, value_binary(arguments->at[0]),
+                           integer_or_zero(arguments->at[1]));
 }
 
 static bson_type_t call_timestamp(struct parser *parser, const struct arguments *arguments)
@@ -131,12 +183,22 @@ static bson_type_t call_regex(struct parser *parser, const struct arguments *arg
     static const char python_flags[] = "?ilmsux"; /* by bit */
     char letters[sizeof python_flags];
     struct span options = {letters, 0};
+    int64_t flags = integer_or_zero(arguments->at[1]);
+    /* A compiled pattern has re.UNICODE without showing it, and PyMongo stores that. */
+    if (strcmp(arguments->constructor->name, "re.compile") == 0)
+        flags |= 1 << (strchr(python_flags, 'u') - python_flags);
     for (size_t bit = 1; python_flags[bit]; bit++) {
-        if (integer_or_zero(arguments->at[1]) >> bit & 1)
+        if (flags >> bit & 1)
             letters[options.length++] = python_flags[bit];
     }
     return make_regex(parser, value_text(arguments->at[0]),
                       options.length ? options : text_or_empty(arguments->at[1]));
+}
+
+static bson_type_t call_javascript_regex(struct parser *parser, const struct arguments *arguments)
+{
+    return make_javascript_regex(parser, value_text(arguments->at[0]),
+                                 text_or_empty(arguments->at[1]));
 }
 
 static bson_type_t call_code(struct parser *parser, const struct arguments *arguments)
@@ -147,12 +209,25 @@ static bson_type_t call_code(struct parser *parser, const struct arguments *argu
     return make_code(parser, code);
 }
 
+/* After the collection and the id may come a database, and then an object of further fields. */
 static bson_type_t call_dbref(struct parser *parser, const struct arguments *arguments)
 {
-    static const char *const names[] = {"$ref", "$id", "$db"};
     size_t start = begin_sized(&parser->out);
-    for (size_t i = 0; i < arguments->count && i < COUNT_OF(names); i++)
-        put_field(&parser->out, span_of(names[i]), arguments->at[i]);
+    put_field(&parser->out, SPAN("$ref"), arguments->at[0]);
+    put_field(&parser->out, SPAN("$id"), arguments->at[1]);
+    bool has_database = arguments->at[2].type == BSON_TYPE_UTF8;
+    if (has_database)
+        put_field(&parser->out, SPAN("$db"), arguments->at[2]);
+
+    struct value last = arguments->at[arguments->count - 1];
+    bool has_fields = arguments->count > 2 && last.type == BSON_TYPE_DOCUMENT;
+    struct cursor field;
+    for (cursor_start(&field, has_fields ? last.bytes : EMPTY_DOCUMENT); cursor_next(&field);) {
+        if (span_is(field.name, "$ref") || span_is(field.name, "$id") ||
+            (has_database && span_is(field.name, "$db")))
+            return BAD_VALUE(parser, "the field '%s' occurs twice", excerpt(field.name).text);
+        put_field(&parser->out, field.name, field.value);
+    }
     end_document(&parser->out, start);
     return BSON_TYPE_DOCUMENT;
 }
@@ -169,7 +244,7 @@ static const struct constructor constructors[] = {
     {"ObjectID", "(s)()", call_objectid, NULL},
     {"Date", "(s)(i)()", call_date, NULL},
     {"DatetimeMS", "(i)", call_date, NULL},
-    {"Long", "(s)(i)", call_with_text, make_int64},
+    {"Long", "(s)(i)(st)(ii)(iit)", call_long, make_int64},
     {"NumberLong", "(s)(i)", call_with_text, make_int64},
     {"Int64", "(i)", call_with_text, make_int64},
     {"Int32", "(s)(i)", call_with_text, make_int32},
@@ -184,23 +259,54 @@ static const struct constructor constructors[] = {
     {"BinData", "(is)", call_encoded, NULL},
     {"HexData", "(is)", call_encoded, NULL},
     {"MD5", "(s)", call_encoded, NULL},
-    {"Buffer.from", "(ss)", call_buffer, NULL},
+    {"Buffer.from", "(ss)(a)", call_buffer, NULL},
     {"Binary", "(b)(bi)", call_binary, NULL},
     {"Timestamp", "(ii)(o)", call_timestamp, NULL},
     {"Regex", "(s)(ss)(si)", call_regex, NULL},
-    {"RegExp", "(s)(ss)", call_regex, NULL},
+    {"RegExp", "(s)(ss)", call_javascript_regex, NULL},
     {"BSONRegExp", "(s)(ss)", call_regex, NULL},
     {"Code", "(s)(so)(sn)", call_code, NULL},
-    {"DBRef", "(s*)(s*s)", call_dbref, NULL},
+    {"DBRef", "(s*)(s*s)(s*n)(s*o)(s*so)(s*no)", call_dbref, NULL},
     {"DBPointer", "(s*)", call_dbpointer, NULL},
+    {"re.compile", "(s)(si)", call_regex, NULL},
+    {"LUUID", "(s)", call_with_text, make_python_uuid},
+    {"PYUUID", "(s)", call_with_text, make_python_uuid},
+    {"LegacyPythonUUID", "(s)", call_with_text, make_python_uuid},
+    {"JUUID", "(s)", call_with_text, make_java_uuid},
+    {"LegacyJavaUUID", "(s)", call_with_text, make_java_uuid},
+    {"CSUUID", "(s)", call_with_text, make_csharp_uuid},
+    {"NUUID", "(s)", call_with_text, make_csharp_uuid},
+    {"LegacyCSharpUUID", "(s)", call_with_text, make_csharp_uuid},
+    {"Binary.fromInt8Array", "(a)", call_int8_vector, NULL},
+    {"Binary.fromFloat32Array", "(a)", call_float32_vector, NULL},
+    {"Binary.fromPackedBits", "(b)(bi)", call_bit_vector, NULL},
+    {"Int8Array", "(a)", call_typed_array, NULL},
+    {"Float32Array", "(a)", call_typed_array, NULL},
+    {"Uint8Array", "(a)(i)", call_bytes, NULL},
+    {"Symbol", "(s)", call_with_text, make_symbol},
+    {"ObjectId.createFromHexString", "(s)", call_with_text, make_objectid},
+    {"Long.fromString", "(s)", call_with_text, make_int64},
+    {"Long.fromNumber", "(i)", call_with_text, make_int64},
+    {"Long.fromBits", "(ii)(iit)", call_long, make_int64},
+    {"Decimal128.fromString", "(s)", call_with_text, make_decimal},
 };
+
+const struct constructor *find_constructor(struct span name)
+{
+    for (size_t i = 0; i < COUNT_OF(constructors); i++) {
+        if (span_is(name, constructors[i].name))
+            return &constructors[i];
+    }
+    return NULL;
+}
 
 static char letter_for(struct value value)
 {
     static const char letters[256] = {
-        [BSON_TYPE_UTF8] = 's',   [BSON_TYPE_INT32] = 'i',  [BSON_TYPE_INT64] = 'i',
-        [BSON_TYPE_DOUBLE] = 'd', [BSON_TYPE_BINARY] = 'b', [BSON_TYPE_DOCUMENT] = 'o',
-        [BSON_TYPE_NULL] = 'n',
+        [BSON_TYPE_UTF8] = 's',   [BSON_TYPE_INT32] = 'i',     [BSON_TYPE_INT64] = 'i',
+        [BSON_TYPE_DOUBLE] = 'd', [BSON_TYPE_BINARY] = 'b',    [BSON_TYPE_DOCUMENT] = 'o',
+        [BSON_TYPE_NULL] = 'n',   [BSON_TYPE_UNDEFINED] = 'n', [BSON_TYPE_ARRAY] = 'a',
+        [BSON_TYPE_BOOL] = 't',
     };
     return letters[(uint8_t)value.type];
 }
@@ -219,7 +325,7 @@ static bool fits_a_form(const struct arguments *arguments)
     return false;
 }
 
-static bson_type_t read_call(struct parser *parser, const struct constructor *constructor)
+bson_type_t read_call(struct parser *parser, const struct constructor *constructor)
 {
     /* mongoexport's CSV, and text pasted from it, has no quotes around an id. */
     struct span bare = {parser->at + 1, span_run(span_after(rest_of(parser), 1), ascii_is_alnum)};
@@ -229,8 +335,12 @@ static bson_type_t read_call(struct parser *parser, const struct constructor *co
     }
 
     size_t start = parser->out.length;
+    int outer_keyword_depth = parser->keyword_depth;
+    parser->keyword_depth = constructor->make == call_dbref ? parser->depth + 1 : 0;
+    bool is_whole = read_list(parser, ')');
+    parser->keyword_depth = outer_keyword_depth;
     struct span list;
-    if (!read_list(parser, ')') || !take_back(parser, start, &list))
+    if (!is_whole || !take_back(parser, start, &list))
         return TYPE_MISSING;
 
     struct arguments arguments = {.constructor = constructor};
@@ -245,123 +355,4 @@ static bson_type_t read_call(struct parser *parser, const struct constructor *co
     if (!fits_a_form(&arguments))
         return BAD_VALUE(parser, "%s(...) does not take these arguments", constructor->name);
     return constructor->make(parser, &arguments);
-}
-
-/* A datetime's zone, which is read as null if it is UTC. */
-static bson_type_t read_tzinfo(struct parser *parser)
-{
-    static const char *const spellings[] = {
-        "=datetime.timezone.utc",
-        "=datetime.UTC",
-        "=FixedOffset(datetime.timedelta(0), 'UTC')",
-        "=<UTC>",
-        "=tzutc()",
-    };
-    const char *start = parser->at;
-    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
-        if (span_starts_with(rest_of(parser), spellings[i])) {
-            parser->at += strlen(spellings[i]);
-            return BSON_TYPE_NULL;
-        }
-    }
-    parser->at += strcspn(parser->at, "\n"); /* a spelling may be cut off by the window's end */
-    return BAD_SYNTAX(parser, start,
-                      "a datetime is read only in UTC; print it with tz_aware=False");
-}
-
-/* Python's re.IGNORECASE|re.MULTILINE, as the number that it stands for. */
-static bson_type_t read_python_flags(struct parser *parser, struct span word)
-{
-    static const char *const names[] = {"re.IGNORECASE", "re.LOCALE",  "re.MULTILINE",
-                                        "re.DOTALL",     "re.UNICODE", "re.VERBOSE"};
-    for (int64_t flags = 0;;) {
-        size_t i = 0;
-        while (i < COUNT_OF(names) && !span_is(word, names[i]))
-            i++;
-        if (i == COUNT_OF(names))
-            return BAD_SYNTAX(parser, word.data, "unknown flag '%s'", excerpt(word).text);
-        flags |= 2 << i;
-        if (*parser->at != '|')
-            return put_integer(&parser->out, flags);
-        word.data = ++parser->at;
-        word.length = span_run(rest_of(parser), is_word_character);
-        parser->at += word.length;
-    }
-}
-
-static const struct constant {
-    struct span name;
-    bson_type_t type;
-    double number;
-} constants[] = {
-#define NAME(literal)                                                                              \
-    {                                                                                              \
-        literal, sizeof(literal) - 1                                                               \
-    }
-    {NAME("true"), BSON_TYPE_BOOL, 1},
-    {NAME("false"), BSON_TYPE_BOOL, 0},
-    {NAME("null"), BSON_TYPE_NULL, 0},
-#define JSON_CONSTANTS 3
-    {NAME("True"), BSON_TYPE_BOOL, 1},
-    {NAME("False"), BSON_TYPE_BOOL, 0},
-    {NAME("None"), BSON_TYPE_NULL, 0},
-    {NAME("undefined"), BSON_TYPE_UNDEFINED, 0},
-    {NAME("MinKey"), BSON_TYPE_MINKEY, 0},
-    {NAME("MaxKey"), BSON_TYPE_MAXKEY, 0},
-    {NAME("NaN"), BSON_TYPE_DOUBLE, NAN},
-    {NAME("nan"), BSON_TYPE_DOUBLE, NAN},
-    {NAME("Infinity"), BSON_TYPE_DOUBLE, INFINITY},
-    {NAME("inf"), BSON_TYPE_DOUBLE, INFINITY},
-    {NAME("-Infinity"), BSON_TYPE_DOUBLE, -INFINITY},
-    {NAME("-inf"), BSON_TYPE_DOUBLE, -INFINITY},
-};
-
-static bson_type_t put_constant(struct parser *parser, const struct constant *constant)
-{
-    if (constant->type == BSON_TYPE_BOOL)
-        buffer_add_byte(&parser->out, constant->number != 0);
-    else if (constant->type == BSON_TYPE_DOUBLE)
-        put_double(&parser->out, constant->number);
-    else if (constant->type >= BSON_TYPE_MAXKEY && span_starts_with(rest_of(parser), "()"))
-        parser->at += 2;
-    return constant->type;
-}
-
-static struct span take_word(struct parser *parser)
-{
-    const char *start = parser->at;
-    parser->at += *start == '-';
-    parser->at += span_run(rest_of(parser), is_word_character);
-    return span_between(start, parser->at);
-}
-
-bson_type_t read_word(struct parser *parser)
-{
-    if (*parser->at == '.' || (*parser->at != '-' && !is_word_character(*parser->at)))
-        return expected(parser, "a value");
-    bool lenient = parser->dialect == ANY_DIALECT;
-    struct span word = take_word(parser);
-    if (lenient && span_is(word, "new")) {
-        pass_blanks(parser);
-        word = take_word(parser);
-    }
-
-    for (size_t i = 0; i < (lenient ? COUNT_OF(constants) : JSON_CONSTANTS); i++) {
-        if (span_equal(word, constants[i].name))
-            return put_constant(parser, &constants[i]);
-    }
-    for (size_t i = 0; lenient && *parser->at == '(' && i < COUNT_OF(constructors); i++) {
-        if (span_is(word, constructors[i].name))
-            return read_call(parser, &constructors[i]);
-    }
-    if (lenient && span_is(word, "tzinfo"))
-        return read_tzinfo(parser);
-    if (lenient && span_starts_with(word, "re."))
-        return read_python_flags(parser, word);
-    if (*parser->at == ']' && (span_is(word, "Object") || span_is(word, "Array")))
-        return BAD_SYNTAX(parser, word.data,
-                          "the shell printed only [%s] here; export with mongoexport instead",
-                          excerpt(word).text);
-    return BAD_SYNTAX(parser, word.data, "unknown %s '%s'%s", *parser->at == '(' ? "type" : "word",
-                      excerpt(word).text, *parser->at == '(' ? "" : "; put text in quotes");
 }

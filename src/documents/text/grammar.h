@@ -20,6 +20,17 @@ bson_type_t read_value(struct parser *parser);
 bson_type_t expected(struct parser *parser, const char *what);
 /* Reads values up to the closing mark, as an array. */
 bson_type_t read_list(struct parser *parser, char closing);
+/* Steps over `mark` and the blanks around it. */
+bool pass_mark(struct parser *parser, const char *mark);
+
+/* How Python spells the fields of something other than a dict. */
+struct pair_syntax {
+    const char *before, *between, *after;
+    char closing;
+};
+/* Reads names and values as a document, and stops at the closing mark. */
+bson_type_t read_pairs(struct parser *parser, const struct pair_syntax *syntax);
+
 /* Moves the output from `start` on to the scratch buffer, to be rewritten as a typed value. */
 bool take_back(struct parser *parser, size_t start, struct span *bytes);
 
@@ -51,6 +62,9 @@ bool read_quoted(struct parser *parser);
 bson_type_t read_string(struct parser *parser);
 bson_type_t read_number(struct parser *parser);
 bson_type_t read_regex(struct parser *parser);
+/* Node's 2024-03-05T10:00:00.000Z and <Buffer 01 02>. */
+bson_type_t read_bare_date(struct parser *parser);
+bson_type_t read_node_buffer(struct parser *parser);
 
 /* How many bytes come before a quote, a backslash, a control character or one above 127. */
 static inline size_t plain_run(const char *text, char quote)
@@ -91,9 +105,10 @@ static inline char *read_short_plain(struct parser *parser, size_t gap, size_t *
 /* typed.c: the values that Extended JSON and the shells both spell as text */
 typedef bson_type_t text_converter(struct parser *parser, struct span text);
 text_converter make_objectid, make_int32, make_int64, make_double, make_decimal, make_date,
-    make_uuid, make_symbol, make_code;
+    make_uuid, make_python_uuid, make_java_uuid, make_csharp_uuid, make_symbol, make_code;
 bson_type_t make_binary(struct parser *parser, int64_t subtype, struct span text, bool is_hex);
 bson_type_t make_regex(struct parser *parser, struct span pattern, struct span options);
+bson_type_t make_javascript_regex(struct parser *parser, struct span pattern, struct span flags);
 bson_type_t make_timestamp(struct parser *parser, struct value time, struct value increment);
 bson_type_t make_code_with_scope(struct parser *parser, struct span code, struct span scope);
 bson_type_t make_dbpointer(struct parser *parser, struct value name, struct value id);
@@ -104,7 +119,21 @@ bool read_compact_wrapper(struct parser *parser, bson_type_t *type);
 /* Turns the object just written at `start` into the value that it stands for, if any. */
 bson_type_t unwrap(struct parser *parser, size_t start);
 
-/* calls.c: constants and constructors */
+/* vectors.c: binary data from a BSON array of numbers */
+bson_type_t make_bytes(struct parser *parser, struct span numbers);
+bson_type_t make_int8_vector(struct parser *parser, struct span numbers);
+bson_type_t make_float32_vector(struct parser *parser, struct span numbers);
+/* The last `padding` bits of the bytes are not part of the vector. */
+bson_type_t make_bit_vector(struct parser *parser, struct span bytes, int64_t padding);
+
+/* calls.c: constructors */
+struct constructor;
+/* NULL if there is none of that name. */
+const struct constructor *find_constructor(struct span name);
+/* Starts at the opening parenthesis. */
+bson_type_t read_call(struct parser *parser, const struct constructor *constructor);
+
+/* words.c: whatever starts with a word */
 bson_type_t read_word(struct parser *parser);
 
 #endif

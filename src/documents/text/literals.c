@@ -183,11 +183,17 @@ bson_type_t read_number(struct parser *parser)
     while (ascii_is_digit(*at))
         at++;
     const char *whole_end = at;
+    if (*at == '-' && parser->dialect == ANY_DIALECT)
+        return read_bare_date(parser);
     while (is_word_character(*at) || ((*at == '-' || *at == '+') && (at[-1] | 0x20) == 'e'))
         at++;
     parser->at = at;
-    if (at == whole_end + 1 && *whole_end == 'L' && parser->looks_like_python)
-        at--; /* Python 2's long */
+    if (at == whole_end + 1 && parser->dialect == ANY_DIALECT) {
+        if (*whole_end == 'n') /* JavaScript's BigInt */
+            return make_int64(parser, span_between(start, whole_end));
+        if (*whole_end == 'L' && parser->looks_like_python)
+            at--; /* Python 2's long */
+    }
 
     struct span text = span_between(start, at);
     bool is_whole = at == whole_end;
@@ -228,5 +234,39 @@ bson_type_t read_regex(struct parser *parser)
     parser->at += options.length;
     if (!utf8_is_valid(pattern))
         return BAD_SYNTAX(parser, start, "this regular expression is not UTF-8");
-    return make_regex(parser, pattern, options);
+    return make_javascript_regex(parser, pattern, options);
+}
+
+static bool is_date_character(char c)
+{
+    return ascii_is_alnum(c) || c == '-' || c == '+' || c == ':' || c == '.';
+}
+
+bson_type_t read_bare_date(struct parser *parser)
+{
+    struct span text = {parser->at, span_run(rest_of(parser), is_date_character)};
+    parser->at += text.length;
+    if (!span_has(text, 'T') || !span_ends_with(text, "Z"))
+        return BAD_SYNTAX(parser, text.data,
+                          "'%s' is neither a number nor a time in UTC; put text in quotes",
+                          excerpt(text).text);
+    return make_date(parser, text);
+}
+
+bson_type_t read_node_buffer(struct parser *parser)
+{
+    if (!span_starts_with(rest_of(parser), "<Buffer"))
+        return expected(parser, "a value");
+    parser->at += strlen("<Buffer");
+    size_t start = begin_sized(&parser->out);
+    buffer_add_byte(&parser->out, BSON_SUBTYPE_BINARY);
+    for (pass_blanks(parser); *parser->at != '>'; pass_blanks(parser)) {
+        uint32_t byte;
+        if (!take_hex(parser, 2, &byte))
+            return expected(parser, "two hex digits or '>'");
+        buffer_add_byte(&parser->out, (int)byte);
+    }
+    parser->at++;
+    set_length(&parser->out, start, parser->out.length - start - LENGTH_SIZE - 1);
+    return BSON_TYPE_BINARY;
 }

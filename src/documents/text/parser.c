@@ -24,12 +24,12 @@ const char *skip_blanks(const char *at, const char *end)
             at++;
         if (at[0] != '/' || (at[1] != '/' && at[1] != '*'))
             return at;
-        /* strstr stops at the NUL after the text. A comment that reaches it is incomplete. */
-        const char *closing = at[1] == '*' ? "*/" : "\n";
-        const char *found = strstr(at + 2, closing);
+        /* Both searches stop at the NUL after the text. A comment that reaches it is incomplete. */
+        bool is_block = at[1] == '*';
+        const char *found = is_block ? strstr(at + 2, "*/") : strpbrk(at + 2, "\r\n");
         if (!found || found >= end)
             return at;
-        at = found + strlen(closing);
+        at = found + (is_block ? 2 : 1);
     }
 }
 
@@ -69,13 +69,20 @@ static bool has_room(struct parser *parser)
     return !(parser->out.failed || parser->names.failed) || BAD_VALUE(parser, "out of memory");
 }
 
-/* Steps over an opening mark. */
-static bool enter(struct parser *parser)
+static inline bool descend(struct parser *parser)
 {
     if (++parser->depth > MAX_DEPTH + WRAPPER_DEPTH)
         return BAD_VALUE(parser, TOO_DEEP);
     if (parser->depth > parser->deepest)
         parser->deepest = parser->depth;
+    return true;
+}
+
+/* Steps over an opening mark. */
+static bool enter(struct parser *parser)
+{
+    if (!descend(parser))
+        return false;
     parser->at++;
     pass_blanks(parser);
     return true;
@@ -167,6 +174,16 @@ static bool check_names_differ(struct parser *parser, union name_place *names, s
     return true;
 }
 
+/* Forgets the names of the object that has just ended. False if one occurs twice. */
+static inline bool close_names(struct parser *parser, size_t first, bool may_repeat)
+{
+    size_t count = BUFFER_COUNT(parser->names, union name_place) - first;
+    parser->names.length = first * sizeof(union name_place);
+    if (!may_repeat || count < 2)
+        return true;
+    return check_names_differ(parser, BUFFER_ITEMS(parser->names, union name_place) + first, count);
+}
+
 /* What is known of an object's names without comparing them. */
 struct name_sketch {
     uint64_t seen[4]; /* a bit for each name, by its length and its first and last bytes */
@@ -225,16 +242,55 @@ static bson_type_t read_object(struct parser *parser, bool may_be_wrapper)
         if (!begin_member(parser, &sketch) || !read_member(parser, field, '}'))
             return TYPE_MISSING;
     }
-    if (!leave(parser, start))
-        return TYPE_MISSING;
-
-    size_t count = BUFFER_COUNT(parser->names, union name_place) - first_name;
-    parser->names.length = first_name * sizeof(union name_place);
-    if (sketch.may_repeat &&
-        !check_names_differ(parser, BUFFER_ITEMS(parser->names, union name_place) + first_name,
-                            count))
+    if (!leave(parser, start) || !close_names(parser, first_name, sketch.may_repeat))
         return TYPE_MISSING;
     return sketch.has_dollar && may_be_wrapper ? unwrap(parser, start) : BSON_TYPE_DOCUMENT;
+}
+
+bool pass_mark(struct parser *parser, const char *mark)
+{
+    pass_blanks(parser);
+    if (!span_starts_with(rest_of(parser), mark))
+        return expected(parser, mark);
+    parser->at += strlen(mark);
+    pass_blanks(parser);
+    return true;
+}
+
+static bool read_pair(struct parser *parser, const struct pair_syntax *syntax)
+{
+    size_t field = parser->out.length;
+    buffer_add_byte(&parser->out, TYPE_MISSING);
+    if (!pass_mark(parser, syntax->before) || !read_name(parser))
+        return false;
+    union name_place name = {.offset = field + 1, .length = parser->out.length - field - 1};
+    buffer_add(&parser->names, &name, sizeof name);
+    buffer_add_byte(&parser->out, 0);
+    if (!pass_mark(parser, syntax->between))
+        return false;
+
+    bson_type_t type = read_value(parser);
+    if (!type || !has_room(parser) || !pass_mark(parser, syntax->after))
+        return false;
+    set_type(&parser->out, field, type);
+    return *parser->at == syntax->closing || pass_mark(parser, ",");
+}
+
+bson_type_t read_pairs(struct parser *parser, const struct pair_syntax *syntax)
+{
+    size_t first_name = BUFFER_COUNT(parser->names, union name_place);
+    size_t start = begin_sized(&parser->out);
+    if (!descend(parser))
+        return TYPE_MISSING;
+    while (*parser->at != syntax->closing) {
+        if (!read_pair(parser, syntax))
+            return TYPE_MISSING;
+    }
+    parser->depth--;
+    end_document(&parser->out, start);
+    if (!has_room(parser) || !close_names(parser, first_name, true))
+        return TYPE_MISSING;
+    return BSON_TYPE_DOCUMENT;
 }
 
 static inline bson_type_t read_double_quoted(struct parser *parser)
@@ -252,6 +308,16 @@ static inline bson_type_t read_double_quoted(struct parser *parser)
     return read_string(parser);
 }
 
+/* Node labels an object that has no prototype. */
+static bson_type_t read_labelled(struct parser *parser)
+{
+    static const char label[] = "[Object: null prototype] {";
+    if (parser->dialect == JSON_ONLY || !span_starts_with(rest_of(parser), label))
+        return read_list(parser, ']');
+    parser->at += strlen(label) - 1;
+    return read_object(parser, true);
+}
+
 static inline bson_type_t dispatch(struct parser *parser)
 {
     bson_type_t type;
@@ -263,9 +329,13 @@ static inline bson_type_t dispatch(struct parser *parser)
     if (ascii_is_digit(first) || first == '-')
         return read_number(parser);
     if (first == '[')
-        return read_list(parser, ']');
+        return parser->at[1] == 'O' ? read_labelled(parser) : read_list(parser, ']');
     if (parser->dialect == JSON_ONLY)
         return read_word(parser);
+    if (first == '<')
+        return read_node_buffer(parser);
+    if (first == '+' && ascii_is_digit(parser->at[1]))
+        return read_bare_date(parser);
     if (first == '(' || starts_string(parser))
         return read_string(parser);
     if (first == '/' && parser->at[1] != '/' && parser->at[1] != '*')
@@ -290,7 +360,7 @@ static void begin(struct parser *parser, struct span text, enum dialect dialect,
     parser->end = span_end(text);
     parser->dialect = dialect;
     parser->failure = failure;
-    parser->depth = parser->deepest = 0;
+    parser->depth = parser->deepest = parser->keyword_depth = 0;
     parser->looks_like_python = false;
 }
 
@@ -326,6 +396,16 @@ bool parse_document(struct parser *parser, struct span *document, struct span te
         *parser->at == '{' ? read_object(parser, false) : expected(parser, "a document");
     *document = buffer_span(&parser->out);
     return finish(parser, (struct value){type, *document}, text);
+}
+
+bool parse_wrapper(struct parser *parser, struct value *value, struct span object,
+                   struct failure *failure)
+{
+    begin(parser, object, JSON_ONLY, failure);
+    buffer_add_span(&parser->out, object);
+    value->type = has_room(parser) ? unwrap(parser, 0) : TYPE_MISSING;
+    value->bytes = buffer_span(&parser->out);
+    return value->type && has_room(parser);
 }
 
 void parser_free(struct parser *parser)

@@ -7,7 +7,7 @@
 
 enum dialect {
     ANY_DIALECT,
-    JSON_ONLY /* for a text that may well be prose */
+    JSON_ONLY /* with NaN and the infinities; for a text that may well be prose */
 };
 
 enum parse_fault {
@@ -30,6 +30,7 @@ struct parser {
     struct buffer scratch; /* what is being turned into a typed value */
     int depth;
     int deepest;
+    int keyword_depth; /* the level at which a call takes name=value, or 0 */
     bool looks_like_python;
 };
 
@@ -45,6 +46,11 @@ bool parse_value(struct parser *parser, struct value *value, struct span text, e
  * never taken for Extended JSON. */
 bool parse_document(struct parser *parser, struct span *document, struct span text,
                     struct failure *failure);
+
+/* Gives the value that a BSON object stands for as Extended JSON, which may be the object itself.
+ */
+bool parse_wrapper(struct parser *parser, struct value *value, struct span object,
+                   struct failure *failure);
 
 void parser_free(struct parser *parser);
 

@@ -40,8 +40,10 @@ ALWAYS_INLINE void emit(struct printer *printer, const char *json, const char *s
 static size_t print_special(struct buffer *out, struct span text, char quote)
 {
     static const char short_escapes[] = "\b\f\n\r\t";
-    uint32_t code_point = 0xfffd;
+    uint32_t code_point;
     size_t length = utf8_decode(&code_point, text);
+    if (length == 0)
+        code_point = 0xfffd;
     const char *found =
         code_point && code_point < ' ' ? strchr(short_escapes, (int)code_point) : NULL;
     if (found || code_point == '\\' || code_point == (uint8_t)quote) {

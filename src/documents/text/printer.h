@@ -15,7 +15,8 @@ enum syntax {
 };
 
 /* Appends the text. Returns false if a subdocument has a field such as $oid, so that the text would
- * be read back as another value. */
+ * be read back as another value. Bytes of a string or a name that are not UTF-8 become U+FFFD, so
+ * a caller that must lose nothing refuses them first. */
 bool print_value(struct buffer *out, struct value value, enum syntax syntax);
 
 /* Appends a JSON string. Bytes that are not UTF-8 become U+FFFD. */

@@ -87,14 +87,41 @@ bson_type_t make_date(struct parser *parser, struct span text)
     return BSON_TYPE_DATE_TIME;
 }
 
-bson_type_t make_uuid(struct parser *parser, struct span text)
+/* `order` has a hex digit for each stored byte: its place in the text. */
+static bson_type_t put_uuid(struct parser *parser, struct span text, uint8_t subtype,
+                            const char order[OBJECTID_UUID_SIZE])
 {
+    if (span_starts_with(text, "{") && span_ends_with(text, "}") && subtype != BSON_SUBTYPE_UUID)
+        text = span_between(text.data + 1, span_end(text) - 1);
     uint8_t uuid[OBJECTID_UUID_SIZE];
     if (!uuid_parse(uuid, text))
         return BAD_VALUE(parser, "a UUID needs 32 hex digits, as 8-4-4-4-12, but '%s' came",
                          excerpt(text).text);
-    put_binary(&parser->out, BSON_SUBTYPE_UUID, (struct span){(const char *)uuid, sizeof uuid});
+    uint8_t stored[OBJECTID_UUID_SIZE];
+    for (size_t i = 0; i < sizeof stored; i++)
+        stored[i] = uuid[ascii_hex_value(order[i])];
+    put_binary(&parser->out, subtype, (struct span){(const char *)stored, sizeof stored});
     return BSON_TYPE_BINARY;
+}
+
+bson_type_t make_uuid(struct parser *parser, struct span text)
+{
+    return put_uuid(parser, text, BSON_SUBTYPE_UUID, "0123456789abcdef");
+}
+
+bson_type_t make_python_uuid(struct parser *parser, struct span text)
+{
+    return put_uuid(parser, text, BSON_SUBTYPE_UUID_DEPRECATED, "0123456789abcdef");
+}
+
+bson_type_t make_java_uuid(struct parser *parser, struct span text)
+{
+    return put_uuid(parser, text, BSON_SUBTYPE_UUID_DEPRECATED, "76543210fedcba98");
+}
+
+bson_type_t make_csharp_uuid(struct parser *parser, struct span text)
+{
+    return put_uuid(parser, text, BSON_SUBTYPE_UUID_DEPRECATED, "3210547689abcdef");
 }
 
 bson_type_t make_symbol(struct parser *parser, struct span text)
@@ -146,6 +173,22 @@ bson_type_t make_regex(struct parser *parser, struct span pattern, struct span o
     put_sorted_letters(&parser->out, options);
     buffer_add_byte(&parser->out, 0);
     return BSON_TYPE_REGEX;
+}
+
+/* Node's driver, and so mongosh, turns the option s into the flag g, and back again. */
+bson_type_t make_javascript_regex(struct parser *parser, struct span pattern, struct span flags)
+{
+    char letters[sizeof "dgilmsuvxy"];
+    if (flags.length >= sizeof letters)
+        return BAD_VALUE(parser, "'%s' are not a regular expression's flags", excerpt(flags).text);
+    struct span options = {letters, 0};
+    for (size_t i = 0; i < flags.length; i++) {
+        if (flags.data[i] != 'g')
+            letters[options.length++] = flags.data[i];
+        else if (!span_has(flags, 's'))
+            letters[options.length++] = 's';
+    }
+    return make_regex(parser, pattern, options);
 }
 
 static bool is_uint32(struct value value)

@@ -45,12 +45,12 @@ static bool get_strings(struct span texts[2], struct value object, const char *f
     return true;
 }
 
-/* {"$numberLong": ...} is a long by now. So is the bare number of mongoexport before 4.2. */
+/* {"$numberLong": ...} is a long by now. mongoexport before 4.2 wrote a bare integer. */
 static bson_type_t unwrap_date(struct parser *parser, const struct wrapped *wrapped)
 {
-    if (wrapped->value.type != BSON_TYPE_INT64)
+    if (!is_integer(wrapped->value))
         return misshapen(parser, wrapped->wrapper);
-    buffer_add_span(&parser->out, wrapped->value.bytes);
+    put_le64(&parser->out, (uint64_t)value_integer(wrapped->value));
     return BSON_TYPE_DATE_TIME;
 }
 
@@ -112,7 +112,7 @@ static bson_type_t unwrap_undefined(struct parser *parser, const struct wrapped 
 /* The commonest come first. */
 static const struct wrapper wrappers[] = {
     {"$oid", "a string of 24 hex digits", make_objectid, NULL, false},
-    {"$date", "an ISO 8601 string or a $numberLong", make_date, unwrap_date, false},
+    {"$date", "an ISO 8601 string, a $numberLong or an integer", make_date, unwrap_date, false},
     {"$numberInt", "a string", make_int32, NULL, false},
     {"$numberLong", "a string", make_int64, NULL, false},
     {"$numberDouble", "a string", make_double, NULL, false},
