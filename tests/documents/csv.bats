@@ -106,7 +106,7 @@ END
         same "$(rows "$header" "$cells" | documents)" "{ v: $value }"
     done <<'END'
 v.$oid,w.$oid|650123456789012345678901,|ObjectId('650123456789012345678901')
-v[0].$oid|650123456789012345678901|[ ObjectId('650123456789012345678901') ]
+v[0].$oid| 650123456789012345678901 |[ ObjectId('650123456789012345678901') ]
 v.$date|2024-03-05T10:00:00Z|ISODate('2024-03-05T10:00:00.000Z')
 v.$date|5.0|ISODate('1970-01-01T00:00:00.005Z')
 v.$date,v.$date.$numberLong|,-5|new Date(-5)

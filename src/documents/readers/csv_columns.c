@@ -14,6 +14,7 @@
 enum cell_kind {
     CELL_GUESSED,
     CELL_TEXT,
+    CELL_ID,            /* text, without the blanks around it */
     CELL_TEXT_OR_EMPTY, /* an empty one is "" if the rest of its wrapper is there */
     CELL_WHOLE,         /* as guessed, but pandas may have added .0 to an integer */
     CELL_TRUE
@@ -58,6 +59,8 @@ static enum cell_kind kind_of(struct span parent, struct span name)
     if (span_is(parent, "$timestamp") || span_is(name, "$date") || span_is(name, "$minKey") ||
         span_is(name, "$maxKey"))
         return CELL_WHOLE;
+    if (span_is(name, "$oid") || span_is(name, "$uuid"))
+        return CELL_ID;
     if (span_is(name, "$undefined"))
         return CELL_TRUE;
     if (span_is(name, "$timestamp") || span_is(name, "$regularExpression") ||
@@ -277,7 +280,7 @@ static bool put_cell(struct csv_columns *columns, bson_type_t *type, enum cell_k
         *type = value.type ? value.type : put_exact_number(out, number);
     }
     if (!*type) {
-        put_string(out, cell);
+        put_string(out, kind == CELL_ID ? span_trim(cell) : cell);
         *type = BSON_TYPE_UTF8;
     }
     return true;
