@@ -391,6 +391,9 @@ oid delete users '{active: false}' --many
 *OID_DB*
 	The file or mongodb:// URI to use when *--db* is not given.
 
+*OID_PASSWORD*
+	The password for a URI that has a user and no password.
+
 *OBJECTID_KERNEL*
 	The vector code to use: avx2, ssse3, neon or portable.
 

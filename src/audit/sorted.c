@@ -16,11 +16,10 @@ struct sorted_audit {
     struct buffer key;
     struct buffer last_key;
 
-    id_lookup *look_up;
-    void *context;
-    objectid_t spelt[TWIN_BATCH];
-    struct buffer spellings; /* a document for each: {_id, place} */
-    size_t spelt_count;
+    struct twin_search twins;
+
+    struct names equated_keys;
+    struct buffer leaders; /* for each of those keys, the number of the first in its group */
 };
 
 static struct value value_at(struct span document, struct span path)
@@ -55,8 +54,8 @@ struct sorted_audit *sorted_audit_new(struct span shard_key, id_lookup *look_up,
         return NULL;
     tally_start(&audit->tally, MAX_DUPLICATE_EXAMPLES, put_place, audit);
     audit->shard_key = shard_key;
-    audit->look_up = look_up;
-    audit->context = context;
+    audit->twins =
+        (struct twin_search){.tally = &audit->tally, .look_up = look_up, .context = context};
     return audit;
 }
 
@@ -67,38 +66,39 @@ void sorted_audit_free(struct sorted_audit *audit)
     tally_free(&audit->tally);
     buffer_free(&audit->key);
     buffer_free(&audit->last_key);
-    buffer_free(&audit->spellings);
+    twin_search_free(&audit->twins);
+    names_free(&audit->equated_keys);
+    buffer_free(&audit->leaders);
     free(audit);
 }
 
-static bool look_for_twins(struct sorted_audit *audit, struct failure *failure)
+bool sorted_audit_equate(struct sorted_audit *audit, struct span ids, struct failure *failure)
 {
-    bool held[TWIN_BATCH] = {0};
-    if (audit->spelt_count > 0 &&
-        !audit->look_up(audit->context, audit->spelt, audit->spelt_count, held, failure))
-        return false;
-
-    struct span spellings = buffer_span(&audit->spellings);
-    for (size_t i = 0; i < audit->spelt_count; i++) {
-        struct span spelling = take_document(&spellings);
-        struct span place = document_get(spelling, SPAN("place")).bytes;
-        if (held[i])
-            tally_finding(&audit->tally, STRING_TWINS, document_get(spelling, SPAN("_id")), place);
+    size_t leader = names_count(&audit->equated_keys);
+    struct cursor id;
+    for (cursor_start(&id, ids); cursor_next(&id);) {
+        audit->key.length = 0;
+        put_key(&audit->key, id.value);
+        size_t number = names_add(&audit->equated_keys, 0, buffer_span(&audit->key));
+        if (number == BUFFER_COUNT(audit->leaders, size_t))
+            buffer_add(&audit->leaders, &leader, sizeof leader);
+        if (number == NO_NAME || audit->key.failed || audit->leaders.failed)
+            return fail_memory(failure);
     }
-    audit->spelt_count = audit->spellings.length = 0;
+    audit->key.length = 0;
     return true;
 }
 
-static bool remember_spelling(struct sorted_audit *audit, struct value id, struct failure *failure)
+/* All _ids of an equated group get the key of its first. */
+static void put_shared_key(struct buffer *out, const struct sorted_audit *audit, struct value id)
 {
-    struct buffer *out = &audit->spellings;
-    size_t start = begin_sized(out);
-    put_field(out, SPAN("_id"), id);
-    put_name(out, BSON_TYPE_DOCUMENT, SPAN("place"));
-    put_place(out, audit);
-    end_document(out, start);
-    return buffer_check(out, failure) &&
-           (++audit->spelt_count < TWIN_BATCH || look_for_twins(audit, failure));
+    put_key(out, id);
+    size_t number = names_find(&audit->equated_keys, 0, buffer_span(out));
+    if (number == NO_NAME)
+        return;
+    out->length = 0;
+    size_t leader = BUFFER_ITEMS(audit->leaders, size_t)[number];
+    buffer_add_span(out, names_at(&audit->equated_keys, leader)->text);
 }
 
 bool sorted_audit_add(struct sorted_audit *audit, struct span document, struct failure *failure)
@@ -107,23 +107,25 @@ bool sorted_audit_add(struct sorted_audit *audit, struct span document, struct f
     struct value id = tally_document(&audit->tally, document);
     if (!id.type)
         return true;
+    if (!audit->twins.look_up)
+        return tally_id(&audit->tally, id, 0, ALONE) || fail_memory(failure);
 
     struct buffer last_key = audit->key;
     audit->key = audit->last_key;
     audit->last_key = last_key;
     audit->key.length = 0;
-    put_key(&audit->key, id);
+    put_shared_key(&audit->key, audit, id);
     bool repeats = span_equal(buffer_span(&audit->key), buffer_span(&last_key));
     if (audit->key.failed ||
         !tally_id(&audit->tally, id, hash_bytes(document, 0), repeats ? RUN_MEMBER : RUN_START))
         return fail_memory(failure);
-    return !is_hex_string(&audit->spelt[audit->spelt_count], id) ||
-           remember_spelling(audit, id, failure);
+    return twin_search_add(&audit->twins, id, failure);
 }
 
 bool sorted_audit_finish(struct sorted_audit *audit, struct findings *findings,
                          struct failure *failure)
 {
-    return look_for_twins(audit, failure) &&
-           (tally_finish(&audit->tally, findings) || fail_memory(failure));
+    if (!twin_search_finish(&audit->twins, failure))
+        return false;
+    return tally_finish(&audit->tally, findings) || fail_memory(failure);
 }

@@ -81,8 +81,15 @@ void explain_no_match(struct collection collection, const struct call *call,
 {
     struct buffer filter = {0};
     struct buffer text = {0};
-    if (collection.store->is_missing) {
+    struct store *store = collection.store;
+    enum absence absence = store->methods->find_absence(store, collection.name);
+    if (store->is_missing) {
         complain("there is no file %s yet; --db or OID_DB names another", location_of(call));
+    } else if (absence == ABSENT_DATABASE) {
+        complain("there is no database '%s'; the URI names one after its host", store->database);
+    } else if (absence == ABSENT_COLLECTION) {
+        complain("there is no collection '%s' in the database '%s'", collection.name.name,
+                 store->database);
     } else if (collection_suggest_filter(collection, query, &filter)) {
         print_value(&text, document_value(buffer_span(&filter)), SYNTAX_SHELL);
         buffer_add_byte(&text, 0);

@@ -3,47 +3,38 @@
 #include "cli/collection_io.h"
 #include "cli/survey.h"
 #include "documents/builder.h"
+#include "documents/key.h"
 
 struct visit {
     struct survey *survey;
     struct collection collection;
     struct sorted_audit *audit;
+    bool saw_collection;
+    bool saw_hidden;
     struct place place; /* for a joint audit: the line that 'oid find' would print it on */
 };
 
-struct lookup {
-    const objectid_t *ids;
-    size_t count;
-    bool *held;
-};
-
-static bool mark_held(void *context, struct span document, struct failure *failure)
+static bool note_held(void *held, struct span document, struct failure *failure)
 {
-    (void)failure;
-    const struct lookup *lookup = context;
-    struct value id = document_get(document, SPAN("_id"));
-    for (size_t i = 0; id.type == BSON_TYPE_OID && i < lookup->count; i++)
-        lookup->held[i] |= memcmp(id.bytes.data, &lookup->ids[i], OBJECTID_SIZE) == 0;
-    return true;
+    struct buffer key = {0};
+    put_key(&key, document_get(document, SPAN("_id")));
+    bool ok = !key.failed && names_add(held, 0, buffer_span(&key)) != NO_NAME;
+    buffer_free(&key);
+    return ok || fail_memory(failure);
 }
 
-static bool look_up(void *context, const objectid_t *ids, size_t count, bool *held,
-                    struct failure *failure)
+static bool look_up(void *context, struct span ids, struct names *held, struct failure *failure)
 {
     struct buffer out = {0};
     size_t filter = begin_sized(&out);
     size_t condition = begin_field(&out, BSON_TYPE_DOCUMENT, SPAN("_id"));
-    size_t list = begin_field(&out, BSON_TYPE_ARRAY, SPAN("$in"));
-    for (size_t i = 0; i < count; i++)
-        put_element(&out, i, id_value(&ids[i]));
-    end_document(&out, list);
+    put_field(&out, SPAN("$in"), (struct value){BSON_TYPE_ARRAY, ids});
     end_document(&out, condition);
     end_document(&out, filter);
 
     struct query query = query_for(buffer_span(&out), 0);
-    bool ok = buffer_check(&out, failure) &&
-              collection_find(((struct visit *)context)->collection, &query, mark_held,
-                              &(struct lookup){ids, count, held}, failure);
+    bool ok = buffer_check(&out, failure) && collection_find(((struct visit *)context)->collection,
+                                                             &query, note_held, held, failure);
     buffer_free(&out);
     return ok;
 }
@@ -60,45 +51,136 @@ static bool add_document(void *context, struct span bson, struct failure *failur
                      &(struct document){.bson = bson, .place = visit->place}, failure);
 }
 
-static bool audit_collection(void *context, struct collection_name name, struct failure *failure)
+static bool find_collated_ids(struct visit *visit, const struct listed *listed,
+                              document_visitor *take_group, void *context, struct failure *failure)
+{
+    if (!listed->may_have_collation || listed->kind == LISTED_TIME_SERIES)
+        return true;
+    struct store *store = visit->collection.store;
+    return store->methods->find_collated_ids(store, listed->name, take_group, context, failure);
+}
+
+static bool equate_group(void *audit, struct span group, struct failure *failure)
+{
+    struct value ids = document_get(group, SPAN("ids"));
+    if (ids.type != BSON_TYPE_ARRAY)
+        return fail(failure, "the server gave a group of _ids in an unknown form");
+    return sorted_audit_equate(audit, ids.bytes, failure);
+}
+
+static bool audit_alone(struct visit *visit, const struct listed *listed, struct findings *findings,
+                        struct failure *failure)
+{
+    struct buffer key = {0};
+    bool is_sharded = collection_loose_shard_key(visit->collection, &key);
+    struct query all = query_for(EMPTY_DOCUMENT, 0);
+    all.in_any_order = listed->kind == LISTED_TIME_SERIES;
+    visit->audit = sorted_audit_new(is_sharded ? buffer_span(&key) : EMPTY_DOCUMENT,
+                                    all.in_any_order ? NULL : look_up, visit);
+    if (!visit->audit) {
+        buffer_free(&key);
+        return fail_memory(failure);
+    }
+    bool ok = find_collated_ids(visit, listed, equate_group, visit->audit, failure) &&
+              collection_find(visit->collection, &all, add_document, visit, failure) &&
+              sorted_audit_finish(visit->audit, findings, failure);
+    sorted_audit_free(visit->audit);
+    buffer_free(&key);
+    return ok;
+}
+
+static bool note_group(void *has_group, struct span group, struct failure *failure)
+{
+    (void)group;
+    (void)failure;
+    *(bool *)has_group = true;
+    return true;
+}
+
+static bool audit_jointly(struct visit *visit, const struct listed *listed, struct failure *failure)
+{
+    struct collection_name name = listed->name;
+    if (listed->kind == LISTED_TIME_SERIES)
+        return survey_skip(
+            visit->survey, name,
+            "the _ids of a time series need not be unique; audit it without --as-one", failure);
+
+    char label[512];
+    snprintf(label, sizeof label, "%s.%s", name.database, name.name);
+    visit->place = (struct place){label, 0, true};
+    struct query all = query_for(EMPTY_DOCUMENT, 0);
+    bool has_group = false;
+    bool ok = collection_find(visit->collection, &all, add_document, visit, failure) &&
+              find_collated_ids(visit, listed, note_group, &has_group, failure);
+    visit->place.file = NULL;
+    if (!ok || !has_group)
+        return ok;
+    return survey_skip(visit->survey, name,
+                       "it has duplicates under its collation, which --as-one does not apply",
+                       failure);
+}
+
+static bool skip_hidden(struct survey *survey, struct collection_name name, struct failure *failure)
+{
+    if (survey->wanted_count > 0)
+        return true; /* each one that is asked for must be found anyway */
+    return survey_skip(survey, name,
+                       *name.database ? "any collections that this user may not list"
+                                      : "any databases that this user may not list",
+                       failure);
+}
+
+static const char *caveat_for(const struct listed *listed)
+{
+    if (listed->may_give_orphans)
+        return "With readConcernLevel=available, the orphans that a moved chunk leaves behind are "
+               "read too, and can count as duplicates.";
+    if (listed->kind == LISTED_TIME_SERIES)
+        return "The _ids of a time series need not be unique, so they were not compared.";
+    return NULL;
+}
+
+static bool audit_listed(void *context, const struct listed *listed, struct failure *failure)
 {
     struct visit *visit = context;
+    if (listed->kind == LISTED_HIDDEN) {
+        visit->saw_hidden = true;
+        return skip_hidden(visit->survey, listed->name, failure);
+    }
+    visit->saw_collection = true;
     struct report *report;
-    if (!survey_admit(visit->survey, name, &report, failure))
+    if (!survey_admit(visit->survey, listed->name, &report, failure))
         return false;
     if (!report)
         return true;
 
-    struct query all = query_for(EMPTY_DOCUMENT, 0);
-    visit->collection.name = name;
-    if (visit->survey->as_one) {
-        char label[512];
-        snprintf(label, sizeof label, "%s.%s", name.database, name.name);
-        visit->place = (struct place){label, 0, true};
-        bool ok = collection_find(visit->collection, &all, add_document, visit, failure);
-        visit->place.file = NULL;
-        return ok;
-    }
-
-    struct buffer key = {0};
-    bool is_sharded = collection_loose_shard_key(visit->collection, &key);
-    visit->audit =
-        sorted_audit_new(is_sharded ? buffer_span(&key) : EMPTY_DOCUMENT, look_up, visit);
-    bool ok = (visit->audit || fail_memory(failure)) &&
-              collection_find(visit->collection, &all, add_document, visit, failure) &&
-              sorted_audit_finish(visit->audit, &report->findings, failure);
-    sorted_audit_free(visit->audit);
-    buffer_free(&key);
+    bool as_one = visit->survey->as_one;
+    if (!as_one || listed->may_give_orphans)
+        report->caveat = caveat_for(listed);
+    visit->collection.name = listed->name;
+    bool ok = as_one ? audit_jointly(visit, listed, failure)
+                     : audit_alone(visit, listed, &report->findings, failure);
     if (!ok)
-        failure_locate(failure, "%s.%s", name.database, name.name);
+        failure_locate(failure, "%s.%s", listed->name.database, listed->name.name);
     return ok;
+}
+
+static bool audit_store(struct survey *survey, struct store *store, struct failure *failure)
+{
+    if (store->methods->check && !store->methods->check(store, failure))
+        return false;
+    struct visit visit = {.survey = survey, .collection = {.store = store}};
+    if (!store->methods->list(store, audit_listed, &visit, failure))
+        return false;
+    if (visit.saw_hidden && !visit.saw_collection)
+        return fail(failure, "there is no collection that this user may list");
+    return true;
 }
 
 bool survey_store(struct survey *survey, const char *location, struct failure *failure)
 {
     struct store *store = open_store(location, failure);
-    struct visit visit = {.survey = survey, .collection = {.store = store}};
-    bool ok = store && store->methods->list(store, audit_collection, &visit, failure);
+    bool ok = store && audit_store(survey, store, failure);
     store_close(store);
     /* An audit's exit status 1 means a finding, so a server's refusal counts as trouble. */
     failure->code = 0;

@@ -4,7 +4,7 @@ add_library(oid_collection STATIC
 target_link_libraries(oid_collection PUBLIC oid_documents PRIVATE SQLite::SQLite3)
 
 if(MONGOC_FOUND)
-  target_sources(oid_collection PRIVATE server/connection.c server/errors.c server/reads.c
+  target_sources(oid_collection PRIVATE server/catalog.c server/connection.c server/errors.c server/reads.c
                                         server/uri.c server/writes.c)
   target_compile_definitions(oid_collection PRIVATE HAVE_MONGOC)
   target_link_libraries(oid_collection PRIVATE PkgConfig::MONGOC)

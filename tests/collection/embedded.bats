@@ -47,6 +47,43 @@ is_sound() {
     same "$(md5sum ./*)" "$before"
 }
 
+@test "an audit refuses a damaged file" {
+    cp "$FAULTS/flipped-bit.db" .
+    fails 2 "the file is damaged" oid audit flipped-bit.db
+    fails 2 "the file is damaged" oid audit --as-one flipped-bit.db
+    oid insert kept '{}'
+    oid insert lost '{}'
+    sqlite3 oid.db "DELETE FROM collections WHERE name = 'lost'"
+    fails 2 "the file is damaged" oid audit oid.db
+}
+
+@test "a collection that does not exist gets a note, and an empty one none" {
+    oid insert users '{}'
+    fails 0 "no collection 'usres'" oid find usres
+    fails 0 "no collection 'usres'" oid find usres --count
+    fails 0 "no collection 'usres'" oid delete usres '{}'
+    oid delete users '{}'
+    prints "" oid find users
+}
+
+@test "an empty replacement changes only a document with more than its _id" {
+    oid insert c '{_id: 1, a: 1}'
+    prints '{"matchedCount":1,"modifiedCount":1}' oid replace c '{}' '{}'
+    prints '{"matchedCount":1,"modifiedCount":0}' oid replace c '{}' '{}'
+}
+
+@test "a store has the same twins as its export" {
+    local third=65a1b2c3d4e5f60718293a4c
+    oid insert c "[{_id: '$ID'}, {_id: '${ID^^}'}, {_id: 'ObjectId($ID)'}, {_id: '${OTHER^^}'},
+        {_id: '${third^^}'}, {_id: 'ObjectId($third)'}, {_id: {a: '$ID'}}, {_id: {a: ObjectId('$ID')}},
+        {_id: {a: '$ID', b: ObjectId('$ID')}}, {_id: {a: ObjectId('$ID'), b: '$ID'}}, {_id: {c: '$ID'}}]"
+    oid find c -o bson >c.bson
+    for source in oid.db c.bson; do
+        run -1 oid audit --json "$source"
+        same "$(jq '.collections[0].string_twins' <<<"$output")" 8
+    done
+}
+
 @test "reading creates no file, and nor does a write that writes nothing" {
     fails 0 "there is no file oid.db" oid find users
     fails 0 "" oid delete users '{}'
@@ -78,7 +115,11 @@ is_sound() {
             oid insert --db "$round.db" users '{_id: 1}' >"$round.$racer.out" 2>"$round.$racer.err" &
             pids+=($!)
         done
-        wait "${pids[@]}" || true
+        statuses=()
+        for pid in "${pids[@]}"; do
+            wait "$pid" && statuses+=(0) || statuses+=($?)
+        done
+        same "$(rows "${statuses[@]}" | sort | xargs)" "0 1 1 1 1 1 1 1"
         same "$(cat "$round".*.out | grep -c '"insertedCount":1,')" 1
         same "$(cat "$round".*.err | grep -c 'code 11000')/$(cat "$round".*.err | wc -l)" 7/7
     done
@@ -95,11 +136,13 @@ is_sound() {
     oid insert kept '{_id: 1}'
     numbered 400000 >in.json
     for delay in 0.1 0.25 0.4; do
-        timeout -s KILL "$delay" oid insert "c$delay" --quiet --file in.json || true
+        run timeout -s KILL "$delay" oid insert "c$delay" --quiet --file in.json
+        ((status == 137 || status == 0))
         prints '{"_id":1}' oid find kept
         is_sound
         count=$(oid find "c$delay" --count)
-        prints 0 oid find "c$delay" "{_id: {\$gt: $count}}" --count
+        fails 0 "" oid find "c$delay" "{_id: {\$gt: $count}}" --count
+        same "$output" 0
     done
 }
 
@@ -150,8 +193,9 @@ is_sound() {
 @test "many ids and errors are all listed, in bounded memory" {
     skip_if_sanitized
     numbered 700000 >in.json
-    same "$(under_mib 128 oid insert c --file in.json | jq -c '.insertedIds == [range(1; 700001)]')" true
-    under_mib 128 sh -c 'oid insert c --file in.json --unordered --quiet >out 2>err; true'
+    under_mib 128 oid insert c --file in.json >out
+    prints true jq '.insertedIds == [range(1; 700001)]' out
+    under_mib 128 sh -c 'oid insert c --file in.json --unordered --quiet >out 2>err; test $? = 1'
     same "$(grep -o E11000 out | wc -l)" 700000
     contains "$(tail -1 err)" "700000 documents were refused"
 }

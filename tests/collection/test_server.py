@@ -1,11 +1,16 @@
 """A real mongod and a real sharded cluster, and the embedded store beside them."""
+import datetime
+import functools
 import json
 import os
 import random
 import socket
+import subprocess
 import time
+from unittest import mock
 
 import bson
+import bson.raw_bson
 import pymongo
 
 import mongodb
@@ -131,11 +136,103 @@ def test_no_message_shows_a_password():
     host = mongodb.server().removeprefix("mongodb://")
     for uri in (f"mongodb://me:secret@{host}app", f"mongodb://me:secret%zz@{host}",
                 f"mongodb://me:a@secret@{host}", f"mongodb://me:secret@{host}?w=0",
-                f"mongodb://secret:1/x@{host}", f"mongo://me:secret@{host}"):
+                f"mongodb://secret:1/x@{host}", f"mongo://me:secret@{host}",
+                f"mongodb://secret:1/x?y@{host}", f"mongodb://me:1/x?secret=y@{host}"):
         for call in ["find", "c", "--db", uri], ["audit", uri], ["find", uri], ["insert", "c", uri]:
             if uri.startswith("mongodb:") or call[-2] in ("--db", "audit"):
                 done = tap.oid(*call, status=2)
                 assert "secret" not in done.stderr and b"secret" not in done.stdout, done.stderr
+
+
+def audited(*arguments, status=0):
+    return json.loads(tap.oid("audit", "--json", *arguments, status=status).stdout)
+
+
+def test_replacements_count_the_same_in_both_stores():
+    replacements = ["{a: 1}", "{a: 1, _id: 1}", "{_id: 1, a: 1}", "{}", "{}", "{_id: 1}",
+                    "{_id: 1.0}", "{}"]
+    counts = []
+    for store in both_stores("replaced"):
+        tap.oid("insert", "--db", store, "c", "{_id: 1, a: 1}")
+        counts.append([tap.oid("replace", "--db", store, "c", "{}", replacement).stdout
+                       for replacement in replacements])
+    tap.same(*counts)
+
+
+def test_two_servers_are_audited_in_one_run():
+    uris = [mongodb.server() + name for name in ("first", "second")]
+    for uri in uris:
+        tap.oid("insert", "--db", uri, "c", "{}")
+    tap.same([found["database"] for found in audited(*uris)["collections"]], ["first", "second"])
+
+
+def test_trouble_in_a_read_is_no_refusal():
+    client = pymongo.MongoClient(mongodb.server())
+    client.dying.c.insert_many({"_id": n} for n in range(200))
+    where = "--db", mongodb.server() + "dying?retryReads=false", "c"
+    for code in 6, 43, 50, 91, 175, 189, 237, 262, 11600, 11601, 11602, 13436:
+        for command, options in ("getMore", ()), ("aggregate", ("--count",)):
+            with mongodb.fail_point(client, "failCommand", {"times": 1}, failCommands=[command],
+                                    errorCode=code, appName="oid"):
+                assert f"code {code}:" in tap.oid("find", *where, *options, status=2).stderr
+    assert "code 2:" in tap.oid("find", *where, "{a: {$nonsense: 1}}", status=1).stderr
+
+
+def test_a_server_that_dies_during_a_find_is_trouble():
+    mongod = mongodb.Mongod()
+    mongod.client.app.c.insert_many({"pad": "x" * 10000} for _ in range(200))
+    with subprocess.Popen(["oid", "find", "c", "--db", f"mongodb://{mongod.host}/app"],
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE) as find:
+        find.stdout.read(1)  # the first batch does not fit in the pipe
+        mongod.kill()
+        assert b"MongoDB server" in find.communicate()[1]
+    tap.same(find.returncode, 2)
+
+
+def test_options_may_hold_an_at_sign_and_unknown_ones_are_named():
+    client = pymongo.MongoClient(mongodb.server())
+    client.options_.c.insert_one({})
+    uri = mongodb.server() + "options_?"
+    with mongodb.fail_point(client, "failCommand", {"times": 1}, failCommands=["find"],
+                            errorCode=2, appName="@acct@"):
+        assert "failCommand" in tap.oid("find", "c", "--db", uri + "appName=@acct@",
+                                        status=1).stderr
+    known = "w=1&TLS=false&authSource=x&readPreference=nearest&readConcernLevel=local"
+    tap.same(tap.oid("find", "c", "--db", uri + known).stderr, "")
+    for call in ("find", "c", "--db"), ("audit",):
+        warnings = tap.oid(*call, uri + "tsl=true&w=1&pasword=secret").stderr
+        assert "'tsl'" in warnings and "'pasword'" in warnings, warnings
+        assert "secret" not in warnings, warnings
+
+
+def test_a_missing_collection_or_database_gets_a_note():
+    pymongo.MongoClient(mongodb.server()).present.create_collection("empty")
+    uri = mongodb.server() + "present"
+    tap.same(tap.oid("find", "empty", "--db", uri).stderr, "")
+    assert "no collection 'emtpy'" in tap.oid("find", "emtpy", "--db", uri).stderr
+    assert "no database 'present2'" in tap.oid("find", "empty", "-c", "--db", uri + "2").stderr
+
+
+def test_a_time_series_is_audited_and_its_ids_may_repeat():
+    series = pymongo.MongoClient(mongodb.server()).series
+    series.create_collection("c", timeseries={"timeField": "t"})
+    series.create_collection("view", viewOn="c", pipeline=[])
+    series.c.insert_many({"_id": i, "t": datetime.datetime(2024, 1, 1)}
+                         for i in [1, 1, bson.ObjectId(ID), ID])
+    uri = mongodb.server() + "series"
+    [found] = audited(uri, status=1)["collections"]
+    tap.same([found[key] for key in ("documents", "hex_strings", "duplicates", "string_twins")],
+             [4, 1, 0, 0])
+    assert "time series" in audited("--as-one", uri)["skipped"][0]["reason"]
+
+
+def test_text_that_is_not_utf8_is_copied_and_counted():
+    data = bson.encode({"_id": 1, "name": "cafe"}).replace(b"cafe", b"caf\xe9")
+    pymongo.MongoClient(mongodb.server()).latin.c.insert_one(bson.raw_bson.RawBSONDocument(data))
+    uri = mongodb.server() + "latin"
+    tap.same(tap.oid("find", "c", "--db", uri, "-o", "bson").stdout, data)
+    assert "name" in tap.oid("find", "c", "--db", uri, status=2).stderr
+    tap.same(audited(uri, status=None)["collections"][0]["bad_text"], 1)
 
 
 def shard(name, key, middle):
@@ -180,11 +277,71 @@ def test_two_shards_can_hold_one_id_and_we_say_so():
     tap.same(json.loads(tap.oid("find", *where, query).stdout)["region"], "eu")
 
 
-def test_an_audit_needs_only_to_read():
+def test_duplicates_are_those_of_the_collation():
+    client = pymongo.MongoClient(mongodb.cluster())
+    client.admin.command("enableSharding", "collated", primaryShard="shard0")
+    client.collated.create_collection("c", collation={"locale": "en", "strength": 2})
+    client.admin.command("shardCollection", "collated.c", key={"k": 1},
+                         collation={"locale": "simple"})
+    client.admin.command("split", "collated.c", middle={"k": 1})
+    client.admin.command("moveChunk", "collated.c", find={"k": 1}, to="shard1")
+    pairs = [("ann@x", "Ann@x"), ({"a": "b"}, {"a": "B"}), ("same", "same"), ("e", "é"), (1, 2)]
+    client.collated.c.insert_many({"_id": i, "k": k} for pair in pairs for k, i in enumerate(pair))
+
+    uri = mongodb.cluster() + "collated"
+    [found] = audited(uri, status=1)["collections"]
+    tap.same((found["documents"], found["duplicates"]), (10, 3))
+    example = found["examples"]["duplicates"][0]
+    tap.same((example["_id"].lower(), sorted(p["shard_key"]["k"] for p in example["places"])),
+             ("ann@x", [0, 1]))
+    assert "collation" in audited("--as-one", uri, status=1)["skipped"][0]["reason"]
+
+
+def test_the_report_says_when_orphans_may_count():
+    uri = mongodb.cluster() + "orphans"
+    tap.oid("insert", "--db", uri, "c", "{}")
+    assert b"orphans that" not in tap.oid("audit", uri).stdout
+    assert b"orphans that" in tap.oid("audit", uri + "?readConcernLevel=available").stdout
+
+
+@functools.cache
+def guarded_server():
+    """Its host, and a client with every right."""
     admin = pymongo.MongoClient(mongodb.start_server("--auth")).admin
     admin.command("createUser", "root", pwd="secret", roles=["root"])
     host = "%s:%d" % admin.client.address
-    root = pymongo.MongoClient(f"mongodb://root:secret@{host}/")
+    return host, pymongo.MongoClient(f"mongodb://root:secret@{host}/")
+
+
+def test_the_password_may_come_from_the_environment():
+    host, root = guarded_server()
+    root.env.command("createUser", "me", pwd="p@ss/%41", roles=["read"])
+    with mock.patch.dict(os.environ, OID_PASSWORD="p@ss/%41"):
+        tap.oid("find", "c", "--db", f"mongodb://me@{host}/env")
+        tap.oid("find", "c", "--db", f"mongodb://root:secret@{host}/")
+    tap.oid("find", "c", "--db", f"mongodb://me@{host}/env", status=2)
+
+
+def test_an_audit_names_what_the_user_may_not_list():
+    host, root = guarded_server()
+    for collection in root.part.open, root.part.closed, root.admin.stray:
+        collection.insert_one({})
+    root.part.command("createRole", "one", roles=[], privileges=[
+        {"resource": {"db": "part", "collection": "open"}, "actions": ["find"]}])
+    root.admin.command("createUser", "one", pwd="x", roles=[{"role": "one", "db": "part"}])
+
+    uri = f"mongodb://one:x@{host}/"
+    report = audited(uri)
+    tap.same([found["name"] for found in report["collections"]], ["open"])
+    tap.same([skip["database"] for skip in report["skipped"]], ["", "part"])
+    assert b"All clear" not in tap.oid("audit", uri + "part?authSource=admin").stdout
+    tap.same(audited(uri, "-c", "open")["skipped"], [])
+    tap.oid("audit", uri + "other?authSource=admin", status=2)
+    tap.same(audited(f"mongodb://root:secret@{host}/", "-c", "stray")["skipped"], [])
+
+
+def test_an_audit_needs_only_to_read():
+    host, root = guarded_server()
     root.app.command("createUser", "reader", pwd="secret", roles=["read"])
     ids = [bson.ObjectId() for _ in range(2500)]
     root.app.c.insert_many([{"_id": str(i)} for i in ids] + [{"_id": i} for i in ids[::2]])

@@ -176,7 +176,8 @@ static bool read_stretch(struct scan *scan, struct failure *failure)
             return buffer_check(&scan->resume, failure);
         }
         struct span document = column_span(statement, 1);
-        if (!document_validate(document, failure)) {
+        bool has_bad_text;
+        if (!document_check(document, &has_bad_text, failure)) {
             failure_locate(failure, "%s: a document of %s is damaged", scan->file->path,
                            scan->name);
             return false;
@@ -282,9 +283,10 @@ static bool change_row(struct changer *changer, const struct scan *scan, struct 
     if (!(is_update ? update_apply(&changer->changed, &changer->update, stored, failure)
                     : replacement_apply(&changer->changed, change->document, stored, failure)))
         return false;
-    /* MongoDB counts a replacement as a change unless it was given byte for byte as stored. */
+    /* MongoDB compares a replacement as it was given, with no _id added, unless it is empty. */
+    bool is_as_given = !is_update && !span_equal(change->document, EMPTY_DOCUMENT);
     struct span changed = buffer_span(&changer->changed);
-    if (span_equal(is_update ? changed : change->document, stored))
+    if (span_equal(is_as_given ? change->document : changed, stored))
         return true;
     changer->result->modified++;
     return write_row(scan->file, UPDATE_DOCUMENT, scan->collection, changed, &changer->key,
@@ -342,10 +344,44 @@ static bool embedded_list(struct store *store, collection_visitor *visit, void *
     struct buffer name = {0};
     enum step step;
     while ((step = next_collection(file_of(store), &name, failure)) == STEP_OK &&
-           visit(context, (struct collection_name){store->database, name.data}, failure)) {
+           visit(context, &(struct listed){.name = {store->database, name.data}}, failure)) {
     }
     buffer_free(&name);
     return step == STEP_END;
+}
+
+static enum absence embedded_find_absence(struct store *store, struct collection_name name)
+{
+    struct store_file *file = file_of(store);
+    struct failure ignored;
+    int64_t collection = NO_COLLECTION;
+    bool ok = file_begin(file, ACCESS_READ, &ignored) &&
+              find_collection(file, name.name, &collection, &ignored);
+    if (!file_end(file, ok, &ignored) || collection != NO_COLLECTION)
+        return ABSENT_NOTHING;
+    return file->connection ? ABSENT_COLLECTION : ABSENT_DATABASE;
+}
+
+/* Needs a transaction. */
+static bool check_tables(struct store_file *file, struct failure *failure)
+{
+    if (!file->has_tables)
+        return true;
+    sqlite3_stmt *statement = file_statement(file, FIND_DAMAGE, failure);
+    enum step step = statement ? file_step(file, statement, failure) : STEP_FAILED;
+    if (step == STEP_OK)
+        return fail(failure,
+                    "%s: the file is damaged, so documents may be missing; restore a backup, or "
+                    "try sqlite3's .recover on a copy",
+                    file->path);
+    return step == STEP_END;
+}
+
+static bool embedded_check(struct store *store, struct failure *failure)
+{
+    struct store_file *file = file_of(store);
+    bool ok = file_begin(file, ACCESS_READ, failure) && check_tables(file, failure);
+    return file_end(file, ok, failure);
 }
 
 static void embedded_close(struct store *store)
@@ -362,6 +398,8 @@ struct store *embedded_open(const char *path, struct failure *failure)
         .count = embedded_count,
         .change = embedded_change,
         .list = embedded_list,
+        .find_absence = embedded_find_absence,
+        .check = embedded_check,
         .close = embedded_close,
     };
     struct span database = file_stem(path);

@@ -41,6 +41,8 @@ static const char *const statement_texts[STATEMENT_COUNT] = {
     [COUNT_DOCUMENTS] = "SELECT count(*) FROM documents WHERE collection = ?1",
     [SCAN_UP] = SCAN " ORDER BY key",
     [SCAN_DOWN] = SCAN " ORDER BY key DESC",
+    [FIND_DAMAGE] = "SELECT 1 FROM pragma_integrity_check(1) WHERE integrity_check <> 'ok'"
+                    " UNION ALL SELECT 1 FROM pragma_foreign_key_check",
 };
 
 /* The start of any SQLite file. */

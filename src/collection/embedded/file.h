@@ -17,6 +17,7 @@ enum statement {
     COUNT_DOCUMENTS,
     SCAN_UP,
     SCAN_DOWN,
+    FIND_DAMAGE,
     STATEMENT_COUNT
 };
 

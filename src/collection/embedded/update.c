@@ -220,9 +220,12 @@ static bool check_limits(const struct buffer *out, struct failure *failure)
 {
     if (!buffer_check(out, failure))
         return false;
-    if (document_validate(buffer_span(out), failure))
+    bool has_bad_text; /* a copy from a server may hold some */
+    if (out->length > MAX_DOCUMENT_SIZE)
+        return refuse(failure, CODE_OBJECT_TOO_LARGE, TOO_LARGE);
+    if (document_check(buffer_span(out), &has_bad_text, failure))
         return true;
-    failure->code = out->length > MAX_DOCUMENT_SIZE ? CODE_OBJECT_TOO_LARGE : CODE_OVERFLOW;
+    failure->code = CODE_OVERFLOW;
     return false;
 }
 

@@ -75,6 +75,8 @@ struct store *server_open(const char *location, const struct store_options *opti
         .count = server_count,
         .change = server_change,
         .list = server_list,
+        .find_absence = server_find_absence,
+        .find_collated_ids = server_find_collated_ids,
         .put_loose_shard_key = server_put_loose_shard_key,
         .close = server_close,
     };

@@ -44,14 +44,14 @@ static void request_free(struct request *request)
     mongoc_collection_destroy(request->collection);
 }
 
-/* Takes over the cursor. */
-static bool visit_cursor(mongoc_cursor_t *cursor, document_visitor *visit, void *context,
+bool server_visit_cursor(mongoc_cursor_t *cursor, document_visitor *visit, void *context,
                          struct failure *failure)
 {
     bool ok = true;
+    bool has_bad_text;
     const bson_t *document;
     while (ok && mongoc_cursor_next(cursor, &document))
-        ok = document_validate(span_of_bson(document), failure) &&
+        ok = document_check(span_of_bson(document), &has_bad_text, failure) &&
              visit(context, span_of_bson(document), failure);
     bson_error_t error;
     if (ok && mongoc_cursor_error(cursor, &error))
@@ -65,10 +65,12 @@ bool server_find(struct store *store, struct collection_name name, const struct 
 {
     struct request request;
     bool ok = request_start(&request, store, name, query, failure);
-    BCON_APPEND(&request.options, "sort", "{", "_id", BCON_INT32(query->descending ? -1 : 1), "}");
-    ok = ok && visit_cursor(mongoc_collection_find_with_opts(request.collection, &request.filter,
-                                                             &request.options, NULL),
-                            visit, context, failure);
+    if (!query->in_any_order)
+        BCON_APPEND(&request.options, "sort", "{", "_id", BCON_INT32(query->descending ? -1 : 1),
+                    "}");
+    ok = ok && server_visit_cursor(mongoc_collection_find_with_opts(
+                                       request.collection, &request.filter, &request.options, NULL),
+                                   visit, context, failure);
     request_free(&request);
     return ok;
 }
@@ -89,82 +91,27 @@ bool server_count(struct store *store, struct collection_name name, const struct
     return ok;
 }
 
-static int compare_strings(const void *a, const void *b)
+bool server_find_collated_ids(struct store *store, struct collection_name name,
+                              document_visitor *visit, void *context, struct failure *failure)
 {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
+    if (!server_may_have_shards(store))
+        return true; /* the one index on _id keeps them out */
 
-/* Sorts a list that libmongoc gave, or failed to give. */
-static bool sort_names(char **names, const bson_error_t *error, struct failure *failure)
-{
-    if (!names)
-        return server_failed(error, failure);
-    size_t count = 0;
-    while (names[count])
-        count++;
-    qsort((void *)names, count, sizeof *names, compare_strings);
-    return true;
-}
-
-static bool list_database(struct store *store, const char *name, collection_visitor *visit,
-                          void *context, struct failure *failure)
-{
-    /* Views hold no documents of their own, and a time series has no index on _id. */
-    bson_t *options = BCON_NEW("filter", "{", "type", "collection", "}", "authorizedCollections",
-                               BCON_BOOL(true));
-    mongoc_database_t *database = mongoc_client_get_database(client_of(store), name);
-    bson_error_t error;
-    char **names = mongoc_database_get_collection_names_with_opts(database, options, &error);
-    mongoc_database_destroy(database);
+    /* clang-format off */
+    bson_t *pipeline = BCON_NEW("pipeline", "[",
+        "{", "$match", "{", "_id", "{", "$type", "[", "string", "symbol", "object", "]", "}", "}", "}",
+        "{", "$group", "{", "_id", "$_id", "ids", "{", "$push", "$_id", "}", "}", "}",
+        "{", "$match", "{", "ids.1", "{", "$exists", BCON_BOOL(true), "}", "}", "}",
+    "]");
+    /* clang-format on */
+    bson_t *options = BCON_NEW("allowDiskUse", BCON_BOOL(true));
+    mongoc_collection_t *collection =
+        mongoc_client_get_collection(client_of(store), name.database, name.name);
+    mongoc_cursor_t *cursor =
+        mongoc_collection_aggregate(collection, MONGOC_QUERY_NONE, pipeline, options, NULL);
+    bool ok = server_visit_cursor(cursor, visit, context, failure);
+    mongoc_collection_destroy(collection);
     bson_destroy(options);
-
-    bool ok = sort_names(names, &error, failure);
-    for (size_t i = 0; ok && names && names[i]; i++) {
-        if (!span_starts_with(span_of(names[i]), "system."))
-            ok = visit(context, (struct collection_name){name, names[i]}, failure);
-    }
-    bson_strfreev(names);
+    bson_destroy(pipeline);
     return ok;
-}
-
-bool server_list(struct store *store, collection_visitor *visit, void *context,
-                 struct failure *failure)
-{
-    if (((struct server *)store)->names_database)
-        return list_database(store, store->database, visit, context, failure);
-
-    bson_error_t error;
-    char **names = mongoc_client_get_database_names_with_opts(client_of(store), NULL, &error);
-    bool ok = sort_names(names, &error, failure);
-    for (size_t i = 0; ok && names && names[i]; i++) {
-        struct span name = span_of(names[i]);
-        if (!span_is(name, "admin") && !span_is(name, "config") && !span_is(name, "local"))
-            ok = list_database(store, names[i], visit, context, failure);
-    }
-    bson_strfreev(names);
-    return ok;
-}
-
-/* Even a key that starts with _id can split one _id between two chunks. */
-static bool keep_loose_key(void *out, struct span entry, struct failure *failure)
-{
-    (void)failure;
-    struct value key = document_get(entry, SPAN("key"));
-    if (key.type == BSON_TYPE_DOCUMENT &&
-        (document_count(key.bytes) > 1 || !document_get(key.bytes, SPAN("_id")).type))
-        buffer_add_span(out, key.bytes);
-    return true;
-}
-
-void server_put_loose_shard_key(struct store *store, struct collection_name name,
-                                struct buffer *out)
-{
-    char *namespace = bson_strdup_printf("%s.%s", name.database, name.name);
-    bson_t *filter = BCON_NEW("_id", BCON_UTF8(namespace));
-    struct query query = query_for(span_of_bson(filter), 1);
-    struct failure ignored; /* not every user may read the cluster's layout */
-    server_find(store, (struct collection_name){"config", "collections"}, &query, keep_loose_key,
-                out, &ignored);
-    bson_destroy(filter);
-    bson_free(namespace);
 }

@@ -49,10 +49,20 @@ bool server_find(struct store *store, struct collection_name name, const struct 
                  document_visitor *visit, void *context, struct failure *failure);
 bool server_count(struct store *store, struct collection_name name, const struct query *query,
                   uint64_t *count, struct failure *failure);
+bool server_find_collated_ids(struct store *store, struct collection_name name,
+                              document_visitor *visit, void *context, struct failure *failure);
+/* Checks and visits each of the cursor's documents, and destroys the cursor. */
+bool server_visit_cursor(mongoc_cursor_t *cursor, document_visitor *visit, void *context,
+                         struct failure *failure);
+
+/* catalog.c */
 bool server_list(struct store *store, collection_visitor *visit, void *context,
                  struct failure *failure);
+enum absence server_find_absence(struct store *store, struct collection_name name);
 void server_put_loose_shard_key(struct store *store, struct collection_name name,
                                 struct buffer *out);
+/* Whether we talk to a cluster's router. That is known only after a first request. */
+bool server_may_have_shards(struct store *store);
 
 /* writes.c */
 bool server_insert(struct store *store, struct collection_name name, struct batch *batch,
