@@ -319,7 +319,9 @@ def test_the_password_may_come_from_the_environment():
     with mock.patch.dict(os.environ, OID_PASSWORD="p@ss/%41"):
         tap.oid("find", "c", "--db", f"mongodb://me@{host}/env")
         tap.oid("find", "c", "--db", f"mongodb://root:secret@{host}/")
-    tap.oid("find", "c", "--db", f"mongodb://me@{host}/env", status=2)
+    for user in "me", "me:":
+        done = tap.oid("find", "c", "--db", f"mongodb://{user}@{host}/env", status=2)
+        assert "OID_PASSWORD" in done.stderr, done.stderr
 
 
 def test_an_audit_names_what_the_user_may_not_list():
@@ -333,7 +335,7 @@ def test_an_audit_names_what_the_user_may_not_list():
     uri = f"mongodb://one:x@{host}/"
     report = audited(uri)
     tap.same([found["name"] for found in report["collections"]], ["open"])
-    tap.same([skip["database"] for skip in report["skipped"]], ["", "part"])
+    tap.same([skip["database"] for skip in report["skipped"]], [None, "part"])
     assert b"All clear" not in tap.oid("audit", uri + "part?authSource=admin").stdout
     tap.same(audited(uri, "-c", "open")["skipped"], [])
     tap.oid("audit", uri + "other?authSource=admin", status=2)

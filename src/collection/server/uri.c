@@ -78,12 +78,21 @@ static void warn_of_unknown_options(const char *text, const struct store_options
     }
 }
 
-static bool lacks_password(const mongoc_uri_t *uri)
+static bool fill_in_password(mongoc_uri_t *uri, const char *password, struct failure *failure)
 {
-    const char *password = mongoc_uri_get_password(uri);
-    const char *mechanism = mongoc_uri_get_auth_mechanism(uri);
-    bool uses_certificate = mechanism && span_is_any_case(span_of(mechanism), "mongodb-x509");
-    return mongoc_uri_get_username(uri) && !(password && *password) && !uses_certificate;
+    const char *own = mongoc_uri_get_password(uri);
+    const char *named = mongoc_uri_get_auth_mechanism(uri);
+    struct span mechanism = span_of(named ? named : "");
+    if (!mongoc_uri_get_username(uri) || (own && *own) ||
+        span_is_any_case(mechanism, "mongodb-x509"))
+        return true;
+    if (password)
+        return mongoc_uri_set_password(uri, password) ||
+               fail(failure, "the password is not UTF-8 text");
+    /* Kerberos has its ticket. Otherwise libmongoc 1.23 may crash for want of a password. */
+    if (span_is_any_case(mechanism, "gssapi"))
+        return true;
+    return fail(failure, "the URI has a user but no password; put that in OID_PASSWORD");
 }
 
 static bool complete_uri(mongoc_uri_t *uri, const char *password, struct failure *failure)
@@ -91,8 +100,8 @@ static bool complete_uri(mongoc_uri_t *uri, const char *password, struct failure
     if (!mongoc_write_concern_is_acknowledged(mongoc_uri_get_write_concern(uri)))
         return fail(failure, "the URI has w=0, with which the server would not say what it did; "
                              "remove that");
-    if (password && lacks_password(uri) && !mongoc_uri_set_password(uri, password))
-        return fail(failure, "the password is not UTF-8 text");
+    if (!fill_in_password(uri, password, failure))
+        return false;
 
     if (!mongoc_uri_has_option(uri, MONGOC_URI_CONNECTTIMEOUTMS))
         mongoc_uri_set_option_as_int32(uri, MONGOC_URI_CONNECTTIMEOUTMS, CONNECT_TIMEOUT_MS);
