@@ -130,16 +130,6 @@ static bool skip_hidden(struct survey *survey, struct collection_name name, stru
                        failure);
 }
 
-static const char *caveat_for(const struct listed *listed)
-{
-    if (listed->may_give_orphans)
-        return "With readConcernLevel=available, the orphans that a moved chunk leaves behind are "
-               "read too, and can count as duplicates.";
-    if (listed->kind == LISTED_TIME_SERIES)
-        return "The _ids of a time series need not be unique, so they were not compared.";
-    return NULL;
-}
-
 static bool audit_listed(void *context, const struct listed *listed, struct failure *failure)
 {
     struct visit *visit = context;
@@ -154,12 +144,12 @@ static bool audit_listed(void *context, const struct listed *listed, struct fail
     if (!report)
         return true;
 
-    bool as_one = visit->survey->as_one;
-    if (!as_one || listed->may_give_orphans)
-        report->caveat = caveat_for(listed);
+    if (listed->may_give_orphans)
+        report->caveat = "With readConcernLevel=available, the orphans that a moved chunk leaves "
+                         "behind are read too, and can count as duplicates.";
     visit->collection.name = listed->name;
-    bool ok = as_one ? audit_jointly(visit, listed, failure)
-                     : audit_alone(visit, listed, &report->findings, failure);
+    bool ok = visit->survey->as_one ? audit_jointly(visit, listed, failure)
+                                    : audit_alone(visit, listed, &report->findings, failure);
     if (!ok)
         failure_locate(failure, "%s.%s", listed->name.database, listed->name.name);
     return ok;

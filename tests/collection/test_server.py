@@ -224,6 +224,8 @@ def test_a_time_series_is_audited_and_its_ids_may_repeat():
     tap.same([found[key] for key in ("documents", "hex_strings", "duplicates", "string_twins")],
              [4, 1, 0, 0])
     assert "time series" in audited("--as-one", uri)["skipped"][0]["reason"]
+    series.c.delete_many({"_id": ID})
+    assert b"All clear" in tap.oid("audit", uri).stdout
 
 
 def test_text_that_is_not_utf8_is_copied_and_counted():
