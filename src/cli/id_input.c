@@ -1,5 +1,6 @@
 #include "cli/id_input.h"
 
+#include "support/foreign.h"
 #include "support/utf8.h"
 
 #define MAX_LINE ((size_t)1 << 20)
@@ -173,6 +174,15 @@ static void read_raw(struct id_reader *reader)
         reject(reader, "byte", input->offset, "the input ends within an id; each needs 12 bytes");
 }
 
+/* One message with the cause is of more use than one for each line of noise. */
+static bool check_is_text(const struct input *input, struct failure *failure)
+{
+    const char *foreign = span_starts_with(input->window, GZIP_MAGIC)
+                              ? "this is compressed with gzip; unpack it first"
+                              : foreign_describe_opaque(input->window);
+    return !foreign || fail(failure, "%s: %s", input->name, foreign);
+}
+
 static bool read_stdin(struct id_reader *reader, struct failure *failure)
 {
     if (!input_open(&reader->input, "-", KEEP_GZIP, failure))
@@ -181,6 +191,9 @@ static bool read_stdin(struct id_reader *reader, struct failure *failure)
     enum step step;
     do {
         step = input_more(&reader->input, failure);
+        if (step == STEP_OK && reader->input.offset == 0 && reader->form != FORM_RAW &&
+            !check_is_text(&reader->input, failure))
+            step = STEP_FAILED;
         if (step != STEP_FAILED)
             (reader->form == FORM_RAW ? read_raw : read_lines)(reader);
     } while (step == STEP_OK);

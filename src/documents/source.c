@@ -1,8 +1,7 @@
-/* Recognises a source's format, and hands it to that format's reader. */
+/* Hands each file of a source to the reader of its format. */
 #include "documents/source.h"
 
 #include "documents/readers/reader.h"
-#include "support/utf8.h"
 
 #include <sys/stat.h>
 
@@ -10,8 +9,11 @@ struct source {
     struct reader reader;
     const struct format *format; /* NULL between the files of a folder */
     struct catalog catalog;
-    const char *selection;
+    const char *const *selection;
+    size_t selection_count; /* 0 selects all */
+    const char *sole_name;
     bool is_csv;
+    bool has_started;
 
     size_t collection;   /* of the current file */
     struct buffer files; /* of a folder */
@@ -20,70 +22,10 @@ struct source {
     uint64_t bytes_in_all;
 };
 
-/* ASCII text in UTF-16 has a NUL in every other byte. BSON's type and first name break that. */
-static bool is_utf16(struct span head)
-{
-    const char *b = head.data;
-    return head.length >= 8 && ((b[2] && !b[3] && b[4] && !b[5] && b[6] && !b[7]) ||
-                                (!b[2] && b[3] && !b[4] && b[5] && !b[6] && b[7]));
-}
-
-static const struct format *recognise_text(struct input *input, struct failure *failure)
-{
-    if (!input_skip_bom(input, failure))
-        return NULL;
-    /* Leading blanks stay in the window, for the reader to count lines in. */
-    size_t blanks = 0;
-    for (;;) {
-        blanks += span_run(span_after(input->window, blanks), ascii_is_space);
-        if (blanks + 2 <= input->window.length || input->ended || blanks > MAX_DOCUMENT_SIZE)
-            break;
-        if (input_more(input, failure) == STEP_FAILED)
-            return NULL;
-    }
-    struct span head = span_after(input->window, blanks);
-    bool is_text = head.length == 0 || *head.data == '{' || *head.data == '[' ||
-                   span_starts_with(head, "//") || span_starts_with(head, "/*");
-    return is_text ? &text_format : &csv_format;
-}
-
-static const struct format *recognise(struct input *input, struct failure *failure)
-{
-    static const struct {
-        const char *magic;
-        const char *advice;
-    } foreign[] = {
-        {"SQLite format 3", "this is a database file; read it with 'oid find --db'"},
-        {"PK\3\4", "this is a zip file or a spreadsheet; unpack it, or save it as CSV"},
-        {"\x28\xb5\x2f\xfd", "this is compressed with zstd; unpack it first"},
-        {"\3757zXZ", "this is compressed with xz; unpack it first"},
-        {"BZh91AY", "this is compressed with bzip2; unpack it first"},
-    };
-    if (input_need(input, LENGTH_SIZE, failure) == STEP_FAILED)
-        return NULL;
-    struct span head = {input->window.data, input->window.length < 16 ? input->window.length : 16};
-    const char *advice = is_utf16(head) ? "byte 0: there is " NUL_ADVICE : NULL;
-    for (size_t i = 0; i < COUNT_OF(foreign); i++)
-        advice = span_starts_with(head, foreign[i].magic) ? foreign[i].advice : advice;
-    if (advice) {
-        failure_set(failure, 0, "%s: %s", input->name, advice);
-        return NULL;
-    }
-
-    if (span_starts_with(head, ARCHIVE_MAGIC))
-        return &archive_format;
-    /* BSON starts with a length. Within the limit, its last byte is 0 or 1, which text never has.
-     */
-    bool is_bson = head.length >= LENGTH_SIZE ? (uint8_t)head.data[3] <= 1 : span_has(head, '\0');
-    is_bson |= head.length > 8 && memcmp(head.data + 5, "_id", sizeof "_id") == 0;
-    return is_bson ? &bson_format : recognise_text(input, failure);
-}
-
-/* Takes over the open input. With no format, it recognises one. */
+/* Takes over the open input. The format is NULL if recognising it has failed. */
 static bool start_reading(struct source *source, const struct format *format,
                           struct failure *failure)
 {
-    format = format ? format : recognise(&source->reader.input, failure);
     source->reader.state = format ? calloc(1, format->state_size + 1) : NULL;
     if (!source->reader.state) {
         input_close(&source->reader.input);
@@ -109,15 +51,17 @@ static bool start_lone_file(struct source *source, const struct format *format,
                             struct failure *failure)
 {
     source->bytes_in_all = source->reader.input.file_size;
-    if (!start_reading(source, format, failure))
-        return false;
-    if (source->format == &archive_format)
-        return true;
-    source->is_csv = source->format == &csv_format;
-    const char *file = source->reader.input.name;
-    struct catalog_entry entry = {
-        {"", catalog_keep(&source->catalog, file_stem(file))}, file, false};
-    return catalog_add(&source->catalog, entry, failure) != NO_NAME;
+    struct input *input = &source->reader.input;
+    format = format ? format : recognise(input, failure);
+    if (format && format != &archive_format) {
+        bool ok = list_lone_file(&source->catalog, input, format == &bson_format, failure);
+        if (!ok || catalog_count(&source->catalog) == 0) {
+            input_close(input);
+            return ok;
+        }
+    }
+    source->is_csv = format == &csv_format;
+    return start_reading(source, format, failure);
 }
 
 static struct source *allocate(struct failure *failure)
@@ -152,7 +96,7 @@ struct source *source_open(const char *path, const struct source_hooks *hooks,
         return keep_if(ok, source);
     }
 
-    if (!input_open(&source->reader.input, path, UNPACK_GZIP, failure))
+    if (!input_open(&source->reader.input, path, KEEP_GZIP, failure))
         return keep_if(false, source);
     if (hooks) {
         source->reader.input.on_pause = hooks->on_pause;
@@ -185,17 +129,23 @@ void source_close(struct source *source)
     if (!source)
         return;
     stop_reading(source);
-    for (size_t i = 0; i < BUFFER_COUNT(source->files, struct dump_file); i++)
-        free(BUFFER_ITEMS(source->files, struct dump_file)[i].path);
     buffer_free(&source->files);
     catalog_free(&source->catalog);
     free(source);
 }
 
+static bool is_wanted(const struct source *source, struct collection_name collection)
+{
+    for (size_t i = 0; i < source->selection_count; i++) {
+        if (collection_is_called(collection, source->selection[i]))
+            return true;
+    }
+    return source->selection_count == 0;
+}
+
 static bool is_selected(const struct source *source, size_t index)
 {
-    return !source->selection ||
-           collection_is_called(source_collection(source, index), source->selection);
+    return source->selection_count == 0 || is_wanted(source, source_collection(source, index));
 }
 
 static enum step start_next_file(struct source *source, struct failure *failure)
@@ -208,18 +158,33 @@ static enum step start_next_file(struct source *source, struct failure *failure)
             continue;
         }
         source->collection = file->collection;
-        bool packed = span_ends_with(span_of(file->path), ".gz");
-        return input_open(&source->reader.input, file->path, packed ? UNPACK_GZIP : KEEP_GZIP,
-                          failure) &&
-                       start_reading(source, &bson_format, failure)
-                   ? STEP_OK
-                   : STEP_FAILED;
+        struct input *input = &source->reader.input;
+        if (!input_open(input, source_collection_file(source, file->collection), KEEP_GZIP,
+                        failure))
+            return STEP_FAILED;
+        const struct format *format =
+            recognise_bson(input, failure) == STEP_FAILED ? NULL : &bson_format;
+        return start_reading(source, format, failure) ? STEP_OK : STEP_FAILED;
     }
     return STEP_END;
 }
 
+static bool check_losses(const struct source *source, struct failure *failure)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(source->catalog.losses, size_t); i++) {
+        struct source_skip skip =
+            source_skip(source, BUFFER_ITEMS(source->catalog.losses, size_t)[i]);
+        if (is_wanted(source, skip.collection))
+            return fail(failure, "%s: %s", skip.file, skip.reason);
+    }
+    return true;
+}
+
 enum step source_next(struct source *source, struct document *document, struct failure *failure)
 {
+    if (!source->has_started && !check_losses(source, failure))
+        return STEP_FAILED;
+    source->has_started = true;
     for (;;) {
         enum step step = source->format ? STEP_OK : start_next_file(source, failure);
         if (step != STEP_OK)
@@ -281,7 +246,14 @@ bool collection_is_called(struct collection_name collection, const char *name)
 
 size_t source_select(struct source *source, const char *name)
 {
-    source->selection = name;
+    source->sole_name = name;
+    return source_select_any(source, &source->sole_name, name ? 1 : 0);
+}
+
+size_t source_select_any(struct source *source, const char *const *names, size_t name_count)
+{
+    source->selection = names;
+    source->selection_count = name_count;
     size_t count = 0;
     for (size_t i = 0; i < source_collection_count(source); i++)
         count += is_selected(source, i);

@@ -45,7 +45,7 @@ struct source;
 /* A file, a mongodump folder, or "-" for stdin. Each of these returns NULL on failure. */
 struct source *source_open(const char *path, const struct source_hooks *hooks,
                            struct failure *failure);
-/* Bytes in memory, in any form but gzip. */
+/* Bytes in memory, in any form. */
 struct source *source_open_bytes(const char *name, struct span bytes, struct failure *failure);
 /* JSON or shell syntax in memory. */
 struct source *source_open_text(const char *name, struct span text, struct failure *failure);
@@ -66,7 +66,8 @@ const char *source_collection_file(const struct source *source, size_t index);
 bool source_collection_has_collation(const struct source *source, size_t index);
 
 /* All that the source passes over, whatever is selected. It is known from the start. A skipped
- * collection is not among those above. */
+ * collection is not among those above. If its data is missing or damaged, and it is selected,
+ * source_next fails. */
 size_t source_skip_count(const struct source *source);
 struct source_skip source_skip(const struct source *source, size_t index);
 
@@ -77,6 +78,8 @@ bool collection_is_called(struct collection_name collection, const char *name);
 
 /* Keeps to the collections so called, and returns how many there are. */
 size_t source_select(struct source *source, const char *name);
+/* The same for several names, which must outlive the source. No names select all. */
+size_t source_select_any(struct source *source, const char *const *names, size_t name_count);
 
 /* From 0 to 1, or less than 0 if the size is unknown. */
 double source_progress(const struct source *source);

@@ -18,14 +18,15 @@
 /* On some CPUs the system copies three times as fast to the start of a cache line. */
 #define READ_ALIGNMENT 64
 
-#define GZIP_MAGIC "\x1f\x8b\x08"
 #define NO_DESCRIPTOR (-1)
 
 /* zlib's gzread would be shorter, but it waits for a full buffer and so cannot follow a pipe. */
 struct gunzip {
     z_stream stream;
     bool inside_member;
-    Bytef packed[2 * READ_SIZE];
+    bool in_padding;
+    bool file_ended;
+    Bytef packed[]; /* at least READ_SIZE */
 };
 
 static char *after_window(struct input *input)
@@ -57,7 +58,6 @@ bool input_open(struct input *input, const char *path, enum unpacking unpacking,
     *input = (struct input){
         .name = is_stdin ? "stdin" : path,
         .descriptor = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY),
-        .may_be_gzip = unpacking == UNPACK_GZIP,
         .held_since_ms = monotonic_ms(),
     };
     struct stat status;
@@ -66,7 +66,8 @@ bool input_open(struct input *input, const char *path, enum unpacking unpacking,
     } else if (start(input, 2 * READ_SIZE, failure)) {
         input->is_regular = S_ISREG(status.st_mode);
         input->file_size = input->is_regular ? (uint64_t)status.st_size : 0;
-        return true;
+        if (unpacking == KEEP_GZIP || input_unpack(input, failure))
+            return true;
     }
     input_close(input);
     return false;
@@ -133,6 +134,18 @@ static bool read_file(struct input *input, void *bytes, size_t *count, struct fa
     return true;
 }
 
+/* Tapes and block devices pad a file with zeros. More data after them would mean a hole. */
+static bool skip_padding(struct input *input, struct failure *failure)
+{
+    z_stream *stream = &input->gunzip->stream;
+    for (; stream->avail_in > 0 && *stream->next_in == 0; stream->avail_in--, stream->next_in++)
+        input->gunzip->in_padding = true;
+    if (input->gunzip->in_padding && stream->avail_in > 0)
+        return fail(failure, "%s: byte %llu: the gzip data is damaged: more follows a run of zeros",
+                    input->name, (unsigned long long)(input->file_done - stream->avail_in));
+    return true;
+}
+
 static bool read_gzip(struct input *input, char *bytes, size_t *count, struct failure *failure)
 {
     struct gunzip *gunzip = input->gunzip;
@@ -140,6 +153,8 @@ static bool read_gzip(struct input *input, char *bytes, size_t *count, struct fa
     stream->next_out = (Bytef *)bytes;
     stream->avail_out = READ_SIZE;
     for (;;) {
+        if (!gunzip->inside_member && !skip_padding(input, failure))
+            return false;
         if (!gunzip->inside_member && stream->avail_in > 0)
             gunzip->inside_member = inflateReset(stream) == Z_OK;
         int status = gunzip->inside_member ? inflate(stream, Z_NO_FLUSH) : Z_OK;
@@ -157,8 +172,8 @@ static bool read_gzip(struct input *input, char *bytes, size_t *count, struct fa
         if (stream->avail_in > 0)
             continue;
 
-        size_t packed;
-        if (!read_file(input, gunzip->packed, &packed, failure))
+        size_t packed = 0;
+        if (!gunzip->file_ended && !read_file(input, gunzip->packed, &packed, failure))
             return false;
         if (packed == 0)
             return !gunzip->inside_member ||
@@ -169,31 +184,38 @@ static bool read_gzip(struct input *input, char *bytes, size_t *count, struct fa
     }
 }
 
-/* The first read, which decides between the other two. */
-static bool read_start(struct input *input, char *bytes, size_t *count, struct failure *failure)
+bool input_unpack(struct input *input, struct failure *failure)
 {
+    /* The rest of the magic is waited for only while all so far agrees with it. */
     const size_t magic_length = sizeof GZIP_MAGIC - 1;
-    input->may_be_gzip = false;
-    size_t more;
-    *count = 0;
-    do {
-        if (!read_file(input, bytes + *count, &more, failure))
+    while (input->window.length < magic_length &&
+           memcmp(input->window.data, GZIP_MAGIC, input->window.length) == 0) {
+        enum step step = input_more(input, failure);
+        if (step == STEP_FAILED)
             return false;
-        *count += more;
-    } while (more > 0 && *count < magic_length && memcmp(bytes, GZIP_MAGIC, *count) == 0);
-    if (!span_starts_with((struct span){bytes, *count}, GZIP_MAGIC))
+        if (step == STEP_END && input->window.length == 0)
+            return true;
+        if (step == STEP_END)
+            return fail(failure, "%s: byte %zu: the gzip data is cut off", input->name,
+                        input->window.length);
+    }
+    if (!span_starts_with(input->window, GZIP_MAGIC))
         return true;
 
     const int gzip_only = 16;
-    struct gunzip *gunzip = calloc(1, sizeof *gunzip);
+    struct gunzip *gunzip = calloc(1, sizeof *gunzip + input->window.length + READ_SIZE);
     if (!gunzip || inflateInit2(&gunzip->stream, gzip_only + MAX_WBITS) != Z_OK) {
         free(gunzip);
         return fail_memory(failure);
     }
-    gunzip->stream.next_in = memcpy(gunzip->packed, bytes, *count);
-    gunzip->stream.avail_in = (uInt)*count;
+    gunzip->stream.next_in = memcpy(gunzip->packed, input->window.data, input->window.length);
+    gunzip->stream.avail_in = (uInt)input->window.length;
+    gunzip->file_ended = input->ended;
     input->gunzip = gunzip;
-    return read_gzip(input, bytes, count, failure);
+    input->file_done = input->window.length;
+    input->ended = false;
+    seal_window(input, 0);
+    return true;
 }
 
 /* Makes room for one more read after the window. */
@@ -202,7 +224,7 @@ static bool make_room(struct input *input, struct failure *failure)
     size_t length = input->window.length;
     size_t start = (size_t)(input->window.data - input->buffer);
     if (input->capacity < READ_ALIGNMENT + length + READ_SIZE) {
-        size_t capacity = input->capacity + input->capacity / 2;
+        size_t capacity = READ_ALIGNMENT + READ_SIZE + input->capacity + input->capacity / 2;
         char *buffer = realloc(input->buffer, capacity + INPUT_PADDING);
         if (!buffer)
             return fail_memory(failure);
@@ -227,9 +249,8 @@ enum step input_more(struct input *input, struct failure *failure)
 
     char *room = after_window(input);
     size_t count = 0;
-    bool ok = input->gunzip        ? read_gzip(input, room, &count, failure)
-              : input->may_be_gzip ? read_start(input, room, &count, failure)
-                                   : read_file(input, room, &count, failure);
+    bool ok = input->gunzip ? read_gzip(input, room, &count, failure)
+                            : read_file(input, room, &count, failure);
     seal_window(input, input->window.length + (ok ? count : 0));
     if (!ok)
         return STEP_FAILED;

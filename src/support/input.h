@@ -10,6 +10,8 @@
 /* This many bytes after the window can be read, and the first of them is NUL. */
 #define INPUT_PADDING 32
 
+#define GZIP_MAGIC "\x1f\x8b\x08"
+
 /* Lets the owner pass on its results while a pipe or terminal has nothing to give. */
 struct pause_hook {
     void (*call)(void *context);
@@ -29,7 +31,6 @@ struct input {
     /* Private. */
     int descriptor;
     bool is_regular;
-    bool may_be_gzip;
     char *buffer;
     size_t capacity;
     struct gunzip *gunzip;
@@ -45,6 +46,10 @@ bool input_open(struct input *input, const char *path, enum unpacking unpacking,
 bool input_open_text(struct input *input, const char *name, struct span text,
                      struct failure *failure);
 void input_close(struct input *input);
+
+/* If the input starts with gzip's magic, unpacks it from now on. Nothing may have been consumed. It
+ * is for an input opened with KEEP_GZIP, whose owner wants to see the first bytes before. */
+bool input_unpack(struct input *input, struct failure *failure);
 
 /* Lengthens the window by what one read gives. The window may move. */
 enum step input_more(struct input *input, struct failure *failure);

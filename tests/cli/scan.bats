@@ -89,3 +89,25 @@ make_log() {
         same "$output" ""
     done
 }
+
+@test "what is packed or encrypted is refused, since it would seem to have no ids" {
+    fails 2 "app.log.zst: this is compressed with zstd" oid scan "$FAULTS/app.log.zst"
+    fails 2 "stdin: this is compressed with zstd" oid scan --count < <(gzip <"$FAULTS/app.log.zst")
+    same "$output" ""
+    fails 2 "gzipped twice" oid scan "$FAULTS/twice.gz"
+    fails 2 "Git LFS" oid scan "$FAULTS/lfs/app/users.bson"
+    fails 2 "cut off" oid scan < <(printf '\x1f\x8b')
+    fails 2 "stdin: this is compressed with zstd" oid time <"$FAULTS/app.log.zst"
+    fails 2 "stdin: this is compressed with gzip" oid check < <(echo "$ID" | gzip)
+}
+
+@test "a tar file, a page, a binary file and padded gzip are searched" {
+    echo "<html> $ID" >page
+    tar cf page.tar page
+    printf '\x84\x01\x03\x00\x02a\x00 %s\x00' "$ID" >binary
+    { gzip <page && head -c 300000 /dev/zero; } >padded
+    for file in page page.tar binary padded; do
+        run -0 --separate-stderr oid scan "$file"
+        same "$output" "$ID"
+    done
+}

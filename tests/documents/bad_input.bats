@@ -83,7 +83,7 @@ sys.stdout.buffer.write(doc)' >deep
     same "$(sized 16777216 | oid rewrite --to hex -o bson | oid rewrite --to hex -o bson | wc -c)" 16777216
     sized 16777217 >large
     refused large "16 MiB"
-    printf '\x01\x00\x00\x01\x02a\x00' >large
+    printf '\x01\x40\x00\x01\x02a\x00' >large
     refused large "16 MiB"
 }
 

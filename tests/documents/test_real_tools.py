@@ -10,6 +10,8 @@ import pymongo
 import mongodb
 import tap
 
+LONG_NAME = "用户" * 20  # 360 bytes once escaped
+
 
 def tool(name, database, *options, stdin=None):
     mongodb.require(name)
@@ -24,6 +26,10 @@ def database(name):
 def counts(*arguments):
     report = json.loads(tap.oid("audit", "--json", *arguments).stdout)
     return {collection["name"]: collection["documents"] for collection in report["collections"]}
+
+
+def skipped(*arguments):
+    return json.dumps(json.loads(tap.oid("audit", "--json", *arguments).stdout)["skipped"])
 
 
 def blocks_of(archive):
@@ -61,17 +67,31 @@ def test_a_large_archive_interleaves_and_its_checksums_hold():
 def test_views_time_series_and_odd_names_in_every_kind_of_dump():
     db = database("odd")
     db["a/b c"].insert_one({})
+    db["a+b"].insert_one({})
+    db[LONG_NAME].insert_one({})
     db["oplog"].insert_one({})
     db.create_collection("empty")
     db.command("create", "view", viewOn="oplog", pipeline=[])
-    db.command("create", "series", timeseries={"timeField": "at"})
-    db.series.insert_one({"at": datetime.datetime(2020, 1, 1)})
+    for name in "series", LONG_NAME + "2":
+        db.command("create", name, timeseries={"timeField": "at"})
+        db[name].insert_one({"at": datetime.datetime(1990, 1, 1)})
     for number, options in enumerate([["--out"], ["--gzip", "--out"], ["--archive"],
                                       ["--gzip", "--archive"]]):
         tool("mongodump", "odd", *options[:-1], f"{options[-1]}=dump{number}")
-        found = counts(f"dump{number}")
-        series = found.pop("system.buckets.series", 0) + found.pop("series", 0)
-        tap.same((found, series), ({"a/b c": 1, "oplog": 1, "empty": 0}, 1))
+        tap.same(counts(f"dump{number}"),
+                 {"a/b c": 1, "a+b": 1, LONG_NAME: 1, "oplog": 1, "empty": 0})
+        tap.same(skipped(f"dump{number}").count("dumped as buckets"), 2)
+        refusal = tap.oid("rewrite", f"dump{number}", "-c", "series", "--to", "uuid", status=2)
+        assert "buckets" in refusal.stderr, refusal.stderr
+
+
+def test_views_that_are_dumped_as_collections_are_read():
+    db = database("views")
+    db.base.insert_many({"n": n} for n in range(5))
+    db.command("create", "some", viewOn="base", pipeline=[{"$match": {"n": {"$lt": 3}}}])
+    for option in "--out=views", "--archive=views.archive":
+        tool("mongodump", "views", "--viewsAsCollections", option)
+        tap.same(counts(option.split("=")[1]), {"some": 3})
 
 
 def test_the_oplog_of_a_replica_set_is_not_a_collection():
@@ -83,6 +103,7 @@ def test_the_oplog_of_a_replica_set_is_not_a_collection():
         subprocess.run(["mongodump", "--quiet", "--uri", uri, "--oplog", option], check=True)
         found = counts(option.split("=")[1])
         assert found["users"] == 1 and "oplog" not in found, found
+        assert "an oplog" in skipped(option.split("=")[1])
 
 
 def test_ids_survive_csv_export_rewrite_and_import():

@@ -3,6 +3,7 @@
 #include "cli/forms.h"
 #include "cli/time_option.h"
 #include "cli/zone.h"
+#include "support/foreign.h"
 #include "support/id_set.h"
 #include "support/utf8.h"
 
@@ -133,9 +134,21 @@ static void scan_window(struct scan *scan)
     pass_text(scan, input->offset + input->window.length);
 }
 
+/* Reads the first bytes. Finding no id in what is packed or encrypted would prove nothing. */
+static enum step read_start(struct input *input, struct failure *failure)
+{
+    if (!input_unpack(input, failure) || input_need(input, 1, failure) == STEP_FAILED)
+        return STEP_FAILED;
+    const char *foreign = foreign_describe_opaque(input->window);
+    if (!foreign)
+        return input->ended ? STEP_END : STEP_OK;
+    failure_set(failure, 0, "%s: %s", input->name, foreign);
+    return STEP_FAILED;
+}
+
 static bool scan_file(struct scan *scan, const char *path, struct failure *failure)
 {
-    if (!input_open(&scan->input, path, UNPACK_GZIP, failure))
+    if (!input_open(&scan->input, path, KEEP_GZIP, failure))
         return false;
     scan->input.on_pause = flush_on_pause;
     scan->scanner = (objectid_scanner_t)OBJECTID_SCANNER_INIT;
@@ -143,12 +156,11 @@ static bool scan_file(struct scan *scan, const char *path, struct failure *failu
     scan->nul_matters = true;
 
     uint64_t total_before = scan->total;
-    enum step step;
-    do {
-        step = input_more(&scan->input, failure);
-        if (step != STEP_FAILED)
-            scan_window(scan);
-    } while (step == STEP_OK);
+    enum step step = read_start(&scan->input, failure);
+    for (; step == STEP_OK; step = input_more(&scan->input, failure))
+        scan_window(scan);
+    if (step == STEP_END)
+        scan_window(scan);
 
     if (step == STEP_END && scan->options[COUNT] && scan->options[WITH_FILENAME]) {
         output_filename(scan);

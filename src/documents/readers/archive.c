@@ -6,14 +6,18 @@
  * There is no trailer, so an archive is whole when every collection of the prelude has been closed.
  */
 #include "documents/readers/crc64.h"
+#include "documents/readers/metadata.h"
 #include "documents/readers/reader.h"
 
 #define TERMINATOR "\xff\xff\xff\xff"
 
 /* The blocks of one name. */
 struct stream {
-    size_t collection; /* NO_NAME for the oplog and views, which are not collections */
+    size_t collection; /* NO_NAME for the oplog, views and buckets */
+    size_t alias;      /* the stream that may come in its place, or NO_NAME */
+    bool is_view;
     uint64_t crc;
+    bool is_used;
     bool closed;
 };
 
@@ -58,44 +62,91 @@ static enum step next_in_block(struct input *input, struct document *document,
     return read_bson(input, document, failure);
 }
 
-static bool add_stream(struct reader *reader, struct span database, struct span name,
-                       bool is_collection, struct failure *failure)
+/* Returns the number of the stream, which may be there already, or NO_NAME after a failure. */
+static size_t add_stream(struct archive *archive, struct span database, struct span name,
+                         struct failure *failure)
 {
-    struct archive *archive = reader->state;
+    size_t count = names_count(&archive->names);
+    if (count >= CATALOG_LIMIT) {
+        failure_set(failure, 0, "there are more collections than the limit of %d", CATALOG_LIMIT);
+        return NO_NAME;
+    }
     size_t scope = names_add(&archive->databases, 0, database);
     size_t number = scope == NO_NAME ? NO_NAME : names_add(&archive->names, scope, name);
-    if (number == NO_NAME)
-        return fail_memory(failure);
-    if (number < BUFFER_COUNT(archive->streams, struct stream))
-        return true;
+    if (number == count)
+        buffer_add(&archive->streams, &(struct stream){.collection = NO_NAME, .alias = NO_NAME},
+                   sizeof(struct stream));
+    if (number != NO_NAME && !archive->streams.failed)
+        return number;
+    failure_set(failure, 0, "out of memory");
+    return NO_NAME;
+}
 
-    struct stream stream = {.collection = NO_NAME};
-    if (is_collection) {
-        stream.collection = catalog_add(
-            reader->catalog,
-            (struct catalog_entry){{database.data, name.data}, reader->input.name, false}, failure);
-        if (stream.collection == NO_NAME)
+/* Buckets come under system.buckets.NAME, or from newer tools under the plain name. */
+static bool add_buckets_alias(struct archive *archive, size_t number, struct collection_name name,
+                              struct failure *failure)
+{
+    struct buffer buckets = {0};
+    buffer_format(&buckets, BUCKETS_PREFIX "%s", name.name);
+    size_t alias = buffer_check(&buckets, failure)
+                       ? add_stream(archive, span_of(name.database), buffer_span(&buckets), failure)
+                       : NO_NAME;
+    buffer_free(&buckets);
+    if (alias == NO_NAME)
+        return false;
+    stream_at(archive, number)->alias = alias;
+    stream_at(archive, alias)->alias = number;
+    return true;
+}
+
+static bool classify(struct reader *reader, size_t number, struct span entry,
+                     const struct metadata *metadata, struct failure *failure)
+{
+    struct archive *archive = reader->state;
+    const char *file = reader->input.name;
+    struct collection_name name = {text_field(entry, "db").data,
+                                   text_field(entry, "collection").data};
+    struct span type = text_field(entry, "type");
+    if (!*name.database)
+        return catalog_skip(reader->catalog, (struct source_skip){{"", ""}, file, SKIP_OPLOG},
+                            failure);
+
+    struct span series = span_of(name.name);
+    bool is_buckets = span_drop_prefix(&series, BUCKETS_PREFIX);
+    if (is_buckets || metadata->is_time_series || span_is(type, "timeseries")) {
+        if (!is_buckets && !add_buckets_alias(archive, number, name, failure))
             return false;
+        return catalog_skip(reader->catalog,
+                            (struct source_skip){{name.database, series.data}, file, SKIP_BUCKETS},
+                            failure);
     }
-    buffer_add(&archive->streams, &stream, sizeof stream);
-    return buffer_check(&archive->streams, failure);
+
+    /* With --viewsAsCollections the type is still "view", and only the metadata tells. */
+    struct stream *stream = stream_at(archive, number);
+    stream->is_view = metadata->is_view;
+    if (stream->is_view)
+        return true;
+    stream->collection = catalog_add(
+        reader->catalog, (struct catalog_entry){name, file, metadata->has_collation}, failure);
+    return stream->collection != NO_NAME;
 }
 
 static bool declare(struct reader *reader, struct span entry, struct failure *failure)
 {
-    struct span database = text_field(entry, "db");
+    struct archive *archive = reader->state;
     struct span name = text_field(entry, "collection");
-    struct span type = text_field(entry, "type");
-    if (!span_is(type, "timeseries"))
-        return add_stream(reader, database, name, database.length > 0 && !span_is(type, "view"),
-                          failure);
+    size_t count = names_count(&archive->names);
+    size_t number = add_stream(archive, text_field(entry, "db"), name, failure);
+    if (number != count)
+        return number != NO_NAME;
 
-    /* A time series is dumped as the collection of its buckets. */
-    struct buffer buckets = {0};
-    buffer_format(&buckets, "system.buckets.%s", name.data);
-    bool ok = buffer_check(&buckets, failure) &&
-              add_stream(reader, database, buffer_span(&buckets), true, failure);
-    buffer_free(&buckets);
+    struct metadata metadata = {0};
+    struct span text = text_field(entry, "metadata");
+    if (text.length > 0 && !metadata_parse(&metadata, name.data, text, failure) &&
+        !catalog_skip_metadata(reader->catalog, reader->input.name, failure))
+        return false;
+    bool ok = classify(reader, number, entry, &metadata, failure);
+    metadata_free(&metadata);
     return ok;
 }
 
@@ -139,6 +190,7 @@ static bool open_block(struct reader *reader, struct failure *failure)
     struct stream *stream = stream_at(archive, archive->open);
     struct value last = document_get(header.bson, SPAN("EOF"));
     struct value crc = document_get(header.bson, SPAN("CRC"));
+    stream->is_used = true;
     stream->closed = last.type == BSON_TYPE_BOOL && last.bytes.data[0];
     if (stream->closed && (!is_integer(crc) || (uint64_t)value_integer(crc) != stream->crc))
         return fail_at(failure, input, offset,
@@ -152,7 +204,10 @@ static bool check_whole(struct reader *reader, struct failure *failure)
     struct archive *archive = reader->state;
     for (size_t i = 0; i < BUFFER_COUNT(archive->streams, struct stream); i++) {
         const struct name *name = names_at(&archive->names, i);
-        if (!stream_at(archive, i)->closed)
+        const struct stream *stream = stream_at(archive, i);
+        bool is_replaced = !stream->is_used && stream->alias != NO_NAME &&
+                           stream_at(archive, stream->alias)->is_used;
+        if (!stream->closed && !is_replaced)
             return fail_at(failure, &reader->input, reader->input.offset,
                            "the archive is cut off before the end of %s.%s",
                            names_at(&archive->databases, name->scope)->text.data, name->text.data);
@@ -180,9 +235,10 @@ static enum step next(struct reader *reader, struct document *document, struct f
             continue;
         }
         struct stream *stream = stream_at(archive, archive->open);
-        if (stream->closed) {
-            (void)fail_at(failure, &reader->input, document->place.position,
-                          "a document follows its collection's checksum");
+        if (stream->closed || stream->is_view) {
+            (void)fail_at(failure, &reader->input, document->place.position, "%s",
+                          stream->closed ? "a document follows its collection's checksum"
+                                         : "a view has a document of its own");
             return STEP_FAILED;
         }
         stream->crc = crc64_extend(&archive->tables, stream->crc, document->bson);

@@ -40,8 +40,24 @@ bool catalog_skip(struct catalog *catalog, struct source_skip skip, struct failu
     return check(catalog, failure);
 }
 
+bool catalog_lose(struct catalog *catalog, struct source_skip skip, struct failure *failure)
+{
+    size_t number = BUFFER_COUNT(catalog->skips, struct source_skip);
+    if (!catalog_skip(catalog, skip, failure))
+        return false;
+    buffer_add(&catalog->losses, &number, sizeof number);
+    return buffer_check(&catalog->losses, failure);
+}
+
+bool catalog_skip_metadata(struct catalog *catalog, const char *file, struct failure *failure)
+{
+    failure_locate(failure, "its metadata cannot be read");
+    return catalog_skip(catalog, (struct source_skip){{"", ""}, file, failure->message}, failure);
+}
+
 void catalog_free(struct catalog *catalog)
 {
+    buffer_free(&catalog->losses);
     buffer_free(&catalog->collections);
     buffer_free(&catalog->skips);
     names_free(&catalog->texts);

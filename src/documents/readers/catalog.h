@@ -17,6 +17,7 @@ struct catalog_entry {
 struct catalog {
     struct buffer collections; /* of struct catalog_entry */
     struct buffer skips;       /* of struct source_skip */
+    struct buffer losses;      /* of size_t: the skips whose data is missing or damaged */
     struct names texts;
     bool lost_text; /* memory ran out */
 };
@@ -24,6 +25,12 @@ struct catalog {
 /* Returns the new collection's number, or NO_NAME after a failure. Names may repeat. */
 size_t catalog_add(struct catalog *catalog, struct catalog_entry entry, struct failure *failure);
 bool catalog_skip(struct catalog *catalog, struct source_skip skip, struct failure *failure);
+
+/* Skips a collection whose data is missing or damaged. To ask for its documents is a failure. */
+bool catalog_lose(struct catalog *catalog, struct source_skip skip, struct failure *failure);
+
+/* Skips metadata that could not be read, for the cause that `failure` holds. */
+bool catalog_skip_metadata(struct catalog *catalog, const char *file, struct failure *failure);
 
 /* Returns a copy, with a NUL after it, that lasts as long as the catalog. If memory runs out it
  * returns "", and the next catalog_add or catalog_skip fails. */

@@ -28,7 +28,16 @@ extern const struct format csv_format;
 extern const struct format bson_format;
 extern const struct format archive_format;
 
+/* Even gzip of nothing has a header. */
+#define NO_GZIP "the gzip data is cut off: the file is empty"
+
 #define ARCHIVE_MAGIC "\x6d\xe2\x99\x81"
+
+/* Both look at the start of an input, unpack it if it is gzipped, and fail with the cause if it is
+ * of a kind that we cannot read. The first gives STEP_OK if it starts with a sound BSON document,
+ * and the second its format, or NULL after a failure. */
+enum step recognise_bson(struct input *input, struct failure *failure);
+const struct format *recognise(struct input *input, struct failure *failure);
 
 /* Reads the BSON document that is next in the input. */
 enum step read_bson(struct input *input, struct document *document, struct failure *failure);
@@ -37,15 +46,18 @@ enum step read_bson(struct input *input, struct document *document, struct failu
  * costs linear time in all, but without waiting for more than a pipe has. */
 enum step read_on(struct input *input, struct failure *failure);
 
-/* The .bson files of a mongodump folder, in order of name. */
+/* The .bson file of a collection in a mongodump folder. */
 struct dump_file {
-    char *path;
     size_t collection;
     uint64_t size;
 };
 
-/* Appends to `files`, whose paths the caller frees, also after a failure. */
+/* Fills the catalog, and appends to `files` in order of name. */
 bool list_dump(struct buffer *files, struct catalog *catalog, const char *folder,
                struct failure *failure);
+
+/* Adds a file that was named by itself to the catalog, as a collection or else as a skip. */
+bool list_lone_file(struct catalog *catalog, const struct input *input, bool is_bson,
+                    struct failure *failure);
 
 #endif
