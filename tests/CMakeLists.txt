@@ -98,6 +98,7 @@ if(TARGET oid-documents)
   python_suite(commands collection/test_scenarios file)
   python_suite(servers collection/test_scenarios server)
   python_suite(servers collection/test_server)
+  python_suite(servers collection/test_server_writes)
   python_suite(servers documents/test_real_tools)
 endif()
 

@@ -10,11 +10,12 @@ if(NOT TARGET oid_collection)
   return()
 endif()
 
-add_executable(oid-documents oid_documents.c collection_io.c cures.c shell_word.c document_io.c progress.c report.c
+add_executable(oid-documents oid_documents.c collection_io.c cures.c shell_word.c document_io.c interrupt.c progress.c report.c
                report_json.c spool.c survey.c survey_store.c
                commands/audit.c commands/delete.c commands/find.c commands/insert.c
                commands/replace.c commands/rewrite.c commands/update.c)
-target_link_libraries(oid-documents PRIVATE oid_cli oid_audit oid_collection)
+find_package(Threads REQUIRED)
+target_link_libraries(oid-documents PRIVATE Threads::Threads oid_cli oid_audit oid_collection)
 
 file(RELATIVE_PATH bin_to_libexec ${CMAKE_INSTALL_FULL_BINDIR}
      ${CMAKE_INSTALL_FULL_LIBEXECDIR}/objectid)

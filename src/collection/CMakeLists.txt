@@ -5,7 +5,7 @@ target_link_libraries(oid_collection PUBLIC oid_documents PRIVATE SQLite::SQLite
 
 if(MONGOC_FOUND)
   target_sources(oid_collection PRIVATE server/catalog.c server/connection.c server/errors.c server/reads.c
-                                        server/uri.c server/writes.c)
+                                        server/uri.c server/bulk.c server/changes.c server/inserts.c)
   target_compile_definitions(oid_collection PRIVATE HAVE_MONGOC)
   target_link_libraries(oid_collection PRIVATE PkgConfig::MONGOC)
 endif()

@@ -5,7 +5,12 @@
 #include "documents/value.h"
 #include "support/buffer.h"
 
-enum entry_state { ENTRY_PENDING, ENTRY_INSERTED, ENTRY_REFUSED };
+enum entry_state {
+    ENTRY_PENDING,
+    ENTRY_INSERTED,
+    ENTRY_REFUSED,
+    ENTRY_UNCERTAIN /* it was sent to a server, which did not say whether it went in */
+};
 
 struct entry {
     size_t offset; /* of its document */
@@ -14,7 +19,7 @@ struct entry {
     size_t message; /* the offset of its C string, or NO_MESSAGE */
 };
 
-/* A duplicate needs none, since its message follows from its _id. */
+/* A duplicate _id needs none, since the message follows from it. */
 #define NO_MESSAGE SIZE_MAX
 
 /* Start it as all zeros. */
@@ -40,6 +45,7 @@ static inline struct span batch_document(const struct batch *batch, const struct
     return (struct span){start, load_le32(start)};
 }
 
+/* An empty message stands for that of a duplicate _id. */
 static inline void batch_refuse(struct batch *batch, struct entry *entry, int code,
                                 const char *message)
 {

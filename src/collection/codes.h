@@ -1,4 +1,5 @@
-/* MongoDB's numbers for the refusals that are made on this side. */
+/* MongoDB's numbers for the refusals that are made on this side, and for errors that we tell apart.
+ */
 #ifndef COLLECTION_CODES_H
 #define COLLECTION_CODES_H
 
@@ -14,7 +15,10 @@ enum {
     CODE_INVALID_ID_FIELD = 53,
     CODE_EMPTY_FIELD_NAME = 56,
     CODE_SHARD_KEY_NOT_FOUND = 61,
+    CODE_WRITE_CONCERN_TIMEOUT = 64,
     CODE_IMMUTABLE_FIELD = 66,
+    CODE_UNKNOWN_WRITE_CONCERN = 79,
+    CODE_UNSATISFIABLE_WRITE_CONCERN = 100,
     CODE_OBJECT_TOO_LARGE = 10334,
     CODE_DUPLICATE_KEY = 11000
 };

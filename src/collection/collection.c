@@ -20,6 +20,8 @@ static void report_batch(struct inserter *inserter, struct buffer *scratch)
         if (entry->state == ENTRY_INSERTED) {
             inserter->inserted++;
             inserter->on_inserted(inserter->context, id);
+        } else if (entry->state == ENTRY_UNCERTAIN) {
+            inserter->uncertain++;
         } else if (entry->state == ENTRY_REFUSED) {
             const char *message =
                 entry->message == NO_MESSAGE ? "" : batch->messages.data + entry->message;

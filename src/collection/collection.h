@@ -20,6 +20,7 @@ struct inserter {
 
     uint64_t inserted;
     uint64_t refused;
+    uint64_t uncertain; /* after trouble: how many that follow the inserted ones may be in too */
     bool saw_custom_id;
     struct batch batch;
     uint64_t batch_start; /* the index of its first document */

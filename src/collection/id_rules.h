@@ -6,8 +6,8 @@
 #include "support/buffer.h"
 
 #define IMMUTABLE_ID_ADVICE                                                                        \
-    "_id is immutable; to change it, insert the document under the new _id, then delete the old "  \
-    "one"
+    "_id is immutable; to change it, delete the document and then insert it under the new "        \
+    "_id, in one transaction"
 
 /* Refuses a document whose _id MongoDB would refuse. One with none passes. */
 bool check_id(struct span document, struct failure *failure);

@@ -1,5 +1,6 @@
 #include "cli/collection_io.h"
 #include "cli/commands/commands.h"
+#include "cli/interrupt.h"
 #include "cli/progress.h"
 #include "cli/spool.h"
 
@@ -15,6 +16,7 @@ struct import {
     struct inserter inserter;
     bool quiet;
     bool checked_sharding;
+    bool has_reported;
     struct spool ids;
     struct spool errors;
     bool failed; /* in writing, which ends the import */
@@ -44,10 +46,26 @@ static void record_error(void *context, uint64_t index, int code, const char *me
         complain("index %llu: code %d: %s", (unsigned long long)index, code, message);
 }
 
-static void flush(void *context)
+static void flush(struct import *import)
 {
-    struct import *import = context;
     import->failed = import->failed || !inserter_flush(&import->inserter, &import->failure);
+}
+
+static void flush_in_pause(void *import)
+{
+    interrupt_defer();
+    flush(import);
+    interrupt_allow();
+}
+
+/* Only a read may be interrupted: no write is under way then, so the count is exact. */
+static enum step read_document(struct source *source, struct document *document,
+                               struct failure *failure)
+{
+    interrupt_allow();
+    enum step step = source_next(source, document, failure);
+    interrupt_defer();
+    return step;
 }
 
 static void warn_of_sharding(struct import *import)
@@ -72,7 +90,7 @@ static bool import_all(struct import *import, struct source *source, struct fail
     struct document document;
     enum step step = STEP_OK;
     while (!import->failed && !inserter_has_stopped(&import->inserter) &&
-           (step = source_next(source, &document, failure)) == STEP_OK) {
+           (step = read_document(source, &document, failure)) == STEP_OK) {
         /* A pause within that read may have flushed, and ended the import. */
         if (!import->failed && !inserter_has_stopped(&import->inserter))
             import->failed = !inserter_add(&import->inserter, document.bson, &import->failure);
@@ -91,7 +109,11 @@ static bool import_all(struct import *import, struct source *source, struct fail
 
 static bool output_result(struct import *import)
 {
+    unsigned long long uncertain = import->inserter.uncertain;
+    import->has_reported = true;
     output_format("{\"insertedCount\":%llu", (unsigned long long)import->inserter.inserted);
+    if (uncertain > 0)
+        output_format(",\"uncertainCount\":%llu", uncertain);
     output_string(import->quiet ? "" : ",\"insertedIds\":[");
     bool whole = spool_output(&import->ids);
     output_string(import->quiet ? ",\"writeErrors\":[" : "],\"writeErrors\":[");
@@ -100,7 +122,30 @@ static bool output_result(struct import *import)
     if (import->inserter.refused > MAX_COMPLAINTS)
         complain("%llu documents were refused; the first are shown",
                  (unsigned long long)import->inserter.refused);
+    if (uncertain > 0)
+        complain("the fate of the last write is unknown: up to %llu more document%s may be in",
+                 uncertain, plural(uncertain));
     return whole;
+}
+
+static void close_store(struct import *import)
+{
+    store_close(import->inserter.collection.store);
+    import->inserter.collection.store = NULL;
+}
+
+/* Closing a file moves what was committed out of its log, so that the file alone is whole. */
+static void report_interruption(void *context)
+{
+    struct import *import = context;
+    if (!import->has_reported) {
+        progress_end();
+        output_result(import);
+        if (import->failed)
+            report_failure(&import->failure);
+        complain("interrupted; the result counts what went in");
+    }
+    close_store(import);
 }
 
 /* An argument is read twice, so that a typing mistake at its end inserts nothing. */
@@ -123,7 +168,7 @@ static struct source *open_documents(struct import *import, const struct call *c
 
     const char *path = call->options[SOURCE_FILE] ? call->options[SOURCE_FILE] : "-";
     struct source *source =
-        open_source(path, (struct pause_hook){flush, import, PATIENCE_MS}, failure);
+        open_source(path, (struct pause_hook){flush_in_pause, import, PATIENCE_MS}, failure);
     if (!source)
         return NULL;
     /* From a dump of several collections, the namesake is the natural one. */
@@ -150,18 +195,29 @@ static enum exit_status run(const struct call *call)
         .quiet = call->options[QUIET] != NULL,
     };
     struct failure failure;
+    if (!interrupt_watch(report_interruption, &import, &failure))
+        return report_failure(&failure);
     struct source *source = NULL;
-    bool ok = open_collection(&import.inserter.collection, call, &failure) &&
-              (source = open_documents(&import, call, &failure)) != NULL;
+    if (open_collection(&import.inserter.collection, call, &failure)) {
+        interrupt_allow();
+        source = open_documents(&import, call, &failure);
+        interrupt_defer();
+    }
+    bool ok = source != NULL;
     if (ok) {
         ok = import_all(&import, source, &failure);
         if (!output_result(&import) && ok)
             ok = fail(&failure, "the count is right, but the lists are incomplete: out of memory");
     }
+    output_flush();
+    enum exit_status status = import.inserter.refused ? EXIT_NO : EXIT_DONE;
+    if (!ok)
+        status = report_failure(&failure);
     source_close(source);
+    close_store(&import);
+    interrupt_unwatch();
     inserter_free(&import.inserter);
-    store_close(import.inserter.collection.store);
-    return !ok ? report_failure(&failure) : import.inserter.refused ? EXIT_NO : EXIT_DONE;
+    return status;
 }
 
 const struct command command_insert = {
