@@ -47,8 +47,7 @@ static void take_turn(void)
         nanosleep(&tick, NULL);
     }
     yield_to_next_signal();
-    fputs("oid: waiting for a write to end; a second signal stops at once, with no count\n",
-          stderr);
+    fputs("oid: waiting for the database; a second signal stops at once, with no count\n", stderr);
     pthread_mutex_lock(&watch.turn);
 }
 

@@ -56,8 +56,16 @@ bool inserter_flush(struct inserter *inserter, struct failure *failure)
     return ok;
 }
 
-bool inserter_add(struct inserter *inserter, struct span document, struct failure *failure)
+/* A server keeps any bytes as text. A file, the store without shards, would take them for damage.
+ */
+static bool keeps_bad_text(const struct store *store)
 {
+    return store->methods->put_loose_shard_key != NULL;
+}
+
+bool inserter_add(struct inserter *inserter, const struct document *given, struct failure *failure)
+{
+    struct span document = given->bson;
     struct batch *batch = &inserter->batch;
     struct value id = document_get(document, SPAN("_id"));
     objectid_t fresh;
@@ -75,6 +83,9 @@ bool inserter_add(struct inserter *inserter, struct span document, struct failur
         return false;
     if (batch_document(batch, &entry).length > MAX_DOCUMENT_SIZE)
         batch_refuse(batch, &entry, CODE_OBJECT_TOO_LARGE, "with its _id, " TOO_LARGE);
+    else if (given->has_bad_text && !keeps_bad_text(inserter->collection.store))
+        batch_refuse(batch, &entry, CODE_BAD_VALUE,
+                     "the document has text that is not UTF-8, which a file cannot hold");
     else if (!check_id(document, failure))
         batch_refuse(batch, &entry, failure->code, failure->message);
     buffer_add(&batch->entries, &entry, sizeof entry);

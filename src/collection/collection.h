@@ -27,7 +27,7 @@ struct inserter {
 };
 
 /* Gives the document a new ObjectId if it has no _id. False means trouble, not a refusal. */
-bool inserter_add(struct inserter *inserter, struct span document, struct failure *failure);
+bool inserter_add(struct inserter *inserter, const struct document *given, struct failure *failure);
 bool inserter_flush(struct inserter *inserter, struct failure *failure);
 void inserter_free(struct inserter *inserter);
 

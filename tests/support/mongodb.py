@@ -105,7 +105,7 @@ replica_set = functools.cache(ReplicaSet)
 
 @contextlib.contextmanager
 def fail_point(client, name, mode, **data):
-    """Turns a fail point on for a while, in a server that is no part of the cluster."""
+    """Turns a fail point on for a while, in one mongod."""
     client.admin.command("configureFailPoint", name, mode=mode, data=data)
     try:
         yield

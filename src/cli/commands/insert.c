@@ -93,7 +93,7 @@ static bool import_all(struct import *import, struct source *source, struct fail
            (step = read_document(source, &document, failure)) == STEP_OK) {
         /* A pause within that read may have flushed, and ended the import. */
         if (!import->failed && !inserter_has_stopped(&import->inserter))
-            import->failed = !inserter_add(&import->inserter, document.bson, &import->failure);
+            import->failed = !inserter_add(&import->inserter, &document, &import->failure);
         warn_of_sharding(import);
         if (progress_is_due(&progress))
             progress_draw(&progress, source_progress(source));
