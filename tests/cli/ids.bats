@@ -3,15 +3,18 @@
 # new, inspect, time, convert and check.
 
 load ../support/helpers
+set -o pipefail
 
 @test "new: three ids differ only in the counter, by one each" {
+    before=$(date +%s)
     mapfile -t ids < <(oid new -n 3)
     same "${#ids[@]}" 3
     for i in 1 2; do
         same "${ids[i]:0:18}" "${ids[0]:0:18}"
         same $((16#${ids[i]:18})) $(((16#${ids[0]:18} + i) % 16#1000000))
     done
-    (($(date +%s) - $(oid time --unix "${ids[0]}") < 60))
+    seconds=$(oid time --unix "${ids[0]}")
+    ((before - 1 <= seconds && seconds <= $(date +%s)))
 }
 
 @test "new: each process has its own random value" {
@@ -41,7 +44,7 @@ load ../support/helpers
 }
 
 @test "inspect: parts and age" {
-    run oid inspect "$ID"
+    run -0 oid inspect "$ID"
     contains "$output" "2012-10-17T21:13:27Z (Unix 1350508407)"
     contains "$output" "years ago"
     contains "$output" "random   bcf86cd799"
@@ -54,14 +57,15 @@ load ../support/helpers
     fields='"id":"'$ID'","time":"2012-10-17T21:13:27Z","seconds":1350508407,"random":"bcf86cd799","counter":4427793'
     prints "{$fields}" oid inspect --json "$ID"
     prints "{$fields"',"machine":"bcf86c","pid":"d799"}' oid inspect --json --legacy "$ID"
-    run oid inspect --legacy "$ID"
+    run -0 oid inspect --legacy "$ID"
     contains "$output" "machine  bcf86c"
     contains "$output" "name neither"
 }
 
 @test "inspect: colour on a terminal, unless NO_COLOR is set" {
     contains "$(TERM=xterm NO_COLOR='' script -qec "oid inspect $ID" /dev/null)" $'\e[32m507f1f77'
-    [[ $(TERM=xterm NO_COLOR=1 script -qec "oid inspect $ID" /dev/null) != *$'\e'* ]]
+    TERM=xterm NO_COLOR=1 run -0 script -qec "oid inspect $ID" /dev/null
+    [[ $output == *"$ID"* && $output != *$'\e'* ]]
 }
 
 @test "time: known ids, and both ends of the range" {
@@ -73,6 +77,7 @@ load ../support/helpers
 
 @test "time: agrees with date over the whole range" {
     oid range --from @0 --to @4294967295 --split 20011 | cut -f1 >ids
+    same "$(wc -l <ids)" 20011
     oid time --unix <ids | sed 's/^/@/' >seconds
     diff <(oid time <ids) <(date -u -f seconds +%FT%TZ)
     diff <(oid time --zone America/St_Johns <ids) <(TZ=America/St_Johns date -f seconds +%FT%T%:z)
@@ -168,7 +173,6 @@ END
 
 @test "ten million lines stay under 16 MiB" {
     skip_if_sanitized
-    set -o pipefail
     under_mib 16 oid new -n 10000000 | under_mib 16 oid convert --to hex |
         under_mib 16 oid time | wc -l >count
     same "$(<count)" 10000000

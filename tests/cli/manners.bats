@@ -2,6 +2,7 @@
 # What every command does alike.
 
 load ../support/helpers
+set -o pipefail
 
 @test "bare oid prints help, and each command has help with examples" {
     run -0 oid

@@ -2,6 +2,7 @@
 # Each id command once, on every platform. $OID runs oid there, perhaps through an emulator.
 
 load ../support/helpers
+set -o pipefail
 
 oid() {
     $OID "$@"
@@ -22,7 +23,8 @@ oid() {
     same "$(sort -u first second | grep -cxE '[0-9a-f]{24}')" 6000
     seconds=$((16#$(head -c 8 first)))
     ((before - 1 <= seconds && seconds <= $(date +%s)))
-    [[ $(head -c 18 first | tail -c 10) != $(oid new | cut -c 9-18) ]]
+    other=$(oid new)
+    [[ $(head -c 18 first | tail -c 10) != "${other:8:10}" ]]
 }
 
 @test "inspect, time, range and check" {

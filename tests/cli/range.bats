@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # $gte and $oid are MongoDB's
 
 load ../support/helpers
+set -o pipefail
 
 ZEROS=0000000000000000
 

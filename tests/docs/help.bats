@@ -2,6 +2,7 @@
 # The man pages and completions.
 
 load ../support/helpers
+set -o pipefail
 
 @test "they are in step with --help; if not, run scripts/generate-help.py" {
     "$ROOT/scripts/generate-help.py" oid .
@@ -10,13 +11,20 @@ load ../support/helpers
 }
 
 @test "the man pages name every option and every function" {
-    for command in $(oid --help | sed -n '/^Commands/,/^$/s/^  \(\w*\).*/\1/p'); do
+    commands=$(oid --help | sed -n '/^Commands/,/^$/s/^  \(\w*\).*/\1/p')
+    contains "$commands" audit
+    checked=0
+    for command in $commands; do
         section=$(tr -d "\\\\" <"$BUILD/man/oid.1" | sed -n "/^.SS oid $command /,/^.S[SH]/p")
         for option in $(oid "$command" --help | sed -n 's/^  [-, a-zA-Z]\{4\}\(--[a-z-]*\).*/\1/p'); do
             contains "$section" "fB${option}fR"
+            checked=$((checked + 1))
         done
     done
-    for function in $(nm -Dj --defined-only "$BUILD/lib/libobjectid.so"); do
+    ((checked > 0))
+    functions=$(nm -Dj --defined-only "$BUILD/lib/libobjectid.so")
+    contains "$functions" objectid_parse
+    for function in $functions; do
         grep -qw "fB$function" "$BUILD/man/objectid.3"
     done
 }

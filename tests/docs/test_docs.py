@@ -4,12 +4,20 @@ A `console` block is commands, after `$ `, and their output. A page's blocks run
 copy of the samples. A line of `...` stands for any lines. After `<!-- varies -->`, digits may
 differ. A `c` block is saved as example.c for the commands that follow. /usr/local stands for a
 fresh install, and `<!-- needs SERVER -->` starts a server for the page.
+
+Every command of a pipe must exit with 0, unless the page shows why not:
+- 1 or 2 goes with an error message in the output, such as `oid find: ...` or `ERROR: ...`;
+- 1 also goes with `2>`, which hides the message, and with a command whose answer it is: audit
+  (unless the output says "All clear"), grep, diff or cmp;
+- any status goes with a next command of `echo $?`.
 """
 import functools
 import os
 import re
 import shutil
+import signal
 import subprocess
+from pathlib import Path
 
 import mongodb
 import postgresql
@@ -18,6 +26,11 @@ import tap
 BLOCK = re.compile(r"(<!-- varies -->\n)?^```(console|c)\n(.*?)^```", re.M | re.S)
 COMMAND = re.compile(r"^\$ (.*\n(?:(?:>|    (?<=[\\|]\n    )).*\n)*)", re.M)
 MARK = "\x1e"
+# Prints the statuses of the last pipe between marks, and keeps $? for the next command.
+REPORT = f'report() {{ printf "{MARK}%s{MARK}" "${{*:2}}"; return "$1"; }}\n'
+MESSAGE = re.compile(r"^(oid( [a-z]+)?|ERROR|psql|\w+ error.*|Error): ", re.M)
+ANSWERS_WITH_1 = re.compile(r"\b(audit|grep|diff|cmp)\b|2>(?!&)")
+CLOSED_PIPE = 128 + signal.SIGPIPE
 
 
 def steps_of(page):
@@ -58,16 +71,51 @@ def outputs_of(page):
     environment = {**os.environ, **servers_for(page.read_text()),
                    "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "LD_LIBRARY_PATH": f"{prefix}/lib"}
 
-    script = "".join(f"{command}printf {MARK}\n" for command, _, _ in steps_of(page))
+    script = REPORT + "".join(command + 'report $? "${PIPESTATUS[@]}"\n'
+                              for command, _, _ in steps_of(page))
     done = subprocess.run(["bash", "-c", script.replace("/usr/local", prefix)], env=environment,
                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT, text=True)
-    return re.sub(r"(?m) +$", "", done.stdout).split(MARK)[:-1]
+    parts = re.sub(r"(?m) +$", "", done.stdout).split(MARK)
+    return [(output, [int(status) for status in statuses.split()])
+            for output, statuses in zip(parts[::2], parts[1::2])]
+
+
+def is_explained(statuses, command, shown):
+    allowed = {0}
+    if MESSAGE.search(shown):
+        allowed |= {1, 2}
+    if ANSWERS_WITH_1.search(command) and "All clear" not in shown:
+        allowed.add(1)
+    return statuses[-1] in allowed and set(statuses[:-1]) <= allowed | {CLOSED_PIPE}
 
 
 def check_page(page):
-    for (command, expected, varies), got in zip(steps_of(page), outputs_of(page), strict=True):
+    steps = list(steps_of(page))
+    next_commands = [command for command, _, _ in steps[1:]] + [""]
+    for step, next_command, result in zip(steps, next_commands, outputs_of(page), strict=True):
+        (command, expected, varies), (got, statuses) = step, result
         assert re.fullmatch(pattern_for(expected, varies), got), f"$ {command}{got}"
+        assert next_command == "echo $?\n" or is_explained(statuses, command, expected), \
+            f"$ {command}exited with {statuses}, and the page does not show why"
+
+
+def test_an_unexplained_status_fails_a_page():
+    page = Path("page.md").resolve()
+    for number, (block, passes) in enumerate([
+        ("$ false\n", False),
+        ("$ oid new --nope 2>/dev/null | cat\n", False),
+        ("$ false\n$ echo $?\n1\n", True),
+    ]):
+        page.write_text(f"```console\n{block}```\n")
+        os.mkdir(page.parent / str(number))
+        os.chdir(page.parent / str(number))
+        try:
+            check_page(page)
+        except AssertionError as error:
+            assert not passes and "does not show why" in str(error), error
+        else:
+            assert passes, block
 
 
 def test_links_lead_somewhere():

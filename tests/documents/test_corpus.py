@@ -7,7 +7,7 @@ import re
 
 import tap
 
-CORPUS = Path(os.environ.get("BSON_CORPUS", tap.ROOT.parent / "shared/bson-corpus"))
+CORPUS = Path(os.environ.get("BSON_CORPUS", tap.SHARED / "bson-corpus"))
 
 
 def copy(data, style, status=0):
@@ -55,6 +55,7 @@ def check_valid(cases):
 
 def check_file(path):
     suite = json.loads(path.read_text())
+    assert suite.keys() & {"valid", "decodeErrors", "parseErrors"}, "the file has no cases"
     check_valid(suite.get("valid", []))
     for case in suite.get("decodeErrors", []):
         copy(bytes.fromhex(case["bson"]), "bson", status=2)
@@ -69,6 +70,7 @@ def check_file(path):
 
 
 def absent():
+    assert not CORPUS.exists(), f"{CORPUS} holds no JSON files"
     raise tap.Skip(f"there is no corpus in {CORPUS}; set BSON_CORPUS")
 
 

@@ -15,8 +15,10 @@ chance = random.Random(1)
 
 def keys_of(values):
     text = "".join(json.dumps({"_id": value}) + "\n" for value in values)
-    return subprocess.run([os.environ["BUILD"] + "/tests/print_keys"], input=text, text=True,
+    keys = subprocess.run([os.environ["BUILD"] + "/tests/print_keys"], input=text, text=True,
                           stdout=subprocess.PIPE, check=True).stdout.split()
+    tap.same(len(keys), len(values))
+    return keys
 
 
 def random_number():

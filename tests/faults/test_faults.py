@@ -69,7 +69,7 @@ def check_call(call):
     words = shlex.split(call)
     _, before = attempt(["--version"])
     right, after = attempt(words)
-    assert right.returncode < 2, right.stderr
+    assert right.returncode in (0, 1), right.stderr
 
     errors = 0
     for kind, lasting in itertools.product(["alloc", "read", "write"], [{}, {"FAIL_ON": "1"}]):

@@ -29,6 +29,9 @@ def check(program):
 
 
 def test_libbson():
+    if subprocess.run(["pkg-config", "--exists", "libbson-1.0"]).returncode != 0:
+        assert not os.environ.get("REQUIRE_SERVERS"), "libbson is not installed"
+        raise tap.Skip("needs libbson-dev")
     subprocess.run(f"cc -O2 '{peer_programs.PEERS}/peer.c' '-I{tap.ROOT}/include' -o peer "
                    '"$BUILD/lib/libobjectid.a" $(pkg-config --cflags --libs libbson-1.0)',
                    shell=True, check=True)

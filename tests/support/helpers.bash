@@ -6,6 +6,7 @@ bats_require_minimum_version 1.5.0
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 SAMPLES=$ROOT/tests/data/samples
 FAULTS=$ROOT/tests/data/faults
+SHARED=${ROOT%/*}/shared # data that is not ours, read in place beside the checkout
 ID=507f1f77bcf86cd799439011
 OTHER=615cc1b3f72d5c4b1e9b1e2a
 
@@ -13,6 +14,40 @@ OTHER=615cc1b3f72d5c4b1e9b1e2a
 setup() {
     mkdir "$BATS_TEST_TMPDIR/work"
     cd "$BATS_TEST_TMPDIR/work" || return
+    watch_for_lost_failures
+}
+
+teardown() {
+    local marks
+    marks=$(find "$BATS_TEST_TMPDIR" -maxdepth 1 -name 'failure.*' -exec cat {} +)
+    [[ -z $marks ]] || {
+        printf '%s\n' "$marks"
+        return 1
+    }
+}
+
+# mark_failure MESSAGE: fails the test at its end, even from a pipe, $(...) or <(...).
+mark_failure() {
+    echo "$1" >>"$BATS_TEST_TMPDIR/failure.marked"
+}
+
+# 1 is an answer, such as a finding. SIGINT, SIGKILL, SIGPIPE and SIGTERM are sent on purpose.
+mark_trouble() {
+    local status=$?
+    case $status in
+    1 | 130 | 137 | 141 | 143) ;;
+    *) mark_failure "A subshell met status $status. If that is meant, use run or fails." ;;
+    esac
+}
+
+# The shell drops the status of $(...) in an argument and of <(...), so errors there leave a mark.
+# So does a sanitizer's report, from whatever process.
+watch_for_lost_failures() {
+    ERROR_HANDLERS=(bats_error_trap mark_trouble)
+    TEST_SHELL=$BASHPID
+    trap '"${ERROR_HANDLERS[BASHPID != TEST_SHELL]}"' ERR
+    export ASAN_OPTIONS=${ASAN_OPTIONS:-}:handle_abort=1:log_path=$BATS_TEST_TMPDIR/failure
+    export UBSAN_OPTIONS=${UBSAN_OPTIONS:-}:log_path=$BATS_TEST_TMPDIR/failure
 }
 
 same() {
@@ -56,16 +91,21 @@ skip_if_sanitized() {
     [[ -z ${SANITIZED:-} ]] || skip "a sanitizer changes the use of memory"
 }
 
-# under_mib LIMIT COMMAND...: runs it, and checks its peak memory.
+# need_shared PATH: skips the test unless $SHARED holds this.
+need_shared() {
+    [[ -e $SHARED/$1 ]] || skip "there is no $SHARED/$1"
+}
+
+# under_mib LIMIT COMMAND...: runs it. Too much memory, or a status above 1, fails the test wherever
+# the call stands.
 under_mib() {
-    local limit=$1 report
+    local limit=$1 report status=0
     shift
     report=$(mktemp -p "$BATS_TEST_TMPDIR")
-    /usr/bin/time -q -f %M -o "$report" "$@" || return
-    (($(<"$report") < limit * 1024)) || {
-        echo "$* used $(<"$report") KiB" >&2
-        return 1
-    }
+    /usr/bin/time -q -f %M -o "$report" "$@" || status=$?
+    ((status <= 1)) || [[ " ${FUNCNAME[*]} " == *" run "* ]] || mark_failure "$* exited with $status"
+    (($(<"$report") < limit * 1024)) || mark_failure "$* used $(<"$report") KiB"
+    return "$status"
 }
 
 # answers_while_waiting INPUT OUTPUT COMMAND...: it prints a line before its input ends.
@@ -77,7 +117,7 @@ answers_while_waiting() {
     pid=$!
     exec {to}>to {from}<from
     printf '%s\n' "$input" >&"$to"
-    read -r -t 20 -u "$from" line || true
+    read -r -t 20 -u "$from" line || line="no whole line in time"
     exec {to}>&-
     cat <&"$from" >/dev/null
     wait "$pid"

@@ -9,10 +9,18 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES = ROOT / "tests/data/samples"
 FAULTS = ROOT / "tests/data/faults"
+SHARED = ROOT.parent / "shared"  # data that is not ours, read in place beside the checkout
 
 
 class Skip(Exception):
     """Raised with the reason why a test cannot run here."""
+
+
+def shared(path):
+    """Returns this path within SHARED, or skips the test if it is absent."""
+    if not (SHARED / path).exists():
+        raise Skip(f"there is no {SHARED / path}")
+    return SHARED / path
 
 
 def same(got, expected):
@@ -35,6 +43,10 @@ def functions_in(namespace):
 
 def run(tests):
     """Runs each (name, function) in an empty folder, and exits."""
+    if not __debug__:
+        sys.exit("Python is ignoring assertions: unset PYTHONOPTIMIZE")
+    tests = list(tests)
+    assert tests, "the suite has no tests"
     failed = False
     for number, (name, test) in enumerate(tests, 1):
         with tempfile.TemporaryDirectory() as folder:
@@ -44,7 +56,7 @@ def run(tests):
                 print(f"ok {number} - {name}", flush=True)
             except Skip as reason:
                 print(f"ok {number} - {name} # SKIP {reason}", flush=True)
-            except Exception:
+            except (Exception, SystemExit):
                 failed = True
                 print(f"not ok {number} - {name}")
                 print("# " + traceback.format_exc().replace("\n", "\n# "), flush=True)
