@@ -1,7 +1,9 @@
 # scripts/fuzz builds these, with the whole project instrumented.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-foreach(target archive bson csv extract text)
-  add_executable(fuzz_${target} ${target}.c round_trip.c)
-  target_link_libraries(fuzz_${target} PRIVATE oid_audit)
-  target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+add_library(fuzzing OBJECT product.c refills.c)
+target_link_libraries(fuzzing PUBLIC oid_audit oid_collection ZLIB::ZLIB)
+target_link_options(fuzzing INTERFACE -fsanitize=fuzzer LINKER:--wrap=read)
+foreach(target archive bson csv extract filter gzip text update)
+  add_executable(fuzz_${target} ${target}.c)
+  target_link_libraries(fuzz_${target} PRIVATE fuzzing)
 endforeach()

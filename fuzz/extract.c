@@ -1,5 +1,7 @@
 /* objectid_extract, and the scanner fed in two pieces against the scanner fed in one. */
-#include "round_trip.h"
+#include "fuzz.h"
+
+#include <objectid.h>
 
 /* A digest of the ids found and their offsets. */
 static uint64_t scan(const char *text, size_t size, size_t cut, objectid_t *last)

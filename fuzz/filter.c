@@ -1,0 +1,8 @@
+/* The filters of the embedded store. */
+#include "fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    product_filter((struct bytes){data, size});
+    return 0;
+}
