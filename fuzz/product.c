@@ -52,7 +52,7 @@ static void check_document(struct span bson)
     require(rewrite_document(&rewriter, &result, bson, &failure) &&
                 document_validate(result, &failure),
             "the rewritten document is not valid");
-    buffer_free(&rewriter.out);
+    rewriter_free(&rewriter);
 }
 
 bool product_read_documents(FILE *record, const char *path)
@@ -65,7 +65,8 @@ bool product_read_documents(FILE *record, const char *path)
         fprintf(record, PLACE_FORMAT ": in %zu: ", PLACE_PARTS(document.place),
                 document.collection);
         fwrite(document.bson.data, 1, document.bson.length, record);
-        check_document(document.bson);
+        if (!document.has_bad_text)
+            check_document(document.bson);
         require(audit_add(audit, &document, &failure), "the audit failed");
     }
     if (step == STEP_FAILED)

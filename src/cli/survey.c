@@ -121,8 +121,7 @@ bool survey_source(struct survey *survey, const char *path, struct failure *fail
     struct source *source = open_source(path, flush_on_pause, failure);
     if (!source)
         return false;
-    if (source_select(source, survey->wanted_count == 1 ? *survey->wanted : NULL) > 1 &&
-        survey->as_one)
+    if (source_select_any(source, survey->wanted, survey->wanted_count) > 1 && survey->as_one)
         complain("%s: --as-one also joins its collections with each other; --collection picks one",
                  path);
 

@@ -56,8 +56,7 @@ bool inserter_flush(struct inserter *inserter, struct failure *failure)
     return ok;
 }
 
-/* A server keeps any bytes as text. A file, the store without shards, would take them for damage.
- */
+/* A server keeps any bytes as text. A file, which has no shards, would take them for damage. */
 static bool keeps_bad_text(const struct store *store)
 {
     return store->methods->put_loose_shard_key != NULL;

@@ -58,7 +58,9 @@ def check_file(path):
     assert suite.keys() & {"valid", "decodeErrors", "parseErrors"}, "the file has no cases"
     check_valid(suite.get("valid", []))
     for case in suite.get("decodeErrors", []):
-        copy(bytes.fromhex(case["bson"]), "bson", status=2)
+        # Servers store such text, so it is read. Only printing it as text is refused.
+        is_bad_text = re.search("(invalid|bad) UTF-8", case["description"], re.IGNORECASE)
+        copy(bytes.fromhex(case["bson"]), "canonical" if is_bad_text else "bson", status=2)
     for case in suite.get("parseErrors", []):
         text = case["string"]
         if re.search(r'"\$date" *: *\d+ *}', text):

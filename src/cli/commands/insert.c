@@ -173,7 +173,10 @@ static struct source *open_documents(struct import *import, const struct call *c
         return NULL;
     /* From a dump of several collections, the namesake is the natural one. */
     const char *wanted = call->options[COLLECTION];
-    if (!wanted && source_collection_count(source) > 1)
+    size_t count = source_collection_count(source);
+    for (size_t i = 0; i < source_skip_count(source); i++)
+        count += *source_skip(source, i).collection.name != '\0';
+    if (!wanted && count > 1)
         wanted = call->arguments[0];
     if (select_one_collection(source, path, wanted, failure))
         return source;

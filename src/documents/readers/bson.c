@@ -13,8 +13,6 @@ static enum step check_and_take(struct input *input, struct document *document,
     document->bson = (struct span){input->window.data, size};
     if (!document_check(document->bson, &document->has_bad_text, failure))
         return STEP_FAILED;
-    if (document->has_bad_text && !document_validate(document->bson, failure))
-        return STEP_FAILED;
     input_consume(input, size);
     return STEP_OK;
 }
