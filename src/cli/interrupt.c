@@ -35,7 +35,9 @@ static void yield_to_next_signal(void)
             signal(endings[i], SIG_DFL);
         }
     }
-    pthread_sigmask(SIG_SETMASK, &watch.former_mask, NULL);
+    sigset_t mask = watch.former_mask;
+    sigaddset(&mask, DISMISSAL);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
 static void take_turn(void)

@@ -70,7 +70,7 @@ static struct source *allocate(struct failure *failure)
     if (source)
         source->reader.catalog = &source->catalog;
     else
-        failure_set(failure, 0, "out of memory");
+        (void)fail_memory(failure);
     return source;
 }
 

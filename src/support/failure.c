@@ -10,6 +10,7 @@ void failure_set(struct failure *failure, int code, const char *format, ...)
     vsnprintf(failure->message, sizeof failure->message, format, arguments);
     va_end(arguments);
     failure->code = code;
+    failure->is_systems = false;
 }
 
 void failure_locate(struct failure *failure, const char *format, ...)
@@ -21,4 +22,5 @@ void failure_locate(struct failure *failure, const char *format, ...)
     vsnprintf(place, sizeof place, format, arguments);
     va_end(arguments);
     failure_set(failure, cause.code, "%s: %s", place, cause.message);
+    failure->is_systems = cause.is_systems;
 }

@@ -15,6 +15,7 @@
 
 struct failure {
     int code; /* MongoDB's number if a rule refused the request, or 0 if the work itself failed */
+    bool is_systems; /* memory ran out, or a system call failed */
     char message[2048];
 };
 
@@ -29,6 +30,8 @@ PRINTF_LIKE(2) void failure_locate(struct failure *failure, const char *format, 
 /* These are false, for `return fail(...)`. As macros, they let analysers see that. */
 #define fail(failure, ...) (failure_set((failure), 0, __VA_ARGS__), false)
 #define refuse(failure, code, ...) (failure_set((failure), (code), __VA_ARGS__), false)
-#define fail_memory(failure) fail((failure), "out of memory")
+#define fail_system(failure, ...)                                                                  \
+    (failure_set((failure), 0, __VA_ARGS__), (failure)->is_systems = true, false)
+#define fail_memory(failure) fail_system((failure), "out of memory")
 
 #endif

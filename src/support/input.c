@@ -128,7 +128,7 @@ static bool read_file(struct input *input, void *bytes, size_t *count, struct fa
         result = read(input->descriptor, bytes, READ_SIZE);
     while (result < 0 && (errno == EINTR || (errno == EAGAIN && input_is_ready(input, -1))));
     if (result < 0)
-        return fail(failure, "%s: %s", input->name, strerror(errno));
+        return fail_system(failure, "%s: %s", input->name, strerror(errno));
     *count = (size_t)result;
     input->file_done += *count;
     return true;

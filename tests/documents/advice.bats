@@ -136,12 +136,13 @@ advice() {
 }
 
 @test "what is passed over is named, and there is no all-clear" {
-    for source in timeseries.archive timeseries-new-tools.archive oplog-entry-over-16MiB.archive.gz; do
+    for source in timeseries.archive timeseries-new-tools.archive; do
         run -0 oid audit "$FAULTS/$source"
         contains "${lines[0]}" "Not everything was checked"
         same "${lines[1]}" Skipped
         same "$(oid audit --json "$FAULTS/$source" | jq '.skipped | length')" 1
     done
+    contains "$(oid audit "$FAULTS/oplog-entry-over-16MiB.archive.gz")" "an oplog holds changes"
     run -0 oid audit - <<<'{id: 1}'
     contains "${lines[0]}" "Not everything was checked"
 }

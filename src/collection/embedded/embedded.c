@@ -405,7 +405,7 @@ struct store *embedded_open(const char *path, struct failure *failure)
     struct span database = file_stem(path);
     struct embedded *embedded = calloc(1, sizeof *embedded + database.length + 1);
     if (!embedded) {
-        failure_set(failure, 0, "out of memory");
+        (void)fail_memory(failure);
         return NULL;
     }
     if (!file_open(&embedded->file, path, failure)) {

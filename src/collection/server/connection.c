@@ -92,7 +92,7 @@ struct store *server_open(const char *location, const struct store_options *opti
     struct server *server = calloc(1, sizeof *server);
     if (!server) {
         mongoc_client_destroy(client);
-        failure_set(failure, 0, "out of memory");
+        (void)fail_memory(failure);
         return NULL;
     }
     const char *database = mongoc_uri_get_database(mongoc_client_get_uri(client));

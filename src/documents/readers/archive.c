@@ -78,7 +78,7 @@ static size_t add_stream(struct archive *archive, struct span database, struct s
                    sizeof(struct stream));
     if (number != NO_NAME && !archive->streams.failed)
         return number;
-    failure_set(failure, 0, "out of memory");
+    (void)fail_memory(failure);
     return NO_NAME;
 }
 

@@ -51,6 +51,8 @@ bool catalog_lose(struct catalog *catalog, struct source_skip skip, struct failu
 
 bool catalog_skip_metadata(struct catalog *catalog, const char *file, struct failure *failure)
 {
+    if (failure->is_systems)
+        return false;
     failure_locate(failure, "its metadata cannot be read");
     return catalog_skip(catalog, (struct source_skip){{"", ""}, file, failure->message}, failure);
 }

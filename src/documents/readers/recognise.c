@@ -3,6 +3,9 @@
 #include "support/foreign.h"
 #include "support/utf8.h"
 
+/* It is shorter than BSON's length, and its writer may be waiting for our answer. */
+#define SHORTEST_LINE "{}\n"
+
 /* ASCII text in UTF-16 has a NUL in every other byte. BSON's type and first name break that. */
 static bool is_utf16(struct span head)
 {
@@ -40,8 +43,10 @@ static bool starts_with_length(struct span head)
  * magic its first length happens to spell. */
 static enum step peek_document(struct input *input, struct failure *failure)
 {
-    enum step step = input_need(input, LENGTH_SIZE, failure);
-    if (step != STEP_OK)
+    enum step step = input_need(input, strlen(SHORTEST_LINE), failure);
+    if (step == STEP_OK && span_is(input->window, SHORTEST_LINE) && !input_is_ready(input, 100))
+        return STEP_END;
+    if (step != STEP_OK || (step = input_need(input, LENGTH_SIZE, failure)) != STEP_OK)
         return step;
     size_t size = load_le32(input->window.data);
     if (size > MAX_STORED_SIZE)

@@ -374,6 +374,8 @@ static bool finish(struct parser *parser, struct value value, struct span text)
         parser->fault = FAULT_VALUE;
         parser->fault_at = NULL;
     }
+    if (!ok && (parser->out.failed || parser->names.failed || parser->scratch.failed))
+        (void)fail_memory(parser->failure);
     if (!ok && !parser->fault_at)
         parser->fault_at = text.data;
     return ok;
