@@ -2,7 +2,7 @@
 #ifndef EXTENSIONS_SQL_TEXT_H
 #define EXTENSIONS_SQL_TEXT_H
 
-#include "support/span.h"
+#include "base/span.h"
 
 #include <objectid.h>
 

@@ -1,12 +1,12 @@
 /* All that ties the fuzzers to the interfaces of src/. */
 #include "fuzz.h"
 
-#include "audit/audit.h"
-#include "collection/embedded/filter.h"
-#include "collection/embedded/update.h"
-#include "documents/rewrite.h"
-#include "documents/source.h"
-#include "documents/text/printer.h"
+#include "database/source.h"
+#include "document/filter.h"
+#include "document/rewrite.h"
+#include "document/text/printer.h"
+#include "document/update.h"
+#include "jobs/audit/audit.h"
 
 static struct failure failure;
 
@@ -62,7 +62,7 @@ bool product_read_documents(FILE *record, const char *path)
     struct document document;
     enum step step = STEP_FAILED;
     while (source && (step = source_next(source, &document, &failure)) == STEP_OK) {
-        fprintf(record, PLACE_FORMAT ": in %zu: ", PLACE_PARTS(document.place),
+        fprintf(record, "%s: in %zu: ", failure_place_text(document.place).text,
                 document.collection);
         fwrite(document.bson.data, 1, document.bson.length, record);
         if (!document.has_bad_text)
@@ -70,7 +70,7 @@ bool product_read_documents(FILE *record, const char *path)
         require(audit_add(audit, &document, &failure), "the audit failed");
     }
     if (step == STEP_FAILED)
-        fprintf(record, "\n%s", failure.message);
+        fprintf(record, "\n%s", failure_text(&failure).text);
 
     struct findings findings;
     require(audit_finish(audit, &findings, &failure), "the audit failed");
@@ -140,7 +140,7 @@ static bool apply_update(struct buffer *out, struct span request, struct span st
 
 static bool apply_replacement(struct buffer *out, struct span request, struct span stored)
 {
-    return replacement_apply(out, request, stored, &failure);
+    return update_replace(out, request, stored, &failure);
 }
 
 static void check_change(bool (*apply)(struct buffer *, struct span, struct span),

@@ -94,7 +94,7 @@ bats_suites(commands cli/ids cli/manners cli/range cli/scan)
 
 if(TARGET oid-documents)
   add_executable(print_keys documents/print_keys.c)
-  target_link_libraries(print_keys PRIVATE oid_documents)
+  target_link_libraries(print_keys PRIVATE oid_database)
   target_include_directories(print_keys PRIVATE ${PROJECT_SOURCE_DIR}/src)
   bats_suites(commands documents/advice documents/audit documents/bad_input documents/csv documents/rewrite
               documents/sources)

@@ -1,4 +1,4 @@
-set(support ${PROJECT_SOURCE_DIR}/src/support)
+set(support ${PROJECT_SOURCE_DIR}/src/base)
 set(sources arguments.c functions.c ${support}/calendar.c ${support}/utf8.c ${support}/uuid_text.c)
 
 # SQLite finds the entry point from the file's name.
@@ -24,8 +24,8 @@ add_library(objectid::sqlite ALIAS objectid_sqlite)
 # An archive hides nothing, so inner names get a prefix. A test checks that this list is whole.
 foreach(name
         sql_check sql_take_blob sql_read_text sql_read_id sql_read_seconds sql_read_uuid
-        sql_read_mapping civil_time_fault seconds_from_civil civil_from_seconds format_date_time
-        utc_text parse_date_time parse_utc_offset utf8_decode utf8_encode utf8_is_valid
-        is_control_character make_printable excerpt uuid_format uuid_parse)
+        sql_read_mapping calendar_fault calendar_to_seconds calendar_from_seconds calendar_format
+        calendar_utc_text calendar_parse calendar_parse_offset utf8_decode utf8_encode utf8_is_valid
+        utf8_is_control utf8_make_printable utf8_excerpt uuid_format uuid_parse)
   target_compile_definitions(objectid_sqlite PRIVATE ${name}=objectid_sqlite_${name})
 endforeach()

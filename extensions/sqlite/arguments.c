@@ -1,9 +1,9 @@
 #include "arguments.h"
 
 #include "../sql_text.h"
-#include "support/calendar.h"
-#include "support/utf8.h"
-#include "support/uuid_text.h"
+#include "base/calendar.h"
+#include "base/utf8.h"
+#include "base/uuid_text.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -66,7 +66,8 @@ bool sql_read_id(objectid_t *id, const struct sql_call *call)
     case SQLITE_TEXT:
         return sql_read_text(&text, call) &&
                (read_sql_text(id, text) ||
-                reject(call, "'%s' is no ObjectId, which is " SQL_TEXT_RULE, excerpt(text).text));
+                reject(call, "'%s' is no ObjectId, which is " SQL_TEXT_RULE,
+                       utf8_excerpt(text).text));
     default:
         return reject(call, "a number is no ObjectId; quote the digits, and declare their column "
                             "TEXT or BLOB, since other type names turn some ids into numbers");
@@ -92,9 +93,9 @@ static bool seconds_from_text(int64_t *seconds, const struct sql_call *call, str
         return reject(call, "'now' would make its result change; write datetime('now')");
 
     struct date_time date;
-    const char *fault = parse_date_time(&date, text);
+    const char *fault = calendar_parse(&date, text);
     if (fault)
-        return reject(call, "'%s': %s", excerpt(text).text, fault);
+        return reject(call, "'%s': %s", utf8_excerpt(text).text, fault);
     *seconds = date.seconds;
     return true;
 }
@@ -144,7 +145,7 @@ bool sql_read_uuid(uint8_t uuid[OBJECTID_UUID_SIZE], const struct sql_call *call
     return sql_read_text(&text, call) &&
            (uuid_parse(uuid, text) ||
             reject(call, "'%s' is no UUID, which is 32 hex digits or a BLOB of 16 bytes",
-                   excerpt(text).text));
+                   utf8_excerpt(text).text));
 }
 
 bool sql_read_mapping(objectid_uuid_mapping_t *mapping, const struct sql_call *call)

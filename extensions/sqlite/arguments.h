@@ -3,8 +3,8 @@
 #ifndef SQLITE_ARGUMENTS_H
 #define SQLITE_ARGUMENTS_H
 
-#include "support/failure.h"
-#include "support/span.h"
+#include "base/failure.h"
+#include "base/span.h"
 
 #include <objectid.h>
 #include <sqlite3ext.h>

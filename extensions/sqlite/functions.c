@@ -2,8 +2,8 @@
 #include "arguments.h"
 #include "objectid_sqlite.h"
 
-#include "support/calendar.h"
-#include "support/uuid_text.h"
+#include "base/calendar.h"
+#include "base/uuid_text.h"
 
 SQLITE_EXTENSION_INIT1
 
@@ -69,7 +69,7 @@ static void to_time(const struct sql_call *call)
     if (!sql_read_id(&id, call))
         return;
     char text[DATE_TIME_LENGTH + 1] = "";
-    format_date_time(text, objectid_timestamp(&id));
+    calendar_format(text, objectid_timestamp(&id));
     text[strlen("YYYY-MM-DD")] = ' '; /* as datetime() prints it, so that the two compare */
     return_text(call, text);
 }

@@ -1,21 +1,53 @@
-add_library(oid_cli STATIC chart.c command.c forms.c output.c time_option.c zone.c)
-target_link_libraries(oid_cli PUBLIC oid_support)
+add_library(oid_cli STATIC
+    chart.c
+    command.c
+    output.c
+    time_option.c
+    zone.c
+)
+target_link_libraries(oid_cli PUBLIC oid_base)
 
-add_executable(oid oid.c hand_over.c id_input.c
-               commands/check.c commands/convert.c commands/inspect.c commands/new.c
-               commands/range.c commands/scan.c commands/time.c)
-target_link_libraries(oid PRIVATE oid_cli)
+add_executable(oid
+    ids/check.c
+    ids/convert.c
+    ids/forms.c
+    ids/hand_over.c
+    ids/id_input.c
+    ids/inspect.c
+    ids/new.c
+    ids/oid.c
+    ids/range.c
+    ids/scan.c
+    ids/time.c
+)
+target_link_libraries(oid PRIVATE oid_cli oid_io)
 
-if(NOT TARGET oid_collection)
+if(NOT TARGET oid_jobs)
   return()
 endif()
 
-add_executable(oid-documents oid_documents.c collection_io.c cures.c shell_word.c document_io.c interrupt.c progress.c report.c
-               report_json.c spool.c survey.c survey_store.c
-               commands/audit.c commands/delete.c commands/find.c commands/insert.c
-               commands/replace.c commands/rewrite.c commands/update.c)
-find_package(Threads REQUIRED)
-target_link_libraries(oid-documents PRIVATE Threads::Threads oid_cli oid_audit oid_collection)
+add_executable(oid-documents
+    documents/audit.c
+    documents/collection_io.c
+    documents/cures.c
+    documents/delete.c
+    documents/document_io.c
+    documents/find.c
+    documents/insert.c
+    documents/interrupt.c
+    documents/oid_documents.c
+    documents/progress.c
+    documents/replace.c
+    documents/report.c
+    documents/report_json.c
+    documents/rewrite.c
+    documents/shell_word.c
+    documents/spool.c
+    documents/survey.c
+    documents/survey_store.c
+    documents/update.c
+)
+target_link_libraries(oid-documents PRIVATE oid_cli oid_jobs Threads::Threads)
 
 file(RELATIVE_PATH bin_to_libexec ${CMAKE_INSTALL_FULL_BINDIR}
      ${CMAKE_INSTALL_FULL_LIBEXECDIR}/objectid)

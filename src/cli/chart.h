@@ -2,7 +2,7 @@
 #ifndef CLI_CHART_H
 #define CLI_CHART_H
 
-#include "support/timeline.h"
+#include "base/timeline.h"
 
 /* A line for each bar, after `indent`. A stretch of empty periods becomes one line. */
 void output_chart(const struct chart *chart, const char *indent);

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#include "support/utf8.h"
+#include "base/utf8.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -79,7 +79,7 @@ static _Noreturn void reject_option(const struct command *command, int code, con
     }
     char letter[] = {'-', (char)optopt, '\0'};
     struct span name = optopt ? span_of(letter) : (struct span){word, strcspn(word, "=")};
-    die("unknown option '%s'; see 'oid %s --help'", excerpt(name).text, command->name);
+    die("unknown option '%s'; see 'oid %s --help'", utf8_excerpt(name).text, command->name);
 }
 
 static void check_argument_count(const struct call *call)
@@ -154,7 +154,7 @@ uint64_t number_option(const struct call *call, int option, uint64_t least, uint
     if (!ascii_is_digit(*text) || *end || errno || (uint64_t)number < least)
         die("--%s needs a whole number from %llu to 2^63 - 1, not '%s'",
             call->command->options[option].name, (unsigned long long)least,
-            excerpt(span_of(text)).text);
+            utf8_excerpt(span_of(text)).text);
     return (uint64_t)number;
 }
 
@@ -171,5 +171,5 @@ unsigned choice_option(const struct call *call, int option, const char *const *c
         snprintf(list + used, sizeof list - used, "%s%s", i ? ", " : "", choices[i]);
     }
     die("--%s is one of %s; not '%s'", call->command->options[option].name, list,
-        excerpt(span_of(text)).text);
+        utf8_excerpt(span_of(text)).text);
 }

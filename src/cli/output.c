@@ -1,6 +1,6 @@
 #include "cli/output.h"
 
-#include "support/utf8.h"
+#include "base/utf8.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -60,7 +60,7 @@ static void hide_uris(char *message)
 static void print_message(const char *message)
 {
     char printable[2 * sizeof(struct failure)];
-    make_printable(printable, sizeof printable, span_of(message));
+    utf8_make_printable(printable, sizeof printable, span_of(message));
     hide_uris(printable);
     show_status_line("");
     fprintf(stderr, "oid%s%s: %s\n", command_name ? " " : "", command_name ? command_name : "",
@@ -80,7 +80,7 @@ static void recover_or_exit(int error)
 #endif
     if (!pipe_closed) {
         struct failure failure;
-        failure_set(&failure, 0, "cannot write the output: %s", strerror(error));
+        failure_set(&failure, FAILURE_INPUT, "cannot write the output: %s", strerror(error));
         print_message(failure.message);
     }
     exit(EXIT_TROUBLE);
@@ -165,7 +165,7 @@ void output_printable(struct span text)
 {
     const size_t room = OUTPUT_SIZE / 4;
     char *printable = output_reserve(room);
-    make_printable(printable, room, text);
+    utf8_make_printable(printable, room, text);
     output_commit(strlen(printable));
 }
 
@@ -206,10 +206,21 @@ void die(const char *format, ...)
 
 enum exit_status report_failure(const struct failure *failure)
 {
-    if (failure->code == 0) {
-        complain("%s", failure->message);
+    static const char *const cures[] = {
+        [CURE_NONE] = "",
+        [CURE_GIVE_PASSWORD] = "; put that in OID_PASSWORD",
+        [CURE_USE_REPLACE] = ", or use 'oid replace'",
+        [CURE_USE_UPDATE] = "; for operators, use 'oid update'",
+        [CURE_READ_AS_STORE] = "; read it with 'oid find --db'",
+        [CURE_WRITE_BSON] = "; use --output bson",
+        [CURE_CHOOSE_MAPPING] = "; choose one with --from",
+        [CURE_LOWER_MEMORY] = "; with a lower --memory, more of the work goes to disk",
+        [CURE_MOVE_TEMPORARY_FILES] = "; set TMPDIR to a folder with more room, or raise --memory",
+    };
+    if (failure->kind != FAILURE_REFUSAL) {
+        complain("%s%s", failure_text(failure).text, cures[failure->cure]);
         return EXIT_TROUBLE;
     }
-    complain("code %d: %s", failure->code, failure->message);
+    complain("code %d: %s%s", failure->code, failure_text(failure).text, cures[failure->cure]);
     return EXIT_NO;
 }

@@ -2,9 +2,9 @@
 #ifndef CLI_OUTPUT_H
 #define CLI_OUTPUT_H
 
-#include "support/failure.h"
-#include "support/input.h"
-#include "support/span.h"
+#include "base/failure.h"
+#include "base/span.h"
+#include "io/input.h"
 
 #include <stdint.h>
 

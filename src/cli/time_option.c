@@ -1,8 +1,8 @@
 #include "cli/time_option.h"
 
+#include "base/calendar.h"
+#include "base/utf8.h"
 #include "cli/zone.h"
-#include "support/calendar.h"
-#include "support/utf8.h"
 
 #include <objectid.h>
 #include <time.h>
@@ -83,7 +83,7 @@ static const char *read_date(int64_t *seconds, struct span text)
         return "the order of day and month is ambiguous; write the date as YYYY-MM-DD";
 
     struct date_time date;
-    const char *fault = parse_date_time(&date, text);
+    const char *fault = calendar_parse(&date, text);
     if (fault)
         return fault;
     *seconds = date.seconds;
@@ -125,7 +125,7 @@ int64_t time_option(const struct call *call, int option, int64_t otherwise)
     if (!fault && (seconds < 0 || seconds > OBJECTID_MAX_SECONDS))
         fault = OUT_OF_RANGE;
     if (fault)
-        die("--%s '%s': %s", call->command->options[option].name, excerpt(text).text, fault);
+        die("--%s '%s': %s", call->command->options[option].name, utf8_excerpt(text).text, fault);
     return seconds;
 }
 
@@ -136,7 +136,7 @@ struct period period_options(const struct call *call, int start_option, int end_
     period.end = time_option(call, end_option, OBJECTID_MAX_SECONDS + 1);
     if (period.start > period.end)
         die("--%s (%s) is after --%s (%s); swap them", call->command->options[start_option].name,
-            utc_text(period.start).text, call->command->options[end_option].name,
-            utc_text(period.end).text);
+            calendar_utc_text(period.start).text, call->command->options[end_option].name,
+            calendar_utc_text(period.end).text);
     return period;
 }

@@ -1,8 +1,8 @@
 #include "cli/zone.h"
 
+#include "base/calendar.h"
+#include "base/utf8.h"
 #include "cli/output.h"
-#include "support/calendar.h"
-#include "support/utf8.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -36,7 +36,7 @@ void zone_select(const char *name)
 {
     if (!name)
         return;
-    if (parse_utc_offset(&fixed_offset, span_of(name))) {
+    if (calendar_parse_offset(&fixed_offset, span_of(name))) {
         kind = ascii_is_letter(*name) ? ZONE_UTC : ZONE_FIXED;
     } else if (strcmp(name, "local") == 0 || load_zone(name)) {
         kind = ZONE_SYSTEM;
@@ -48,7 +48,7 @@ void zone_select(const char *name)
     } else {
         die("unknown time zone '%s'; give a name from the system's database (tzdata), such as "
             "Europe/Paris, an offset such as +02:00, or local",
-            excerpt(span_of(name)).text);
+            utf8_excerpt(span_of(name)).text);
     }
 }
 
@@ -60,9 +60,9 @@ static int64_t offset_at(int64_t seconds)
     struct tm wall;
     if (!localtime_r(&moment, &wall))
         return 0;
-    return seconds_from_civil(&(struct civil_time){wall.tm_year + 1900, wall.tm_mon + 1,
-                                                   wall.tm_mday, wall.tm_hour, wall.tm_min,
-                                                   wall.tm_sec}) -
+    return calendar_to_seconds(&(struct civil_time){wall.tm_year + 1900, wall.tm_mon + 1,
+                                                    wall.tm_mday, wall.tm_hour, wall.tm_min,
+                                                    wall.tm_sec}) -
            seconds;
 }
 
@@ -82,7 +82,7 @@ static size_t format_offset(char *text, int64_t offset)
 {
     /* The clock of 1970's first day shows the offset's size. Its seconds are nearly always 0. */
     char clock[DATE_TIME_LENGTH];
-    format_date_time(clock, llabs(offset));
+    calendar_format(clock, llabs(offset));
     size_t length = offset % SECONDS_PER_MINUTE ? sizeof "hh:mm:ss" - 1 : sizeof "hh:mm" - 1;
     text[0] = offset < 0 ? '-' : '+';
     memcpy(text + 1, clock + sizeof "YYYY-MM-DD", length);
@@ -97,7 +97,7 @@ void output_time(int64_t seconds)
     static size_t length;
     if (seconds != last_seconds) {
         int64_t offset = offset_at(seconds);
-        format_date_time(text, seconds + offset);
+        calendar_format(text, seconds + offset);
         text[DATE_TIME_LENGTH] = 'Z';
         length = DATE_TIME_LENGTH +
                  (kind == ZONE_UTC ? 1 : format_offset(text + DATE_TIME_LENGTH, offset));

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What the audit finds beyond plain string ids, and that its advice does no harm.
-# shellcheck disable=SC2016,SC2154 # $oid is MongoDB's; bats sets $stderr
+# shellcheck disable=SC1003,SC2016,SC2154 # $oid is MongoDB's; bats sets $stderr
 
 load ../support/helpers
 

@@ -1,6 +1,6 @@
 /* Prints the key of each document's _id in hex, for test_keys.py. */
-#include "documents/key.h"
-#include "documents/source.h"
+#include "database/source.h"
+#include "document/key.h"
 
 int main(void)
 {
@@ -11,7 +11,7 @@ int main(void)
     enum step step = STEP_FAILED;
     while (source && (step = source_next(source, &document, &failure)) == STEP_OK) {
         key.length = 0;
-        put_key(&key, document_get(document.bson, SPAN("_id")));
+        key_append(&key, document_get(document.bson, SPAN("_id")));
         for (size_t i = 0; i < key.length; i++)
             printf("%02x", (uint8_t)key.data[i]);
         printf("\n");

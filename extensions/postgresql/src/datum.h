@@ -4,7 +4,7 @@
 
 #include <postgres.h>
 
-#include "support/span.h"
+#include "base/span.h"
 
 #include <datatype/timestamp.h>
 #include <fmgr.h>

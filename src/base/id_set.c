@@ -1,0 +1,65 @@
+#include "base/id_set.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define FIRST_CAPACITY 1024
+
+static bool is_zero(const objectid_t *id)
+{
+    return memcmp(id, &(objectid_t){{0}}, sizeof *id) == 0;
+}
+
+/* The slot that holds `id`, or the empty one where it belongs. */
+static objectid_t *find_slot(const struct id_set *set, const objectid_t *id)
+{
+    for (size_t at = (size_t)objectid_hash(id, set->seed);; at++) {
+        objectid_t *slot = &set->slots[at & (set->capacity - 1)];
+        if (is_zero(slot) || objectid_equal(slot, id))
+            return slot;
+    }
+}
+
+static bool grow(struct id_set *set)
+{
+    struct id_set larger = *set;
+    larger.capacity = set->capacity ? 2 * set->capacity : FIRST_CAPACITY;
+    larger.slots = calloc(larger.capacity, sizeof *larger.slots);
+    if (!larger.slots)
+        return false;
+    /* An address differs from run to run, so no input can be made to collide. */
+    if (!set->slots)
+        larger.seed = (uintptr_t)larger.slots;
+
+    for (size_t i = 0; set->slots && i < set->capacity; i++) {
+        if (!is_zero(&set->slots[i]))
+            *find_slot(&larger, &set->slots[i]) = set->slots[i];
+    }
+    free(set->slots);
+    *set = larger;
+    return true;
+}
+
+enum id_set_result id_set_add(struct id_set *set, const objectid_t *id)
+{
+    if (is_zero(id)) {
+        bool present = set->has_zero;
+        set->has_zero = true;
+        return present ? ID_SET_PRESENT : ID_SET_ADDED;
+    }
+    if (set->count >= set->capacity / 4 * 3 && !grow(set))
+        return ID_SET_NO_MEMORY;
+
+    objectid_t *slot = find_slot(set, id);
+    if (!is_zero(slot))
+        return ID_SET_PRESENT;
+    *slot = *id;
+    set->count++;
+    return ID_SET_ADDED;
+}
+
+void id_set_free(struct id_set *set)
+{
+    free(set->slots);
+    *set = (struct id_set){0};
+}

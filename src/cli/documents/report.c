@@ -1,0 +1,294 @@
+/* The audit's report for people: a verdict, then each finding with its meaning and its cure. */
+#include "cli/documents/report.h"
+
+#include "base/calendar.h"
+#include "cli/chart.h"
+#include "cli/documents/cures.h"
+#include "cli/documents/document_io.h"
+#include "cli/documents/survey.h"
+
+#define MAX_FIELDS_SHOWN 20
+
+static const struct wording {
+    const char *one;
+    const char *many;
+    const char *meaning;
+} wordings[FINDING_KINDS] = {
+    [DUPLICATES] =
+        {"_id is held by more than one document", "_ids are held by more than one document",
+         "A restore or a chunk migration takes one copy and fails on the next, with E11000."},
+    [CONFLICTING_DUPLICATES] = {"of these has copies that differ",
+                                "of these have copies that differ",
+                                "Dropping a copy would lose data."},
+    [HEX_STRINGS] =
+        {"_id is a string of 24 hex digits", "_ids are strings of 24 hex digits",
+         "Such a string looks like an ObjectId, but no query or join for one finds it."},
+    [STRING_TWINS] =
+        {"_id is the twin of another", "_ids are twins of others",
+         "They differ only in how an id is stored, so once converted they would be duplicates."},
+    [IMPLAUSIBLE_TIMES] =
+        {"ObjectId _id has an implausible time", "ObjectId _ids have implausible times",
+         "A time before 2009, or over a day ahead, comes from a wrong clock or made-up bytes."},
+    [IDS_AS_OBJECTS] = {"id is stored as an object", "ids are stored as objects",
+                        "No query or join for the ObjectId finds a subdocument that spells it."},
+    [BAD_TEXT] = {"document has text that is not UTF-8", "documents have text that is not UTF-8",
+                  "Most drivers fail on reading it, and no JSON can hold it."},
+};
+
+static void output_excerpt(const char *lead, struct value value)
+{
+    struct value_excerpt shown = value_excerpt(value);
+    if (shown.failed)
+        die("out of memory");
+    output_format("%s%s", lead, shown.text);
+}
+
+static void output_place(struct span place)
+{
+    struct value file = document_get(place, SPAN("file"));
+    struct value line = document_get(place, SPAN("line"));
+    struct value key = document_get(place, SPAN("shard_key"));
+    if (file.type) {
+        output_printable(value_text(file));
+        output_format(
+            " %s %lld", line.type ? "line" : "byte",
+            (long long)value_integer(line.type ? line : document_get(place, SPAN("byte"))));
+    } else if (key.type) {
+        output_excerpt("shard key ", key);
+    }
+}
+
+static void output_example(const char *indent, struct span example)
+{
+    struct value id = document_get(example, SPAN("_id"));
+    struct value field = document_get(example, SPAN("field"));
+    if (id.type)
+        output_excerpt(indent, id);
+    else
+        output_format("%sno _id", indent);
+    if (field.type) {
+        output_string("  field ");
+        output_printable(value_text(field));
+    } else if (id.type == BSON_TYPE_OID) {
+        objectid_t bytes = value_id(id);
+        output_format("  %s", calendar_utc_text(objectid_timestamp(&bytes)).text);
+    }
+
+    const char *separator = "  ";
+    struct cursor place;
+    output_string(colour(DIM));
+    for (cursor_start(&place, document_get(example, SPAN("places")).bytes); cursor_next(&place);) {
+        if (place.value.bytes.length > EMPTY_DOCUMENT.length) {
+            output_string(separator);
+            output_place(place.value.bytes);
+            separator = " and ";
+        }
+    }
+    output_format("%s\n", colour(PLAIN));
+}
+
+static void output_examples(const struct finding *finding)
+{
+    for (struct span examples = buffer_span(&finding->examples); examples.length > 0;)
+        output_example("      ", document_take(&examples));
+}
+
+static void output_cure(struct cures *cures, const struct report *report, enum finding_kind kind)
+{
+    static const char *const by_hand[FINDING_KINDS] = {
+        [CONFLICTING_DUPLICATES] =
+            "merge the copies by hand, or insert one under a new id from 'oid new'.",
+        [STRING_TWINS] = "merge each pair, or delete one of the two, before you convert.",
+        [IMPLAUSIBLE_TIMES] = "they work as keys, but rely on neither their time nor their order. "
+                              "For an id\n    with the right time: oid new --at TIME",
+        [BAD_TEXT] = "set the field anew with 'oid update'.",
+    };
+    if (kind == HEX_STRINGS && report->is_from_csv) {
+        output_string(
+            "    CSV has no types, and Compass writes ObjectIds bare, so the database may "
+            "be right.\n    To know, audit a JSON export or a dump.\n");
+    } else if (kind == DUPLICATES) {
+        output_string("    To mend: ");
+        cures_output_for_duplicates(cures, report);
+    } else if (by_hand[kind]) {
+        output_format("    To mend: %s\n", by_hand[kind]);
+    }
+}
+
+static void output_heading(uint64_t count, const char *one, const char *many, const char *meaning)
+{
+    output_format("\n  %s%llu %s%s\n    %s\n", colour(YELLOW), (unsigned long long)count,
+                  count == 1 ? one : many, colour(PLAIN), meaning);
+}
+
+static void output_finding(struct cures *cures, const struct report *report, enum finding_kind kind)
+{
+    const struct finding *finding = &report->findings.found[kind];
+    if (finding->count == 0)
+        return;
+    output_heading(finding->count, wordings[kind].one, wordings[kind].many, wordings[kind].meaning);
+    output_examples(finding);
+    if (finding->count > finding->example_count)
+        output_format("      and %llu more\n",
+                      (unsigned long long)(finding->count - finding->example_count));
+    output_cure(cures, report, kind);
+}
+
+static void output_mixed_fields(const struct findings *findings)
+{
+    const struct odd_field *fields = BUFFER_ITEMS(findings->odd_fields, struct odd_field);
+    size_t count = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(findings->odd_fields, struct odd_field); i++)
+        count += odd_field_is_mixed(&fields[i]);
+    if (count == 0)
+        return;
+
+    output_heading(count, "field mixes ObjectIds and hex strings",
+                   "fields mix ObjectIds and hex strings",
+                   "A query or join on such a field finds only one of the two kinds.");
+    size_t shown = 0;
+    for (const struct odd_field *field = fields; shown < count && shown < MAX_FIELDS_SHOWN;
+         field++) {
+        if (!odd_field_is_mixed(field))
+            continue;
+        shown++;
+        output_string("    ");
+        output_printable(span_of(field->path));
+        output_format(": %llu ObjectId%s, and %llu string%s such as\n",
+                      (unsigned long long)field->objectids, plural(field->objectids),
+                      (unsigned long long)field->strings.count, plural(field->strings.count));
+        output_examples(&field->strings);
+    }
+    if (count > shown)
+        output_format("    and %zu more, which --json lists\n", count - shown);
+}
+
+/* Where to find the first _id of each type but the commonest. */
+static void output_odd_types(const struct findings *findings)
+{
+    unsigned commonest = 0;
+    for (unsigned type = 0; type < COUNT_OF(findings->id_types); type++)
+        commonest = findings->id_types[type] > findings->id_types[commonest] ? type : commonest;
+    for (struct span examples = buffer_span(&findings->first_of_type.examples);
+         examples.length > 0;) {
+        struct span example = document_take(&examples);
+        bson_type_t type = document_get(example, SPAN("_id")).type;
+        if (type != commonest) {
+            output_format("    first %s: ", value_type_alias(type));
+            output_example("", example);
+        }
+    }
+}
+
+static void output_summary(const struct report *report)
+{
+    const struct findings *findings = &report->findings;
+    output_string(colour(BOLD));
+    output_printable(span_of(report->database));
+    output_string(*report->database ? "." : "");
+    output_printable(span_of(report->name));
+    output_format("%s: %llu document%s%s\n", colour(PLAIN), (unsigned long long)findings->documents,
+                  plural(findings->documents), findings_are_clean(findings) ? ", clean" : "");
+
+    const char *lead = "  _id types: ";
+    for (unsigned type = 0; type < COUNT_OF(findings->id_types); type++) {
+        if (findings->id_types[type] > 0) {
+            output_format("%s%llu %s", lead, (unsigned long long)findings->id_types[type],
+                          value_type_alias(type));
+            lead = ", ";
+        }
+    }
+    output_string(findings->documents > 0 ? "\n" : "");
+    output_odd_types(findings);
+    if (findings->id_types[BSON_TYPE_OID] > 0)
+        output_format("  ObjectIds from %s to %s\n", calendar_utc_text(findings->oldest).text,
+                      calendar_utc_text(findings->newest).text);
+    if (findings->documents > 0 && findings->id_types[TYPE_MISSING] == findings->documents)
+        output_string(
+            "  No document has a field named _id, so only the other fields were checked.\n");
+    if (findings->fields_unchecked)
+        output_string("  There are too many distinct paths to check them all for mixed ids.\n");
+    if (report->caveat)
+        output_format("  %s\n", report->caveat);
+}
+
+static void output_report(struct cures *cures, const struct report *report)
+{
+    const struct findings *findings = &report->findings;
+    output_summary(report);
+    if (findings_are_clean(findings))
+        return;
+
+    for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
+        output_finding(cures, report, kind);
+    output_mixed_fields(findings);
+    cures_output_conversion(cures, report);
+    if (findings->chart.count > 0) {
+        output_format("\n  ObjectId _ids by %s, in UTC\n", findings->chart.period);
+        output_chart(&findings->chart, "    ");
+    }
+}
+
+static bool is_fully_checked(const struct report *report)
+{
+    const struct findings *findings = &report->findings;
+    return !report->caveat && !findings->fields_unchecked &&
+           (findings->documents == 0 || findings->id_types[TYPE_MISSING] < findings->documents);
+}
+
+static void output_verdict(const struct survey *survey)
+{
+    size_t count = survey_count(survey);
+    size_t troubled = 0;
+    bool complete = survey->skips.length == 0;
+    for (size_t i = 0; i < count; i++) {
+        troubled += !findings_are_clean(&survey_report(survey, i)->findings);
+        complete &= is_fully_checked(survey_report(survey, i));
+    }
+    if (troubled > 0)
+        output_format("%sProblems found in %zu of %zu collection%s.", colour(RED), troubled, count,
+                      plural(count));
+    else if (complete)
+        output_format("%sAll clear: nothing to mend in %zu collection%s.", colour(GREEN), count,
+                      plural(count));
+    else
+        output_format("%sNot everything was checked. Nothing to mend was seen in %zu collection%s.",
+                      colour(YELLOW), count, plural(count));
+    output_format("%s\n", colour(PLAIN));
+}
+
+static void output_skips(const struct skip *skips, size_t count)
+{
+    if (count > 0)
+        output_format("\n%sSkipped%s\n", colour(BOLD), colour(PLAIN));
+    for (const struct skip *skip = skips; skip < skips + count; skip++) {
+        output_string("  ");
+        if (*skip->name && *skip->database) {
+            output_printable(span_of(skip->database));
+            output_string(".");
+        }
+        output_printable(span_of(*skip->name ? skip->name : skip->file));
+        output_string(": ");
+        output_printable(span_of(skip->reason));
+        output_string("\n");
+    }
+}
+
+void output_survey(const struct survey *survey)
+{
+    output_verdict(survey);
+    if (survey->skips.length > 0)
+        output_skips(BUFFER_ITEMS(survey->skips, struct skip),
+                     BUFFER_COUNT(survey->skips, struct skip));
+
+    struct cures cures = {0};
+    /* What needs attention comes first. */
+    for (int clean = 0; clean <= 1; clean++) {
+        for (size_t i = 0; i < survey_count(survey); i++) {
+            if (findings_are_clean(&survey_report(survey, i)->findings) == clean) {
+                output_string("\n");
+                output_report(&cures, survey_report(survey, i));
+            }
+        }
+    }
+}

@@ -1,0 +1,16 @@
+/* The ids that a command is given: its arguments, or else the lines of stdin. */
+#ifndef CLI_IDS_ID_INPUT_H
+#define CLI_IDS_ID_INPUT_H
+
+#include "cli/ids/forms.h"
+
+#define ID_INPUT_HELP                                                                              \
+    "An ID is any text that holds one id, such as ObjectId('...') or a URL. With no\n"             \
+    "ID, each line of stdin is one. A bad one is reported, and the rest go on.\n"
+
+/* Gets up to ID_BATCH ids at a time, in order. */
+typedef void id_handler(const struct call *call, const objectid_t *ids, size_t count);
+
+enum exit_status for_each_id(const struct call *call, enum form form, id_handler *handle);
+
+#endif

@@ -1,0 +1,97 @@
+/* The oid command. */
+#include "base/utf8.h"
+#include "cli/commands.h"
+#include "cli/ids/hand_over.h"
+
+#include <objectid.h>
+#include <stdlib.h>
+
+static const struct entry {
+    const char *name;
+    const char *summary;
+    const struct command *command; /* NULL if it is in the second program */
+} entries[] = {
+    {"new", "make ids", &command_new},
+    {"inspect", "show the parts of ids", &command_inspect},
+    {"time", "print when ids were made", &command_time},
+    {"range", "turn a period into bounds for a query", &command_range},
+    {"convert", "print ids as UUIDs, base64, JSON and more", &command_convert},
+    {"check", "check that texts are exactly ids", &command_check},
+    {"scan", "find ids in logs and other text", &command_scan},
+    {"audit", "check a dump or a database for bad ids", NULL},
+    {"rewrite", "convert the ids in documents", NULL},
+    {"insert", "add documents to a collection, in a file or on a server", NULL},
+    {"find", "print a collection's documents", NULL},
+    {"update", "change fields of a document", NULL},
+    {"replace", "replace a document", NULL},
+    {"delete", "remove documents", NULL},
+};
+
+static void print_help(void)
+{
+    output_string("Usage: oid COMMAND [OPTION]... [ARGUMENT]...\n\n"
+                  "Make, read and find MongoDB ObjectIds.\n\n"
+                  "Commands:\n");
+    for (size_t i = 0; i < COUNT_OF(entries); i++)
+        output_format("  %-9s %s\n", entries[i].name, entries[i].summary);
+    output_string("\nOptions:\n"
+                  "  -h, --help     show this help; after a command, show that command's\n"
+                  "  -V, --version  show the version, and the vector kernel in use\n\n"
+                  "Examples:\n"
+                  "  oid new\n"
+                  "  oid inspect 507f1f77bcf86cd799439011\n"
+                  "  oid scan mongod.log | oid time\n\n"
+                  "See also: man oid\n");
+}
+
+static void print_version(void)
+{
+    output_format("oid %s (kernel: %s)\n", objectid_version(), objectid_kernel_name());
+    const char *wanted = getenv("OBJECTID_KERNEL");
+    if (wanted && *wanted && strcmp(wanted, objectid_kernel_name()) != 0)
+        complain("OBJECTID_KERNEL names no kernel that this machine can run, and is ignored");
+}
+
+static const struct entry *find_entry(struct span name)
+{
+    for (size_t i = 0; i < COUNT_OF(entries); i++) {
+        if (span_is(name, entries[i].name))
+            return &entries[i];
+    }
+    return NULL;
+}
+
+static _Noreturn void reject_command(struct span word)
+{
+    objectid_t id;
+    if (objectid_parse(&id, word.data, word.length, NULL) == OBJECTID_OK)
+        die("a command comes first; try 'oid inspect %s'", word.data);
+    die("unknown %s '%s'; see 'oid --help'", span_starts_with(word, "-") ? "option" : "command",
+        utf8_excerpt(word).text);
+}
+
+int main(int argc, char **argv)
+{
+    static char help_option[] = "--help";
+    if (argc == 3 && strcmp(argv[1], "help") == 0) {
+        argv[1] = argv[2];
+        argv[2] = help_option;
+    }
+
+    struct span word = span_of(argc > 1 ? argv[1] : "help");
+    const struct entry *entry = find_entry(word);
+    if (entry && !entry->command)
+        hand_over(argv);
+    if (entry)
+        return (int)run_command(entry->command, argc - 1, argv + 1);
+
+    output_start(NULL);
+    if (span_is(word, "help") || span_is(word, "--help") || span_is(word, "-h"))
+        print_help();
+    else if (span_is(word, "--version") || span_is(word, "-V"))
+        print_version();
+    else
+        reject_command(word);
+    output_flush();
+    return EXIT_DONE;
+}

@@ -1,0 +1,36 @@
+add_library(oid_database STATIC
+    catalog.c
+    dumps/archive.c
+    dumps/bson.c
+    dumps/crc64.c
+    dumps/folder.c
+    dumps/metadata.c
+    exports/csv.c
+    exports/csv_columns.c
+    exports/csv_row.c
+    exports/text.c
+    lone_file.c
+    reader.c
+    recognise.c
+    source.c
+    store.c
+    store/embedded.c
+    store/file.c
+    store/plan.c
+)
+target_link_libraries(oid_database PUBLIC oid_document oid_io PRIVATE SQLite::SQLite3)
+
+if(MONGOC_FOUND)
+  target_sources(oid_database PRIVATE
+    server/bulk.c
+    server/catalog.c
+    server/changes.c
+    server/connection.c
+    server/errors.c
+    server/inserts.c
+    server/reads.c
+    server/uri.c
+  )
+  target_compile_definitions(oid_database PRIVATE HAVE_MONGOC)
+  target_link_libraries(oid_database PRIVATE PkgConfig::MONGOC)
+endif()

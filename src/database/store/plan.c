@@ -1,0 +1,57 @@
+#include "database/store/plan.h"
+
+#include "document/key.h"
+
+/* The one-byte key `byte`, which sorts before all others that start with it. */
+static struct span edge(unsigned byte)
+{
+    static char bytes[256];
+    bytes[byte] = (char)byte;
+    return (struct span){&bytes[byte], 1};
+}
+
+static struct key_range range_of_types(const struct condition *condition)
+{
+    unsigned lowest = KEY_MAX;
+    unsigned highest = KEY_MIN;
+    for (unsigned type = 0; type <= UINT8_MAX; type++) {
+        if (filter_condition_has_type(condition, type)) {
+            unsigned class = key_class_of(type);
+            lowest = class < lowest ? class : lowest;
+            highest = class > highest ? class : highest;
+        }
+    }
+    return (struct key_range){edge(lowest), edge(highest + 1)};
+}
+
+static struct key_range range_of_bound(const struct condition *condition)
+{
+    struct span bound = BUFFER_ITEMS(condition->keys, struct span)[0];
+    unsigned class = (uint8_t)*bound.data;
+    if (condition->test == TEST_GT || condition->test == TEST_GTE)
+        return (struct key_range){bound, edge((class == KEY_MIN ? KEY_MAX : class) + 1)};
+    return (struct key_range){edge(class == KEY_MAX ? KEY_MIN : class), bound};
+}
+
+struct plan plan_for(const struct filter *filter)
+{
+    struct plan plan = {.range = {edge(KEY_MIN), edge(KEY_MAX)}, .count = 1};
+    for (size_t i = 0; i < BUFFER_COUNT(filter->conditions, struct condition); i++) {
+        const struct condition *condition = &BUFFER_ITEMS(filter->conditions, struct condition)[i];
+        if (!span_is(condition->path, "_id") || condition->negated ||
+            condition->test == TEST_EXISTS)
+            continue;
+        if (condition->test == TEST_IN) {
+            plan.points = BUFFER_ITEMS(condition->keys, struct span);
+            plan.count = BUFFER_COUNT(condition->keys, struct span);
+            break;
+        }
+        struct key_range range =
+            condition->test == TEST_TYPE ? range_of_types(condition) : range_of_bound(condition);
+        if (span_compare(range.low, plan.range.low) > 0)
+            plan.range.low = range.low;
+        if (span_compare(range.high, plan.range.high) < 0)
+            plan.range.high = range.high;
+    }
+    return plan;
+}

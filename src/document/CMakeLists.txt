@@ -1,0 +1,22 @@
+add_library(oid_document STATIC
+    bad_text.c
+    filter.c
+    id_form.c
+    id_rules.c
+    key.c
+    rewrite.c
+    text/calls.c
+    text/literals.c
+    text/number.c
+    text/parser.c
+    text/printer.c
+    text/script.c
+    text/typed.c
+    text/vectors.c
+    text/words.c
+    text/wrappers.c
+    update.c
+    validate.c
+    value.c
+)
+target_link_libraries(oid_document PUBLIC oid_base PkgConfig::BSON m)

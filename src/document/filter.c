@@ -1,0 +1,296 @@
+#include "document/filter.h"
+
+#include "base/utf8.h"
+#include "document/codes.h"
+#include "document/key.h"
+#include "document/path.h"
+#include "document/text/printer.h"
+
+static const struct operator_spec {
+    const char *name;
+    enum test test;
+    bool negated;
+    bool takes_list;
+} operators[] = {
+    {"$eq", TEST_IN, false, false},     {"$ne", TEST_IN, true, false},
+    {"$in", TEST_IN, false, true},      {"$nin", TEST_IN, true, true},
+    {"$gt", TEST_GT, false, false},     {"$gte", TEST_GTE, false, false},
+    {"$lt", TEST_LT, false, false},     {"$lte", TEST_LTE, false, false},
+    {"$type", TEST_TYPE, false, false}, {"$exists", TEST_EXISTS, false, false},
+};
+#define EQUALITY (&operators[0])
+
+static bool refuse_operator(struct span name, struct failure *failure)
+{
+    return failure_refusal(
+        failure, CODE_BAD_VALUE,
+        "the embedded store has no operator %s; it has $eq $ne $gt $gte $lt $lte $in $nin "
+        "$type and $exists, and for more there is MongoDB",
+        utf8_excerpt(name).text);
+}
+
+/* An object whose first name starts with $, unless it is a DBRef. */
+static bool holds_operators(struct value value)
+{
+    struct cursor first;
+    if (value.type != BSON_TYPE_DOCUMENT)
+        return false;
+    cursor_start(&first, value.bytes);
+    return cursor_next(&first) && *first.name.data == '$' && !span_is(first.name, "$ref") &&
+           !span_is(first.name, "$id") && !span_is(first.name, "$db");
+}
+
+static bool add_key(struct condition *condition, struct value operand, struct failure *failure)
+{
+    if (operand.type == BSON_TYPE_UNDEFINED)
+        return failure_refusal(failure, CODE_BAD_VALUE, "a filter cannot compare with undefined");
+    size_t start = condition->key_bytes.length;
+    key_append(&condition->key_bytes, operand);
+    struct span key = {NULL, condition->key_bytes.length - start}; /* the bytes may still move */
+    buffer_add(&condition->keys, &key, sizeof key);
+    return buffer_check(&condition->key_bytes, failure) && buffer_check(&condition->keys, failure);
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return span_compare(*(const struct span *)a, *(const struct span *)b);
+}
+
+static void settle_keys(struct condition *condition)
+{
+    struct span *keys = BUFFER_ITEMS(condition->keys, struct span);
+    size_t count = BUFFER_COUNT(condition->keys, struct span);
+    for (size_t i = 0; i < count; i++)
+        keys[i].data = i ? span_end(keys[i - 1]) : condition->key_bytes.data;
+    if (count > 1)
+        qsort(keys, count, sizeof *keys, compare_keys);
+
+    size_t distinct = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (distinct == 0 || !span_equal(keys[distinct - 1], keys[i]))
+            keys[distinct++] = keys[i];
+    }
+    condition->keys.length = distinct * sizeof *keys;
+}
+
+static bool add_list(struct condition *condition, const char *name, struct value list,
+                     struct failure *failure)
+{
+    if (list.type != BSON_TYPE_ARRAY)
+        return failure_refusal(failure, CODE_BAD_VALUE, "%s needs an array", name);
+    struct cursor item;
+    for (cursor_start(&item, list.bytes); cursor_next(&item);) {
+        if (item.value.type == BSON_TYPE_REGEX)
+            return refuse_operator(SPAN("$regex"), failure);
+        if (holds_operators(item.value))
+            return failure_refusal(failure, CODE_BAD_VALUE, "%s cannot hold operators", name);
+        if (!add_key(condition, item.value, failure))
+            return false;
+    }
+    return true;
+}
+
+static bool names_type(struct value operand, unsigned type)
+{
+    if (operand.type == BSON_TYPE_UTF8)
+        return span_is(value_text(operand), value_type_alias(type)) ||
+               (span_is(value_text(operand), "number") && key_class_of(type) == KEY_NUMBER);
+    int number = type == BSON_TYPE_MINKEY ? -1 : (int)type;
+    return (value_is_integer(operand) && value_integer(operand) == number) ||
+           (operand.type == BSON_TYPE_DOUBLE && value_double(operand) == number);
+}
+
+static bool add_type(struct condition *condition, struct value operand, struct failure *failure)
+{
+    if (operand.type != BSON_TYPE_UTF8 && key_class_of(operand.type) != KEY_NUMBER)
+        return failure_refusal(failure, CODE_TYPE_MISMATCH, "$type needs a type's name or number");
+    bool known = false;
+    for (unsigned type = 1; type <= UINT8_MAX; type++) {
+        if (value_type_alias(type) && names_type(operand, type)) {
+            condition->types[type / 64] |= UINT64_C(1) << type % 64;
+            known = true;
+        }
+    }
+    return known || failure_refusal(failure, CODE_BAD_VALUE,
+                                    "%s is no type; the names are like objectId, string and int",
+                                    value_excerpt(operand).text);
+}
+
+static bool add_types(struct condition *condition, struct value operand, struct failure *failure)
+{
+    if (operand.type != BSON_TYPE_ARRAY)
+        return add_type(condition, operand, failure);
+    if (document_count(operand.bytes) == 0)
+        return failure_refusal(failure, CODE_FAILED_TO_PARSE, "$type needs at least one type");
+    struct cursor item;
+    for (cursor_start(&item, operand.bytes); cursor_next(&item);) {
+        if (!add_type(condition, item.value, failure))
+            return false;
+    }
+    return true;
+}
+
+static struct span key_of(struct filter *filter, struct value value)
+{
+    filter->scratch.length = 0;
+    key_append(&filter->scratch, value);
+    return buffer_span(&filter->scratch);
+}
+
+static bool is_false(struct filter *filter, struct value value)
+{
+    return value.type == BSON_TYPE_NULL || value.type == BSON_TYPE_UNDEFINED ||
+           (value.type == BSON_TYPE_BOOL && !*value.bytes.data) ||
+           span_equal(key_of(filter, value), ZERO_KEY);
+}
+
+static bool add_condition(struct filter *filter, struct span path, const struct operator_spec *spec,
+                          struct value operand, struct failure *failure)
+{
+    struct condition *condition = buffer_extend(&filter->conditions, sizeof *condition);
+    if (!condition)
+        return failure_memory(failure);
+    *condition = (struct condition){.path = path, .test = spec->test, .negated = spec->negated};
+    if (spec->test == TEST_TYPE)
+        return add_types(condition, operand, failure);
+    if (spec->test == TEST_EXISTS) {
+        condition->negated = is_false(filter, operand);
+        return buffer_check(&filter->scratch, failure);
+    }
+    if (operand.type == BSON_TYPE_REGEX && spec != EQUALITY)
+        return failure_refusal(failure, CODE_BAD_VALUE, "%s cannot take a regular expression",
+                               spec->name);
+    if (!(spec->takes_list ? add_list(condition, spec->name, operand, failure)
+                           : add_key(condition, operand, failure)))
+        return false;
+    settle_keys(condition);
+    return true;
+}
+
+static bool add_operators(struct filter *filter, struct span path, struct span document,
+                          struct failure *failure)
+{
+    struct cursor field;
+    for (cursor_start(&field, document); cursor_next(&field);) {
+        size_t i = 0;
+        while (i < COUNT_OF(operators) && !span_is(field.name, operators[i].name))
+            i++;
+        if (i == COUNT_OF(operators))
+            return refuse_operator(field.name, failure);
+        if (!add_condition(filter, path, &operators[i], field.value, failure))
+            return false;
+    }
+    return true;
+}
+
+bool filter_add(struct filter *filter, struct span document, struct failure *failure)
+{
+    struct cursor field;
+    for (cursor_start(&field, document); cursor_next(&field);) {
+        if (*field.name.data == '$' || field.value.type == BSON_TYPE_REGEX)
+            return refuse_operator(*field.name.data == '$' ? field.name : SPAN("$regex"), failure);
+        if (!(holds_operators(field.value)
+                  ? add_operators(filter, field.name, field.value.bytes, failure)
+                  : add_condition(filter, field.name, EQUALITY, field.value, failure)))
+            return false;
+    }
+    return true;
+}
+
+/* A bound applies only within its own class, unless it is MinKey or MaxKey. NaN sorts lowest, but
+ * compares only with itself. */
+static bool passes_range(enum test test, struct span key, struct span bound)
+{
+    uint8_t class = (uint8_t)*bound.data;
+    int order = span_compare(key, bound);
+    if (order == 0)
+        return test == TEST_GTE || test == TEST_LTE;
+    if (class != KEY_MIN && class != KEY_MAX &&
+        (*key.data != *bound.data || span_equal(key, NAN_KEY) || span_equal(bound, NAN_KEY)))
+        return false;
+    return (order > 0) == (test == TEST_GT || test == TEST_GTE);
+}
+
+static bool passes(struct filter *filter, const struct condition *condition, struct value value)
+{
+    if (condition->test == TEST_EXISTS)
+        return value.type != TYPE_MISSING;
+    if (condition->test == TEST_TYPE)
+        return filter_condition_has_type(condition, value.type);
+
+    struct span key = key_of(filter, value);
+    const struct span *keys = BUFFER_ITEMS(condition->keys, struct span);
+    size_t count = BUFFER_COUNT(condition->keys, struct span);
+    if (condition->test != TEST_IN)
+        return passes_range(condition->test, key, keys[0]);
+    return count > 0 && bsearch(&key, keys, count, sizeof key, compare_keys);
+}
+
+static bool any_at(struct filter *filter, const struct condition *condition, struct value value,
+                   struct span path);
+
+/* Each subdocument is searched for the path, and an index also picks its element. */
+static bool any_in_array(struct filter *filter, const struct condition *condition,
+                         struct span array, struct span path)
+{
+    struct path_step step = path_step(path);
+    size_t wanted = path_index(step.part);
+    size_t index = 0;
+    struct cursor item;
+    for (cursor_start(&item, array); cursor_next(&item); index++) {
+        if (item.value.type == BSON_TYPE_DOCUMENT && any_at(filter, condition, item.value, path))
+            return true;
+        if (index != wanted)
+            continue;
+        if (!step.rest.data ? passes(filter, condition, item.value)
+                            : value_is_container(item.value) &&
+                                  any_at(filter, condition, item.value, step.rest))
+            return true;
+    }
+    return false;
+}
+
+/* Whether anything that `path` reaches from `value` passes. */
+static bool any_at(struct filter *filter, const struct condition *condition, struct value value,
+                   struct span path)
+{
+    if (path.data && value.type == BSON_TYPE_ARRAY)
+        return any_in_array(filter, condition, value.bytes, path);
+    if (path.data && value.type == BSON_TYPE_DOCUMENT) {
+        struct path_step step = path_step(path);
+        return any_at(filter, condition, document_get(value.bytes, step.part), step.rest);
+    }
+    if (passes(filter, condition, path.data ? MISSING_VALUE : value))
+        return true;
+
+    struct cursor item;
+    if (value.type != BSON_TYPE_ARRAY)
+        return false;
+    for (cursor_start(&item, value.bytes); cursor_next(&item);) {
+        if (passes(filter, condition, item.value))
+            return true;
+    }
+    return false;
+}
+
+bool filter_matches(struct filter *filter, struct span document)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(filter->conditions, struct condition); i++) {
+        const struct condition *condition = &BUFFER_ITEMS(filter->conditions, struct condition)[i];
+        if (any_at(filter, condition, document_value(document), condition->path) ==
+            condition->negated)
+            return false;
+    }
+    return true;
+}
+
+void filter_free(struct filter *filter)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(filter->conditions, struct condition); i++) {
+        struct condition *condition = &BUFFER_ITEMS(filter->conditions, struct condition)[i];
+        buffer_free(&condition->key_bytes);
+        buffer_free(&condition->keys);
+    }
+    buffer_free(&filter->conditions);
+    buffer_free(&filter->scratch);
+}

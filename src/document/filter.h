@@ -1,0 +1,36 @@
+/* The filters of the embedded store: conditions on paths, all of which must hold. */
+#ifndef DOCUMENT_FILTER_H
+#define DOCUMENT_FILTER_H
+
+#include "base/buffer.h"
+#include "document/value.h"
+
+/* Equality is TEST_IN with one value. $ne, $nin and $exists: false are negations. */
+enum test { TEST_IN, TEST_GT, TEST_GTE, TEST_LT, TEST_LTE, TEST_TYPE, TEST_EXISTS };
+
+struct condition {
+    struct span path;
+    enum test test;
+    bool negated;
+    struct buffer key_bytes;
+    struct buffer keys; /* spans: those of the operands, sorted and distinct */
+    uint64_t types[4];  /* a bit for each BSON type */
+};
+
+/* Start it as all zeros. It points into the documents that are added. */
+struct filter {
+    struct buffer conditions;
+    struct buffer scratch; /* a failure of this voids the matches since the last check */
+};
+
+/* Refuses any operator but $eq $ne $gt $gte $lt $lte $in $nin $type $exists. */
+bool filter_add(struct filter *filter, struct span document, struct failure *failure);
+bool filter_matches(struct filter *filter, struct span document);
+void filter_free(struct filter *filter);
+
+static inline bool filter_condition_has_type(const struct condition *condition, unsigned type)
+{
+    return condition->types[type / 64] >> type % 64 & 1;
+}
+
+#endif

@@ -1,0 +1,11 @@
+add_library(oid_jobs STATIC
+    audit/audit.c
+    audit/findings.c
+    audit/paths.c
+    audit/records.c
+    audit/sorted.c
+    audit/tally.c
+    audit/twin_search.c
+    inserter.c
+)
+target_link_libraries(oid_jobs PUBLIC oid_database)
