@@ -59,10 +59,9 @@ static bool read_object(objectid_t *id, struct span object)
     for (cursor_start(&field, object); cursor_next(&field);) {
         if (span_is(field.name, "_bsontype") && is_class_mark(field.value)) {
             is_marked = true;
-        } else if (span_is(field.name, "$oid") && read_string(id, field.value)) {
-            holders++;
-        } else if (span_is(field.name, "buffer") && read_buffer(id, field.value)) {
-            holders++; /* from version 5 of npm's bson, whose mark is not copied */
+        } else if ((span_is(field.name, "$oid") && read_string(id, field.value)) ||
+                   (span_is(field.name, "buffer") && read_buffer(id, field.value))) {
+            holders++; /* the buffer is from version 5 of npm's bson, whose mark is not copied */
         } else if (span_is(field.name, "id") &&
                    (read_buffer(id, field.value) || read_string(id, field.value))) {
             holders++;

@@ -99,8 +99,8 @@ static void output_cure(struct cures *cures, const struct report *report, enum f
         [CONFLICTING_DUPLICATES] =
             "merge the copies by hand, or insert one under a new id from 'oid new'.",
         [STRING_TWINS] = "merge each pair, or delete one of the two, before you convert.",
-        [IMPLAUSIBLE_TIMES] = "they work as keys, but rely on neither their time nor their order. "
-                              "For an id\n    with the right time: oid new --at TIME",
+        [IMPLAUSIBLE_TIMES] = ("they work as keys, but rely on neither their time nor their order. "
+                               "For an id\n    with the right time: oid new --at TIME"),
         [BAD_TEXT] = "set the field anew with 'oid update'.",
     };
     if (kind == HEX_STRINGS && report->is_from_csv) {
