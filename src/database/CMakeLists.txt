@@ -1,5 +1,6 @@
 add_library(oid_database STATIC
-    catalog.c
+    batch.c
+    listing.c
     dumps/archive.c
     dumps/bson.c
     dumps/crc64.c
@@ -13,7 +14,6 @@ add_library(oid_database STATIC
     reader.c
     recognise.c
     source.c
-    store.c
     store/embedded.c
     store/file.c
     store/plan.c

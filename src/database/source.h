@@ -1,77 +1,204 @@
-/* A stream of documents from anything that MongoDB's tools write, recognised by its content. */
+/* Collections, wherever they lie: in exports, a dump, a store file or a server. One interface lists
+ * them, scans them by pulling batches, and writes them.
+ *
+ *     source = source_open(location, ...);
+ *     source_list(source, ...);
+ *     source_plan(source, wanted, threads, &parts, ...);
+ *     for each part:
+ *         scan = source_scan(source, &part, ...);
+ *         while (scan_next(scan, &batch, ...) == STEP_OK)
+ *             use the batch;
+ *         scan_close(scan);
+ *     source_close(source);
+ *
+ * source_scan, source_query and scan_next may be called on several threads at once. Every other
+ * call is for one thread at a time. A function that returns a pointer returns NULL on failure. */
 #ifndef DATABASE_SOURCE_H
 #define DATABASE_SOURCE_H
 
-#include "document/value.h"
-#include "io/input.h"
+#include "database/batch.h"
+#include "database/insertion.h"
+#include "database/listing.h"
 
-struct document {
-    struct span bson;  /* valid BSON, which lasts until the next document */
-    size_t collection; /* for source_collection */
-    struct place place;
-    bool has_bad_text; /* a value or a name in it is not UTF-8 */
+#include <stdatomic.h>
+
+enum source_kind {
+    SOURCE_EXPORTS, /* a file of JSON, shell output or CSV, or a folder of those */
+    SOURCE_DUMP,    /* a .bson file, or mongodump's folder or archive */
+    SOURCE_STORE,
+    SOURCE_SERVER
 };
 
-struct collection_name {
-    const char *database; /* "" if the source does not say */
-    const char *name;
-};
-
-/* Something in a source that is not read. Its texts last as long as the source. */
-struct source_skip {
-    struct collection_name collection; /* the name is "" if it is no collection */
-    const char *file;
-    const char *reason; /* part of a sentence, such as "the file is empty" */
-};
-
-struct source_hooks {
-    struct pause_hook on_pause;
-    /* Is told what was passed over or read loosely, such as a title above a CSV header. */
+struct source_options {
+    const char *password; /* for a URI that has a user and no password; may be NULL */
+    /* Is told what was passed over or read loosely, such as a title above a CSV header. It may be
+     * NULL, and may be called on any thread. */
     void (*on_note)(const char *note);
+    int patience_ms; /* how long documents from a pipe may wait for others to share their batch */
 };
 
-struct source;
+/* A back end's own struct starts with this one. Callers only read it. */
+struct source {
+    const struct source_methods *methods;
+    enum source_kind kind;
+    const char *location; /* as it was given, so a URI may hold a password: never print that */
+    const char *database; /* the one that the location names or implies, or "" */
+    bool is_loose;        /* a file of one collection, which belongs with other such files */
+    bool is_missing; /* a store file that is not there yet, which is the same as an empty one */
+    bool is_pipe;    /* it can be scanned only once */
+    struct listing listing;
+};
 
-/* A file, a mongodump folder, or "-" for stdin. Each of these returns NULL on failure. */
-struct source *source_open(const char *path, const struct source_hooks *hooks,
-                           struct failure *failure);
-/* Bytes in memory, in any form. */
-struct source *source_open_bytes(const char *name, struct span bytes, struct failure *failure);
-/* JSON or shell syntax in memory. */
+enum source_use {
+    SOURCE_TO_READ,  /* any source, which must exist */
+    SOURCE_TO_QUERY, /* the same, but a path where nothing is counts as an empty store file */
+    SOURCE_TO_CHANGE /* a server, or a store file, which need not exist yet */
+};
+
+/* `location` is a path, "-" for stdin, or a mongodb:// URI, and must outlive the source. A file is
+ * recognised by its content. Opening creates nothing. A regular file is not held open. */
+struct source *source_open(const char *location, enum source_use use,
+                           const struct source_options *options, struct failure *failure);
+
+/* One collection of JSON or shell syntax in memory. `name` stands for its file in messages. */
 struct source *source_open_text(const char *name, struct span text, struct failure *failure);
+
 void source_close(struct source *source);
 
-/* STEP_END comes only once the source is known to be whole. A message names file, place and cause.
- */
-enum step source_next(struct source *source, struct document *document, struct failure *failure);
+/* ---- Listing */
 
-/* The collections, empty ones too, are known from the start. A lone file is named for itself. */
-size_t source_collection_count(const struct source *source);
-struct collection_name source_collection(const struct source *source, size_t index);
+/* Fills the source's listing, in an order that does not vary. A server or a store file whose
+ * location names no database lists all of them. Call it once. */
+bool source_list(struct source *source, struct failure *failure);
 
-/* The file that holds the collection. Two collections of a folder may differ in nothing else. */
-const char *source_collection_file(const struct source *source, size_t index);
+/* Fails if the source is damaged in a way that could hide documents from a scan. It may read the
+ * whole source. */
+bool source_check(struct source *source, struct failure *failure);
 
-/* Whether a dump's metadata gives the collection a collation other than the simple one. */
-bool source_collection_has_collation(const struct source *source, size_t index);
+/* ---- Scanning */
 
-/* All that the source passes over, whatever is selected. It is known from the start. A skipped
- * collection is not among those above. If its data is missing or damaged, and it is selected,
- * source_next fails. */
-size_t source_skip_count(const struct source *source);
-struct source_skip source_skip(const struct source *source, size_t index);
+#define PART_OF_SEVERAL SIZE_MAX
 
-bool source_is_csv(const struct source *source);
+/* Documents that one scan gives. */
+struct part {
+    size_t collection; /* or PART_OF_SEVERAL, as in an archive, whose batches each say which */
+    uint64_t size; /* for showing progress, in any unit that the source keeps to; 0 if unknown */
+    bool is_shareable; /* several threads that pull from its scan at once would be faster */
+    size_t range;      /* the back end's own: which stretch of the collection */
+};
 
-/* Whether `name` is the collection's NAME or DATABASE.NAME. NULL stands for any. */
-bool collection_is_called(struct collection_name collection, const char *name);
+/* Appends the parts that hold the documents of each collection whose flag in `wanted` is set. Those
+ * all have documents, and the flags must outlive the scans. The parts of one collection come
+ * together, and in their order give the same documents in the same order for any `threads`. With
+ * one thread, a collection is one part. Unless the source is a pipe, it may be planned again once
+ * the scans of the earlier plan are closed. */
+bool source_plan(struct source *source, const bool *wanted, size_t threads, struct buffer *parts,
+                 struct failure *failure);
 
-/* Keeps to the collections so called, and returns how many there are. */
-size_t source_select(struct source *source, const char *name);
-/* The same for several names, which must outlive the source. No names select all. */
-size_t source_select_any(struct source *source, const char *const *names, size_t name_count);
+/* A back end's own struct starts with this one. */
+struct scan {
+    enum step (*next)(struct scan *scan, struct batch *batch, struct failure *failure);
+    void (*close)(struct scan *scan);
+    bool is_in_key_order; /* by document/key.h; a server's scan is not under a collation */
+    atomic_bool is_cancelled;
+};
 
-/* From 0 to 1, or less than 0 if the size is unknown. */
-double source_progress(const struct source *source);
+struct scan *source_scan(struct source *source, const struct part *part, struct failure *failure);
+
+/* Empties the batch and fills it with the next documents, which may be none. Before it waits for a
+ * pipe, it gives a paused batch. STEP_END comes only once the part is known to be whole.
+ *
+ * With STEP_FAILED the batch has its sequence too, and holds the sound documents that came before
+ * the fault. That is the scan's last batch: every other call then gives STEP_END.
+ *
+ * Only a shareable part's scan may be pulled by several threads, each with its own batch. */
+enum step scan_next(struct scan *scan, struct batch *batch, struct failure *failure);
+
+/* Makes calls that wait for a pipe give STEP_END soon. Any thread may call it. */
+void scan_cancel(struct scan *scan);
+void scan_close(struct scan *scan);
+
+/* ---- Queries, which only a store file or a server answers. They need no listing. */
+
+static inline bool source_is_live(const struct source *source)
+{
+    return source->kind == SOURCE_STORE || source->kind == SOURCE_SERVER;
+}
+
+struct query {
+    struct span filter;
+    struct span bounds; /* a second filter, which must hold too */
+    bool descending;
+    bool in_any_order; /* which spares a sort where _id has no index */
+    uint64_t limit;    /* 0 for none */
+};
+
+static inline struct query query_for(struct span filter, uint64_t limit)
+{
+    return (struct query){.filter = filter, .bounds = EMPTY_DOCUMENT, .limit = limit};
+}
+
+/* Scans the matches in the collection's _id order, in bounded memory, with no snapshot and no lock
+ * held between batches. The name and the query must outlive the scan. */
+struct scan *source_query(struct source *source, struct collection_name name,
+                          const struct query *query, struct failure *failure);
+
+bool source_count(struct source *source, struct collection_name name, const struct query *query,
+                  uint64_t *count, struct failure *failure);
+
+/* Scans a document {ids: [...]} for each group of two or more _ids that hold text and are equal
+ * under the collection's collation. Only a server answers this. */
+struct scan *source_query_collated_ids(struct source *source, struct collection_name name,
+                                       struct failure *failure);
+
+enum absence { ABSENT_NOTHING, ABSENT_COLLECTION, ABSENT_DATABASE };
+
+/* Tells whether the collection, or its whole database, is known not to exist. */
+enum absence source_find_absence(struct source *source, struct collection_name name);
+
+/* Appends the shard key, if the collection has one that lets two shards hold one _id and we may
+ * read it. */
+void source_append_loose_shard_key(struct source *source, struct collection_name name,
+                                   struct buffer *out);
+
+/* ---- Changing a store file or a server */
+
+/* Settles each pending entry; if `ordered`, only up to the first refusal. What it marks as inserted
+ * is durable, also if it then fails. */
+bool source_insert(struct source *source, struct collection_name name, struct insertion *insertion,
+                   bool ordered, struct failure *failure);
+
+enum change_kind { CHANGE_UPDATE, CHANGE_REPLACE, CHANGE_DELETE_ONE, CHANGE_DELETE_MANY };
+
+/* Of the documents that match, all but CHANGE_DELETE_MANY take the one with the lowest _id. */
+struct change {
+    enum change_kind kind;
+    struct span filter;
+    struct span document; /* the update or the replacement */
+};
+
+struct change_result {
+    uint64_t matched;
+    uint64_t modified; /* or deleted */
+};
+
+bool source_change(struct source *source, struct collection_name name, const struct change *change,
+                   struct change_result *result, struct failure *failure);
+
+/* ---- Writing a new dump, which appears whole at source_commit or not at all */
+
+/* Starts a mongodump folder, or an archive if the path ends in .archive or .archive.gz. It fails if
+ * the path exists, and so does source_commit. */
+struct source *source_create(const char *path, struct failure *failure);
+
+/* Adds a collection or a view to the listing, with its metadata. All come before any document. */
+bool source_define(struct source *source, const struct collection *collection,
+                   struct failure *failure);
+
+/* Appends whole documents, one after another, to the collection with this number. */
+bool source_append(struct source *source, size_t collection, struct span documents,
+                   struct failure *failure);
+
+bool source_commit(struct source *source, struct failure *failure);
 
 #endif

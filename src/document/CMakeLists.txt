@@ -4,6 +4,7 @@ add_library(oid_document STATIC
     id_form.c
     id_rules.c
     key.c
+    outline.c
     rewrite.c
     text/calls.c
     text/literals.c

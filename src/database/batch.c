@@ -1,0 +1,34 @@
+#include "database/batch.h"
+
+enum step batch_next(struct batch *batch, struct document *document, struct outline *outline,
+                     struct failure *failure)
+{
+    if (batch->taken == 0 && batch_count(batch) > 0) {
+        char *padding = buffer_extend(&batch->bytes, OUTLINE_PADDING);
+        if (padding)
+            memset(padding, 0, OUTLINE_PADDING);
+    }
+    if (!buffer_check(&batch->bytes, failure) || !buffer_check(&batch->entries, failure))
+        return STEP_FAILED;
+    if (batch->taken == batch_count(batch))
+        return STEP_END;
+
+    const struct batch_entry *entry =
+        &BUFFER_ITEMS(batch->entries, struct batch_entry)[batch->taken++];
+    const char *start = batch->bytes.data + entry->offset;
+    document->bson = (struct span){start, value_load32(start)};
+    document->place = (struct place){batch->file, entry->unit, entry->position};
+    if (outline_draw(outline, document->bson, failure))
+        return STEP_OK;
+    failure_at(failure, document->place);
+    return STEP_FAILED;
+}
+
+void batch_free(struct batch *batch)
+{
+    if (batch->scratch)
+        batch->free_scratch(batch->scratch);
+    buffer_free(&batch->bytes);
+    buffer_free(&batch->entries);
+    *batch = (struct batch){0};
+}

@@ -1,0 +1,59 @@
+/* What a source says of a collection before any of its documents is read. */
+#ifndef DATABASE_COLLECTION_H
+#define DATABASE_COLLECTION_H
+
+#include "base/span.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct collection_name {
+    const char *database; /* "" if the source does not say */
+    const char *name;
+};
+
+enum collection_kind {
+    COLLECTION_PLAIN,
+    COLLECTION_TIME_SERIES, /* it can be read, but its _ids need not be unique */
+    COLLECTION_VIEW,        /* it has metadata, and no documents of its own */
+    COLLECTION_SKIPPED,     /* it is not read, and every job says so */
+    COLLECTION_LOST,        /* its data is missing or damaged, so to ask for it is a failure */
+    COLLECTION_HIDDEN       /* it stands for whatever the user may not list */
+};
+
+/* The last three kinds may be no collection at all, such as an oplog. Their name is then "". */
+struct collection {
+    struct collection_name name;
+    enum collection_kind kind;
+    const char *file;   /* the one that holds it, or "" on a server or in a store file */
+    const char *reason; /* for the last three kinds: part of a sentence, as "the file is empty" */
+    /* A BSON document in the form of mongodump's NAME.metadata.json, with `options` and `indexes`.
+     * It has no bytes if the source has no metadata. */
+    struct span metadata;
+    /* The shard key, if there is one that lets two shards hold one _id. Otherwise no bytes. */
+    struct span loose_shard_key;
+    bool is_csv;
+    bool has_collation;    /* other than the simple one, or it may have for all that we may know */
+    bool may_give_orphans; /* a scan may also give the copies that a moved chunk left behind */
+};
+
+static inline bool collection_has_documents(const struct collection *collection)
+{
+    return collection->kind <= COLLECTION_TIME_SERIES;
+}
+
+static inline bool collection_is_unread(const struct collection *collection)
+{
+    return collection->kind >= COLLECTION_SKIPPED;
+}
+
+/* Whether `wanted` is the collection's NAME or DATABASE.NAME. */
+static inline bool collection_is_called(struct collection_name collection, struct span wanted)
+{
+    if (span_is(wanted, collection.name))
+        return true;
+    return span_drop_prefix(&wanted, collection.database) && span_drop_prefix(&wanted, ".") &&
+           span_is(wanted, collection.name);
+}
+
+#endif

@@ -1,0 +1,56 @@
+/* All the collections of a job's sources, numbered together from 0. */
+#ifndef JOBS_CATALOG_H
+#define JOBS_CATALOG_H
+
+#include "database/source.h"
+
+struct catalog_entry {
+    const struct collection *collection;
+    struct source *source;
+    /* Entries with the same number belong to one database. Loose files all share one. */
+    size_t database;
+    bool is_selected; /* it is among those asked for, or none was named */
+};
+
+/* Start it as all zeros. */
+struct catalog {
+    struct buffer sources; /* of struct source * */
+    struct buffer entries; /* those of each source lie together, in the order of its listing */
+    struct names databases;
+    bool has_selection;
+};
+
+/* Lists the source and adds its collections. The catalog takes it over, also on failure. */
+bool catalog_add(struct catalog *catalog, struct source *source, struct failure *failure);
+
+/* Selects the collections so called, as NAME or DATABASE.NAME. With no names, all stay selected. It
+ * fails if a name is that of none. */
+bool catalog_select(struct catalog *catalog, const char *const *names, size_t name_count,
+                    struct failure *failure);
+
+/* Appends "app.orders, app.users" for a message, cut short if there are many. */
+void catalog_append_names(const struct catalog *catalog, struct buffer *out);
+
+void catalog_free(struct catalog *catalog);
+
+static inline size_t catalog_count(const struct catalog *catalog)
+{
+    return BUFFER_COUNT(catalog->entries, struct catalog_entry);
+}
+
+static inline const struct catalog_entry *catalog_at(const struct catalog *catalog, size_t number)
+{
+    return &BUFFER_ITEMS(catalog->entries, struct catalog_entry)[number];
+}
+
+static inline size_t catalog_source_count(const struct catalog *catalog)
+{
+    return BUFFER_COUNT(catalog->sources, struct source *);
+}
+
+static inline struct source *catalog_source(const struct catalog *catalog, size_t number)
+{
+    return BUFFER_ITEMS(catalog->sources, struct source *)[number];
+}
+
+#endif
