@@ -4,7 +4,7 @@
 
 #include "cli/output.h"
 
-#define MAX_OPTIONS 12
+#define MAX_OPTIONS 20
 #define ANY_NUMBER SIZE_MAX
 
 struct option_spec {
