@@ -104,7 +104,7 @@ bool read_quoted(struct parser *parser)
         size_t length = plain_run(parser->at, quote);
         buffer_add(&parser->out, parser->at, length);
         parser->at += length;
-        if (parser->out.length > 2 * MAX_DOCUMENT_SIZE)
+        if (parser->out.length - parser->origin > 2 * MAX_DOCUMENT_SIZE)
             return BAD_VALUE(parser, TOO_LARGE);
         if (*parser->at == quote) {
             parser->at++;

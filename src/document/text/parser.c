@@ -65,7 +65,7 @@ bool take_back(struct parser *parser, size_t start, struct span *bytes)
 
 static bool has_room(struct parser *parser)
 {
-    if (parser->out.length > MAX_OUTPUT)
+    if (parser->out.length - parser->origin > MAX_OUTPUT)
         return BAD_VALUE(parser, TOO_LARGE);
     return !(parser->out.failed || parser->names.failed) || BAD_VALUE(parser, "out of memory");
 }
@@ -356,7 +356,8 @@ bson_type_t read_value(struct parser *parser)
 static void begin(struct parser *parser, struct span text, enum dialect dialect,
                   struct failure *failure)
 {
-    parser->out.length = parser->names.length = 0;
+    parser->origin = parser->out.length;
+    parser->names.length = 0;
     parser->at = text.data;
     parser->end = span_end(text);
     parser->dialect = dialect;
@@ -385,25 +386,47 @@ static bool finish(struct parser *parser, struct value value, struct span text)
 bool parse_value(struct parser *parser, struct value *value, struct span text, enum dialect dialect,
                  struct failure *failure)
 {
+    parser->out.length = 0;
     begin(parser, text, dialect, failure);
     value->type = read_value(parser);
     value->bytes = buffer_span(&parser->out);
     return finish(parser, *value, text);
 }
 
-bool parse_document(struct parser *parser, struct span *document, struct span text,
-                    struct failure *failure)
+static bool append_document(struct parser *parser, struct span text, struct failure *failure)
 {
     begin(parser, text, ANY_DIALECT, failure);
     bson_type_t type =
         *parser->at == '{' ? read_object(parser, false) : expected(parser, "a document");
+    return finish(parser, (struct value){type, buffer_since(&parser->out, parser->origin)}, text);
+}
+
+bool parse_document(struct parser *parser, struct span *document, struct span text,
+                    struct failure *failure)
+{
+    parser->out.length = 0;
+    bool parsed = append_document(parser, text, failure);
     *document = buffer_span(&parser->out);
-    return finish(parser, (struct value){type, *document}, text);
+    return parsed;
+}
+
+bool parser_append_document(struct parser *parser, struct buffer *out, struct span text,
+                            struct failure *failure)
+{
+    struct buffer own = parser->out;
+    parser->out = *out;
+    bool parsed = append_document(parser, text, failure);
+    if (!parsed)
+        parser->out.length = parser->origin;
+    *out = parser->out;
+    parser->out = own;
+    return parsed;
 }
 
 bool parse_wrapper(struct parser *parser, struct value *value, struct span object,
                    struct failure *failure)
 {
+    parser->out.length = 0;
     begin(parser, object, JSON_ONLY, failure);
     buffer_add_span(&parser->out, object);
     value->type = has_room(parser) ? unwrap(parser, 0) : TYPE_MISSING;

@@ -15,7 +15,8 @@ enum parse_fault {
     FAULT_VALUE   /* it is, but a value is bad or a limit is passed */
 };
 
-/* Start it as all zeros. It keeps its memory from one parse to the next. */
+/* Start it as all zeros. It keeps its memory from one parse to the next. Parsers share nothing, so
+ * each thread may have its own. */
 struct parser {
     struct buffer out;    /* the value's bytes */
     const char *at;       /* how far it has read */
@@ -24,6 +25,7 @@ struct parser {
 
     /* Private. */
     const char *end;
+    size_t origin; /* where in `out` the value starts */
     enum dialect dialect;
     struct failure *failure;
     struct buffer names;   /* of the fields of the open objects */
@@ -46,6 +48,11 @@ bool parse_value(struct parser *parser, struct value *value, struct span text, e
  * never taken for Extended JSON. */
 bool parse_document(struct parser *parser, struct span *document, struct span text,
                     struct failure *failure);
+
+/* Like parse_document, but the BSON is written straight onto the end of `out`. After a failure,
+ * `out` has its former length. */
+bool parser_append_document(struct parser *parser, struct buffer *out, struct span text,
+                            struct failure *failure);
 
 /* Gives the value that a BSON object stands for as Extended JSON, which may be the object itself.
  */
