@@ -20,7 +20,7 @@ add_executable(oid
     ids/scan.c
     ids/time.c
 )
-target_link_libraries(oid PRIVATE oid_cli oid_io)
+target_link_libraries(oid PRIVATE oid_cli oid_io oid_input_zlib)
 
 if(NOT TARGET oid_jobs)
   return()

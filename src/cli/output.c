@@ -104,14 +104,6 @@ void output_flush(void)
     used = 0;
 }
 
-static void flush_hook(void *context)
-{
-    (void)context;
-    output_flush();
-}
-
-const struct pause_hook flush_on_pause = {.call = flush_hook};
-
 char *output_reserve(size_t length)
 {
     if (length > OUTPUT_SIZE - used)

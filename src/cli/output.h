@@ -4,7 +4,6 @@
 
 #include "base/failure.h"
 #include "base/span.h"
-#include "io/input.h"
 
 #include <stdint.h>
 
@@ -32,7 +31,6 @@ void output_printable(struct span text);
 
 /* If stdout fails, this and the functions above say so and exit. */
 void output_flush(void);
-extern const struct pause_hook flush_on_pause;
 
 /* The escape sequence for a colour where stdout takes colours, and otherwise "". */
 enum colour { PLAIN, BOLD, DIM, RED, GREEN, YELLOW, BLUE };

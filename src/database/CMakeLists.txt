@@ -18,7 +18,7 @@ add_library(oid_database STATIC
     store/file.c
     store/plan.c
 )
-target_link_libraries(oid_database PUBLIC oid_document oid_io PRIVATE SQLite::SQLite3)
+target_link_libraries(oid_database PUBLIC oid_document oid_io oid_input_isal PRIVATE SQLite::SQLite3)
 
 if(MONGOC_FOUND)
   target_sources(oid_database PRIVATE

@@ -1,6 +1,7 @@
-/* Tells a file's format from its first bytes. */
+#include "database/recognise.h"
+
 #include "base/utf8.h"
-#include "database/reader.h"
+#include "document/value.h"
 #include "io/foreign.h"
 
 /* It is shorter than BSON's length, and its writer may be waiting for our answer. */
@@ -12,25 +13,6 @@ static bool is_utf16(struct span head)
     const char *b = head.data;
     return head.length >= 8 && ((b[2] && !b[3] && b[4] && !b[5] && b[6] && !b[7]) ||
                                 (!b[2] && b[3] && !b[4] && b[5] && !b[6] && b[7]));
-}
-
-static const struct format *recognise_text(struct input *input, struct failure *failure)
-{
-    if (!input_skip_bom(input, failure))
-        return NULL;
-    /* Leading blanks stay in the window, for the reader to count lines in. */
-    size_t blanks = 0;
-    for (;;) {
-        blanks += span_run(span_after(input->window, blanks), ascii_is_space);
-        if (blanks + 2 <= input->window.length || input->ended || blanks > MAX_DOCUMENT_SIZE)
-            break;
-        if (input_more(input, failure) == STEP_FAILED)
-            return NULL;
-    }
-    struct span head = span_after(input->window, blanks);
-    bool is_text = head.length == 0 || *head.data == '{' || *head.data == '[' ||
-                   span_starts_with(head, "//") || span_starts_with(head, "/*");
-    return is_text ? &text_format : &csv_format;
 }
 
 /* BSON starts with a length. Within the limit, its last byte is 0 or 1, which text never has. */
@@ -60,10 +42,9 @@ static enum step peek_document(struct input *input, struct failure *failure)
         return step;
 
     bool has_bad_text;
-    struct failure ignored;
-    return document_check((struct span){input->window.data, size}, &has_bad_text, &ignored)
-               ? STEP_OK
-               : STEP_END;
+    if (document_check((struct span){input->window.data, size}, &has_bad_text, failure))
+        return STEP_OK;
+    return failure_is_environmental(failure) ? STEP_FAILED : STEP_END;
 }
 
 /* A terminal, as of `docker exec -t`, mixes mongodump's log into its output. */
@@ -78,21 +59,32 @@ static bool has_later_archive(struct span head)
     return false;
 }
 
-static const char *find_obstacle(struct span head)
+/* Fails if the start shows what keeps us from reading the file. */
+static bool check_head(const struct input *input, struct failure *failure)
 {
-    const char *foreign = foreign_describe(head);
-    if (foreign || span_starts_with(head, ARCHIVE_MAGIC))
-        return foreign;
+    struct span head = input->window;
+    struct foreign foreign = foreign_recognise(head);
+    if (foreign.description) {
+        failure_set(failure, FAILURE_INPUT, "%s", foreign.description);
+        return failure_suggest(failure, foreign.cure);
+    }
+    if (span_starts_with(head, ARCHIVE_MAGIC))
+        return true;
     if (head.length > 0 && head.length < strlen(ARCHIVE_MAGIC) &&
         memcmp(head.data, ARCHIVE_MAGIC, head.length) == 0)
-        return "the archive is cut off";
+        return failure_input(failure, "the archive is cut off");
     if (has_later_archive(head))
-        return "there is text before the archive, as when mongodump's log is mixed into it; dump "
-               "again without a terminal (no -t for docker or ssh) and without 2>&1";
-    return is_utf16(head) ? "byte 0: there is " NUL_ADVICE : NULL;
+        return failure_input(
+            failure, "there is text before the archive, as when mongodump's log is mixed into it; "
+                     "dump again without a terminal (no -t for docker or ssh) and without 2>&1");
+    if (!is_utf16(head))
+        return true;
+    failure_set(failure, FAILURE_INPUT, "there is " NUL_ADVICE);
+    return failure_locate(failure, input_place_at(input, 0));
 }
 
-enum step recognise_bson(struct input *input, struct failure *failure)
+/* Unpacks the input if it is gzipped, and gives STEP_OK if it starts with a sound document. */
+static enum step look_for_bson(struct input *input, struct failure *failure)
 {
     enum step step = peek_document(input, failure);
     if (step == STEP_END && !input_unpack(input, failure))
@@ -106,10 +98,9 @@ enum step recognise_bson(struct input *input, struct failure *failure)
     if (span_has(input->window, '\0') &&
         input_need(input, FOREIGN_HEAD_SIZE, failure) == STEP_FAILED)
         return STEP_FAILED;
-    const char *obstacle = find_obstacle(input->window);
-    if (!obstacle)
+    if (check_head(input, failure))
         return STEP_END;
-    failure_set(failure, FAILURE_INPUT, "%s: %s", input->name, obstacle);
+    failure_at(failure, input_place(input));
     return STEP_FAILED;
 }
 
@@ -130,20 +121,30 @@ static bool is_damaged_bson(const struct input *input)
            (head.length > 8 && memcmp(head.data + 5, "_id", sizeof "_id") == 0);
 }
 
-const struct format *recognise(struct input *input, struct failure *failure)
+static bool recognise(struct input *input, enum file_format *format, struct failure *failure)
 {
-    enum step step = recognise_bson(input, failure);
+    enum step step = look_for_bson(input, failure);
     if (step == STEP_FAILED)
-        return NULL;
-    if (span_starts_with(input->window, ARCHIVE_MAGIC))
-        return &archive_format;
+        return false;
     if (input->window.length == 0 && is_named_as(input->name, ".archive")) {
-        failure_set(
-            failure, FAILURE_INPUT,
-            "%s: the file is empty, which an archive never is; the dump failed or was cut off",
-            input->name);
-        return NULL;
+        failure_set(failure, FAILURE_INPUT,
+                    "the file is empty, which an archive never is; the dump failed or was cut off");
+        return failure_locate(failure, input_place(input));
     }
-    return step == STEP_OK || is_damaged_bson(input) ? &bson_format
-                                                     : recognise_text(input, failure);
+    if (span_starts_with(input->window, ARCHIVE_MAGIC))
+        *format = FORMAT_ARCHIVE;
+    else
+        *format = step == STEP_OK || is_damaged_bson(input) ? FORMAT_BSON : FORMAT_TEXT;
+    return true;
+}
+
+bool recognise_open(struct input *input, const char *path, enum file_format *format,
+                    struct failure *failure)
+{
+    if (!input_open(input, path, KEEP_GZIP, failure))
+        return false;
+    if (recognise(input, format, failure))
+        return true;
+    input_close(input);
+    return false;
 }

@@ -1,5 +1,12 @@
 add_library(oid_io STATIC
     foreign.c
-    input.c
 )
-target_link_libraries(oid_io PUBLIC oid_base PRIVATE ZLIB::ZLIB)
+target_link_libraries(oid_io PUBLIC oid_base)
+
+# A program links one of these two.
+add_library(oid_input_zlib STATIC input.c inflater_zlib.c)
+target_link_libraries(oid_input_zlib PUBLIC oid_base PRIVATE ZLIB::ZLIB)
+if(ISAL_FOUND)
+  add_library(oid_input_isal STATIC input.c inflater_isal.c)
+  target_link_libraries(oid_input_isal PUBLIC oid_base PkgConfig::ISAL)
+endif()

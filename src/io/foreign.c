@@ -1,6 +1,5 @@
 #include "io/foreign.h"
 
-#include "base/failure.h"
 #include "base/utf8.h"
 
 #define MAGIC(bytes)                                                                               \
@@ -64,7 +63,6 @@ static const struct signature opaque[] = {
 };
 
 static const struct signature searchable[] = {
-    {MAGIC("SQLite format 3"), "this is a database file; read it with 'oid find --db'"},
     {MAGIC("\xd0\xcf\x11\xe0"), "this is an Excel or other Office file; save it as CSV"},
     {MAGIC("ARROW1\0"), "this is an Arrow file; export it as JSON or CSV"},
     {MAGIC("PGDMP\1"), "this is a dump of PostgreSQL, not of MongoDB"},
@@ -119,7 +117,7 @@ const char *foreign_describe_opaque(struct span head)
     return look_up(opaque, COUNT_OF(opaque), head);
 }
 
-const char *foreign_describe(struct span head)
+static const char *describe(struct span head)
 {
     if (is_tar(head))
         return "this is a tar file; unpack it first";
@@ -127,4 +125,11 @@ const char *foreign_describe(struct span head)
         return "this is HTML or XML, perhaps an error page that was saved in place of a download";
     const char *description = foreign_describe_opaque(head);
     return description ? description : look_up(searchable, COUNT_OF(searchable), head);
+}
+
+struct foreign foreign_recognise(struct span head)
+{
+    if (span_starts_with(head, "SQLite format 3"))
+        return (struct foreign){"this is a database file", CURE_READ_AS_STORE};
+    return (struct foreign){describe(head), CURE_NONE};
 }

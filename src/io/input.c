@@ -1,14 +1,13 @@
 #include "io/input.h"
 
-#include "base/clock.h"
 #include "base/utf8.h"
+#include "io/inflater.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 #ifndef _WIN32
 #include <poll.h>
 #endif
@@ -20,13 +19,17 @@
 
 #define NO_DESCRIPTOR (-1)
 
-/* zlib's gzread would be shorter, but it waits for a full buffer and so cannot follow a pipe. */
+/* How often a wait looks whether it has been cancelled. */
+#define CANCEL_CHECK_MS 50
+
 struct gunzip {
-    z_stream stream;
+    struct inflater *inflater;
+    struct span packed; /* read, and not yet unpacked */
+    bool may_hold_more; /* the inflater stopped for want of room */
     bool inside_member;
     bool in_padding;
     bool file_ended;
-    Bytef packed[]; /* at least READ_SIZE */
+    char buffer[]; /* at least READ_SIZE */
 };
 
 static char *after_window(struct input *input)
@@ -58,11 +61,10 @@ bool input_open(struct input *input, const char *path, enum unpacking unpacking,
     *input = (struct input){
         .name = is_stdin ? "stdin" : path,
         .descriptor = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY),
-        .held_since_ms = clock_monotonic_ms(),
     };
     struct stat status;
     if (input->descriptor < 0 || fstat(input->descriptor, &status) != 0) {
-        failure_set(failure, FAILURE_INPUT, "%s: %s", input->name, strerror(errno));
+        failure_set_errno(failure, input->name);
     } else if (start(input, 2 * READ_SIZE, failure)) {
         input->is_regular = S_ISREG(status.st_mode);
         input->file_size = input->is_regular ? (uint64_t)status.st_size : 0;
@@ -87,7 +89,7 @@ bool input_open_text(struct input *input, const char *name, struct span text,
 void input_close(struct input *input)
 {
     if (input->gunzip)
-        inflateEnd(&input->gunzip->stream);
+        inflater_free(input->gunzip->inflater);
     if (input->descriptor >= 0)
         close(input->descriptor);
     free(input->gunzip);
@@ -95,95 +97,140 @@ void input_close(struct input *input)
     *input = (struct input){.descriptor = NO_DESCRIPTOR};
 }
 
-bool input_is_ready(const struct input *input, int milliseconds)
+static bool is_cancelled(const struct input *input)
 {
-    if (input->is_regular || input->ended)
-        return true;
+    return input->is_cancelled && atomic_load(input->is_cancelled);
+}
+
+static bool wait_for_file(const struct input *input, int milliseconds)
+{
 #ifdef _WIN32
+    (void)input;
     (void)milliseconds;
     return false; /* pipes cannot be polled, so every read counts as a pause */
 #else
     struct pollfd request = {.fd = input->descriptor, .events = POLLIN};
-    return poll(&request, 1, milliseconds) > 0;
+    for (;;) {
+        bool is_endless = milliseconds < 0;
+        bool is_sliced = input->is_cancelled && (is_endless || milliseconds > CANCEL_CHECK_MS);
+        int ready = poll(&request, 1, is_sliced ? CANCEL_CHECK_MS : milliseconds);
+        if (ready < 0 && errno == EINTR && is_endless)
+            continue;
+        if (ready != 0 || !is_sliced || is_cancelled(input))
+            return ready > 0;
+        if (!is_endless)
+            milliseconds -= CANCEL_CHECK_MS;
+    }
 #endif
 }
 
-static void announce_pause(struct input *input)
+static bool needs_packed_bytes(const struct gunzip *gunzip)
 {
-    if (!input->on_pause.call || input->is_regular)
-        return;
-    int64_t patience = input->held_since_ms + input->on_pause.patience_ms - clock_monotonic_ms();
-    if (!input_is_ready(input, patience > 0 ? (int)patience : 0)) {
-        input->on_pause.call(input->on_pause.context);
-        input->held_since_ms = clock_monotonic_ms();
-    }
+    return gunzip->packed.length == 0 && !gunzip->may_hold_more;
 }
 
-/* The readers below store up to READ_SIZE bytes, and a count of 0 at the end. */
-static bool read_file(struct input *input, void *bytes, size_t *count, struct failure *failure)
+bool input_is_ready(const struct input *input, int milliseconds)
 {
-    announce_pause(input);
+    if (input->is_regular || input->ended)
+        return true;
+    if (input->gunzip && (input->gunzip->file_ended || !needs_packed_bytes(input->gunzip)))
+        return true;
+    return wait_for_file(input, milliseconds);
+}
+
+static enum step read_file(struct input *input, char *bytes, size_t size, size_t *count,
+                           struct failure *failure)
+{
+    bool may_be_cancelled = input->is_cancelled && !input->is_regular;
+    if (may_be_cancelled && !wait_for_file(input, -1) && is_cancelled(input)) {
+        failure_set(failure, FAILURE_REQUEST, "the read was cancelled");
+        failure_at(failure, input_place(input));
+        return STEP_FAILED;
+    }
     ssize_t result;
     do
-        result = read(input->descriptor, bytes, READ_SIZE);
-    while (result < 0 && (errno == EINTR || (errno == EAGAIN && input_is_ready(input, -1))));
-    if (result < 0)
-        return failure_system(failure, "%s: %s", input->name, strerror(errno));
+        result = read(input->descriptor, bytes, (unsigned)size);
+    while (result < 0 && (errno == EINTR || (errno == EAGAIN && wait_for_file(input, -1))));
+    if (result < 0) {
+        failure_set_errno(failure, input->name);
+        return STEP_FAILED;
+    }
     *count = (size_t)result;
     input->file_done += *count;
-    return true;
+    return *count > 0 ? STEP_OK : STEP_END;
+}
+
+/* A fault in gzip has its place among the packed bytes. */
+static enum step fail_in_gzip(const struct input *input, struct failure *failure)
+{
+    if (failure->kind != FAILURE_MEMORY)
+        failure_at(failure, input_place_at(input, input->file_done - input->gunzip->packed.length));
+    return STEP_FAILED;
+}
+
+static bool is_zero(char byte)
+{
+    return byte == 0;
 }
 
 /* Tapes and block devices pad a file with zeros. More data after them would mean a hole. */
-static bool skip_padding(struct input *input, struct failure *failure)
+static bool skip_padding(struct gunzip *gunzip, struct failure *failure)
 {
-    z_stream *stream = &input->gunzip->stream;
-    for (; stream->avail_in > 0 && *stream->next_in == 0; stream->avail_in--, stream->next_in++)
-        input->gunzip->in_padding = true;
-    if (input->gunzip->in_padding && stream->avail_in > 0)
-        return failure_input(
-            failure, "%s: byte %llu: the gzip data is damaged: more follows a run of zeros",
-            input->name, (unsigned long long)(input->file_done - stream->avail_in));
+    size_t zeros = span_run(gunzip->packed, is_zero);
+    gunzip->packed = span_after(gunzip->packed, zeros);
+    gunzip->in_padding |= zeros > 0;
+    if (gunzip->in_padding && gunzip->packed.length > 0)
+        return failure_input(failure, INFLATER_DAMAGE "more follows a run of zeros");
     return true;
 }
 
-static bool read_gzip(struct input *input, char *bytes, size_t *count, struct failure *failure)
+static enum step read_packed(struct input *input, struct failure *failure)
 {
     struct gunzip *gunzip = input->gunzip;
-    z_stream *stream = &gunzip->stream;
-    stream->next_out = (Bytef *)bytes;
-    stream->avail_out = READ_SIZE;
-    for (;;) {
-        if (!gunzip->inside_member && !skip_padding(input, failure))
-            return false;
-        if (!gunzip->inside_member && stream->avail_in > 0)
-            gunzip->inside_member = inflateReset(stream) == Z_OK;
-        int status = gunzip->inside_member ? inflate(stream, Z_NO_FLUSH) : Z_OK;
-        *count = READ_SIZE - stream->avail_out;
-        if (status == Z_STREAM_END)
-            gunzip->inside_member = false;
-        else if (status == Z_MEM_ERROR)
-            return failure_memory(failure);
-        else if (status != Z_OK && status != Z_BUF_ERROR)
-            return failure_input(failure, "%s: byte %llu: the gzip data is damaged: %s",
-                                 input->name,
-                                 (unsigned long long)(input->file_done - stream->avail_in),
-                                 stream->msg ? stream->msg : zError(status));
-        if (*count > 0)
-            return true;
-        if (stream->avail_in > 0)
-            continue;
+    size_t count = 0;
+    enum step step = gunzip->file_ended
+                         ? STEP_END
+                         : read_file(input, gunzip->buffer, READ_SIZE, &count, failure);
+    gunzip->packed = (struct span){gunzip->buffer, count};
+    if (step != STEP_END || !gunzip->inside_member)
+        return step;
+    failure_set(failure, FAILURE_INPUT, GZIP_CUT_OFF);
+    return fail_in_gzip(input, failure);
+}
 
-        size_t packed = 0;
-        if (!gunzip->file_ended && !read_file(input, gunzip->packed, &packed, failure))
-            return false;
-        if (packed == 0)
-            return !gunzip->inside_member ||
-                   failure_input(failure, "%s: byte %llu: the gzip data is cut off", input->name,
-                                 (unsigned long long)input->file_done);
-        stream->next_in = gunzip->packed;
-        stream->avail_in = (uInt)packed;
-    }
+static enum step read_gzip(struct input *input, char *bytes, size_t size, size_t *count,
+                           struct failure *failure)
+{
+    struct gunzip *gunzip = input->gunzip;
+    enum step step = needs_packed_bytes(gunzip) ? read_packed(input, failure) : STEP_OK;
+    if (step != STEP_OK)
+        return step;
+    if (!gunzip->inside_member && !skip_padding(gunzip, failure))
+        return fail_in_gzip(input, failure);
+    if (!gunzip->inside_member && gunzip->packed.length == 0)
+        return STEP_OK;
+
+    step = inflater_run(gunzip->inflater, &gunzip->packed, bytes, size, count, failure);
+    if (step == STEP_FAILED)
+        return fail_in_gzip(input, failure);
+    gunzip->inside_member = step == STEP_OK;
+    gunzip->may_hold_more = gunzip->inside_member && *count == size;
+    return STEP_OK;
+}
+
+/* Stores the next unpacked bytes. The count is 0 unless it gives STEP_OK. */
+static enum step fetch(struct input *input, char *bytes, size_t size, size_t *count,
+                       struct failure *failure)
+{
+    *count = 0;
+    if (input->ended)
+        return STEP_END;
+    enum step step = input->gunzip ? read_gzip(input, bytes, size, count, failure)
+                                   : read_file(input, bytes, size, count, failure);
+    if (step == STEP_FAILED)
+        *count = 0;
+    input->ended = step == STEP_END;
+    return step;
 }
 
 bool input_unpack(struct input *input, struct failure *failure)
@@ -197,22 +244,26 @@ bool input_unpack(struct input *input, struct failure *failure)
             return false;
         if (step == STEP_END && input->window.length == 0)
             return true;
-        if (step == STEP_END)
-            return failure_input(failure, "%s: byte %zu: the gzip data is cut off", input->name,
-                                 input->window.length);
+        if (step == STEP_END) {
+            failure_set(failure, FAILURE_INPUT, GZIP_CUT_OFF);
+            return failure_locate(failure, input_place_at(input, input->window.length));
+        }
     }
     if (!span_starts_with(input->window, GZIP_MAGIC))
         return true;
 
-    const int gzip_only = 16;
-    struct gunzip *gunzip = calloc(1, sizeof *gunzip + input->window.length + READ_SIZE);
-    if (!gunzip || inflateInit2(&gunzip->stream, gzip_only + MAX_WBITS) != Z_OK) {
+    struct gunzip *gunzip = malloc(sizeof *gunzip + input->window.length + READ_SIZE);
+    struct inflater *inflater = gunzip ? inflater_create() : NULL;
+    if (!inflater) {
         free(gunzip);
         return failure_memory(failure);
     }
-    gunzip->stream.next_in = memcpy(gunzip->packed, input->window.data, input->window.length);
-    gunzip->stream.avail_in = (uInt)input->window.length;
-    gunzip->file_ended = input->ended;
+    *gunzip = (struct gunzip){
+        .inflater = inflater,
+        .packed = {gunzip->buffer, input->window.length},
+        .file_ended = input->ended,
+    };
+    memcpy(gunzip->buffer, input->window.data, input->window.length);
     input->gunzip = gunzip;
     input->file_done = input->window.length;
     input->ended = false;
@@ -249,15 +300,18 @@ enum step input_more(struct input *input, struct failure *failure)
     if (!make_room(input, failure))
         return STEP_FAILED;
 
-    char *room = after_window(input);
-    size_t count = 0;
-    bool ok = input->gunzip ? read_gzip(input, room, &count, failure)
-                            : read_file(input, room, &count, failure);
-    seal_window(input, input->window.length + (ok ? count : 0));
-    if (!ok)
-        return STEP_FAILED;
-    input->ended = count == 0;
-    return input->ended ? STEP_END : STEP_OK;
+    size_t count;
+    enum step step = fetch(input, after_window(input), READ_SIZE, &count, failure);
+    seal_window(input, input->window.length + count);
+    return step;
+}
+
+enum step input_read(struct input *input, char *bytes, size_t size, size_t *count,
+                     struct failure *failure)
+{
+    enum step step = fetch(input, bytes, size, count, failure);
+    input->offset += *count;
+    return step;
 }
 
 enum step input_need(struct input *input, size_t length, struct failure *failure)

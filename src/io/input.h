@@ -5,19 +5,14 @@
 #include "base/failure.h"
 #include "base/span.h"
 
+#include <stdatomic.h>
 #include <stdint.h>
 
 /* This many bytes after the window can be read, and the first of them is NUL. */
 #define INPUT_PADDING 32
 
 #define GZIP_MAGIC "\x1f\x8b\x08"
-
-/* Lets the owner pass on its results while a pipe or terminal has nothing to give. */
-struct pause_hook {
-    void (*call)(void *context);
-    void *context;
-    int patience_ms; /* how long results may be held back, so that they come in larger batches */
-};
+#define GZIP_CUT_OFF "the gzip data is cut off"
 
 struct input {
     const char *name;   /* for messages */
@@ -26,21 +21,22 @@ struct input {
     bool ended;         /* nothing follows the window */
     uint64_t file_size; /* 0 if unknown */
     uint64_t file_done;
-    struct pause_hook on_pause;
+    bool is_regular; /* a regular file, which never makes a read wait */
+    /* May be NULL. Once it is set, a read that waits for a pipe soon fails with FAILURE_REQUEST, a
+     * kind that reads give for nothing else. */
+    const atomic_bool *is_cancelled;
 
     /* Private. */
     int descriptor;
-    bool is_regular;
     char *buffer;
     size_t capacity;
     struct gunzip *gunzip;
-    int64_t held_since_ms;
 };
 
 enum unpacking { KEEP_GZIP, UNPACK_GZIP };
 
 /* The path "-" is stdin. The path or name must outlive the input. After a failure there is nothing
- * to close. Every message names the input. */
+ * to close. Every failure has the input as its place. */
 bool input_open(struct input *input, const char *path, enum unpacking unpacking,
                 struct failure *failure);
 bool input_open_text(struct input *input, const char *name, struct span text,
@@ -51,13 +47,20 @@ void input_close(struct input *input);
  * is for an input opened with KEEP_GZIP, whose owner wants to see the first bytes before. */
 bool input_unpack(struct input *input, struct failure *failure);
 
-/* Lengthens the window by what one read gives. The window may move. */
+/* Lengthens the window by what at most one read gives, which in gzip may be nothing yet. The window
+ * may move. */
 enum step input_more(struct input *input, struct failure *failure);
 
 /* Lengthens the window to at least `length` bytes. STEP_END means that there are fewer. */
 enum step input_need(struct input *input, size_t length, struct failure *failure);
 
-/* Whether more has arrived, or does so within the time. */
+/* Like input_more, but it stores up to `size` bytes elsewhere, and they count as consumed. The
+ * window must be empty. */
+enum step input_read(struct input *input, char *bytes, size_t size, size_t *count,
+                     struct failure *failure);
+
+/* Whether the next input_more would not wait, now or within the time. A negative time has no end.
+ * Cancelling cuts the wait short. */
 bool input_is_ready(const struct input *input, int milliseconds);
 
 /* Consumes a UTF-8 byte order mark, if one is next. */
@@ -65,6 +68,16 @@ bool input_skip_bom(struct input *input, struct failure *failure);
 
 /* The "users" of exports/users.json.gz. */
 struct span input_file_stem(const char *path);
+
+static inline struct place input_place(const struct input *input)
+{
+    return (struct place){input->name, PLACE_FILE, 0};
+}
+
+static inline struct place input_place_at(const struct input *input, uint64_t offset)
+{
+    return (struct place){input->name, PLACE_BYTE, offset};
+}
 
 static inline void input_consume(struct input *input, size_t length)
 {

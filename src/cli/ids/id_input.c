@@ -180,17 +180,26 @@ static bool check_is_text(const struct input *input, struct failure *failure)
     const char *foreign = span_starts_with(input->window, GZIP_MAGIC)
                               ? "this is compressed with gzip; unpack it first"
                               : foreign_describe_opaque(input->window);
-    return !foreign || failure_input(failure, "%s: %s", input->name, foreign);
+    if (!foreign)
+        return true;
+    failure_set(failure, FAILURE_INPUT, "%s", foreign);
+    return failure_locate(failure, input_place(input));
+}
+
+enum step flush_and_read(struct input *input, struct failure *failure)
+{
+    if (!input_is_ready(input, 0))
+        output_flush();
+    return input_more(input, failure);
 }
 
 static bool read_stdin(struct id_reader *reader, struct failure *failure)
 {
     if (!input_open(&reader->input, "-", KEEP_GZIP, failure))
         return false;
-    reader->input.on_pause = flush_on_pause;
     enum step step;
     do {
-        step = input_more(&reader->input, failure);
+        step = flush_and_read(&reader->input, failure);
         if (step == STEP_OK && reader->input.offset == 0 && reader->form != FORM_RAW &&
             !check_is_text(&reader->input, failure))
             step = STEP_FAILED;

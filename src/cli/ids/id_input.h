@@ -3,6 +3,7 @@
 #define CLI_IDS_ID_INPUT_H
 
 #include "cli/ids/forms.h"
+#include "io/input.h"
 
 #define ID_INPUT_HELP                                                                              \
     "An ID is any text that holds one id, such as ObjectId('...') or a URL. With no\n"             \
@@ -12,5 +13,8 @@
 typedef void id_handler(const struct call *call, const objectid_t *ids, size_t count);
 
 enum exit_status for_each_id(const struct call *call, enum form form, id_handler *handle);
+
+/* input_more, which first passes the results on if it would have to wait. */
+enum step flush_and_read(struct input *input, struct failure *failure);
 
 #endif

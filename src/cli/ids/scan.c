@@ -5,6 +5,7 @@
 #include "cli/ids/forms.h"
 #include "cli/time_option.h"
 #include "cli/zone.h"
+#include "cli/ids/id_input.h"
 #include "io/foreign.h"
 
 enum { COUNT, UNIQUE, SINCE, UNTIL, ANNOTATE, HISTOGRAM, LINE_NUMBER, WITH_FILENAME, ZONE };
@@ -142,7 +143,8 @@ static enum step read_start(struct input *input, struct failure *failure)
     const char *foreign = foreign_describe_opaque(input->window);
     if (!foreign)
         return input->ended ? STEP_END : STEP_OK;
-    failure_set(failure, FAILURE_INPUT, "%s: %s", input->name, foreign);
+    failure_set(failure, FAILURE_INPUT, "%s", foreign);
+    failure_at(failure, input_place(input));
     return STEP_FAILED;
 }
 
@@ -150,14 +152,15 @@ static bool scan_file(struct scan *scan, const char *path, struct failure *failu
 {
     if (!input_open(&scan->input, path, KEEP_GZIP, failure))
         return false;
-    scan->input.on_pause = flush_on_pause;
+    if (!scan->input.is_regular)
+        output_flush();
     scan->scanner = (objectid_scanner_t)OBJECTID_SCANNER_INIT;
     scan->line = 1;
     scan->nul_matters = true;
 
     uint64_t total_before = scan->total;
     enum step step = read_start(&scan->input, failure);
-    for (; step == STEP_OK; step = input_more(&scan->input, failure))
+    for (; step == STEP_OK; step = flush_and_read(&scan->input, failure))
         scan_window(scan);
     if (step == STEP_END)
         scan_window(scan);

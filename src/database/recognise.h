@@ -1,0 +1,21 @@
+/* Tells a file's format from its first bytes. */
+#ifndef DATABASE_RECOGNISE_H
+#define DATABASE_RECOGNISE_H
+
+#include "io/input.h"
+
+#define ARCHIVE_MAGIC "\x6d\xe2\x99\x81"
+
+enum file_format {
+    FORMAT_TEXT, /* JSON, a print-out or CSV; also an empty file */
+    FORMAT_BSON, /* which may be damaged */
+    FORMAT_ARCHIVE
+};
+
+/* Opens the path, or stdin for "-", and unpacks it if it is gzipped. It fails, with the cause, if
+ * the file is of a kind that we know and cannot read. Nothing of the input is consumed, and its
+ * window is empty only if it has ended. After a failure there is nothing to close. */
+bool recognise_open(struct input *input, const char *path, enum file_format *format,
+                    struct failure *failure);
+
+#endif

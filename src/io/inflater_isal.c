@@ -1,0 +1,83 @@
+#include "io/inflater.h"
+
+#include <isa-l/igzip_lib.h>
+#include <stdlib.h>
+
+struct inflater {
+    struct inflate_state state;
+    /* isal_inflate can read a header too, but forgets its flags if it comes in pieces. */
+    struct isal_gzip_header header;
+    bool is_past_header;
+};
+
+static void start_member(struct inflater *inflater)
+{
+    isal_inflate_init(&inflater->state);
+    isal_gzip_header_init(&inflater->header);
+    inflater->state.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    inflater->is_past_header = false;
+}
+
+struct inflater *inflater_create(void)
+{
+    struct inflater *inflater = malloc(sizeof *inflater);
+    if (inflater)
+        start_member(inflater);
+    return inflater;
+}
+
+static int advance(struct inflater *inflater)
+{
+    if (!inflater->is_past_header) {
+        int status = isal_read_gzip_header(&inflater->state, &inflater->header);
+        if (status != ISAL_DECOMP_OK)
+            return status == ISAL_END_INPUT ? ISAL_DECOMP_OK : status;
+        inflater->is_past_header = true;
+    }
+    return isal_inflate(&inflater->state);
+}
+
+static const char *describe(int status)
+{
+    switch (status) {
+    case ISAL_INVALID_WRAPPER:
+        return "incorrect header check";
+    case ISAL_UNSUPPORTED_METHOD:
+        return "unknown compression method";
+    case ISAL_INCORRECT_CHECKSUM:
+        return "incorrect data check";
+    case ISAL_INVALID_LOOKBACK:
+        return "invalid distance";
+    case ISAL_INVALID_SYMBOL:
+        return "invalid code";
+    default:
+        return "invalid block";
+    }
+}
+
+enum step inflater_run(struct inflater *inflater, struct span *packed, char *out, size_t size,
+                       size_t *count, struct failure *failure)
+{
+    struct inflate_state *state = &inflater->state;
+    state->next_in = (uint8_t *)(uintptr_t)packed->data; /* NOLINT: it is only read */
+    state->avail_in = (uint32_t)packed->length;
+    state->next_out = (uint8_t *)out;
+    state->avail_out = (uint32_t)size;
+    int status = advance(inflater);
+    *packed = span_after(*packed, packed->length - state->avail_in);
+    *count = size - state->avail_out;
+
+    if (status != ISAL_DECOMP_OK) {
+        failure_set(failure, FAILURE_INPUT, INFLATER_DAMAGE "%s", describe(status));
+        return STEP_FAILED;
+    }
+    if (state->block_state != ISAL_BLOCK_FINISH)
+        return STEP_OK;
+    start_member(inflater);
+    return STEP_END;
+}
+
+void inflater_free(struct inflater *inflater)
+{
+    free(inflater);
+}
