@@ -20,13 +20,19 @@ struct condition {
 /* Start it as all zeros. It points into the documents that are added. */
 struct filter {
     struct buffer conditions;
-    struct buffer scratch; /* a failure of this voids the matches since the last check */
+    struct buffer scratch;
 };
 
 /* Refuses any operator but $eq $ne $gt $gte $lt $lte $in $nin $type $exists. */
 bool filter_add(struct filter *filter, struct span document, struct failure *failure);
 bool filter_matches(struct filter *filter, struct span document);
 void filter_free(struct filter *filter);
+
+/* Fails if memory ran out in any call of filter_matches, whose answers are then void. */
+static inline bool filter_check(const struct filter *filter, struct failure *failure)
+{
+    return buffer_check(&filter->scratch, failure);
+}
 
 static inline bool filter_condition_has_type(const struct condition *condition, unsigned type)
 {

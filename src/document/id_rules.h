@@ -3,7 +3,8 @@
 #define DOCUMENT_ID_RULES_H
 
 #include "base/buffer.h"
-#include "database/source.h"
+#include "database/collection.h"
+#include "document/value.h"
 
 #define IMMUTABLE_ID_ADVICE                                                                        \
     "_id is immutable; to change it, delete the document and then insert it under the new "        \

@@ -6,6 +6,11 @@ add_library(oid_jobs STATIC
     audit/sorted.c
     audit/tally.c
     audit/twin_search.c
-    inserter.c
+    change.c
+    find.c
+    import.c
+    miss.c
+    shortlist.c
+    target.c
 )
 target_link_libraries(oid_jobs PUBLIC oid_database)

@@ -1,8 +1,11 @@
 #include "cli/documents/collection_io.h"
 
 #include "base/utf8.h"
+#include "cli/documents/job_options.h"
 #include "document/builder.h"
 #include "document/text/parser.h"
+#include "io/input.h"
+#include "jobs/change.h"
 
 static const char *location_of(const struct call *call)
 {
@@ -12,32 +15,17 @@ static const char *location_of(const struct call *call)
     return from_environment && *from_environment ? from_environment : "oid.db";
 }
 
-static void print_warning(const char *message)
-{
-    complain("warning: %s", message);
-}
-
-struct store *open_store(const char *location, struct failure *failure)
-{
-    struct store_options options = {.password = getenv("OID_PASSWORD"), .warn = print_warning};
-    return store_open(location, &options, failure);
-}
-
-bool open_collection(struct collection *collection, const struct call *call,
+bool collection_open(struct target *target, const struct call *call, enum source_use use,
                      struct failure *failure)
 {
     struct span name = span_of(call->arguments[0]);
-    *collection = (struct collection){0};
     if (name.length == 0 || !utf8_is_valid(name))
-        return failure_input(failure, "a collection's name is UTF-8 text, and not empty");
+        return failure_request(failure, "a collection's name is UTF-8 text, and not empty");
     if (strstr(name.data, "://") || *name.data == '{' || span_starts_with(name, "[{"))
-        return failure_input(failure,
-                             "the collection's name comes first, and a URI goes after --db");
-
-    collection->store = open_store(location_of(call), failure);
-    if (collection->store)
-        collection->name = (struct collection_name){collection->store->database, name.data};
-    return collection->store != NULL;
+        return failure_request(failure,
+                               "the collection's name comes first, and a URI goes after --db");
+    struct source_options options = job_source_options();
+    return target_open(target, location_of(call), name.data, use, &options, failure);
 }
 
 /* Appends an argument that is one document. With `id_means_filter`, an ObjectId is one too. */
@@ -71,67 +59,84 @@ static bool read_argument(struct buffer *out, const char *what, const char *text
     return ok && buffer_check(out, failure);
 }
 
-bool read_filter(struct buffer *out, const struct call *call, struct failure *failure)
+bool collection_read_filter(struct buffer *out, const struct call *call, struct failure *failure)
 {
     return read_argument(out, "the filter", call->argument_count > 1 ? call->arguments[1] : "{}",
                          true, failure);
 }
 
-void explain_no_match(struct collection collection, const struct call *call,
-                      const struct query *query)
+static void suggest_filter(struct span filter)
 {
-    struct buffer filter = {0};
     struct buffer text = {0};
-    struct store *store = collection.store;
-    enum absence absence = store->methods->find_absence(store, collection.name);
-    if (store->is_missing) {
-        complain("there is no file %s yet; --db or OID_DB names another", location_of(call));
-    } else if (absence == ABSENT_DATABASE) {
-        complain("there is no database '%s'; the URI names one after its host", store->database);
-    } else if (absence == ABSENT_COLLECTION) {
-        complain("there is no collection '%s' in the database '%s'", collection.name.name,
-                 store->database);
-    } else if (collection_suggest_filter(collection, query, &filter)) {
-        print_value(&text, document_value(buffer_span(&filter)), SYNTAX_SHELL);
-        buffer_add_byte(&text, 0);
-        complain("nothing matches, since a string never equals an ObjectId. This filter would: %s",
-                 text.failed ? "..." : text.data);
-    }
-    buffer_free(&filter);
+    print_value(&text, document_value(filter), SYNTAX_SHELL);
+    buffer_add_byte(&text, 0);
+    complain("nothing matches, since a string never equals an ObjectId. This filter would: %s",
+             text.failed ? "..." : text.data);
     buffer_free(&text);
 }
 
-static bool make_change(const struct call *call, const struct change *change,
-                        struct failure *failure)
+void collection_print_miss(const struct target *target, const struct miss *miss)
 {
-    struct collection collection;
-    struct change_result result;
-    bool ok = open_collection(&collection, call, failure) &&
-              collection_change(collection, change, &result, failure);
-    if (ok && change->kind >= CHANGE_DELETE_ONE)
+    switch (miss->kind) {
+    case MISS_UNEXPLAINED:
+        break;
+    case MISS_NO_FILE:
+        complain("there is no file %s yet; --db or OID_DB names another", target->source->location);
+        break;
+    case MISS_NO_DATABASE:
+        complain("there is no database '%s'; the URI names one after its host",
+                 target->name.database);
+        break;
+    case MISS_NO_COLLECTION:
+        complain("there is no collection '%s' in the database '%s'", target->name.name,
+                 target->name.database);
+        break;
+    case MISS_WRONG_ID_TYPE:
+        suggest_filter(buffer_span(&miss->filter));
+        break;
+    }
+}
+
+static void print_change(enum change_kind kind, struct change_result result)
+{
+    if (kind >= CHANGE_DELETE_ONE)
         output_format("{\"deletedCount\":%llu}\n", (unsigned long long)result.modified);
-    else if (ok)
+    else
         output_format("{\"matchedCount\":%llu,\"modifiedCount\":%llu}\n",
                       (unsigned long long)result.matched, (unsigned long long)result.modified);
-    if (ok && result.matched == 0) {
-        struct query query = query_for(change->filter, 1);
-        explain_no_match(collection, call, &query);
+}
+
+static bool make_change(const struct call *call, enum change_kind kind, struct buffer *filter,
+                        struct buffer *document, struct failure *failure)
+{
+    if (!collection_read_filter(filter, call, failure))
+        return false;
+    if (!read_argument(document, kind == CHANGE_UPDATE ? "the update" : "the document",
+                       call->argument_count > 2 ? call->arguments[2] : "{}", false, failure))
+        return false;
+    struct target target;
+    if (!collection_open(&target, call, SOURCE_TO_CHANGE, failure))
+        return false;
+
+    struct change change = {kind, buffer_span(filter), buffer_span(document)};
+    struct change_result result;
+    struct miss miss = {0};
+    bool ok = change_run(&target, &change, &result, &miss, failure);
+    if (ok) {
+        print_change(kind, result);
+        collection_print_miss(&target, &miss);
     }
-    store_close(collection.store);
+    buffer_free(&miss.filter);
+    target_close(&target);
     return ok;
 }
 
-enum exit_status run_change(const struct call *call, enum change_kind kind)
+enum exit_status collection_run_change(const struct call *call, enum change_kind kind)
 {
     struct buffer filter = {0};
     struct buffer document = {0};
     struct failure failure;
-    bool ok =
-        read_filter(&filter, call, &failure) &&
-        read_argument(&document, kind == CHANGE_UPDATE ? "the update" : "the document",
-                      call->argument_count > 2 ? call->arguments[2] : "{}", false, &failure) &&
-        make_change(call, &(struct change){kind, buffer_span(&filter), buffer_span(&document)},
-                    &failure);
+    bool ok = make_change(call, kind, &filter, &document, &failure);
     buffer_free(&filter);
     buffer_free(&document);
     return ok ? EXIT_DONE : report_failure(&failure);

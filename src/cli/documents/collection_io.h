@@ -3,7 +3,7 @@
 #define CLI_DOCUMENTS_COLLECTION_IO_H
 
 #include "cli/documents/document_io.h"
-#include "jobs/inserter.h"
+#include "jobs/miss.h"
 
 /* It is the first option of each. */
 #define DB_OPTION                                                                                  \
@@ -16,21 +16,17 @@
     "that _id. A file knows equality, $eq $ne $gt $gte $lt $lte $in $nin $type and\n"              \
     "$exists; a server knows all its own operators.\n"
 
-/* Like store_open, with the password from OID_PASSWORD and warnings on stderr. */
-struct store *open_store(const char *location, struct failure *failure);
-
-/* Opens the collection that is the first argument. Close it with store_close. */
-bool open_collection(struct collection *collection, const struct call *call,
+/* Opens the collection that is the first argument, in what the first option names. */
+bool collection_open(struct target *target, const struct call *call, enum source_use use,
                      struct failure *failure);
 
 /* Appends the filter that is the second argument, or one that matches all. */
-bool read_filter(struct buffer *out, const struct call *call, struct failure *failure);
+bool collection_read_filter(struct buffer *out, const struct call *call, struct failure *failure);
 
-/* Tells on stderr why a query may have found nothing, if there is a likely reason. */
-void explain_no_match(struct collection collection, const struct call *call,
-                      const struct query *query);
+/* Tells on stderr why nothing matched, if a reason is known. */
+void collection_print_miss(const struct target *target, const struct miss *miss);
 
 /* The whole of update, replace and delete. */
-enum exit_status run_change(const struct call *call, enum change_kind kind);
+enum exit_status collection_run_change(const struct call *call, enum change_kind kind);
 
 #endif

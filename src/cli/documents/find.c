@@ -1,21 +1,18 @@
 #include "cli/commands.h"
 #include "cli/documents/collection_io.h"
+#include "cli/documents/job_options.h"
+#include "cli/documents/progress.h"
 #include "cli/time_option.h"
 #include "cli/zone.h"
 #include "document/builder.h"
+#include "jobs/find.h"
 
-enum { DB, SORT, LIMIT, SINCE, UNTIL, COUNT, OUTPUT, ZONE };
+enum { DB, SORT, LIMIT, SINCE, UNTIL, COUNT, OUTPUT, ZONE, THREADS, MEMORY };
 
-struct listing {
-    enum output_style style;
-    uint64_t count;
-};
-
-static bool print_document(void *context, struct span document, struct failure *failure)
+static bool print_match(void *style, const struct outline *match, struct failure *failure)
 {
-    struct listing *listing = context;
-    listing->count++;
-    return output_document(document, listing->style, failure);
+    progress_end();
+    return output_document(match, *(const enum output_style *)style, failure);
 }
 
 /* Only ObjectIds have a time, and a bound of that type matches no other. */
@@ -32,19 +29,24 @@ static void put_bounds(struct buffer *out, struct period period)
     build_end_document(out, filter);
 }
 
-static bool find(const struct call *call, const struct query *query, struct listing *listing,
-                 struct failure *failure)
+static bool print_matches(const struct call *call, struct query query, enum output_style style,
+                          struct failure *failure)
 {
-    struct collection collection;
-    bool ok = open_collection(&collection, call, failure) &&
-              (call->options[COUNT]
-                   ? collection_count(collection, query, &listing->count, failure)
-                   : collection_find(collection, query, print_document, listing, failure));
+    struct target target = {0};
+    struct job job = job_from_call(call, &target.catalog, false);
+    if (!collection_open(&target, call, SOURCE_TO_QUERY, failure))
+        return false;
+
+    struct find find = {&target, query, call->options[COUNT] ? NULL : print_match, &style};
+    uint64_t count;
+    struct miss miss = {0};
+    bool ok = find_run(&job, &find, &count, &miss, failure);
+    progress_end();
     if (ok && call->options[COUNT])
-        output_format("%llu\n", (unsigned long long)listing->count);
-    if (ok && listing->count == 0)
-        explain_no_match(collection, call, query);
-    store_close(collection.store);
+        output_format("%llu\n", (unsigned long long)count);
+    collection_print_miss(&target, &miss);
+    buffer_free(&miss.filter);
+    target_close(&target);
     return ok;
 }
 
@@ -53,7 +55,7 @@ static enum exit_status run(const struct call *call)
     static const char *const directions[] = {"1", "-1", NULL};
     zone_select(call->options[ZONE]);
     struct period period = period_options(call, SINCE, UNTIL);
-    struct listing listing = {.style = output_option(call, OUTPUT)};
+    enum output_style style = output_option(call, OUTPUT);
     struct query query = query_for(EMPTY_DOCUMENT, number_option(call, LIMIT, 0, 0));
     query.descending = choice_option(call, SORT, directions) == 1;
 
@@ -64,9 +66,9 @@ static enum exit_status run(const struct call *call)
     }
     struct buffer filter = {0};
     struct failure failure;
-    bool ok = buffer_check(&bounds, &failure) && read_filter(&filter, call, &failure);
+    bool ok = buffer_check(&bounds, &failure) && collection_read_filter(&filter, call, &failure);
     query.filter = buffer_span(&filter);
-    ok = ok && find(call, &query, &listing, &failure);
+    ok = ok && print_matches(call, query, style, &failure);
     buffer_free(&bounds);
     buffer_free(&filter);
     return ok ? EXIT_DONE : report_failure(&failure);
@@ -79,10 +81,10 @@ const struct command command_find = {
     .most_arguments = 2,
     .description =
         "Print the matching documents, one a line, in _id order. For ObjectIds, that is\n"
-        "about the order of creation.\n\n" FILTER_HELP "\n" TIME_HELP,
+        "about the order of creation.\n\n" FILTER_HELP "\n" SOURCE_HELP "\n" TIME_HELP,
     .options =
         {
-            [DB] = DB_OPTION,
+            [DB] = {"db", 'd', "SOURCE", "where to look; else $OID_DB, else oid.db"},
             [SORT] = {"sort", 0, "1|-1", "rising, which is the default, or falling"},
             [LIMIT] = {"limit", 'n', "N", "at most this many; 0 means no limit"},
             [SINCE] = {"since", 0, "TIME", "only ObjectIds made at or after this time"},
@@ -90,9 +92,12 @@ const struct command command_find = {
             [COUNT] = {"count", 'c', NULL, "print only how many match"},
             [OUTPUT] = OUTPUT_OPTION,
             [ZONE] = ZONE_OPTION,
+            [THREADS] = THREADS_OPTION,
+            [MEMORY] = MEMORY_OPTION,
         },
     .examples = "  oid find users \"ObjectId('512dbc7ee2eff533dd45da8c')\"\n"
                 "  oid find users '{name: \"Alice\"}' --output shell\n"
-                "  oid find users --since 2022-01 --sort -1 --limit 5\n",
+                "  oid find users --since 2022-01 --sort -1 --limit 5\n"
+                "  oid find app.users '{age: {$gte: 18}}' --db dump.archive.gz\n",
     .run = run,
 };

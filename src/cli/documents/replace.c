@@ -3,7 +3,7 @@
 
 static enum exit_status run(const struct call *call)
 {
-    return run_change(call, CHANGE_REPLACE);
+    return collection_run_change(call, CHANGE_REPLACE);
 }
 
 const struct command command_replace = {

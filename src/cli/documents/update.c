@@ -3,7 +3,7 @@
 
 static enum exit_status run(const struct call *call)
 {
-    return run_change(call, CHANGE_UPDATE);
+    return collection_run_change(call, CHANGE_UPDATE);
 }
 
 const struct command command_update = {
