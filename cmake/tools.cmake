@@ -38,3 +38,4 @@ else()
 endif()
 
 add_subdirectory(src/cli)
+add_subdirectory(src/cli/help)

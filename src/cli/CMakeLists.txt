@@ -1,3 +1,6 @@
+# Most rows of an option table leave out their last field, the choices.
+add_compile_options(-Wno-missing-field-initializers)
+
 add_library(oid_cli STATIC
     chart.c
     command.c
@@ -7,26 +10,27 @@ add_library(oid_cli STATIC
 )
 target_link_libraries(oid_cli PUBLIC oid_base)
 
-add_executable(oid
+add_library(oid_id_commands STATIC
     ids/check.c
     ids/convert.c
     ids/forms.c
-    ids/hand_over.c
     ids/id_input.c
     ids/inspect.c
     ids/new.c
-    ids/oid.c
     ids/range.c
     ids/scan.c
     ids/time.c
 )
-target_link_libraries(oid PRIVATE oid_cli oid_io oid_input_zlib)
+target_link_libraries(oid_id_commands PUBLIC oid_cli oid_io)
+
+add_executable(oid ids/hand_over.c ids/oid.c)
+target_link_libraries(oid PRIVATE oid_id_commands oid_input_zlib)
 
 if(NOT TARGET oid_jobs)
   return()
 endif()
 
-add_executable(oid-documents
+add_library(oid_document_commands STATIC
     documents/audit.c
     documents/collection_io.c
     documents/cures.c
@@ -35,7 +39,6 @@ add_executable(oid-documents
     documents/find.c
     documents/insert.c
     documents/interrupt.c
-    documents/oid_documents.c
     documents/progress.c
     documents/replace.c
     documents/report.c
@@ -47,7 +50,10 @@ add_executable(oid-documents
     documents/survey_store.c
     documents/update.c
 )
-target_link_libraries(oid-documents PRIVATE oid_cli oid_jobs Threads::Threads)
+target_link_libraries(oid_document_commands PUBLIC oid_cli oid_jobs Threads::Threads)
+
+add_executable(oid-documents documents/oid_documents.c)
+target_link_libraries(oid-documents PRIVATE oid_document_commands)
 
 file(RELATIVE_PATH bin_to_libexec ${CMAKE_INSTALL_FULL_BINDIR}
      ${CMAKE_INSTALL_FULL_LIBEXECDIR}/objectid)

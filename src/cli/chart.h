@@ -4,7 +4,7 @@
 
 #include "base/timeline.h"
 
-/* A line for each bar, after `indent`. A stretch of empty periods becomes one line. */
+/* Prints a line for each bar, after `indent`. A stretch of empty periods becomes one line. */
 void output_chart(const struct chart *chart, const char *indent);
 
 #endif

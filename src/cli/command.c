@@ -9,7 +9,7 @@
 /* getopt_long's codes for the long forms lie above every letter. */
 #define FIRST_LONG_CODE 256
 
-static const struct option_spec help_option = {"help", 'h', NULL, "show this help"};
+static const struct option_spec help_option = {"help", 'h', NULL, "show this help", NULL};
 
 static int count_options(const struct command *command)
 {
@@ -19,18 +19,20 @@ static int count_options(const struct command *command)
     return count;
 }
 
-/* --help comes after the command's own options. */
-static const struct option_spec *option_at(const struct command *command, int index)
+const struct option_spec *command_option(const struct command *command, int index)
 {
-    return index < count_options(command) ? &command->options[index] : &help_option;
+    int count = count_options(command);
+    if (index < count)
+        return &command->options[index];
+    return index == count ? &help_option : NULL;
 }
 
 static void print_help(const struct command *command)
 {
     output_format("Usage: oid %s [OPTION]...%s%s\n\n%s\nOptions:\n", command->name,
                   *command->usage ? " " : "", command->usage, command->description);
-    for (int i = 0; i <= count_options(command); i++) {
-        const struct option_spec *option = option_at(command, i);
+    const struct option_spec *option;
+    for (int i = 0; (option = command_option(command, i)); i++) {
         char letter[] = {'-', option->letter, ',', '\0'};
         char name[64];
         snprintf(name, sizeof name, "--%s %s", option->name, option->value ? option->value : "");
@@ -48,8 +50,8 @@ static void fill_tables(struct getopt_tables *tables, const struct command *comm
 {
     *tables = (struct getopt_tables){.letters = ":"};
     char *letter = tables->letters + 1;
-    for (int i = 0; i <= count_options(command); i++) {
-        const struct option_spec *option = option_at(command, i);
+    const struct option_spec *option;
+    for (int i = 0; (option = command_option(command, i)); i++) {
         tables->names[i] =
             (struct option){option->name, option->value ? required_argument : no_argument, NULL,
                             FIRST_LONG_CODE + i};
@@ -73,7 +75,7 @@ static int index_of_code(const struct command *command, int code)
 static _Noreturn void reject_option(const struct command *command, int code, const char *word)
 {
     if (code == ':' || optopt >= FIRST_LONG_CODE) {
-        const struct option_spec *option = option_at(command, index_of_code(command, optopt));
+        const struct option_spec *option = command_option(command, index_of_code(command, optopt));
         die("--%s %s%s", option->name, option->value ? "needs a value: " : "takes no value",
             option->value ? option->value : "");
     }
@@ -102,7 +104,7 @@ static bool parse_call(struct call *call, struct given_option *given, int word_c
         if (code == '?' || code == ':')
             reject_option(call->command, code, words[optind - 1]);
         int index = index_of_code(call->command, code);
-        const struct option_spec *option = option_at(call->command, index);
+        const struct option_spec *option = command_option(call->command, index);
         if (option == &help_option)
             return false;
         call->options[index] = option->value ? optarg : "";

@@ -1,23 +1,42 @@
-/* The subcommands, one to a file. */
+/* The list of commands, in the order of `oid --help`. Each has a name and a summary here, and a
+ * file that defines its table, command_NAME. */
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
 #include "cli/command.h"
 
-extern const struct command command_new;
-extern const struct command command_inspect;
-extern const struct command command_time;
-extern const struct command command_range;
-extern const struct command command_convert;
-extern const struct command command_check;
-extern const struct command command_scan;
+/* oid runs these itself. */
+#define ID_COMMANDS(COMMAND)                                                                       \
+    COMMAND(new, "make ids")                                                                       \
+    COMMAND(inspect, "show the parts of ids")                                                      \
+    COMMAND(time, "print when ids were made")                                                      \
+    COMMAND(range, "turn a period into bounds for a query")                                        \
+    COMMAND(convert, "print ids as UUIDs, base64, JSON and more")                                  \
+    COMMAND(check, "check that texts are exactly ids")                                             \
+    COMMAND(scan, "find ids in logs and other text")
 
-extern const struct command command_audit;
-extern const struct command command_rewrite;
-extern const struct command command_insert;
-extern const struct command command_find;
-extern const struct command command_update;
-extern const struct command command_replace;
-extern const struct command command_delete;
+/* oid hands these over to oid-documents. */
+#define DOCUMENT_COMMANDS(COMMAND)                                                                 \
+    COMMAND(audit, "check a dump or a database for bad ids")                                       \
+    COMMAND(rewrite, "convert the ids in documents")                                               \
+    COMMAND(insert, "add documents to a collection, in a file or on a server")                     \
+    COMMAND(find, "print a collection's documents")                                                \
+    COMMAND(update, "change fields of a document")                                                 \
+    COMMAND(replace, "replace a document")                                                         \
+    COMMAND(delete, "remove documents")
+
+#define DECLARE_COMMAND(name, summary) extern const struct command command_##name;
+ID_COMMANDS(DECLARE_COMMAND)
+DOCUMENT_COMMANDS(DECLARE_COMMAND)
+
+/* A program expands the lists above into an array of these, with one of the two macros below. */
+struct command_entry {
+    const char *name;
+    const char *summary;
+    const struct command *command; /* NULL if it is not linked into this program */
+};
+
+#define COMMAND_LINKED(name, summary) {#name, summary, &command_##name},
+#define COMMAND_ELSEWHERE(name, summary) {#name, summary, NULL},
 
 #endif

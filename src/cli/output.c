@@ -32,8 +32,9 @@ void output_start(const char *command)
 #endif
     const char *no_colour = getenv("NO_COLOR");
     const char *terminal = getenv("TERM");
-    has_colour = !(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0) &&
-                 isatty(STDOUT_FILENO);
+    bool is_unwanted = no_colour && *no_colour;
+    bool is_dumb = terminal && strcmp(terminal, "dumb") == 0;
+    has_colour = !is_unwanted && !is_dumb && isatty(STDOUT_FILENO);
 }
 
 void show_status_line(const char *text)
@@ -75,13 +76,15 @@ static void recover_or_exit(int error)
 #else
     bool pipe_closed = error == EPIPE;
     struct pollfd request = {.fd = STDOUT_FILENO, .events = POLLOUT};
-    if (error == EINTR || (error == EAGAIN && poll(&request, 1, -1) > 0))
+    if (error == EINTR)
+        return;
+    if (error == EAGAIN && poll(&request, 1, -1) > 0)
         return;
 #endif
     if (!pipe_closed) {
         struct failure failure;
-        failure_set(&failure, FAILURE_INPUT, "cannot write the output: %s", strerror(error));
-        print_message(failure.message);
+        failure_set(&failure, FAILURE_SYSTEM, "cannot write the output: %s", strerror(error));
+        print_message(failure_text(&failure).text);
     }
     exit(EXIT_TROUBLE);
 }

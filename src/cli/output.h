@@ -15,10 +15,12 @@ enum exit_status {
 
 #define OUTPUT_SIZE ((size_t)128 * 1024)
 
-/* Call it first. `command` leads every message, and may be NULL. */
+/* Call this before any other function here. Messages start with the command's name, unless it is
+ * NULL. */
 void output_start(const char *command);
 
-/* Room for up to OUTPUT_SIZE bytes, of which output_commit then keeps some. */
+/* output_reserve returns room for `length` bytes, which may be at most OUTPUT_SIZE. Write there,
+ * and then tell output_commit how many of them to print. */
 char *output_reserve(size_t length);
 void output_commit(size_t length);
 
@@ -26,19 +28,19 @@ void output_span(struct span text);
 void output_string(const char *text);
 void output_number(uint64_t number);
 PRINTF_LIKE(1) void output_format(const char *format, ...);
-/* For users' text in a report: control characters are shown, not obeyed. */
+/* Prints a user's text with its control characters escaped, so that no terminal obeys them. */
 void output_printable(struct span text);
 
-/* If stdout fails, this and the functions above say so and exit. */
+/* Writes what is buffered. If stdout fails, this and the functions above say so and exit. */
 void output_flush(void);
 
-/* The escape sequence for a colour where stdout takes colours, and otherwise "". */
+/* Returns the escape sequence for a colour, or "" where stdout takes no colours. */
 enum colour { PLAIN, BOLD, DIM, RED, GREEN, YELLOW, BLUE };
 const char *colour(enum colour which);
 
 /* Prints one line on stderr. */
 PRINTF_LIKE(1) void complain(const char *format, ...);
-/* The same, and then exits with EXIT_TROUBLE. */
+/* Prints one line on stderr, and then exits with EXIT_TROUBLE. */
 PRINTF_LIKE(1) _Noreturn void die(const char *format, ...);
 /* Prints the failure, and returns the exit status that suits it. */
 enum exit_status report_failure(const struct failure *failure);

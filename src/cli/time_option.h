@@ -14,8 +14,8 @@
         "zone", 'z', "ZONE", "a zone such as Europe/Paris, +02:00 or local"                        \
     }
 
-/* The option as a second that an id can hold, or `otherwise` if it is not given. A fraction is
- * dropped, as it is in an id. Call zone_select first. Exits on a bad TIME. */
+/* Returns the option as a second that an id can hold, or `otherwise` if it is not given. A fraction
+ * is dropped, as it is in an id. Call zone_select first. Exits on a bad TIME. */
 int64_t time_option(const struct call *call, int option, int64_t otherwise);
 
 /* A half-open stretch of seconds. */
@@ -24,6 +24,8 @@ struct period {
     int64_t end; /* OBJECTID_MAX_SECONDS + 1 if there is none */
 };
 
+/* Returns the period between two options, either of which may be missing. Exits on a bad TIME, or
+ * if the start is after the end. */
 struct period period_options(const struct call *call, int start_option, int end_option);
 
 #endif

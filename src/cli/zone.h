@@ -9,8 +9,9 @@
  * NULL keeps UTC. */
 void zone_select(const char *name);
 
-/* The moments at which the zone's clocks read `wall`: one as a rule, two when they are set back,
- * and none when they jump over it. With none, moments[0] is where it would be without the jump. */
+/* Finds the moments at which the zone's clocks read `wall`, and returns how many there are. That is
+ * one as a rule, two when the clocks are set back, and none when they jump over it. With none,
+ * moments[0] is where it would be without the jump. */
 int zone_moments(int64_t moments[2], int64_t wall);
 
 /* Prints 2012-10-17T21:13:27Z in UTC, and 2012-10-17T23:13:27+02:00 in any other zone. */

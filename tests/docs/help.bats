@@ -4,14 +4,38 @@
 load ../support/helpers
 set -o pipefail
 
-@test "they are in step with --help; if not, run scripts/generate-help.py" {
-    "$ROOT/scripts/generate-help.py" oid .
-    diff -r completions "$ROOT/completions"
-    diff man/oid.1.scd "$ROOT/man/oid.1.scd"
+commands() {
+    oid --help | sed -n '/^Commands/,/^$/s/^  \(\w*\).*/\1/p'
+}
+
+# offered_by_bash WORD...: the completions of the last word.
+offered_by_bash() {
+    # shellcheck source=/dev/null
+    . "$BUILD/completions/oid.bash"
+    COMP_WORDS=(oid "$@")
+    _oid oid "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+    echo "${COMPREPLY[*]}"
+}
+
+@test "an option with fixed choices has them in its table, and so in the completions" {
+    checked=0
+    for command in $(commands); do
+        help=$(oid "$command" --help)
+        read -ra arguments < <(sed -E '1!d; s/^Usage: oid \w+|\[[^]]*\]\.*//g; s/[^ ]+/x/g' <<<"$help")
+        [[ $command != rewrite ]] || arguments+=(--to=hex)
+        while read -r option; do
+            run oid "$command" "${arguments[@]}" "$option=?" </dev/null
+            [[ $output =~ $option\ is\ one\ of\ (.*)\;\ not ]] || continue
+            choices=${BASH_REMATCH[1]//,/}
+            same "$command $option $(offered_by_bash "$command" "$option" '')" "$command $option $choices"
+            checked=$((checked + 1))
+        done < <(sed -n 's/^  [-, a-zA-Z]\{4\}\(--[a-z-]*\) [A-Z].*/\1/p' <<<"$help")
+    done
+    ((checked >= 9))
 }
 
 @test "the man pages name every option and every function" {
-    commands=$(oid --help | sed -n '/^Commands/,/^$/s/^  \(\w*\).*/\1/p')
+    commands=$(commands)
     contains "$commands" audit
     checked=0
     for command in $commands; do
@@ -31,11 +55,7 @@ set -o pipefail
 
 @test "bash completes commands, options and values" {
     offered() {
-        # shellcheck source=completions/oid.bash
-        . "$ROOT/completions/oid.bash"
-        COMP_WORDS=(oid "$@")
-        _oid oid "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
-        echo "${COMPREPLY[*]}"
+        offered_by_bash "$@"
     }
     same "$(offered in)" "inspect insert"
     same "$(offered scan --u)" "--unique --until"
@@ -45,7 +65,7 @@ set -o pipefail
 
 @test "fish does" {
     offered() {
-        fish --no-config -c "source $ROOT/completions/oid.fish; complete -C '$1'" | cut -f1 | xargs
+        fish --no-config -c "source $BUILD/completions/oid.fish; complete -C '$1'" | cut -f1 | xargs
     }
     same "$(offered 'oid ins')" "insert inspect"
     same "$(offered 'oid scan --un')" "--unique --until"
@@ -53,7 +73,7 @@ set -o pipefail
 }
 
 @test "zsh does" {
-    cp "$ROOT/completions/oid.zsh" _oid
+    cp "$BUILD/completions/oid.zsh" _oid
     # Completion needs a terminal. This oid prints the line that the tabs have completed.
     zsh -f -c '
         zmodload zsh/zpty && zpty shell zsh -f

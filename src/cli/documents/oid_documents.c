@@ -1,15 +1,18 @@
 /* The second program, to which oid hands the commands that need libbson and the stores. */
 #include "cli/commands.h"
 
+#include <signal.h>
+
+static const struct command_entry entries[] = {DOCUMENT_COMMANDS(COMMAND_LINKED)};
+
 int main(int argc, char **argv)
 {
-    static const struct command *const commands[] = {
-        &command_audit,  &command_rewrite, &command_insert, &command_find,
-        &command_update, &command_replace, &command_delete, NULL,
-    };
-    for (size_t i = 0; argc > 1 && commands[i]; i++) {
-        if (strcmp(argv[1], commands[i]->name) == 0)
-            return (int)run_command(commands[i], argc - 1, argv + 1);
+    /* A write past the limit on file sizes then fails as on a full disk, and is cleaned up. */
+    signal(SIGXFSZ, SIG_IGN);
+
+    for (size_t i = 0; argc > 1 && i < COUNT_OF(entries); i++) {
+        if (strcmp(argv[1], entries[i].name) == 0)
+            return (int)run_command(entries[i].command, argc - 1, argv + 1);
     }
     output_start(NULL);
     die("this program is a part of oid; run that instead");

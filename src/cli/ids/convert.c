@@ -24,8 +24,8 @@ const struct command command_convert = {
     .description = "Print each id in another form.\n\n" ID_INPUT_HELP "\n" FORMS_HELP,
     .options =
         {
-            [FROM] = {"from", 0, "FORM", "needed for UUID, base64 and raw input"},
-            [TO] = {"to", 0, "FORM", "hex by default"},
+            [FROM] = {"from", 0, "FORM", "needed for UUID, base64 and raw input", form_names},
+            [TO] = {"to", 0, "FORM", "hex by default", form_names},
         },
     .examples = "  oid convert --to uuid 507f1f77bcf86cd799439011\n"
                 "  oid convert --from base64 UH8fd7z4bNeZQ5AR\n",

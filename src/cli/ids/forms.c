@@ -6,7 +6,7 @@
 
 #define ID_BASE64_LENGTH BASE64_LENGTH(OBJECTID_SIZE)
 
-static const char *const form_names[] = {
+const char *const form_names[] = {
     "hex", "shell", "json", "uuid", "uuid-zeros-after", "uuid-zeros-before", "base64", "raw", NULL,
 };
 
@@ -78,9 +78,10 @@ static struct span unwrap(struct span text)
     text = span_trim(text);
     span_drop_suffix(&text, ",");
     span_drop_prefix(&text, "new ");
-    if ((span_starts_with(text, "UUID(") && span_drop_suffix(&text, ")")) ||
-        (span_starts_with(text, "{") && span_drop_suffix(&text, "}")))
-        text = span_after(text, text.data[0] == '{' ? 1 : strlen("UUID("));
+    if (span_starts_with(text, "UUID(") && span_drop_suffix(&text, ")"))
+        span_drop_prefix(&text, "UUID(");
+    else if (span_starts_with(text, "{") && span_drop_suffix(&text, "}"))
+        span_drop_prefix(&text, "{");
     text = span_unquote(text);
     span_drop_prefix(&text, "urn:uuid:");
     return text;
@@ -126,6 +127,13 @@ static struct span likeliest_word(struct span text)
         rest = span_after(rest, length ? length : 1);
     }
     return longest.length > OBJECTID_HEX_LENGTH / 2 ? longest : text;
+}
+
+static bool parse_strict(objectid_t *id, struct span text, struct failure *failure)
+{
+    if (objectid_parse(id, text.data, text.length, NULL) != OBJECTID_OK)
+        return explain_digits(text, text, failure);
+    return true;
 }
 
 static bool parse_pasted(objectid_t *id, struct span text, struct failure *failure)
@@ -182,8 +190,7 @@ bool parse_form(objectid_t *id, struct span text, enum form form, struct failure
     if (span_has(text, '\0'))
         return failure_input(failure, NUL_ADVICE);
     if (form == FORM_STRICT_HEX)
-        return objectid_parse(id, text.data, text.length, NULL) == OBJECTID_OK ||
-               explain_digits(text, text, failure);
+        return parse_strict(id, text, failure);
     if (form == FORM_BASE64)
         return parse_base64(id, text, failure);
     if (form >= FORM_UUID)

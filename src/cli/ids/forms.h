@@ -22,10 +22,13 @@ enum form {
     FORM_STRICT_HEX /* for reading only: 24 digits and nothing else */
 };
 
+/* The names of the forms up to FORM_RAW, in order. They end with NULL. */
+extern const char *const form_names[];
+
 /* The most ids that are handled at once. Their text fits in the output's buffer. */
 #define ID_BATCH 1024
 
-/* FORM_HEX if the option is not given. */
+/* Returns the form that the option names, or FORM_HEX if the option is not given. */
 enum form form_option(const struct call *call, int option);
 
 /* Prints up to ID_BATCH ids, a line each. */
@@ -34,7 +37,7 @@ void output_ids(const objectid_t *ids, size_t count, enum form form);
 /* Reads one id in any form but raw. The failure says what was needed, and what came instead. */
 bool parse_form(objectid_t *id, struct span text, enum form form, struct failure *failure);
 
-/* An id's digits, for use within one expression. */
+/* An id's digits, for use within one expression, as in puts(hex_text(&id).text). */
 struct hex_text {
     char text[OBJECTID_HEX_LENGTH + 1];
 };

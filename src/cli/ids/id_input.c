@@ -34,7 +34,7 @@ static void read_arguments(struct id_reader *reader)
         if (parse_form(&id, span_of(reader->call->arguments[i]), reader->form, &failure))
             reader->handle(reader->call, &id, 1);
         else
-            reject(reader, "argument", i + 1, failure.message);
+            reject(reader, "argument", i + 1, failure_text(&failure).text);
     }
 }
 
@@ -74,7 +74,7 @@ static void read_line(struct id_reader *reader, struct span line)
     if (parse_form(&id, line, reader->form, &failure))
         reader->handle(reader->call, &id, 1);
     else if (reader->past_header || !is_column_name(line))
-        reject(reader, "line", reader->lines, failure.message);
+        reject(reader, "line", reader->lines, failure_text(&failure).text);
     reader->past_header = true;
 }
 
@@ -154,8 +154,12 @@ static bool read_any_line(struct id_reader *reader)
 static void read_lines(struct id_reader *reader)
 {
     bool is_hex = reader->form < FORM_UUID || reader->form == FORM_STRICT_HEX;
-    while ((is_hex && !reader->in_long_line && !reader->after_cr && read_plain_lines(reader)) ||
-           read_any_line(reader)) {
+    for (;;) {
+        bool at_line_start = !reader->in_long_line && !reader->after_cr;
+        if (is_hex && at_line_start && read_plain_lines(reader))
+            continue;
+        if (!read_any_line(reader))
+            return;
     }
 }
 

@@ -9,9 +9,11 @@
     "An ID is any text that holds one id, such as ObjectId('...') or a URL. With no\n"             \
     "ID, each line of stdin is one. A bad one is reported, and the rest go on.\n"
 
-/* Gets up to ID_BATCH ids at a time, in order. */
+/* A handler is called with up to ID_BATCH ids at a time, in the order of the input. */
 typedef void id_handler(const struct call *call, const objectid_t *ids, size_t count);
 
+/* Reads each id in this form, and passes it to the handler. A bad one is reported and skipped, and
+ * the status is then EXIT_NO. It is EXIT_TROUBLE if stdin cannot be read. */
 enum exit_status for_each_id(const struct call *call, enum form form, id_handler *handle);
 
 /* input_more, which first passes the results on if it would have to wait. */

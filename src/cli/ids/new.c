@@ -64,7 +64,7 @@ const struct command command_new = {
             [COUNT] = {"count", 'n', "COUNT", "how many to print, 1 by default"},
             [AT] = {"at", 0, "TIME", "stamp them with this time, not the clock's"},
             [ORDERED] = {"ordered", 0, NULL, "make each greater than the last"},
-            [FORMAT] = {"format", 'f', "FORM", "hex by default"},
+            [FORMAT] = {"format", 'f', "FORM", "hex by default", form_names},
             [ZONE] = ZONE_OPTION,
         },
     .examples = "  oid new\n"

@@ -6,26 +6,8 @@
 #include <objectid.h>
 #include <stdlib.h>
 
-static const struct entry {
-    const char *name;
-    const char *summary;
-    const struct command *command; /* NULL if it is in the second program */
-} entries[] = {
-    {"new", "make ids", &command_new},
-    {"inspect", "show the parts of ids", &command_inspect},
-    {"time", "print when ids were made", &command_time},
-    {"range", "turn a period into bounds for a query", &command_range},
-    {"convert", "print ids as UUIDs, base64, JSON and more", &command_convert},
-    {"check", "check that texts are exactly ids", &command_check},
-    {"scan", "find ids in logs and other text", &command_scan},
-    {"audit", "check a dump or a database for bad ids", NULL},
-    {"rewrite", "convert the ids in documents", NULL},
-    {"insert", "add documents to a collection, in a file or on a server", NULL},
-    {"find", "print a collection's documents", NULL},
-    {"update", "change fields of a document", NULL},
-    {"replace", "replace a document", NULL},
-    {"delete", "remove documents", NULL},
-};
+static const struct command_entry entries[] = {ID_COMMANDS(COMMAND_LINKED)
+                                                   DOCUMENT_COMMANDS(COMMAND_ELSEWHERE)};
 
 static void print_help(void)
 {
@@ -52,7 +34,7 @@ static void print_version(void)
         complain("OBJECTID_KERNEL names no kernel that this machine can run, and is ignored");
 }
 
-static const struct entry *find_entry(struct span name)
+static const struct command_entry *find_entry(struct span name)
 {
     for (size_t i = 0; i < COUNT_OF(entries); i++) {
         if (span_is(name, entries[i].name))
@@ -79,7 +61,7 @@ int main(int argc, char **argv)
     }
 
     struct span word = span_of(argc > 1 ? argv[1] : "help");
-    const struct entry *entry = find_entry(word);
+    const struct command_entry *entry = find_entry(word);
     if (entry && !entry->command)
         hand_over(argv);
     if (entry)

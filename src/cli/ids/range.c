@@ -69,7 +69,7 @@ const struct command command_range = {
             [TO] = {"to", 0, "TIME", "the end, which is left out"},
             [SPLIT] = {"split", 0, "N", "print N ranges, with no gap or overlap"},
             [FORMAT] = {"format", 'f', "SYNTAX",
-                        "hex, mongo (for mongoexport --query), shell or sql"},
+                        "hex, mongo (for mongoexport --query), shell or sql", syntax_names},
             [ZONE] = ZONE_OPTION,
         },
     .examples = "  oid range --from 2024-03 --to 2024-04\n"
