@@ -111,9 +111,11 @@ static bool add_type(struct condition *condition, struct value operand, struct f
             known = true;
         }
     }
-    return known || failure_refusal(failure, CODE_BAD_VALUE,
-                                    "%s is no type; the names are like objectId, string and int",
-                                    value_excerpt(operand).text);
+    if (!known)
+        return failure_refusal(failure, CODE_BAD_VALUE,
+                               "%s is no type; the names are like objectId, string and int",
+                               value_excerpt(operand).text);
+    return true;
 }
 
 static bool add_types(struct condition *condition, struct value operand, struct failure *failure)
@@ -160,8 +162,9 @@ static bool add_condition(struct filter *filter, struct span path, const struct 
     if (operand.type == BSON_TYPE_REGEX && spec != EQUALITY)
         return failure_refusal(failure, CODE_BAD_VALUE, "%s cannot take a regular expression",
                                spec->name);
-    if (!(spec->takes_list ? add_list(condition, spec->name, operand, failure)
-                           : add_key(condition, operand, failure)))
+    bool added = spec->takes_list ? add_list(condition, spec->name, operand, failure)
+                                  : add_key(condition, operand, failure);
+    if (!added)
         return false;
     settle_keys(condition);
     return true;
@@ -187,11 +190,14 @@ bool filter_add(struct filter *filter, struct span document, struct failure *fai
 {
     struct cursor field;
     for (cursor_start(&field, document); cursor_next(&field);) {
-        if (*field.name.data == '$' || field.value.type == BSON_TYPE_REGEX)
-            return refuse_operator(*field.name.data == '$' ? field.name : SPAN("$regex"), failure);
-        if (!(holds_operators(field.value)
-                  ? add_operators(filter, field.name, field.value.bytes, failure)
-                  : add_condition(filter, field.name, EQUALITY, field.value, failure)))
+        if (*field.name.data == '$')
+            return refuse_operator(field.name, failure);
+        if (field.value.type == BSON_TYPE_REGEX)
+            return refuse_operator(SPAN("$regex"), failure);
+        bool added = holds_operators(field.value)
+                         ? add_operators(filter, field.name, field.value.bytes, failure)
+                         : add_condition(filter, field.name, EQUALITY, field.value, failure);
+        if (!added)
             return false;
     }
     return true;
@@ -242,9 +248,10 @@ static bool any_in_array(struct filter *filter, const struct condition *conditio
             return true;
         if (index != wanted)
             continue;
-        if (!step.rest.data ? passes(filter, condition, item.value)
-                            : value_is_container(item.value) &&
-                                  any_at(filter, condition, item.value, step.rest))
+        if (!step.rest.data && passes(filter, condition, item.value))
+            return true;
+        if (step.rest.data && value_is_container(item.value) &&
+            any_at(filter, condition, item.value, step.rest))
             return true;
     }
     return false;

@@ -1,4 +1,4 @@
-/* The filters of the embedded store: conditions on paths, all of which must hold. */
+/* Filters for all but a server: conditions on paths, all of which must hold. */
 #ifndef DOCUMENT_FILTER_H
 #define DOCUMENT_FILTER_H
 

@@ -241,9 +241,10 @@ bool update_apply(struct buffer *out, const struct update *update, struct span s
     if (!put_container(out, document_value(stored), edits, failure) || !check_limits(out, failure))
         return false;
     /* Here even 1 and 1.0 differ. */
-    return value_identical(document_get(buffer_span(out), SPAN("_id")),
-                           document_get(stored, SPAN("_id"))) ||
-           failure_refusal(failure, CODE_IMMUTABLE_FIELD, IMMUTABLE_ID_ADVICE);
+    if (!value_identical(document_get(buffer_span(out), SPAN("_id")),
+                         document_get(stored, SPAN("_id"))))
+        return failure_refusal(failure, CODE_IMMUTABLE_FIELD, IMMUTABLE_ID_ADVICE);
+    return true;
 }
 
 bool update_replace(struct buffer *out, struct span replacement, struct span stored,

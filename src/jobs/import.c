@@ -14,6 +14,7 @@ struct importer {
     const struct import *import;
     struct import_counts *counts;
 
+    struct query everything;
     struct batch batch;
     struct outline outline;
     uint64_t input_size;
@@ -205,11 +206,29 @@ static bool add_scan(struct importer *importer, struct scan *scan, struct failur
     return true;
 }
 
+/* A collection that is read into itself refuses every document, unless it is a time series. A scan
+ * of that would meet its own copies for ever. But there a query reads all before it gives any,
+ * since it has to sort. Two URIs may well be one server, so only the names can tell. */
+static struct scan *open_scan(const struct importer *importer, const struct part *part,
+                              struct failure *failure)
+{
+    struct source *source = catalog_source(importer->job->catalog, 0);
+    const struct target *target = importer->import->target;
+    if (source->kind != SOURCE_SERVER || target->source->kind != SOURCE_SERVER)
+        return source_scan(source, part, failure);
+    const struct collection *collection = listing_at(&source->listing, part->collection);
+    if (collection->kind == COLLECTION_TIME_SERIES &&
+        strcmp(collection->name.database, target->name.database) == 0 &&
+        strcmp(collection->name.name, target->name.name) == 0)
+        return source_query(source, collection->name, &importer->everything, failure);
+    return source_scan(source, part, failure);
+}
+
 static bool add_part(struct importer *importer, const struct part *part, struct failure *failure)
 {
     const struct import_hooks *hooks = &importer->import->hooks;
     hooks->before_read();
-    struct scan *scan = source_scan(catalog_source(importer->job->catalog, 0), part, failure);
+    struct scan *scan = open_scan(importer, part, failure);
     hooks->after_read();
     if (!scan)
         return false;
@@ -259,6 +278,7 @@ bool import_run(const struct job *job, const struct import *import, struct impor
                 struct failure *failure)
 {
     struct importer importer = {.job = job, .import = import, .counts = counts};
+    importer.everything = query_for(EMPTY_DOCUMENT, 0);
     bool ok = add_source(&importer, failure);
     bool had_stopped = has_stopped(&importer);
     if (!flush(&importer, failure))

@@ -8,7 +8,11 @@ static bool refuse_name(const struct target *target, const char *name, size_t na
     buffer_add_string(&names, names.length > 0 ? "" : "none");
     buffer_add_byte(&names, 0);
     const char *list = names.failed ? "..." : names.data;
-    if (namesakes == 0)
+    if (catalog_source(&target->catalog, 0)->is_loose)
+        failure_set(failure, FAILURE_REQUEST,
+                    "there is no collection '%s': this is not a database, and holds only '%s'",
+                    name, list);
+    else if (namesakes == 0)
         failure_set(failure, FAILURE_REQUEST, "there is no collection '%s'; it holds %s", name,
                     list);
     else

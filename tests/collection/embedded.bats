@@ -257,3 +257,30 @@ END
 @test "a document with two _id fields is refused" {
     fails 1 "two _id fields" oid insert c < <(printf '\x0f\0\0\0\x0a_id\0\x0a_id\0\0')
 }
+
+@test "an import reads a store file, and takes the namesake of several" {
+    oid insert --db old.db users '[{_id: 2}, {_id: 1}]'
+    oid insert only --file old.db
+    prints 2 oid find only --count
+    oid insert --db old.db orders '{_id: 3}'
+    prints '{"insertedCount":1,"insertedIds":[3],"writeErrors":[]}' oid insert orders --file old.db
+    fails 2 "no such collection" oid insert absent --file old.db
+    fails 2 "No such file" oid insert users --file absent.db
+    fails 2 "the file is damaged" oid insert users --file "$FAULTS/flipped-bit.db"
+}
+
+@test "an import from the same file ends, even into the same collection" {
+    numbered 60000 | oid insert from --quiet
+    prints '{"insertedCount":60000,"writeErrors":[]}' \
+        timeout 100 oid insert to --quiet --file oid.db --collection from
+    cmp <(oid find from -o bson) <(oid find to -o bson)
+    fails 1 "index 0: code 11000" timeout 100 oid insert to --file oid.db
+    fails 1 "60000 documents were refused" \
+        sh -c 'timeout 100 oid insert to --file oid.db --unordered >/dev/null'
+    prints 60000 oid find to --count
+}
+
+@test "a bad document beyond the duplicate that ends an import is of no account" {
+    fails 1 "code 11000" oid insert c --quiet < <(rows '{_id: 1}' '{_id: 1}' '{_id: }')
+    fails 2 "line 3" oid insert d --quiet --unordered < <(rows '{_id: 1}' '{_id: 1}' '{_id: }')
+}

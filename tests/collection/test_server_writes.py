@@ -202,6 +202,29 @@ def test_a_time_series_may_repeat_an_id():
     tap.same(count_in(uri), 2)
 
 
+def test_an_import_reads_a_server_and_takes_the_namesake():
+    uri, database = standalone("read_from")
+    database.c.insert_many({"_id": n} for n in range(3))
+    database.other.insert_one({"_id": "x"})
+    tap.oid("insert", "--db", "copy.db", "c", "--file", uri)
+    assert count_in("copy.db") == 3
+    tap.oid("insert", "--db", uri, "back", "--file", "copy.db")
+    tap.oid("insert", "--db", uri, "back", "--file", uri, "--collection", "other")
+    assert [document["_id"] for document in database.back.find()] == [0, 1, 2, "x"]
+    assert "holds no" in tap.oid("insert", "--db", uri, "c", "--file", uri + "_mistyped",
+                                 status=2).stderr
+
+
+def test_a_time_series_that_is_imported_into_itself_is_copied_once():
+    uri, database = standalone("self_fed")
+    series = database.create_collection("c", timeseries={"timeField": "at"})
+    count = 2 * BATCH + 1
+    series.insert_many({"at": bson.DatetimeMS(n)} for n in range(count))
+    with importing(uri, "--file", uri) as process:
+        assert outcome_of(process) == (0, {"insertedCount": count, "writeErrors": []})
+    assert series.count_documents({}) == 2 * count
+
+
 def test_the_advice_for_a_new_id_suits_a_unique_index():
     for store in "advice.db", mongodb.server() + "advice":
         tap.oid("insert", "--db", store, "c", "{_id: 1}")

@@ -67,8 +67,10 @@ static enum exit_status run(const struct call *call)
     struct buffer filter = {0};
     struct failure failure;
     bool ok = buffer_check(&bounds, &failure) && collection_read_filter(&filter, call, &failure);
-    query.filter = buffer_span(&filter);
-    ok = ok && print_matches(call, query, style, &failure);
+    if (ok) {
+        query.filter = buffer_span(&filter);
+        ok = print_matches(call, query, style, &failure);
+    }
     buffer_free(&bounds);
     buffer_free(&filter);
     return ok ? EXIT_DONE : report_failure(&failure);
