@@ -7,7 +7,7 @@ PATH=$PATH:$ROOT/build/conda/mongodb/bin
 
 # shellcheck disable=SC2034 # for the scripts that load this
 BUILD_PACKAGES=(gcc libc6-dev make cmake ninja-build pkg-config scdoc tzdata zlib1g-dev
-    libbson-dev libisal-dev libmongoc-dev libsqlite3-dev)
+    libbson-dev libisal-dev libmongoc-dev libsqlite3-dev libxxhash-dev)
 # shellcheck disable=SC2034
 TEST_PACKAGES=(abigail-tools bats binutils bsdutils dpkg-dev file fish g++ git jq libcmocka-dev
     postgresql postgresql-server-dev-all procps python3 python3-bson-ext python3-pymongo sqlite3

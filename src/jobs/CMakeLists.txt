@@ -14,3 +14,4 @@ add_library(oid_jobs STATIC
     target.c
 )
 target_link_libraries(oid_jobs PUBLIC oid_database)
+target_link_libraries(oid_jobs PUBLIC oid_grouping)

@@ -1,0 +1,102 @@
+/* A record as it lies in memory or in a temporary file: the key's length, the value's length, the
+ * key and the value. A length takes a byte for each seven bits, so a small record has two extra. */
+#ifndef GROUPING_RECORD_H
+#define GROUPING_RECORD_H
+
+#include "base/buffer.h"
+
+#define RECORD_MAX_HEADER 20
+
+struct record {
+    struct span key;
+    struct span value;
+};
+
+ALWAYS_INLINE char *record_put_length(char *at, size_t length)
+{
+    for (; length >= 0x80; length >>= 7)
+        *at++ = (char)(length | 0x80);
+    *at = (char)length;
+    return at + 1;
+}
+
+ALWAYS_INLINE const char *record_get_length(const char *at, size_t *length)
+{
+    uint8_t byte = (uint8_t)*at++;
+    *length = byte & 0x7f;
+    for (unsigned shift = 7; byte >= 0x80; shift += 7) {
+        byte = (uint8_t)*at++;
+        *length |= (size_t)(byte & 0x7f) << shift;
+    }
+    return at;
+}
+
+/* Each `put` returns the end of what it wrote. */
+ALWAYS_INLINE char *record_put_header(char *at, struct record record)
+{
+    return record_put_length(record_put_length(at, record.key.length), record.value.length);
+}
+
+/* Most keys and values are short enough for two moves that overlap, which cost less than a call. */
+ALWAYS_INLINE char *record_put_bytes(char *at, struct span bytes)
+{
+    char *end = at + bytes.length;
+    if (bytes.length >= 8 && bytes.length <= 16) {
+        memcpy(at, bytes.data, 8);
+        memcpy(end - 8, span_end(bytes) - 8, 8);
+    } else if (bytes.length > 16 && bytes.length <= 32) {
+        memcpy(at, bytes.data, 16);
+        memcpy(end - 16, span_end(bytes) - 16, 16);
+    } else if (bytes.length > 0) {
+        memcpy(at, bytes.data, bytes.length);
+    }
+    return end;
+}
+
+ALWAYS_INLINE char *record_put(char *at, struct record record)
+{
+    at = record_put_header(at, record);
+    return record_put_bytes(record_put_bytes(at, record.key), record.value);
+}
+
+/* The next record starts at the end of this one's value. */
+ALWAYS_INLINE struct record record_at(const char *at)
+{
+    struct record record;
+    at = record_get_length(at, &record.key.length);
+    record.key.data = record_get_length(at, &record.value.length);
+    record.value.data = span_end(record.key);
+    return record;
+}
+
+ALWAYS_INLINE size_t record_size(struct record record)
+{
+    size_t size = 2 + record.key.length + record.value.length;
+    for (size_t rest = record.key.length; rest >= 0x80; rest >>= 7)
+        size++;
+    for (size_t rest = record.value.length; rest >= 0x80; rest >>= 7)
+        size++;
+    return size;
+}
+
+/* Gives exactly the next `length` bytes of a series of records. */
+typedef bool record_source(void *context, char *bytes, size_t length, struct failure *failure);
+
+/* Reads records through a window, which grows only for a record that is larger. Set the first four
+ * members, and leave the rest as zeros. */
+struct record_stream {
+    record_source *read;
+    void *context;
+    uint64_t unread; /* the bytes that the source has yet to give */
+    size_t window_size;
+    char *window;
+    size_t start; /* of what is in the window and has not been given out */
+    size_t end;
+};
+
+/* Gives the next record, which lasts until the next call. */
+enum step record_stream_next(struct record_stream *stream, struct record *record,
+                             struct failure *failure);
+void record_stream_free(struct record_stream *stream);
+
+#endif
