@@ -1,6 +1,8 @@
 """oid insert, into a file and into a mongod, beside mongoimport."""
 import mongodb
-from harness import DOCUMENT_COUNTS, export_of, race, shell, table, times
+from harness import document_counts, export_of, race, shell, table, times
+
+DOCUMENT_COUNTS = document_counts(500_000, 5_000_000)
 
 
 def import_rows(count: int) -> list[list[str]]:

@@ -1,10 +1,9 @@
 """oid audit beside a jq pipeline, and oid rewrite beside bsondump."""
-from harness import DOCUMENT_COUNTS, export_of, make_once, race, table, times
+from harness import bson_of, document_counts, export_of, race, table, times
 
 
 def rows_for(count: int) -> list[list[str]]:
-    jsonl = export_of(count)
-    bson = make_once(f"{count}.bson", f"oid rewrite {jsonl} --to objectid --field _id -o bson")
+    jsonl, bson = export_of(count), bson_of(count)
     ours = race({"`oid audit`, JSON lines": f"oid audit {jsonl}",
                  "`oid audit`, BSON": f"oid audit {bson}",
                  "`oid rewrite`, BSON to JSON lines": f"oid rewrite {bson} --to hex"}, rounds=5)
@@ -17,7 +16,7 @@ def rows_for(count: int) -> list[list[str]]:
 
 def main() -> None:
     table(["Ours", "Documents", "Time", "Peak memory", "Peer", "Faster by"],
-          (row for count in DOCUMENT_COUNTS for row in rows_for(count)))
+          (row for count in document_counts(500_000, 5_000_000) for row in rows_for(count)))
 
 
 if __name__ == "__main__":

@@ -1,15 +1,18 @@
 """What the benchmarks share: an installed copy of the project, timing, and tables."""
 import os
+import shlex
 import statistics
 import subprocess
+import sys
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "build" / "bench-work"
 PREFIX = WORK / "prefix"
+DATA = Path(os.environ.get("BENCH_DATA") or WORK)
 
 ENVIRONMENT = {
     **os.environ,
@@ -26,10 +29,12 @@ def shell(command: str) -> str:
 
 
 def make_once(name: str, command: str) -> str:
-    """Keeps a command's output as a file in the work folder, and returns the file's name."""
-    if not (WORK / name).exists():
-        shell(f"set -o pipefail; {command} > {name}.part && mv {name}.part {name}")
-    return name
+    """Keeps a command's output as a file in the data folder, and returns its path for a shell."""
+    path = shlex.quote(str(DATA / name))
+    if not (DATA / name).exists():
+        DATA.mkdir(parents=True, exist_ok=True)
+        shell(f"set -o pipefail; {command} > {path}.part && mv {path}.part {path}")
+    return path
 
 
 def build_program(name: str) -> Path:
@@ -60,7 +65,7 @@ def run_once(command: str) -> Cost:
 def race(commands: Mapping[str, str], rounds: int, before: str = ":") -> dict[str, Cost]:
     """Runs the commands in turns, and gives each one's median time and highest memory."""
     costs: dict[str, list[Cost]] = {name: [] for name in commands}
-    for _ in range(rounds):
+    for _ in range(int(os.environ.get("BENCH_ROUNDS") or rounds)):
         for name, command in commands.items():
             shell(before)
             costs[name].append(run_once(command))
@@ -78,9 +83,30 @@ def times(ratio: float) -> str:
     return f"{ratio:.0f}x" if ratio >= 10 else f"{ratio:.1f}x"
 
 
-DOCUMENT_COUNTS = [500_000, 5_000_000]
+def print_tables(tables: Mapping[str, Callable[[], None]]) -> None:
+    """Prints the tables that the arguments name, or else all."""
+    for name in sys.argv[1:] or tables:
+        if name not in tables:
+            raise SystemExit(f"There is no table {name}. This part has: {', '.join(tables)}")
+        tables[name]()
+
+
+def document_counts(*usual: int) -> list[int]:
+    """The sizes to measure: those of --documents, or else the table's own."""
+    chosen = os.environ.get("BENCH_DOCUMENTS")
+    return [int(count) for count in chosen.split(",")] if chosen else list(usual)
 
 
 def export_of(count: int) -> str:
-    """The name of a file of JSON lines with this many documents."""
+    """A file of JSON lines with this many documents."""
     return make_once(f"{count}.jsonl", f"python3 {ROOT}/bench/make-documents.py {count}")
+
+
+def bson_of(count: int) -> str:
+    return make_once(f"{count}.bson",
+                     f"oid rewrite {export_of(count)} --to objectid --field _id -o bson")
+
+
+def gzipped_bson_of(count: int) -> str:
+    """One gzip member at the default level, as mongodump writes."""
+    return make_once(f"{count}.bson.gz", f"pigz < {bson_of(count)}")
