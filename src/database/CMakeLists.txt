@@ -14,7 +14,11 @@ add_library(oid_database STATIC
     reader.c
     recognise.c
     source.c
-    store/embedded.c
+    live.c
+    store/reads.c
+    store/search.c
+    store/store.c
+    store/writes.c
     store/file.c
     store/plan.c
 )
@@ -28,7 +32,9 @@ if(MONGOC_FOUND)
     server/connection.c
     server/errors.c
     server/inserts.c
+    server/parts.c
     server/reads.c
+    server/scan.c
     server/uri.c
   )
   target_compile_definitions(oid_database PRIVATE HAVE_MONGOC)

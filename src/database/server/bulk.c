@@ -2,10 +2,11 @@
 
 #include "document/codes.h"
 
-void bulk_start(struct bulk *bulk, struct store *store, struct collection_name name, bool ordered)
+void server_bulk_start(struct server_bulk *bulk, mongoc_client_t *client,
+                       struct collection_name name, bool ordered)
 {
     bson_t *options = BCON_NEW("ordered", BCON_BOOL(ordered));
-    bulk->collection = mongoc_client_get_collection(client_of(store), name.database, name.name);
+    bulk->collection = mongoc_client_get_collection(client, name.database, name.name);
     bulk->operation = mongoc_collection_create_bulk_operation_with_opts(bulk->collection, options);
     bson_destroy(options);
     bson_init(&bulk->reply);
@@ -13,7 +14,7 @@ void bulk_start(struct bulk *bulk, struct store *store, struct collection_name n
     BSON_APPEND_BOOL(&bulk->unchecked, "validate", false);
 }
 
-void bulk_free(struct bulk *bulk)
+void server_bulk_free(struct server_bulk *bulk)
 {
     bson_destroy(&bulk->reply);
     bson_destroy(&bulk->unchecked);
@@ -27,29 +28,29 @@ static uint64_t number_in(struct span document, const char *name)
     return value_is_integer(value) ? (uint64_t)value_integer(value) : 0;
 }
 
-uint64_t bulk_count(const struct bulk *bulk, const char *name)
+uint64_t server_bulk_count(const struct server_bulk *bulk, const char *name)
 {
-    return number_in(span_of_bson(&bulk->reply), name);
+    return number_in(server_span_of(&bulk->reply), name);
 }
 
-static void start_list(struct cursor *items, const struct bulk *bulk, const char *name)
+static void start_list(struct cursor *items, const struct server_bulk *bulk, const char *name)
 {
-    struct value list = document_get(span_of_bson(&bulk->reply), span_of(name));
+    struct value list = document_get(server_span_of(&bulk->reply), span_of(name));
     cursor_start(items, list.type == BSON_TYPE_ARRAY ? list.bytes : EMPTY_DOCUMENT);
 }
 
-void bulk_errors_start(struct cursor *errors, const struct bulk *bulk)
+void server_bulk_errors_start(struct cursor *errors, const struct server_bulk *bulk)
 {
     start_list(errors, bulk, "writeErrors");
 }
 
-bool bulk_errors_next(struct cursor *errors, struct bulk_error *error)
+bool server_bulk_errors_next(struct cursor *errors, struct server_bulk_error *error)
 {
     if (!cursor_next(errors))
         return false;
     struct span fields = errors->value.bytes;
     struct value message = document_get(fields, SPAN("errmsg"));
-    *error = (struct bulk_error){
+    *error = (struct server_bulk_error){
         .index = number_in(fields, "index"),
         .code = (int)number_in(fields, "code"),
         .message = message.type == BSON_TYPE_UTF8 ? value_text(message).data : "",
@@ -58,12 +59,12 @@ bool bulk_errors_next(struct cursor *errors, struct bulk_error *error)
     return true;
 }
 
-bool bulk_error_is_refusal(const struct bulk_error *error, struct failure *failure)
+bool server_bulk_error_is_refusal(const struct server_bulk_error *error, struct failure *failure)
 {
     bson_error_t cause;
     bson_set_error(&cause, MONGOC_ERROR_SERVER, (uint32_t)error->code, "%s", error->message);
     server_failed(&cause, failure);
-    return failure->code != 0;
+    return failure->kind == FAILURE_REFUSAL;
 }
 
 /* With any other code the wait was broken off, as by an election, which may undo the writes. */
@@ -81,36 +82,39 @@ static bool precedes_sending(const bson_error_t *error)
             error->code == MONGOC_ERROR_CLIENT_AUTHENTICATE);
 }
 
-enum bulk_outcome bulk_run(struct bulk *bulk, struct failure *failure)
+enum server_bulk_outcome server_bulk_run(struct server_bulk *bulk, struct failure *failure)
 {
     bson_destroy(&bulk->reply);
     if (mongoc_bulk_operation_execute(bulk->operation, &bulk->reply, &bulk->error))
-        return BULK_DONE;
+        return SERVER_BULK_DONE;
 
     /* libmongoc's error is only the first of these, so the reply itself is read. */
     struct cursor errors;
-    struct bulk_error error;
+    struct server_bulk_error error;
     bool has_refusal = false;
     bool is_cut_short = false;
-    for (bulk_errors_start(&errors, bulk); !is_cut_short && bulk_errors_next(&errors, &error);) {
-        is_cut_short = !bulk_error_is_refusal(&error, failure);
+    for (server_bulk_errors_start(&errors, bulk);
+         !is_cut_short && server_bulk_errors_next(&errors, &error);) {
+        is_cut_short = !server_bulk_error_is_refusal(&error, failure);
         has_refusal |= !is_cut_short;
     }
 
     start_list(&errors, bulk, "writeConcernErrors");
-    if (bulk_errors_next(&errors, &error)) {
+    if (server_bulk_errors_next(&errors, &error)) {
         if (!is_cut_short)
-            failure_set(failure, FAILURE_INPUT, "the write concern was not met: %s (code %d)",
+            failure_set(failure, FAILURE_SERVER, "the write concern was not met: %s (code %d)",
                         error.message, error.code);
         if (!leaves_writes_in_place(error.code))
-            return BULK_UNKNOWN;
-        return is_cut_short ? BULK_CUT_SHORT : BULK_UNREPLICATED;
+            return SERVER_BULK_UNKNOWN;
+        return is_cut_short ? SERVER_BULK_CUT_SHORT : SERVER_BULK_UNREPLICATED;
     }
     if (is_cut_short)
-        return BULK_CUT_SHORT;
+        return SERVER_BULK_CUT_SHORT;
     if (has_refusal)
-        return BULK_DONE;
+        return SERVER_BULK_DONE;
 
     server_failed(&bulk->error, failure);
-    return failure->code != 0 || precedes_sending(&bulk->error) ? BULK_NOT_DONE : BULK_UNKNOWN;
+    if (failure->kind == FAILURE_REFUSAL || precedes_sending(&bulk->error))
+        return SERVER_BULK_NOT_DONE;
+    return SERVER_BULK_UNKNOWN;
 }

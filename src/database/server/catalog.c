@@ -1,28 +1,55 @@
 /* What a server has: its databases and collections, and how they are sharded. */
 #include "database/server/server.h"
 
+#include "document/builder.h"
+
 #define CODE_UNAUTHORIZED 13
 
-bool server_may_have_shards(struct store *store)
+/* Takes over the options. A NULL `database` asks for the databases themselves. */
+static bool fetch_entries(struct buffer *entries, mongoc_client_t *client, const char *database,
+                          bson_t *options, struct failure *failure)
 {
-    size_t count;
-    mongoc_server_description_t **members =
-        mongoc_client_get_server_descriptions(client_of(store), &count);
-    bool is_router = false;
-    for (size_t i = 0; i < count; i++) {
-        struct span type = span_of(mongoc_server_description_type(members[i]));
-        is_router |= span_is(type, "Mongos") || span_is(type, "LoadBalancer");
+    mongoc_cursor_t *cursor;
+    if (database) {
+        mongoc_database_t *handle = mongoc_client_get_database(client, database);
+        cursor = mongoc_database_find_collections_with_opts(handle, options);
+        mongoc_database_destroy(handle);
+    } else {
+        cursor = mongoc_client_find_databases_with_opts(client, options);
     }
-    mongoc_server_descriptions_destroy_all(members, count);
-    return is_router;
+    bson_destroy(options);
+    entries->length = 0;
+    return server_read_all(cursor, entries, failure);
 }
 
-static bool keep_entry(void *entries, struct span entry, struct failure *failure)
+struct lister {
+    struct server *server;
+    mongoc_client_t *client;
+    bool reads_orphans;
+};
+
+/* Asked only for what the user may see, a server does not tell whether there is more. So it is
+ * first asked for everything. */
+static bool fetch_visible_entries(struct buffer *entries, struct lister *lister,
+                                  const char *database, struct failure *failure)
 {
-    if (document_get(entry, SPAN("name")).type != BSON_TYPE_UTF8)
-        return failure_input(failure, "the MongoDB server lists something that has no name");
-    buffer_add_span(entries, entry);
-    return buffer_check(entries, failure);
+    const char *only_own = database ? "authorizedCollections" : "authorizedDatabases";
+    bson_t *options = BCON_NEW("nameOnly", BCON_BOOL(!database), only_own, BCON_BOOL(false));
+    if (fetch_entries(entries, lister->client, database, options, failure))
+        return true;
+    if (failure->code != CODE_UNAUTHORIZED)
+        return false;
+
+    options = BCON_NEW("nameOnly", BCON_BOOL(true), only_own, BCON_BOOL(true));
+    if (!fetch_entries(entries, lister->client, database, options, failure))
+        return false;
+    struct collection hidden = {
+        .name = {database, ""},
+        .kind = COLLECTION_HIDDEN,
+        .reason = database ? "any collections that this user may not list"
+                           : "any databases that this user may not list",
+    };
+    return listing_add(&lister->server->live.source.listing, hidden, failure);
 }
 
 static const char *name_in(struct span entry)
@@ -35,169 +62,233 @@ static int compare_entries(const void *a, const void *b)
     return strcmp(name_in(*(const struct span *)a), name_in(*(const struct span *)b));
 }
 
-/* Takes over the options. A NULL `database` asks for the databases themselves. */
-static bool fetch_entries(struct buffer *entries, struct store *store, const char *database,
-                          bson_t *options, struct failure *failure)
+/* Appends a span for each entry, in the order of their names. */
+static bool sort_entries(struct buffer *sorted, struct span entries, struct failure *failure)
 {
-    mongoc_cursor_t *cursor;
-    if (database) {
-        mongoc_database_t *handle = mongoc_client_get_database(client_of(store), database);
-        cursor = mongoc_database_find_collections_with_opts(handle, options);
-        mongoc_database_destroy(handle);
-    } else {
-        cursor = mongoc_client_find_databases_with_opts(client_of(store), options);
-    }
-    bson_destroy(options);
-    return server_visit_cursor(cursor, keep_entry, entries, failure);
-}
-
-struct lister {
-    struct store *store;
-    collection_visitor *visit;
-    void *context;
-    const char *database; /* whose entries are being visited, or NULL for those of the server */
-};
-
-static bool visit_by_name(struct lister *lister, struct span entries, document_visitor *visit,
-                          struct failure *failure)
-{
-    struct buffer index = {0};
     while (entries.length > 0) {
         struct span entry = document_take(&entries);
-        buffer_add(&index, &entry, sizeof entry);
+        if (document_get(entry, SPAN("name")).type != BSON_TYPE_UTF8)
+            return failure_server(failure, "the MongoDB server lists something that has no name");
+        buffer_add(sorted, &entry, sizeof entry);
     }
-    bool ok = buffer_check(&index, failure);
-    size_t count = BUFFER_COUNT(index, struct span);
-    if (ok && count > 0)
-        qsort(index.data, count, sizeof(struct span), compare_entries);
-    for (size_t i = 0; ok && i < count; i++)
-        ok = visit(lister, BUFFER_ITEMS(index, struct span)[i], failure);
-    buffer_free(&index);
+    if (sorted->length > 0)
+        qsort(sorted->data, BUFFER_COUNT(*sorted, struct span), sizeof(struct span),
+              compare_entries);
+    return buffer_check(sorted, failure);
+}
+
+static bool fetch_indexes(struct buffer *indexes, mongoc_client_t *client,
+                          struct collection_name name, struct failure *failure)
+{
+    mongoc_collection_t *collection =
+        mongoc_client_get_collection(client, name.database, name.name);
+    mongoc_cursor_t *cursor = mongoc_collection_find_indexes_with_opts(collection, NULL);
+    mongoc_collection_destroy(collection);
+    return server_read_all(cursor, indexes, failure);
+}
+
+static void build_uuid_field(struct buffer *out, struct span entry)
+{
+    struct value info = document_get(entry, SPAN("info"));
+    if (info.type != BSON_TYPE_DOCUMENT)
+        return;
+    struct value uuid = document_get(info.bytes, SPAN("uuid"));
+    if (!value_is_uuid(uuid))
+        return;
+    build_name(out, BSON_TYPE_UTF8, SPAN("uuid"));
+    size_t start = build_begin(out);
+    struct span bytes = value_binary(uuid);
+    for (size_t i = 0; i < bytes.length; i++)
+        buffer_format(out, "%02x", (uint8_t)bytes.data[i]);
+    build_end_string(out, start);
+}
+
+static void build_metadata(struct buffer *out, struct span entry, struct span indexes)
+{
+    size_t start = build_begin(out);
+    build_field(out, SPAN("options"), document_get(entry, SPAN("options")));
+    size_t list = build_begin_field(out, BSON_TYPE_ARRAY, SPAN("indexes"));
+    for (size_t i = 0; indexes.length > 0; i++)
+        build_element(out, i, document_value(document_take(&indexes)));
+    build_end_document(out, list);
+    build_uuid_field(out, entry);
+    build_field(out, SPAN("collectionName"), document_get(entry, SPAN("name")));
+    struct value type = document_get(entry, SPAN("type"));
+    if (type.type)
+        build_field(out, SPAN("type"), type);
+    build_end_document(out, start);
+}
+
+/* Appends nothing if the user may not read all of it. */
+static bool fetch_metadata(struct buffer *out, mongoc_client_t *client,
+                           const struct collection *collection, struct span entry,
+                           struct failure *failure)
+{
+    if (document_get(entry, SPAN("options")).type != BSON_TYPE_DOCUMENT)
+        return true;
+    struct buffer indexes = {0};
+    bool ok = collection->kind == COLLECTION_VIEW ||
+              fetch_indexes(&indexes, client, collection->name, failure);
+    if (ok)
+        build_metadata(out, entry, buffer_span(&indexes));
+    buffer_free(&indexes);
+    return ok ? buffer_check(out, failure) : failure->kind == FAILURE_REFUSAL;
+}
+
+static enum collection_kind kind_in(struct span entry)
+{
+    struct value type = document_get(entry, SPAN("type"));
+    struct span word = type.type == BSON_TYPE_UTF8 ? value_text(type) : SPAN("");
+    if (span_is(word, "view"))
+        return COLLECTION_VIEW;
+    return span_is(word, "timeseries") ? COLLECTION_TIME_SERIES : COLLECTION_PLAIN;
+}
+
+static bool list_collection(struct lister *lister, const char *database, struct span entry,
+                            struct failure *failure)
+{
+    if (span_starts_with(span_of(name_in(entry)), "system."))
+        return true;
+    struct value options = document_get(entry, SPAN("options"));
+    struct collection collection = {
+        .name = {database, name_in(entry)},
+        .kind = kind_in(entry),
+        .has_collation = options.type != BSON_TYPE_DOCUMENT ||
+                         document_get(options.bytes, SPAN("collation")).type,
+        .may_give_orphans = lister->reads_orphans,
+    };
+
+    struct buffer shard_key = {0};
+    if (lister->server->is_router && collection_has_documents(&collection))
+        server_read_loose_shard_key(lister->client, collection.name, &shard_key);
+    struct buffer metadata = {0};
+    bool ok = buffer_check(&shard_key, failure) &&
+              fetch_metadata(&metadata, lister->client, &collection, entry, failure);
+    collection.loose_shard_key = buffer_span(&shard_key);
+    collection.metadata = buffer_span(&metadata);
+    if (ok)
+        ok = listing_add(&lister->server->live.source.listing, collection, failure);
+    buffer_free(&metadata);
+    buffer_free(&shard_key);
     return ok;
 }
 
-/* Asked only for what the user may see, a server does not tell whether there is more. So it is
- * first asked for everything. */
-static bool fetch_visible_entries(struct buffer *entries, struct lister *lister,
-                                  struct failure *failure)
+/* In admin, only the system collections are the server's own. */
+static bool is_servers_own(const char *database)
 {
-    const char *database = lister->database;
-    const char *only_own = database ? "authorizedCollections" : "authorizedDatabases";
-    bson_t *options = BCON_NEW("nameOnly", BCON_BOOL(!database), only_own, BCON_BOOL(false));
-    if (fetch_entries(entries, lister->store, database, options, failure))
-        return true;
-    if (failure->code != CODE_UNAUTHORIZED)
-        return false;
-
-    options = BCON_NEW("nameOnly", BCON_BOOL(true), only_own, BCON_BOOL(true));
-    if (!fetch_entries(entries, lister->store, database, options, failure))
-        return false;
-    struct listed hidden = {.name = {database ? database : "", ""}, .kind = LISTED_HIDDEN};
-    return lister->visit(lister->context, &hidden, failure);
+    return strcmp(database, "config") == 0 || strcmp(database, "local") == 0;
 }
 
-static bool list_entries(struct lister *lister, document_visitor *visit, struct failure *failure)
+/* Lists the collections of a database, or with NULL those of every database. */
+static bool list_within(struct lister *lister, const char *database, struct failure *failure)
 {
     struct buffer entries = {0};
-    bool ok = fetch_visible_entries(&entries, lister, failure) &&
-              visit_by_name(lister, buffer_span(&entries), visit, failure);
+    struct buffer sorted = {0};
+    bool ok = fetch_visible_entries(&entries, lister, database, failure) &&
+              sort_entries(&sorted, buffer_span(&entries), failure);
+    for (size_t i = 0; ok && i < BUFFER_COUNT(sorted, struct span); i++) {
+        struct span entry = BUFFER_ITEMS(sorted, struct span)[i];
+        if (database)
+            ok = list_collection(lister, database, entry, failure);
+        else if (!is_servers_own(name_in(entry)))
+            ok = list_within(lister, name_in(entry), failure);
+    }
+    buffer_free(&sorted);
     buffer_free(&entries);
     return ok;
 }
 
-static bool reads_orphans(struct store *store)
+static bool reads_what_is_available(const mongoc_client_t *client)
 {
-    const mongoc_read_concern_t *concern = mongoc_client_get_read_concern(client_of(store));
-    const char *level = mongoc_read_concern_get_level(concern);
-    return level && strcmp(level, MONGOC_READ_CONCERN_LEVEL_AVAILABLE) == 0 &&
-           server_may_have_shards(store);
+    const char *level = mongoc_read_concern_get_level(mongoc_client_get_read_concern(client));
+    return level && strcmp(level, MONGOC_READ_CONCERN_LEVEL_AVAILABLE) == 0;
 }
 
-static bool visit_collection(void *context, struct span entry, struct failure *failure)
+bool server_list(struct source *source, struct failure *failure)
 {
-    const struct lister *lister = context;
-    struct value type = document_get(entry, SPAN("type"));
-    struct span kind = type.type == BSON_TYPE_UTF8 ? value_text(type) : SPAN("");
-    if (span_is(kind, "view") || span_starts_with(span_of(name_in(entry)), "system."))
-        return true;
-
-    struct value options = document_get(entry, SPAN("options"));
-    struct listed listed = {
-        .name = {lister->database, name_in(entry)},
-        .kind = span_is(kind, "timeseries") ? LISTED_TIME_SERIES : LISTED_COLLECTION,
-        .may_have_collation = options.type != BSON_TYPE_DOCUMENT ||
-                              document_get(options.bytes, SPAN("collation")).type,
-        .may_give_orphans = reads_orphans(lister->store),
-    };
-    return lister->visit(lister->context, &listed, failure);
-}
-
-static bool visit_database(void *context, struct span entry, struct failure *failure)
-{
-    struct lister lister = *(const struct lister *)context;
-    lister.database = name_in(entry);
-    /* These two are the server's own. In admin, that is true only of the system collections. */
-    if (strcmp(lister.database, "config") == 0 || strcmp(lister.database, "local") == 0)
-        return true;
-    return list_entries(&lister, visit_collection, failure);
-}
-
-bool server_list(struct store *store, collection_visitor *visit, void *context,
-                 struct failure *failure)
-{
-    struct lister lister = {.store = store, .visit = visit, .context = context};
-    if (!((struct server *)store)->names_database)
-        return list_entries(&lister, visit_database, failure);
-    lister.database = store->database;
-    return list_entries(&lister, visit_collection, failure);
+    struct server *server = (struct server *)source;
+    struct lister lister = {.server = server, .client = server_take_client(source, failure)};
+    if (!lister.client)
+        return false;
+    bool ok = server_ask_if_router(lister.client, &server->is_router, failure);
+    lister.reads_orphans = server->is_router && reads_what_is_available(lister.client);
+    if (ok)
+        ok = list_within(&lister, server->names_database ? source->database : NULL, failure);
+    server_keep_client(source, lister.client);
+    return ok;
 }
 
 /* False also if the server will not say. */
-static bool lists_nothing(struct store *store, const char *database, bson_t *options)
+static bool lists_nothing(mongoc_client_t *client, const char *database, bson_t *options)
 {
     struct buffer entries = {0};
     struct failure ignored;
-    bool is_empty = fetch_entries(&entries, store, database, options, &ignored) && !entries.length;
+    bool is_empty = fetch_entries(&entries, client, database, options, &ignored) && !entries.length;
     buffer_free(&entries);
     return is_empty;
 }
 
-enum absence server_find_absence(struct store *store, struct collection_name name)
+static enum absence ask_for_absence(mongoc_client_t *client, struct collection_name name)
 {
     bson_t *this_one = BCON_NEW("nameOnly", BCON_BOOL(true), "authorizedCollections",
                                 BCON_BOOL(true), "filter", "{", "name", BCON_UTF8(name.name), "}");
-    if (!lists_nothing(store, name.database, this_one))
+    if (!lists_nothing(client, name.database, this_one))
         return ABSENT_NOTHING;
     bson_t *all = BCON_NEW("nameOnly", BCON_BOOL(true));
-    return lists_nothing(store, name.database, all) ? ABSENT_DATABASE : ABSENT_COLLECTION;
+    return lists_nothing(client, name.database, all) ? ABSENT_DATABASE : ABSENT_COLLECTION;
+}
+
+enum absence server_find_absence(struct source *source, struct collection_name name)
+{
+    struct failure ignored;
+    mongoc_client_t *client = server_take_client(source, &ignored);
+    if (!client)
+        return ABSENT_NOTHING;
+    enum absence absence = ask_for_absence(client, name);
+    server_keep_client(source, client);
+    return absence;
 }
 
 /* Even a key that starts with _id can split one _id between two chunks. So can _id alone under a
  * collation, which shard keys ignore. */
-static bool keep_loose_key(void *out, struct span entry, struct failure *failure)
+static void append_key_if_loose(struct buffer *out, struct span layout)
 {
-    (void)failure;
-    struct value key = document_get(entry, SPAN("key"));
+    struct value key = document_get(layout, SPAN("key"));
     if (key.type != BSON_TYPE_DOCUMENT)
-        return true;
-    struct value collation = document_get(entry, SPAN("defaultCollation"));
+        return;
+    struct value collation = document_get(layout, SPAN("defaultCollation"));
     bool has_collation =
         collation.type == BSON_TYPE_DOCUMENT && !span_equal(collation.bytes, EMPTY_DOCUMENT);
     if (has_collation || document_count(key.bytes) > 1 ||
         !document_get(key.bytes, SPAN("_id")).type)
         buffer_add_span(out, key.bytes);
-    return true;
 }
 
-void server_put_loose_shard_key(struct store *store, struct collection_name name,
-                                struct buffer *out)
+void server_read_loose_shard_key(mongoc_client_t *client, struct collection_name name,
+                                 struct buffer *out)
 {
     char *namespace = bson_strdup_printf("%s.%s", name.database, name.name);
     bson_t *filter = BCON_NEW("_id", BCON_UTF8(namespace));
-    struct query query = query_for(span_of_bson(filter), 1);
+    mongoc_cursor_t *cursor =
+        server_find(client, (struct collection_name){"config", "collections"}, filter, NULL);
+    struct buffer found = {0};
     struct failure ignored; /* not every user may read the cluster's layout */
-    server_find(store, (struct collection_name){"config", "collections"}, &query, keep_loose_key,
-                out, &ignored);
+    if (server_read_all(cursor, &found, &ignored) && found.length > 0) {
+        struct span layouts = buffer_span(&found);
+        append_key_if_loose(out, document_take(&layouts));
+    }
+    buffer_free(&found);
     bson_destroy(filter);
     bson_free(namespace);
+}
+
+void server_append_loose_shard_key(struct source *source, struct collection_name name,
+                                   struct buffer *out)
+{
+    struct failure ignored;
+    mongoc_client_t *client = server_take_client(source, &ignored);
+    if (!client)
+        return;
+    server_read_loose_shard_key(client, name, out);
+    server_keep_client(source, client);
 }

@@ -30,22 +30,6 @@ static bool any_member_answers(const mongoc_uri_t *uri)
     return answers;
 }
 
-static mongoc_client_t *new_client(mongoc_uri_t *uri, struct failure *failure)
-{
-    /* A client that keeps looking for a server rides out a failover, but would also take half a
-     * minute to report a mistyped host. It cannot change its mind later, so another looks first. */
-    if (!mongoc_uri_has_option(uri, MONGOC_URI_SERVERSELECTIONTRYONCE) && any_member_answers(uri))
-        mongoc_uri_set_option_as_bool(uri, MONGOC_URI_SERVERSELECTIONTRYONCE, false);
-
-    bson_error_t error = {0};
-    mongoc_client_t *client = mongoc_client_new_from_uri_with_error(uri, &error);
-    if (client)
-        mongoc_client_set_error_api(client, MONGOC_ERROR_API_VERSION_2);
-    else
-        server_failed(&error, failure);
-    return client;
-}
-
 static bool has_lost_a_member(const mongoc_client_t *client)
 {
     size_t count;
@@ -57,48 +41,115 @@ static bool has_lost_a_member(const mongoc_client_t *client)
     return has_lost;
 }
 
-static void server_close(struct store *store)
+static void disconnect(void *client)
 {
     /* To end its sessions, the client would wait for a dead server. They expire by themselves. */
-    if (has_lost_a_member(client_of(store)))
-        mongoc_client_reset(client_of(store));
-    mongoc_client_destroy(client_of(store));
-    free(store);
+    if (has_lost_a_member(client))
+        mongoc_client_reset(client);
+    mongoc_client_destroy(client);
 }
 
-struct store *server_open(const char *location, const struct store_options *options,
-                          struct failure *failure)
+/* libmongoc's own pool would start threads that watch each member, and wait for them at its end. */
+mongoc_client_t *server_take_client(struct source *source, struct failure *failure)
 {
-    static const struct store_methods methods = {
-        .insert = server_insert,
-        .find = server_find,
-        .count = server_count,
-        .change = server_change,
+    struct server *server = (struct server *)source;
+    mongoc_client_t *client = live_take_connection(&server->live);
+    if (client)
+        return client;
+
+    bson_error_t error = {0};
+    client = mongoc_client_new_from_uri_with_error(server->uri, &error);
+    if (client)
+        mongoc_client_set_error_api(client, MONGOC_ERROR_API_VERSION_2);
+    else
+        server_failed(&error, failure);
+    return client;
+}
+
+void server_keep_client(struct source *source, mongoc_client_t *client)
+{
+    live_keep_connection((struct live_source *)source, client);
+}
+
+bool server_ask_if_router(mongoc_client_t *client, bool *is_router, struct failure *failure)
+{
+    bson_error_t error;
+    mongoc_server_description_t *member =
+        mongoc_client_select_server(client, false, mongoc_client_get_read_prefs(client), &error);
+    if (!member)
+        return server_failed(&error, failure);
+    struct span type = span_of(mongoc_server_description_type(member));
+    *is_router = span_is(type, "Mongos") || span_is(type, "LoadBalancer");
+    mongoc_server_description_destroy(member);
+    return true;
+}
+
+static void server_close(struct source *source)
+{
+    struct server *server = (struct server *)source;
+    live_free(&server->live);
+    mongoc_uri_destroy(server->uri);
+    buffer_free(&server->ranges);
+    buffer_free(&server->bounds);
+    free(server);
+}
+
+static bool prepare(struct server *server, const char *uri, const struct source_options *options,
+                    struct failure *failure)
+{
+    server->uri = server_read_uri(uri, options, failure);
+    if (!server->uri)
+        return false;
+    const char *database = mongoc_uri_get_database(server->uri);
+    server->names_database = database && *database;
+    server->live.source.database = server->names_database ? database : DEFAULT_DATABASE;
+
+    /* A client that keeps looking for a server rides out a failover, but would also take half a
+     * minute to report a mistyped host. It cannot change its mind later, so another looks first. */
+    if (!mongoc_uri_has_option(server->uri, MONGOC_URI_SERVERSELECTIONTRYONCE) &&
+        any_member_answers(server->uri))
+        mongoc_uri_set_option_as_bool(server->uri, MONGOC_URI_SERVERSELECTIONTRYONCE, false);
+
+    /* Some faults of a URI show only when a client is made. */
+    mongoc_client_t *client = server_take_client(&server->live.source, failure);
+    if (!client)
+        return false;
+    server_keep_client(&server->live.source, client);
+    return true;
+}
+
+struct source *server_open(const char *uri, const struct source_options *options,
+                           struct failure *failure)
+{
+    static const struct source_methods methods = {
         .list = server_list,
+        .plan = server_plan,
+        .scan = server_scan,
+        .query = server_query,
+        .count = server_count,
+        .query_collated_ids = server_query_collated_ids,
         .find_absence = server_find_absence,
-        .find_collated_ids = server_find_collated_ids,
-        .put_loose_shard_key = server_put_loose_shard_key,
+        .append_loose_shard_key = server_append_loose_shard_key,
+        .insert = server_insert,
+        .change = server_change,
         .close = server_close,
     };
     start_driver();
-    mongoc_uri_t *uri = server_read_uri(location, options, failure);
-    if (!uri)
-        return NULL;
-    mongoc_client_t *client = new_client(uri, failure);
-    mongoc_uri_destroy(uri);
-    if (!client)
-        return NULL;
-
     struct server *server = calloc(1, sizeof *server);
     if (!server) {
-        mongoc_client_destroy(client);
         (void)failure_memory(failure);
         return NULL;
     }
-    const char *database = mongoc_uri_get_database(mongoc_client_get_uri(client));
-    server->client = client;
-    server->names_database = database && *database;
-    server->store.methods = &methods;
-    server->store.database = server->names_database ? database : DEFAULT_DATABASE;
-    return &server->store;
+    if (!live_init(&server->live, disconnect, failure)) {
+        free(server);
+        return NULL;
+    }
+    struct source *source = &server->live.source;
+    source->methods = &methods;
+    source->kind = SOURCE_SERVER;
+    if (!prepare(server, uri, options, failure)) {
+        server_close(source);
+        return NULL;
+    }
+    return source;
 }

@@ -1,8 +1,9 @@
 /* Tells a server's refusals from its trouble. */
 #include "database/server/server.h"
 
-/* Refusals have thousands of codes, so it is the others that are listed. */
-bool server_code_is_trouble(int code)
+/* Whether the server could not do the work, rather than that a rule forbids it. A write that ends
+ * so may have been made, or made in part. Refusals have thousands of codes, so these are listed. */
+static bool is_trouble(int code)
 {
     switch (code) {
     /* Another member or shard cannot be reached. */
@@ -84,14 +85,17 @@ bool server_code_is_trouble(int code)
 bool server_failed(const bson_error_t *error, struct failure *failure)
 {
     int code = (int)error->code;
-    if (error->domain == MONGOC_ERROR_SERVER && server_code_is_trouble(code))
-        return failure_input(failure, "the MongoDB server failed with code %d: %s", code,
-                             error->message);
+    if (error->domain == MONGOC_ERROR_SERVER && is_trouble(code)) {
+        failure_set(failure, FAILURE_SERVER, "the MongoDB server failed with code %d: %s", code,
+                    error->message);
+        failure->code = code;
+        return false;
+    }
     if (error->domain == MONGOC_ERROR_SERVER)
         return failure_refusal(failure, code, "%s", error->message);
     if (error->domain == MONGOC_ERROR_SERVER_SELECTION)
-        return failure_input(failure, "cannot reach the MongoDB server: %s", error->message);
+        return failure_server(failure, "cannot reach the MongoDB server: %s", error->message);
     if (code == MONGOC_ERROR_CLIENT_AUTHENTICATE)
-        return failure_input(failure, "cannot log in to the MongoDB server: %s", error->message);
-    return failure_input(failure, "the MongoDB server failed: %s", error->message);
+        return failure_server(failure, "cannot log in to the MongoDB server: %s", error->message);
+    return failure_server(failure, "the MongoDB server failed: %s", error->message);
 }

@@ -1,8 +1,9 @@
-#include "database/server/server.h"
+/* Queries to a server. */
+#include "database/server/scan.h"
 
 #include "document/builder.h"
 
-void put_both_filters(struct buffer *out, struct span first, struct span second)
+void server_join_filters(struct buffer *out, struct span first, struct span second)
 {
     if (span_equal(second, EMPTY_DOCUMENT)) {
         buffer_add_span(out, first);
@@ -16,86 +17,134 @@ void put_both_filters(struct buffer *out, struct span first, struct span second)
     build_end_document(out, filter);
 }
 
+bool server_read_all(mongoc_cursor_t *cursor, struct buffer *documents, struct failure *failure)
+{
+    bool ok = true;
+    for (const bson_t *document; ok && mongoc_cursor_next(cursor, &document);) {
+        bool has_bad_text;
+        ok = document_check(server_span_of(document), &has_bad_text, failure);
+        if (ok)
+            buffer_add_span(documents, server_span_of(document));
+    }
+    bson_error_t error;
+    if (ok && mongoc_cursor_error(cursor, &error))
+        ok = server_failed(&error, failure);
+    mongoc_cursor_destroy(cursor);
+    return ok && buffer_check(documents, failure);
+}
+
+mongoc_cursor_t *server_find(mongoc_client_t *client, struct collection_name name,
+                             const bson_t *filter, const bson_t *options)
+{
+    mongoc_collection_t *collection =
+        mongoc_client_get_collection(client, name.database, name.name);
+    mongoc_cursor_t *cursor = mongoc_collection_find_with_opts(collection, filter, options, NULL);
+    mongoc_collection_destroy(collection);
+    return cursor;
+}
+
+mongoc_cursor_t *server_aggregate(mongoc_client_t *client, struct collection_name name,
+                                  const bson_t *pipeline)
+{
+    bson_t *options = BCON_NEW("allowDiskUse", BCON_BOOL(true));
+    mongoc_collection_t *collection =
+        mongoc_client_get_collection(client, name.database, name.name);
+    mongoc_cursor_t *cursor =
+        mongoc_collection_aggregate(collection, MONGOC_QUERY_NONE, pipeline, options, NULL);
+    mongoc_collection_destroy(collection);
+    bson_destroy(options);
+    return cursor;
+}
+
 /* A query as libmongoc takes it. */
 struct request {
     bson_t filter;
     bson_t options;
     struct buffer filter_bytes;
-    mongoc_collection_t *collection;
 };
 
-static bool request_start(struct request *request, struct store *store, struct collection_name name,
-                          const struct query *query, struct failure *failure)
+/* The request needs freeing only if this succeeds. */
+static bool request_start(struct request *request, const struct query *query,
+                          struct failure *failure)
 {
     request->filter_bytes = (struct buffer){0};
-    request->collection = mongoc_client_get_collection(client_of(store), name.database, name.name);
+    server_join_filters(&request->filter_bytes, query->filter, query->bounds);
+    if (request->filter_bytes.failed) {
+        buffer_free(&request->filter_bytes);
+        return failure_memory(failure);
+    }
+    server_view_of(&request->filter, buffer_span(&request->filter_bytes));
     bson_init(&request->options);
     if (query->limit)
         BSON_APPEND_INT64(&request->options, "limit", (int64_t)query->limit);
-    put_both_filters(&request->filter_bytes, query->filter, query->bounds);
-    return buffer_check(&request->filter_bytes, failure) &&
-           view_of(&request->filter, buffer_span(&request->filter_bytes));
+    return true;
 }
 
 static void request_free(struct request *request)
 {
     bson_destroy(&request->options);
     buffer_free(&request->filter_bytes);
-    mongoc_collection_destroy(request->collection);
 }
 
-bool server_visit_cursor(mongoc_cursor_t *cursor, document_visitor *visit, void *context,
-                         struct failure *failure)
-{
-    bool ok = true;
-    bool has_bad_text;
-    const bson_t *document;
-    while (ok && mongoc_cursor_next(cursor, &document))
-        ok = document_check(span_of_bson(document), &has_bad_text, failure) &&
-             visit(context, span_of_bson(document), failure);
-    bson_error_t error;
-    if (ok && mongoc_cursor_error(cursor, &error))
-        ok = server_failed(&error, failure);
-    mongoc_cursor_destroy(cursor);
-    return ok;
-}
-
-bool server_find(struct store *store, struct collection_name name, const struct query *query,
-                 document_visitor *visit, void *context, struct failure *failure)
+struct scan *server_query(struct source *source, struct collection_name name,
+                          const struct query *query, struct failure *failure)
 {
     struct request request;
-    bool ok = request_start(&request, store, name, query, failure);
+    if (!request_start(&request, query, failure))
+        return NULL;
     if (!query->in_any_order)
         BCON_APPEND(&request.options, "sort", "{", "_id", BCON_INT32(query->descending ? -1 : 1),
                     "}");
-    ok = ok && server_visit_cursor(mongoc_collection_find_with_opts(
-                                       request.collection, &request.filter, &request.options, NULL),
-                                   visit, context, failure);
+    struct server_scan *scan = server_scan_new(source, name, failure);
+    if (scan)
+        scan->cursor = server_find(scan->client, name, &request.filter, &request.options);
     request_free(&request);
-    return ok;
+    return scan ? &scan->scan : NULL;
 }
 
-bool server_count(struct store *store, struct collection_name name, const struct query *query,
-                  uint64_t *count, struct failure *failure)
+static bool count_documents(mongoc_client_t *client, struct collection_name name,
+                            const struct query *query, uint64_t *count, struct failure *failure)
 {
     struct request request;
-    bool ok = request_start(&request, store, name, query, failure);
-    if (ok) {
-        bson_error_t error;
-        int64_t result = mongoc_collection_count_documents(request.collection, &request.filter,
-                                                           &request.options, NULL, NULL, &error);
-        ok = result >= 0 || server_failed(&error, failure);
-        *count = (uint64_t)result;
-    }
+    if (!request_start(&request, query, failure))
+        return false;
+    mongoc_collection_t *collection =
+        mongoc_client_get_collection(client, name.database, name.name);
+    bson_error_t error;
+    int64_t result = mongoc_collection_count_documents(collection, &request.filter,
+                                                       &request.options, NULL, NULL, &error);
+    mongoc_collection_destroy(collection);
     request_free(&request);
+    if (result < 0)
+        return server_failed(&error, failure);
+    *count = (uint64_t)result;
+    return true;
+}
+
+bool server_count(struct source *source, struct collection_name name, const struct query *query,
+                  uint64_t *count, struct failure *failure)
+{
+    mongoc_client_t *client = server_take_client(source, failure);
+    if (!client)
+        return false;
+    bool ok = count_documents(client, name, query, count, failure);
+    server_keep_client(source, client);
     return ok;
 }
 
-bool server_find_collated_ids(struct store *store, struct collection_name name,
-                              document_visitor *visit, void *context, struct failure *failure)
+struct scan *server_query_collated_ids(struct source *source, struct collection_name name,
+                                       struct failure *failure)
 {
-    if (!server_may_have_shards(store))
-        return true; /* the one index on _id keeps them out */
+    struct server_scan *scan = server_scan_new(source, name, failure);
+    if (!scan)
+        return NULL;
+    bool is_router = false;
+    if (!server_ask_if_router(scan->client, &is_router, failure)) {
+        scan_close(&scan->scan);
+        return NULL;
+    }
+    if (!is_router)
+        return &scan->scan; /* the one index on _id keeps them out */
 
     /* clang-format off */
     bson_t *pipeline = BCON_NEW("pipeline", "[",
@@ -104,14 +153,7 @@ bool server_find_collated_ids(struct store *store, struct collection_name name,
         "{", "$match", "{", "ids.1", "{", "$exists", BCON_BOOL(true), "}", "}", "}",
     "]");
     /* clang-format on */
-    bson_t *options = BCON_NEW("allowDiskUse", BCON_BOOL(true));
-    mongoc_collection_t *collection =
-        mongoc_client_get_collection(client_of(store), name.database, name.name);
-    mongoc_cursor_t *cursor =
-        mongoc_collection_aggregate(collection, MONGOC_QUERY_NONE, pipeline, options, NULL);
-    bool ok = server_visit_cursor(cursor, visit, context, failure);
-    mongoc_collection_destroy(collection);
-    bson_destroy(options);
+    scan->cursor = server_aggregate(scan->client, name, pipeline);
     bson_destroy(pipeline);
-    return ok;
+    return &scan->scan;
 }

@@ -1,73 +1,95 @@
-/* What the files of the MongoDB store share. */
+/* What the files of the server's back end share. */
 #ifndef DATABASE_SERVER_SERVER_H
 #define DATABASE_SERVER_SERVER_H
 
-#include "database/store.h"
+#include "database/live.h"
 
 #include <mongoc/mongoc.h>
 
 struct server {
-    struct store store;
-    mongoc_client_t *client;
+    struct live_source live;
+    mongoc_uri_t *uri;
     bool names_database;
+    bool is_router; /* known once the source has been listed */
+
+    /* The current plan, which only parts.c reads. */
+    struct buffer ranges;
+    struct buffer bounds;
 };
 
-static inline mongoc_client_t *client_of(struct store *store)
-{
-    return ((struct server *)store)->client;
-}
-
-static inline struct span span_of_bson(const bson_t *document)
+static inline struct span server_span_of(const bson_t *document)
 {
     return (struct span){(const char *)bson_get_data(document), document->len};
 }
 
 /* Lets libmongoc read the bytes in place. */
-static inline const bson_t *view_of(bson_t *view, struct span document)
+static inline const bson_t *server_view_of(bson_t *view, struct span document)
 {
     if (!bson_init_static(view, (const uint8_t *)document.data, document.length))
         abort(); /* every document has been validated */
     return view;
 }
 
-/* Whether a server's code means that it could not do the work, rather than that a rule forbids it.
- * A write that ends with such a code may have been made, or made in part. */
-bool server_code_is_trouble(int code);
-
-/* Returns false. A refusal keeps the server's code. Trouble has a code only in its message. */
+/* Returns false. The failure is a refusal or trouble, and keeps the server's code. */
 bool server_failed(const bson_error_t *error, struct failure *failure);
 
 /* Returns the URI with our defaults filled in, for the caller to destroy, or NULL on failure. */
-mongoc_uri_t *server_read_uri(const char *text, const struct store_options *options,
+mongoc_uri_t *server_read_uri(const char *text, const struct source_options *options,
                               struct failure *failure);
 
+/* ---- connection.c */
+
+/* Lends a client that no other thread uses, or returns NULL on failure. */
+mongoc_client_t *server_take_client(struct source *source, struct failure *failure);
+void server_keep_client(struct source *source, mongoc_client_t *client);
+
+/* Tells whether the client talks to a cluster's router. */
+bool server_ask_if_router(mongoc_client_t *client, bool *is_router, struct failure *failure);
+
+/* ---- reads.c */
+
 /* Appends a filter that holds where both do. */
-void put_both_filters(struct buffer *out, struct span first, struct span second);
+void server_join_filters(struct buffer *out, struct span first, struct span second);
 
-/* reads.c */
-bool server_find(struct store *store, struct collection_name name, const struct query *query,
-                 document_visitor *visit, void *context, struct failure *failure);
-bool server_count(struct store *store, struct collection_name name, const struct query *query,
+/* Checks and appends each of the cursor's documents, and destroys the cursor. */
+bool server_read_all(mongoc_cursor_t *cursor, struct buffer *documents, struct failure *failure);
+
+mongoc_cursor_t *server_find(mongoc_client_t *client, struct collection_name name,
+                             const bson_t *filter, const bson_t *options);
+
+/* The pipeline may use the server's disk. */
+mongoc_cursor_t *server_aggregate(mongoc_client_t *client, struct collection_name name,
+                                  const bson_t *pipeline);
+
+struct scan *server_query(struct source *source, struct collection_name name,
+                          const struct query *query, struct failure *failure);
+bool server_count(struct source *source, struct collection_name name, const struct query *query,
                   uint64_t *count, struct failure *failure);
-bool server_find_collated_ids(struct store *store, struct collection_name name,
-                              document_visitor *visit, void *context, struct failure *failure);
-/* Checks and visits each of the cursor's documents, and destroys the cursor. */
-bool server_visit_cursor(mongoc_cursor_t *cursor, document_visitor *visit, void *context,
-                         struct failure *failure);
+struct scan *server_query_collated_ids(struct source *source, struct collection_name name,
+                                       struct failure *failure);
 
-/* catalog.c */
-bool server_list(struct store *store, collection_visitor *visit, void *context,
+/* ---- catalog.c */
+
+bool server_list(struct source *source, struct failure *failure);
+enum absence server_find_absence(struct source *source, struct collection_name name);
+void server_append_loose_shard_key(struct source *source, struct collection_name name,
+                                   struct buffer *out);
+
+/* The same, with a client that the caller has. */
+void server_read_loose_shard_key(mongoc_client_t *client, struct collection_name name,
+                                 struct buffer *out);
+
+/* ---- parts.c */
+
+bool server_plan(struct source *source, const bool *wanted, size_t threads, struct buffer *parts,
                  struct failure *failure);
-enum absence server_find_absence(struct store *store, struct collection_name name);
-void server_put_loose_shard_key(struct store *store, struct collection_name name,
-                                struct buffer *out);
-/* Whether we talk to a cluster's router. That is known only after a first request. */
-bool server_may_have_shards(struct store *store);
+struct scan *server_scan(struct source *source, const struct part *part, struct failure *failure);
 
-/* writes.c */
-bool server_insert(struct store *store, struct collection_name name, struct insertion *batch,
+/* ---- inserts.c and changes.c */
+
+bool server_insert(struct source *source, struct collection_name name, struct insertion *insertion,
                    bool ordered, struct failure *failure);
-bool server_change(struct store *store, struct collection_name name, const struct change *change,
+bool server_change(struct source *source, struct collection_name name, const struct change *change,
                    struct change_result *result, struct failure *failure);
 
 #endif

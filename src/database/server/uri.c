@@ -65,17 +65,19 @@ static bool credentials_are_clear(const char *text)
     return true;
 }
 
-static void warn_of_unknown_options(const char *text, const struct store_options *options)
+static void warn_of_unknown_options(const char *text, const struct source_options *options)
 {
+    if (!options->on_note)
+        return;
     const char *at = options_in(text);
     for (struct option option; next_option(&at, &option);) {
         if (option.name.length == 0 || is_known_option(option.name))
             continue;
         struct failure warning;
-        failure_set(&warning, FAILURE_INPUT,
+        failure_set(&warning, FAILURE_REQUEST,
                     "the URI's option '%s' is not known, and has no effect",
                     utf8_excerpt(option.name).text);
-        options->warn(warning.message);
+        options->on_note(warning.message);
     }
 }
 
@@ -89,19 +91,20 @@ static bool fill_in_password(mongoc_uri_t *uri, const char *password, struct fai
         return true;
     if (password)
         return mongoc_uri_set_password(uri, password) ||
-               failure_input(failure, "the password is not UTF-8 text");
+               failure_request(failure, "the password is not UTF-8 text");
     /* Kerberos has its ticket. Otherwise libmongoc 1.23 may crash for want of a password. */
     if (span_is_any_case(mechanism, "gssapi"))
         return true;
-    return failure_input(failure, "the URI has a user but no password; put that in OID_PASSWORD");
+    failure_set(failure, FAILURE_REQUEST, "the URI has a user but no password");
+    return failure_suggest(failure, CURE_GIVE_PASSWORD);
 }
 
 static bool complete_uri(mongoc_uri_t *uri, const char *password, struct failure *failure)
 {
     if (!mongoc_write_concern_is_acknowledged(mongoc_uri_get_write_concern(uri)))
-        return failure_input(failure,
-                             "the URI has w=0, with which the server would not say what it did; "
-                             "remove that");
+        return failure_request(failure,
+                               "the URI has w=0, with which the server would not say what it did; "
+                               "remove that");
     if (!fill_in_password(uri, password, failure))
         return false;
 
@@ -114,13 +117,13 @@ static bool complete_uri(mongoc_uri_t *uri, const char *password, struct failure
     return true;
 }
 
-mongoc_uri_t *server_read_uri(const char *text, const struct store_options *options,
+mongoc_uri_t *server_read_uri(const char *text, const struct source_options *options,
                               struct failure *failure)
 {
     mongoc_uri_t *uri = credentials_are_clear(text) ? mongoc_uri_new_with_error(text, NULL) : NULL;
     if (!uri) {
         failure_set(
-            failure, FAILURE_INPUT,
+            failure, FAILURE_REQUEST,
             "the URI is not valid: its scheme is mongodb or mongodb+srv, then come "
             "[USER:PASSWORD@]HOST[:PORT]/DATABASE, with any other @ : / ? or %% percent-encoded");
         return NULL;

@@ -1,7 +1,9 @@
 /* The file keeps SQLite's rollback journal. With a write-ahead log, readers would leave files
- * beside it, and an import would write everything twice. Readers hold their lock only for one page
+ * beside it, and an import would write everything twice. Readers hold their lock only for one batch
  * of results, so they do not keep writers waiting. */
 #include "database/store/file.h"
+
+#include "database/back_end.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -27,22 +29,25 @@ static const char schema[] =
 
 /* EXTRA also syncs the folder once the journal is gone, which is the moment of commit. */
 static const char settings[] = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON;"
-                               "PRAGMA trusted_schema = OFF; PRAGMA cache_size = -49152;";
+                               "PRAGMA trusted_schema = OFF;";
+
+/* Inserts touch the index all over. Readers, of which there may be many, keep the small default. */
+static const char begin_writing[] = "PRAGMA cache_size = -49152; BEGIN IMMEDIATE";
 
 #define SCAN "SELECT key, bson FROM documents WHERE collection = ?1 AND key BETWEEN ?2 AND ?3"
 
-static const char *const statement_texts[STATEMENT_COUNT] = {
-    [FIND_COLLECTION] = "SELECT id FROM collections WHERE name = ?1",
-    [ADD_COLLECTION] = "INSERT OR IGNORE INTO collections (name) VALUES (?1)",
-    [NEXT_COLLECTION] = "SELECT name FROM collections WHERE name > ?1 ORDER BY name LIMIT 1",
-    [INSERT_DOCUMENT] = "INSERT OR IGNORE INTO documents VALUES (?1, ?2, ?3)",
-    [UPDATE_DOCUMENT] = "UPDATE documents SET bson = ?3 WHERE collection = ?1 AND key = ?2",
-    [DELETE_DOCUMENT] = "DELETE FROM documents WHERE collection = ?1 AND key = ?2",
-    [COUNT_DOCUMENTS] = "SELECT count(*) FROM documents WHERE collection = ?1",
-    [SCAN_UP] = SCAN " ORDER BY key",
-    [SCAN_DOWN] = SCAN " ORDER BY key DESC",
-    [FIND_DAMAGE] = "SELECT 1 FROM pragma_integrity_check(1) WHERE integrity_check <> 'ok'"
-                    " UNION ALL SELECT 1 FROM pragma_foreign_key_check",
+static const char *const statement_texts[STORE_STATEMENT_COUNT] = {
+    [STORE_FIND_COLLECTION] = "SELECT id FROM collections WHERE name = ?1",
+    [STORE_ADD_COLLECTION] = "INSERT OR IGNORE INTO collections (name) VALUES (?1)",
+    [STORE_LIST_COLLECTIONS] = "SELECT name FROM collections ORDER BY name",
+    [STORE_INSERT_DOCUMENT] = "INSERT OR IGNORE INTO documents VALUES (?1, ?2, ?3)",
+    [STORE_UPDATE_DOCUMENT] = "UPDATE documents SET bson = ?3 WHERE collection = ?1 AND key = ?2",
+    [STORE_DELETE_DOCUMENT] = "DELETE FROM documents WHERE collection = ?1 AND key = ?2",
+    [STORE_COUNT_DOCUMENTS] = "SELECT count(*) FROM documents WHERE collection = ?1",
+    [STORE_SCAN_UP] = SCAN " ORDER BY key",
+    [STORE_SCAN_DOWN] = SCAN " ORDER BY key DESC",
+    [STORE_FIND_DAMAGE] = "SELECT 1 FROM pragma_integrity_check(1) WHERE integrity_check <> 'ok'"
+                          " UNION ALL SELECT 1 FROM pragma_foreign_key_check",
 };
 
 /* The start of any SQLite file. */
@@ -65,7 +70,7 @@ static bool read_header(struct header *header, const char *path)
     return whole && memcmp(header->magic, "SQLite format 3", sizeof header->magic) == 0;
 }
 
-bool is_sqlite_file(const char *path)
+bool store_is_at(const char *path)
 {
     struct header header;
     return read_header(&header, path);
@@ -76,30 +81,51 @@ static int64_t big_endian(const uint8_t bytes[4])
     return (int64_t)bytes[0] << 24 | bytes[1] << 16 | bytes[2] << 8 | bytes[3];
 }
 
-static bool check_format(const struct store_file *file, int64_t application, int64_t version,
+static bool check_format(const char *path, int64_t application, int64_t version,
                          struct failure *failure)
 {
     if (application != APPLICATION_ID || version < 1)
-        return failure_input(
-            failure, "%s: this SQLite database belongs to another application; name another file",
-            file->path);
-    return version <= FORMAT_VERSION ||
-           failure_input(
-               failure,
-               "%s: its format version is %lld, which is newer than this oid's %d; upgrade oid",
-               file->path, (long long)version, FORMAT_VERSION);
+        failure_set(failure, FAILURE_INPUT,
+                    "this SQLite database belongs to another application; name another file");
+    else if (version > FORMAT_VERSION)
+        failure_set(failure, FAILURE_INPUT,
+                    "its format version is %lld, which is newer than this oid's %d; upgrade oid",
+                    (long long)version, FORMAT_VERSION);
+    else
+        return true;
+    return store_file_blame(path, failure);
+}
+
+static enum failure_kind kind_of(int code)
+{
+    switch (code) {
+    case SQLITE_NOMEM:
+        return FAILURE_MEMORY;
+    case SQLITE_BUSY:
+    case SQLITE_CANTOPEN:
+    case SQLITE_FULL:
+    case SQLITE_IOERR:
+    case SQLITE_PERM:
+    case SQLITE_READONLY:
+        return FAILURE_SYSTEM;
+    default:
+        return FAILURE_INPUT;
+    }
 }
 
 static bool sqlite_failed(const struct store_file *file, struct failure *failure)
 {
     int code = sqlite3_errcode(file->connection);
     int system_error = sqlite3_system_errno(file->connection);
+    const char *message = sqlite3_errmsg(file->connection);
     if (code == SQLITE_BUSY)
-        return failure_input(failure, "%s: another program has held it for %d seconds", file->path,
-                             MAX_WAIT_SECONDS);
-    bool has_cause = (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_error;
-    return failure_input(failure, "%s: %s%s%s", file->path, sqlite3_errmsg(file->connection),
-                         has_cause ? ": " : "", has_cause ? strerror(system_error) : "");
+        failure_set(failure, kind_of(code), "another program has held it for %d seconds",
+                    MAX_WAIT_SECONDS);
+    else if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_error)
+        failure_set(failure, kind_of(code), "%s: %s", message, strerror(system_error));
+    else
+        failure_set(failure, kind_of(code), "%s", message);
+    return store_file_blame(file->path, failure);
 }
 
 static bool execute(struct store_file *file, const char *sql, struct failure *failure)
@@ -121,8 +147,10 @@ static bool connect_to(struct store_file *file, int flags, struct failure *failu
     /* A leading ./ keeps names such as :memory: and file:x from being special. */
     char path[PATH_MAX];
     if ((size_t)snprintf(path, sizeof path, "%s%s", *file->path == '/' ? "" : "./", file->path) >=
-        sizeof path)
-        return failure_input(failure, "%s: %s", file->path, strerror(ENAMETOOLONG));
+        sizeof path) {
+        errno = ENAMETOOLONG;
+        return failure_errno(failure, file->path);
+    }
     /* Readers ask to write too, so that they can roll back what a crash left. */
     if (sqlite3_open_v2(path, &file->connection,
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | flags, NULL) != SQLITE_OK)
@@ -131,33 +159,42 @@ static bool connect_to(struct store_file *file, int flags, struct failure *failu
     return execute(file, settings, failure);
 }
 
-bool file_open(struct store_file *file, const char *path, struct failure *failure)
+bool store_file_inspect(const char *path, bool *exists, struct failure *failure)
 {
-    *file = (struct store_file){.path = path};
     struct stat status;
-    if (stat(path, &status) != 0)
-        return (errno == ENOENT && *path) ||
-               failure_input(failure, "'%s': %s", path, strerror(errno));
+    *exists = stat(path, &status) == 0;
+    if (!*exists && errno == ENOENT && *path)
+        return true;
+    if (!*exists)
+        return failure_system(failure, "'%s': %s", path, strerror(errno));
+    if (S_ISREG(status.st_mode) && status.st_size == 0)
+        return true;
 
     /* SQLite would recover another program's journal, so a plain read comes first. */
-    struct header header = {0};
+    struct header header;
     errno = 0;
-    if ((status.st_size > 0 || !S_ISREG(status.st_mode)) && !read_header(&header, path))
-        return failure_input(failure, "%s: %s", path,
-                             errno ? strerror(errno) : "this is not a database file");
-    return (status.st_size == 0 || check_format(file, big_endian(header.application_id),
-                                                big_endian(header.user_version), failure)) &&
-           connect_to(file, 0, failure);
+    if (read_header(&header, path))
+        return check_format(path, big_endian(header.application_id),
+                            big_endian(header.user_version), failure);
+    if (errno)
+        return failure_errno(failure, path);
+    failure_set(failure, FAILURE_INPUT, "this is not a database file");
+    return store_file_blame(path, failure);
 }
 
-void file_close(struct store_file *file)
+bool store_file_connect(struct store_file *file, struct failure *failure)
 {
-    for (size_t i = 0; i < STATEMENT_COUNT; i++)
+    return connect_to(file, 0, failure);
+}
+
+void store_file_close(struct store_file *file)
+{
+    for (size_t i = 0; i < STORE_STATEMENT_COUNT; i++)
         sqlite3_finalize(file->statements[i]);
     sqlite3_close(file->connection);
 }
 
-enum step file_step(struct store_file *file, sqlite3_stmt *statement, struct failure *failure)
+enum step store_file_step(struct store_file *file, sqlite3_stmt *statement, struct failure *failure)
 {
     int result = sqlite3_step(statement);
     if (result == SQLITE_ROW || result == SQLITE_DONE)
@@ -176,46 +213,49 @@ static bool look_for_tables(struct store_file *file, struct failure *failure)
             " FROM pragma_application_id, pragma_user_version",
             -1, &statement, NULL) != SQLITE_OK)
         return sqlite_failed(file, failure);
-    bool ok = file_step(file, statement, failure) == STEP_OK;
+    bool ok = store_file_step(file, statement, failure) == STEP_OK;
     file->has_tables = ok && sqlite3_column_int(statement, 2) > 0;
     if (file->has_tables)
-        ok = check_format(file, sqlite3_column_int64(statement, 0),
+        ok = check_format(file->path, sqlite3_column_int64(statement, 0),
                           sqlite3_column_int64(statement, 1), failure);
     sqlite3_finalize(statement);
     return ok;
 }
 
-bool file_begin(struct store_file *file, enum access access, struct failure *failure)
+bool store_file_begin(struct store_file *file, enum store_access access, struct failure *failure)
 {
-    if (!file->connection && access != ACCESS_CREATE)
+    if (!file->connection && access != STORE_TO_CREATE)
         return true;
     if (!file->connection && !connect_to(file, SQLITE_OPEN_CREATE, failure))
         return false;
     /* A transaction that only later turns to writing could not wait for its lock. */
-    if (!execute(file, access == ACCESS_READ ? "BEGIN" : "BEGIN IMMEDIATE", failure) ||
-        (!file->has_tables && !look_for_tables(file, failure)))
+    if (!execute(file, access == STORE_TO_READ ? "BEGIN" : begin_writing, failure))
         return false;
-    if (file->has_tables || access != ACCESS_CREATE)
+    if (!file->has_tables && !look_for_tables(file, failure))
+        return false;
+    if (file->has_tables || access != STORE_TO_CREATE)
         return true;
 
     /* The tables are committed alone, so the header is on disk before any other page can be. */
-    return execute(file, schema, failure) && execute(file, "COMMIT", failure) &&
-           file_begin(file, access, failure);
+    if (!execute(file, schema, failure) || !execute(file, "COMMIT", failure))
+        return false;
+    return store_file_begin(file, access, failure);
 }
 
-bool file_end(struct store_file *file, bool ok, struct failure *failure)
+bool store_file_end(struct store_file *file, bool ok, struct failure *failure)
 {
     if (!file->connection)
         return ok;
-    for (size_t i = 0; i < STATEMENT_COUNT; i++)
+    for (size_t i = 0; i < STORE_STATEMENT_COUNT; i++)
         sqlite3_reset(file->statements[i]);
-    ok = ok && execute(file, "COMMIT", failure);
-    if (!ok)
-        sqlite3_exec(file->connection, "ROLLBACK", NULL, NULL, NULL);
-    return ok;
+    if (ok && execute(file, "COMMIT", failure))
+        return true;
+    sqlite3_exec(file->connection, "ROLLBACK", NULL, NULL, NULL);
+    return false;
 }
 
-sqlite3_stmt *file_statement(struct store_file *file, enum statement which, struct failure *failure)
+sqlite3_stmt *store_file_statement(struct store_file *file, enum store_statement which,
+                                   struct failure *failure)
 {
     sqlite3_stmt **statement = &file->statements[which];
     if (*statement)
@@ -224,4 +264,26 @@ sqlite3_stmt *file_statement(struct store_file *file, enum statement which, stru
              SQLITE_OK)
         sqlite_failed(file, failure);
     return *statement;
+}
+
+enum step store_file_step_with_name(struct store_file *file, enum store_statement which,
+                                    const char *name, struct failure *failure)
+{
+    sqlite3_stmt *statement = store_file_statement(file, which, failure);
+    if (!statement)
+        return STEP_FAILED;
+    sqlite3_bind_text(statement, 1, name, -1, SQLITE_STATIC);
+    return store_file_step(file, statement, failure);
+}
+
+bool store_file_find_collection(struct store_file *file, const char *name, int64_t *id,
+                                struct failure *failure)
+{
+    *id = STORE_NO_COLLECTION;
+    if (!file->has_tables)
+        return true;
+    enum step step = store_file_step_with_name(file, STORE_FIND_COLLECTION, name, failure);
+    if (step == STEP_OK)
+        *id = sqlite3_column_int64(file->statements[STORE_FIND_COLLECTION], 0);
+    return step != STEP_FAILED;
 }

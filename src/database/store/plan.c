@@ -2,15 +2,22 @@
 
 #include "document/key.h"
 
+#define FOUR_FROM(byte) (byte), (byte) + 1, (byte) + 2, (byte) + 3
+#define SIXTEEN_FROM(byte)                                                                         \
+    FOUR_FROM(byte), FOUR_FROM((byte) + 4), FOUR_FROM((byte) + 8), FOUR_FROM((byte) + 12)
+#define SIXTY_FOUR_FROM(byte)                                                                      \
+    SIXTEEN_FROM(byte), SIXTEEN_FROM((byte) + 16), SIXTEEN_FROM((byte) + 32),                      \
+        SIXTEEN_FROM((byte) + 48)
+
 /* The one-byte key `byte`, which sorts before all others that start with it. */
 static struct span edge(unsigned byte)
 {
-    static char bytes[256];
-    bytes[byte] = (char)byte;
-    return (struct span){&bytes[byte], 1};
+    static const uint8_t bytes[] = {SIXTY_FOUR_FROM(0), SIXTY_FOUR_FROM(64), SIXTY_FOUR_FROM(128),
+                                    SIXTY_FOUR_FROM(192)};
+    return (struct span){(const char *)&bytes[byte], 1};
 }
 
-static struct key_range range_of_types(const struct condition *condition)
+static struct store_key_range range_of_types(const struct condition *condition)
 {
     unsigned lowest = KEY_MAX;
     unsigned highest = KEY_MIN;
@@ -21,21 +28,21 @@ static struct key_range range_of_types(const struct condition *condition)
             highest = class > highest ? class : highest;
         }
     }
-    return (struct key_range){edge(lowest), edge(highest + 1)};
+    return (struct store_key_range){edge(lowest), edge(highest + 1)};
 }
 
-static struct key_range range_of_bound(const struct condition *condition)
+static struct store_key_range range_of_bound(const struct condition *condition)
 {
     struct span bound = BUFFER_ITEMS(condition->keys, struct span)[0];
     unsigned class = (uint8_t)*bound.data;
     if (condition->test == TEST_GT || condition->test == TEST_GTE)
-        return (struct key_range){bound, edge((class == KEY_MIN ? KEY_MAX : class) + 1)};
-    return (struct key_range){edge(class == KEY_MAX ? KEY_MIN : class), bound};
+        return (struct store_key_range){bound, edge((class == KEY_MIN ? KEY_MAX : class) + 1)};
+    return (struct store_key_range){edge(class == KEY_MAX ? KEY_MIN : class), bound};
 }
 
-struct plan plan_for(const struct filter *filter)
+struct store_plan store_plan_for(const struct filter *filter)
 {
-    struct plan plan = {.range = {edge(KEY_MIN), edge(KEY_MAX)}, .count = 1};
+    struct store_plan plan = {.range = {edge(KEY_MIN), edge(KEY_MAX)}, .count = 1};
     for (size_t i = 0; i < BUFFER_COUNT(filter->conditions, struct condition); i++) {
         const struct condition *condition = &BUFFER_ITEMS(filter->conditions, struct condition)[i];
         if (!span_is(condition->path, "_id") || condition->negated ||
@@ -46,7 +53,7 @@ struct plan plan_for(const struct filter *filter)
             plan.count = BUFFER_COUNT(condition->keys, struct span);
             break;
         }
-        struct key_range range =
+        struct store_key_range range =
             condition->test == TEST_TYPE ? range_of_types(condition) : range_of_bound(condition);
         if (span_compare(range.low, plan.range.low) > 0)
             plan.range.low = range.low;

@@ -5,23 +5,23 @@
 #include "document/filter.h"
 
 /* Both ends are included. The filter still judges each document within. */
-struct key_range {
+struct store_key_range {
     struct span low;
     struct span high;
 };
 
 /* It points into the filter. */
-struct plan {
-    struct key_range range;
+struct store_plan {
+    struct store_key_range range;
     const struct span *points; /* if not NULL, only these keys, in order */
     size_t count;              /* of stretches */
 };
 
-struct plan plan_for(const struct filter *filter);
+struct store_plan store_plan_for(const struct filter *filter);
 
-static inline struct key_range plan_stretch(const struct plan *plan, size_t index)
+static inline struct store_key_range store_plan_stretch(const struct store_plan *plan, size_t index)
 {
-    return plan->points ? (struct key_range){plan->points[index], plan->points[index]}
+    return plan->points ? (struct store_key_range){plan->points[index], plan->points[index]}
                         : plan->range;
 }
 

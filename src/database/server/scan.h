@@ -1,0 +1,31 @@
+/* Gives the documents of a server's cursor in batches. */
+#ifndef DATABASE_SERVER_SCAN_H
+#define DATABASE_SERVER_SCAN_H
+
+#include "database/server/server.h"
+
+struct server_scan {
+    struct scan scan;
+    mongoc_client_t *client; /* the scan's own, until it is closed */
+
+    /* Whoever starts the scan sets these. */
+    mongoc_cursor_t *cursor; /* NULL if there are no documents, or no more */
+    size_t collection;
+    uint64_t size_left; /* of the part's estimate */
+    /* A router gives the copies of one _id in whatever order the shards answer. This puts them in
+     * the order of their bytes, so that it does not depend on where the scan began. */
+    bool orders_copies;
+
+    struct source *source;
+    const char *label;
+    uint64_t sequence;
+    uint64_t documents;
+    const bson_t *held; /* the cursor's current document, if the last batch had no room for it */
+    struct buffer key;
+    struct buffer previous_key;
+};
+
+struct server_scan *server_scan_new(struct source *source, struct collection_name name,
+                                    struct failure *failure);
+
+#endif

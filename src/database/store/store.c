@@ -1,0 +1,171 @@
+/* Opens a store file, hands out its connections, and tells what it holds. */
+#include "database/store/store.h"
+
+#include "database/live.h"
+#include "io/input.h"
+
+struct store {
+    struct live_source live;
+    const char *path;
+    atomic_bool has_file; /* it was there at the start, or we have made it since */
+    char database[];
+};
+
+static void disconnect(void *file)
+{
+    store_file_close(file);
+    free(file);
+}
+
+static struct store_file *take_file(struct store *store, struct failure *failure)
+{
+    struct store_file *file = live_take_connection(&store->live);
+    if (!file)
+        file = calloc(1, sizeof *file);
+    if (!file) {
+        (void)failure_memory(failure);
+        return NULL;
+    }
+    file->path = store->path;
+    if (!file->connection && store->has_file && !store_file_connect(file, failure)) {
+        disconnect(file);
+        return NULL;
+    }
+    return file;
+}
+
+struct store_file *store_begin(struct source *source, enum store_access access,
+                               struct failure *failure)
+{
+    struct store *store = (struct store *)source;
+    struct store_file *file = take_file(store, failure);
+    if (!file)
+        return NULL;
+    if (!store_file_begin(file, access, failure)) {
+        disconnect(file);
+        return NULL;
+    }
+    if (file->connection)
+        store->has_file = true;
+    return file;
+}
+
+bool store_end(struct source *source, struct store_file *file, bool ok, struct failure *failure)
+{
+    ok = store_file_end(file, ok, failure);
+    live_keep_connection((struct live_source *)source, file);
+    return ok;
+}
+
+static bool list_collections(struct source *source, struct store_file *file,
+                             struct failure *failure)
+{
+    if (!file->has_tables)
+        return true;
+    sqlite3_stmt *statement = store_file_statement(file, STORE_LIST_COLLECTIONS, failure);
+    if (!statement)
+        return false;
+
+    enum step step;
+    while ((step = store_file_step(file, statement, failure)) == STEP_OK) {
+        bool is_text = sqlite3_column_type(statement, 0) == SQLITE_TEXT;
+        const char *name = (const char *)sqlite3_column_text(statement, 0);
+        if (is_text && !name)
+            return failure_memory(failure);
+        if (!is_text || strlen(name) != (size_t)sqlite3_column_bytes(statement, 0)) {
+            failure_set(failure, FAILURE_INPUT, "a collection's name is damaged");
+            return store_file_blame(file->path, failure);
+        }
+        struct collection collection = {.name = {source->database, name}};
+        if (!listing_add(&source->listing, collection, failure))
+            return false;
+    }
+    return step == STEP_END;
+}
+
+static bool store_list(struct source *source, struct failure *failure)
+{
+    struct store_file *file = store_begin(source, STORE_TO_READ, failure);
+    if (!file)
+        return false;
+    return store_end(source, file, list_collections(source, file, failure), failure);
+}
+
+static enum absence store_find_absence(struct source *source, struct collection_name name)
+{
+    struct failure ignored;
+    struct store_file *file = store_begin(source, STORE_TO_READ, &ignored);
+    if (!file)
+        return ABSENT_NOTHING;
+    int64_t collection;
+    bool ok = store_file_find_collection(file, name.name, &collection, &ignored);
+    if (!store_end(source, file, ok, &ignored) || collection != STORE_NO_COLLECTION)
+        return ABSENT_NOTHING;
+    return ((struct store *)source)->has_file ? ABSENT_COLLECTION : ABSENT_DATABASE;
+}
+
+static bool check_tables(struct store_file *file, struct failure *failure)
+{
+    if (!file->has_tables)
+        return true;
+    sqlite3_stmt *statement = store_file_statement(file, STORE_FIND_DAMAGE, failure);
+    enum step step = statement ? store_file_step(file, statement, failure) : STEP_FAILED;
+    if (step != STEP_OK)
+        return step == STEP_END;
+    failure_set(failure, FAILURE_INPUT,
+                "the file is damaged, so documents may be missing; restore a backup, or "
+                "try sqlite3's .recover on a copy");
+    return store_file_blame(file->path, failure);
+}
+
+static bool store_check(struct source *source, struct failure *failure)
+{
+    struct store_file *file = store_begin(source, STORE_TO_READ, failure);
+    if (!file)
+        return false;
+    return store_end(source, file, check_tables(file, failure), failure);
+}
+
+static void store_close(struct source *source)
+{
+    live_free((struct live_source *)source);
+    free(source);
+}
+
+struct source *store_open(const char *path, struct failure *failure)
+{
+    static const struct source_methods methods = {
+        .list = store_list,
+        .check = store_check,
+        .plan = store_plan_parts,
+        .scan = store_scan,
+        .query = store_query,
+        .count = store_count,
+        .find_absence = store_find_absence,
+        .insert = store_insert,
+        .change = store_change,
+        .close = store_close,
+    };
+    bool exists;
+    if (!store_file_inspect(path, &exists, failure))
+        return NULL;
+
+    struct span database = input_file_stem(path);
+    struct store *store = calloc(1, sizeof *store + database.length + 1);
+    if (!store) {
+        (void)failure_memory(failure);
+        return NULL;
+    }
+    if (!live_init(&store->live, disconnect, failure)) {
+        free(store);
+        return NULL;
+    }
+    store->path = path;
+    store->has_file = exists;
+    memcpy(store->database, database.data, database.length);
+    store->live.source = (struct source){.methods = &methods,
+                                         .kind = SOURCE_STORE,
+                                         .database = store->database,
+                                         .is_missing = !exists};
+    return &store->live.source;
+}

@@ -1,0 +1,31 @@
+/* What the files of the store file's back end share. The store keeps documents in an SQLite table,
+ * under the byte keys of their _ids. */
+#ifndef DATABASE_STORE_STORE_H
+#define DATABASE_STORE_STORE_H
+
+#include "database/back_end.h"
+#include "database/store/file.h"
+
+/* Starts a transaction on a connection that no other thread uses, or returns NULL on failure. */
+struct store_file *store_begin(struct source *source, enum store_access access,
+                               struct failure *failure);
+
+/* Commits if `ok` and otherwise rolls back, gives up the connection, and tells if all went well. */
+bool store_end(struct source *source, struct store_file *file, bool ok, struct failure *failure);
+
+/* reads.c */
+bool store_plan_parts(struct source *source, const bool *wanted, size_t threads,
+                      struct buffer *parts, struct failure *failure);
+struct scan *store_scan(struct source *source, const struct part *part, struct failure *failure);
+struct scan *store_query(struct source *source, struct collection_name name,
+                         const struct query *query, struct failure *failure);
+bool store_count(struct source *source, struct collection_name name, const struct query *query,
+                 uint64_t *count, struct failure *failure);
+
+/* writes.c */
+bool store_insert(struct source *source, struct collection_name name, struct insertion *insertion,
+                  bool ordered, struct failure *failure);
+bool store_change(struct source *source, struct collection_name name, const struct change *change,
+                  struct change_result *result, struct failure *failure);
+
+#endif
