@@ -1,66 +1,80 @@
 /* CSV: finds the header and its separator, then reads a document a row. */
 #include "base/utf8.h"
 #include "database/exports/csv_columns.h"
-#include "database/reader.h"
+#include "database/exports/format.h"
 #include "document/text/script.h"
+#include "io/foreign.h"
+
+#include <stdlib.h>
 
 /* How far down, and how far in, a header is looked for. */
 #define MAX_TITLE_LINES 32
 #define MAX_TITLE_SIZE 65536
 
-struct csv_reader {
+enum state { NOTHING_NOTED, ROW_NUMBERS_NOTED };
+
+struct header {
     struct csv_dialect dialect;
-    struct csv_row header;
     struct csv_row row;
     struct csv_columns columns;
-    uint64_t line; /* of the last row */
-    uint64_t lines_done;
-    bool noted_row_numbers;
 };
 
-static void note(struct reader *reader, const char *what)
+static void note(const struct decoding *decoding, uint64_t line, const char *what)
 {
+    if (!decoding->on_note)
+        return;
     struct failure message;
-    failure_set(&message, FAILURE_INPUT, "%s: line %llu: %s", reader->input.name,
-                (unsigned long long)((struct csv_reader *)reader->state)->line, what);
-    if (reader->on_note)
-        reader->on_note(message.message);
+    failure_set(&message, FAILURE_INPUT, "%s", what);
+    failure_at(&message, (struct place){decoding->file, PLACE_LINE, line});
+    decoding->on_note(failure_text(&message).text);
 }
 
-static enum step fail_in_row(struct reader *reader, struct failure *failure)
+static enum step fail_in_row(const struct decoding *decoding, uint64_t line,
+                             struct failure *failure)
 {
-    struct csv_reader *csv = reader->state;
-    failure_within(failure, "%s: line %llu", reader->input.name, (unsigned long long)csv->line);
+    failure_at(failure, (struct place){decoding->file, PLACE_LINE, line});
     return STEP_FAILED;
 }
 
-/* Reads the next row that is not blank. */
-static enum step next_row(struct reader *reader, struct csv_row *row, struct failure *failure)
+/* Takes the next row that is not blank. STEP_END means that the text holds no whole one. */
+static enum step take_row(struct decoding *decoding, struct csv_row *row, uint64_t *line,
+                          struct failure *failure)
 {
-    struct csv_reader *csv = reader->state;
-    struct input *input = &reader->input;
-    while (input->window.length > 0 || !input->ended) {
-        csv->line = csv->lines_done + 1;
-        if (span_starts_with(input->window, UTF8_BOM)) /* where files were joined */
-            input_consume(input, strlen(UTF8_BOM));
-        enum csv_result result = csv_split(row, input->window, input->ended, csv->dialect, failure);
-        if (result == CSV_INCOMPLETE && input->window.length > MAX_DOCUMENT_TEXT) {
-            failure_set(failure, FAILURE_INPUT, TEXT_TOO_LARGE);
-            result = CSV_BAD;
-        }
+    const struct header *header = decoding->header;
+    while (decoding->text.length > 0) {
+        *line = decoding->bookmark.newlines + 1;
+        struct span text = decoding->text;
+        span_drop_prefix(&text, UTF8_BOM); /* where files were joined */
+        enum csv_result result = csv_split(row, text, decoding->is_all, header->dialect, failure);
         if (result == CSV_BAD)
-            return fail_in_row(reader, failure);
-        if (result == CSV_INCOMPLETE) {
-            if (read_on(input, failure) == STEP_FAILED)
-                return STEP_FAILED;
-            continue;
+            return fail_in_row(decoding, *line, failure);
+        if ((result == CSV_ROW ? row->length : text.length) > FORMAT_MAX_TEXT) {
+            failure_set(failure, FAILURE_LIMIT, FORMAT_TOO_LARGE);
+            return fail_in_row(decoding, *line, failure);
         }
-        input_consume(input, row->length);
-        csv->lines_done += row->lines;
+        if (result == CSV_INCOMPLETE)
+            break;
+        decoding_consume(decoding, decoding->text.length - text.length + row->length);
+        decoding->bookmark.newlines += row->lines;
         if (!row->is_blank)
             return STEP_OK;
     }
     return STEP_END;
+}
+
+/* ---- The header */
+
+/* Reads up to twice as much, so that starting a line again costs linear time in all. A long line is
+ * worth a short wait for a pipe. */
+static bool read_on(struct input *input, struct failure *failure)
+{
+    size_t length = input->window.length;
+    enum step step;
+    do
+        step = input_more(input, failure);
+    while (step == STEP_OK && input->window.length < 2 * length &&
+           input->window.length <= FORMAT_MAX_TEXT && input_is_ready(input, (int)(length >> 16)));
+    return step != STEP_FAILED;
 }
 
 /* The separator is the commonest candidate outside quotes. */
@@ -85,7 +99,7 @@ static struct csv_dialect dialect_of(struct span line)
 
 static bool names_id(struct span cell)
 {
-    return is_id_column(cell) || span_starts_with(span_trim(cell), "_id.");
+    return csv_is_id_column(cell) || span_starts_with(span_trim(cell), "_id.");
 }
 
 /* What a line among the first ones looks like. */
@@ -98,20 +112,24 @@ struct candidate {
     bool names_id;
 };
 
-/* Returns false if the line's end has not been read yet. */
-static bool examine(struct reader *reader, struct candidate *line)
+/* Returns false if more must be read first. `row` is only room to work in. */
+static bool examine(const struct input *input, struct candidate *line, struct csv_row *row)
 {
-    struct csv_row *row = &((struct csv_reader *)reader->state)->row;
-    struct span rest = span_after(reader->input.window, line->offset);
+    struct span rest = span_after(input->window, line->offset);
     size_t length = strcspn(rest.data, "\r\n");
-    if (!reader->input.ended && length + (rest.data[length] == '\r') == rest.length)
+    if (!input->ended && length + (rest.data[length] == '\r') == rest.length)
         return false;
     line->length =
         length + (length < rest.length) + span_starts_with(span_after(rest, length), "\r\n");
     line->dialect = dialect_of((struct span){rest.data, length});
 
+    /* A quoted cell is followed onto later lines only so far, since a title may have any quotes. */
+    size_t longest = line->length + MAX_TITLE_SIZE;
     struct failure ignored;
-    bool is_row = csv_split(row, rest, reader->input.ended, line->dialect, &ignored) == CSV_ROW;
+    enum csv_result result = csv_split(row, rest, input->ended, line->dialect, &ignored);
+    if (result == CSV_INCOMPLETE && rest.length <= longest)
+        return false;
+    bool is_row = result == CSV_ROW && row->length <= longest;
     line->filled_cells = !is_row;
     line->names_id = false;
     for (size_t i = 0; is_row && i < csv_count(row); i++) {
@@ -122,18 +140,17 @@ static bool examine(struct reader *reader, struct candidate *line)
 }
 
 /* The header is the first line that is not blank, unless a wider one soon after names _id. */
-static bool find_header(struct reader *reader, struct candidate *header, bool *has_title,
-                        struct failure *failure)
+static bool find_header(struct input *input, struct candidate *header, bool *has_title,
+                        struct csv_row *row, struct failure *failure)
 {
-    struct input *input = &reader->input;
     struct candidate line = {0};
     size_t widest = 0;
     for (size_t filled_lines = 0;
          filled_lines <= MAX_TITLE_LINES && line.offset < MAX_TITLE_SIZE;) {
-        if (!examine(reader, &line)) {
+        if (!examine(input, &line, row)) {
             if (input->window.length > MAX_DOCUMENT_SIZE)
                 break;
-            if (read_on(input, failure) == STEP_FAILED)
+            if (!read_on(input, failure))
                 return false;
             continue;
         }
@@ -152,16 +169,47 @@ static bool find_header(struct reader *reader, struct candidate *header, bool *h
     return true;
 }
 
+/* A tar file starts with a name, so from a slow pipe it passes for text until its first NUL. */
+static bool check_kind(struct input *input, struct failure *failure)
+{
+    if (span_has(input->window, '\0') &&
+        input_need(input, FOREIGN_HEAD_SIZE, failure) == STEP_FAILED)
+        return false;
+    const char *obstacle = span_has(input->window, '\0') ? foreign_describe(input->window) : NULL;
+    if (!obstacle && script_starts(input->window))
+        obstacle = SCRIPT_ADVICE;
+    if (!obstacle)
+        return true;
+    failure_set(failure, FAILURE_INPUT, "%s", obstacle);
+    return failure_locate(failure, ((struct place){input->name, PLACE_FILE, 0}));
+}
+
+static enum step read_row(struct decoding *decoding, struct input *input, struct csv_row *row,
+                          uint64_t *line, struct failure *failure)
+{
+    for (;;) {
+        decoding->text = input->window;
+        decoding->is_all = input->ended;
+        decoding->bookmark.offset = input->offset;
+        enum step step = take_row(decoding, row, line, failure);
+        input_consume(input, input->window.length - decoding->text.length);
+        if (step != STEP_END || input->ended)
+            return step;
+        if (!read_on(input, failure))
+            return STEP_FAILED;
+    }
+}
+
 static bool is_name_character(char c)
 {
     return ascii_is_alnum(c) || c == '_' || c == '.' || c == '-' || c == '$' || c == '[' ||
            c == ']' || (c & 0x80);
 }
 
-static bool check_header(struct reader *reader, struct failure *failure)
+static bool check_header(const struct decoding *decoding, uint64_t line, struct failure *failure)
 {
     /* Any prose is a CSV file of one column, and a report on it would mislead. */
-    const struct csv_row *header = &((struct csv_reader *)reader->state)->header;
+    const struct csv_row *header = &((const struct header *)decoding->header)->row;
     struct span first = span_trim(csv_cell(header, 0));
     if (csv_count(header) == 1 && span_run(first, is_name_character) < first.length)
         return failure_input(
@@ -174,65 +222,100 @@ static bool check_header(struct reader *reader, struct failure *failure)
         struct span name = span_trim(csv_cell(header, i));
         has_id |= names_id(name);
         has_lookalike |= span_is_any_case(name, "id");
-        if (is_id_column(name) && !span_is(name, "_id"))
-            note(reader,
+        if (csv_is_id_column(name) && !span_is(name, "_id"))
+            note(decoding, line,
                  "a column is _id but for letter case, and stands for it if there is no other");
     }
     if (has_lookalike && !has_id)
-        note(reader, "the column 'id' is an ordinary field; to make it the key, name it _id");
+        note(decoding, line, "the column 'id' is an ordinary field; to make it the key, name it _id");
     return true;
 }
 
-static bool start(struct reader *reader, struct failure *failure)
+static bool read_header(struct decoding *decoding, struct input *input, struct failure *failure)
 {
-    struct csv_reader *csv = reader->state;
-    struct candidate header = {.dialect = {.separator = ','}};
+    struct header *header = decoding->header = calloc(1, sizeof *header);
+    if (!header)
+        return failure_memory(failure);
+    struct candidate found = {.dialect = {.separator = ','}};
     bool has_title = false;
-    if (!find_header(reader, &header, &has_title, failure))
+    if (!find_header(input, &found, &has_title, &header->row, failure) ||
+        !check_kind(input, failure))
         return false;
-    if (script_starts(reader->input.window))
-        return failure_input(failure, "%s: " SCRIPT_ADVICE, reader->input.name);
-    input_consume(&reader->input, header.offset);
-    csv->lines_done = header.lines_before;
-    csv->dialect = header.dialect;
+    input_consume(input, found.offset);
+    decoding->bookmark.newlines = found.lines_before;
+    header->dialect = found.dialect;
 
-    enum step step = next_row(reader, &csv->header, failure);
+    uint64_t line = 0;
+    enum step step = read_row(decoding, input, &header->row, &line, failure);
     if (step != STEP_OK)
         return step == STEP_END;
     if (has_title)
-        note(reader, "this is the header, and the text above it is skipped");
-    if (check_header(reader, failure) && csv_set_header(&csv->columns, &csv->header, failure))
+        note(decoding, line, "this is the header, and the text above it is skipped");
+    if (check_header(decoding, line, failure) &&
+        csv_set_header(&header->columns, &header->row, failure))
         return true;
-    fail_in_row(reader, failure);
+    fail_in_row(decoding, line, failure);
     return false;
 }
 
-static enum step next(struct reader *reader, struct document *document, struct failure *failure)
+static void free_header(void *state)
 {
-    struct csv_reader *csv = reader->state;
-    enum step step;
-    while ((step = next_row(reader, &csv->row, failure)) == STEP_OK &&
-           span_equal(buffer_span(&csv->row.text), buffer_span(&csv->header.text)))
-        note(reader, "the header comes again, and is skipped");
+    struct header *header = state;
+    csv_row_free(&header->row);
+    csv_columns_free(&header->columns);
+    free(header);
+}
+
+/* ---- The rows */
+
+static enum step read_document(struct decoding *decoding, struct failure *failure)
+{
+    const struct header *header = decoding->header;
+    struct csv_row *row = &decoding->tools->row;
+    uint64_t line = 0;
+    enum step step = take_row(decoding, row, &line, failure);
     if (step != STEP_OK)
         return step;
 
-    if (!csv->noted_row_numbers && csv_has_row_number(&csv->columns, &csv->row)) {
-        note(reader, "the unnamed first column holds row numbers, and is passed over");
-        csv->noted_row_numbers = true;
+    bool is_header = span_equal(buffer_span(&row->text), buffer_span(&header->row.text));
+    bool has_first_number =
+        decoding->bookmark.state == NOTHING_NOTED && csv_has_row_number(&header->columns, row);
+    if (decoding->is_trial && (is_header || has_first_number))
+        return STEP_FAILED; /* a note cannot be taken back */
+    if (is_header) {
+        note(decoding, line, "the header comes again, and is skipped");
+        return STEP_OK;
     }
-    document->place = (struct place){reader->input.name, PLACE_LINE, csv->line};
-    return csv_make_document(&csv->columns, &document->bson, &csv->row, failure)
-               ? STEP_OK
-               : fail_in_row(reader, failure);
+    if (has_first_number) {
+        note(decoding, line, "the unnamed first column holds row numbers, and is passed over");
+        decoding->bookmark.state = ROW_NUMBERS_NOTED;
+    }
+
+    struct buffer *out = &decoding->batch->bytes;
+    size_t start = out->length;
+    if (!csv_append_document(&header->columns, out, row, &decoding->tools->parser, failure)) {
+        out->length = start;
+        return fail_in_row(decoding, line, failure);
+    }
+    batch_note(decoding->batch, start, PLACE_LINE, line);
+    return STEP_OK;
 }
 
-static void finish(struct reader *reader)
+static enum decoded decode(struct decoding *decoding, struct failure *failure)
 {
-    struct csv_reader *csv = reader->state;
-    csv_row_free(&csv->header);
-    csv_row_free(&csv->row);
-    csv_columns_free(&csv->columns);
+    while (decoding->batch->bytes.length < FORMAT_FULL_BATCH) {
+        enum step step = read_document(decoding, failure);
+        if (step != STEP_OK)
+            return step == STEP_END ? DECODED_ALL : DECODED_BADLY;
+    }
+    return DECODED_SOME;
 }
 
-const struct format csv_format = {sizeof(struct csv_reader), next, start, finish};
+static const char *guess_start(struct span text)
+{
+    while (text.length > 0 && !span_ends_with(text, "\n"))
+        text.length--;
+    return text.length > 0 ? span_end(text) : NULL;
+}
+
+const struct format format_csv = {read_header, free_header, guess_start, decode};

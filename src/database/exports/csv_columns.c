@@ -8,7 +8,7 @@
 
 #define ROOT 0
 #define NO_COLUMN SIZE_MAX
-#define MAX_FIELDS (4 * MAX_COLUMNS)
+#define MAX_FIELDS (4 * CSV_MAX_COLUMNS)
 
 /* How a cell is read. Within Extended JSON, the column's name says. */
 enum cell_kind {
@@ -42,7 +42,7 @@ static struct node *node_at(const struct csv_columns *columns, size_t number)
     return &BUFFER_ITEMS(columns->nodes, struct node)[number];
 }
 
-bool is_id_column(struct span cell)
+bool csv_is_id_column(struct span cell)
 {
     return span_is_any_case(span_trim(cell), "_id");
 }
@@ -81,7 +81,7 @@ static size_t find_or_add_node(struct csv_columns *columns, size_t parent, struc
                                struct failure *failure)
 {
     if (names_count(&columns->fields) > MAX_FIELDS) {
-        failure_set(failure, FAILURE_INPUT, "the header has more fields than the limit of %d",
+        failure_set(failure, FAILURE_LIMIT, "the header has more fields than the limit of %d",
                     MAX_FIELDS);
         return NO_NAME;
     }
@@ -127,7 +127,7 @@ static size_t find_or_add_part(struct csv_columns *columns, size_t parent, struc
                                int *depth, struct failure *failure)
 {
     if (++*depth > MAX_DEPTH) {
-        failure_set(failure, FAILURE_INPUT, TOO_DEEP);
+        failure_set(failure, FAILURE_LIMIT, TOO_DEEP);
         return NO_NAME;
     }
     struct span base = part;
@@ -189,7 +189,7 @@ bool csv_set_header(struct csv_columns *columns, const struct csv_row *header,
         struct span name = span_trim(csv_cell(header, i));
         if (name.length == 0)
             buffer_add(&columns->unnamed, &i, sizeof i);
-        else if (!add_column(columns, i, !has_exact_id && is_id_column(name) ? SPAN("_id") : name,
+        else if (!add_column(columns, i, !has_exact_id && csv_is_id_column(name) ? SPAN("_id") : name,
                              failure))
             return false;
     }
@@ -259,11 +259,19 @@ static bool fail_in_column(const struct csv_columns *columns, size_t number,
     return false;
 }
 
+/* What turning one row into a document takes. */
+struct maker {
+    const struct csv_columns *columns;
+    const struct csv_row *row;
+    struct parser *parser;
+    struct buffer *out;
+};
+
 /* Each of the following appends a value and sets `*type`, or appends nothing and leaves it. */
-static bool put_cell(struct csv_columns *columns, bson_type_t *type, enum cell_kind kind,
+static bool put_cell(const struct maker *maker, bson_type_t *type, enum cell_kind kind,
                      struct span cell, struct failure *failure)
 {
-    struct buffer *out = &columns->out;
+    struct buffer *out = maker->out;
     if (kind == CELL_TRUE && span_is_any_case(cell, "true")) {
         buffer_add_byte(out, true);
         *type = BSON_TYPE_BOOL;
@@ -271,7 +279,7 @@ static bool put_cell(struct csv_columns *columns, bson_type_t *type, enum cell_k
     }
     if (kind == CELL_GUESSED || kind == CELL_WHOLE) {
         struct value value;
-        if (!parse_cell(&columns->parser, &value, cell, failure))
+        if (!parse_cell(maker->parser, &value, cell, failure))
             return false;
         struct span number = cell;
         if (kind == CELL_WHOLE)
@@ -292,23 +300,23 @@ static struct span cell_of(const struct node *node, const struct csv_row *row)
     return node->column < csv_count(row) ? csv_cell(row, node->column) : SPAN("");
 }
 
-static bool put_node(struct csv_columns *columns, bson_type_t *type, size_t number,
-                     const struct csv_row *row, struct failure *failure);
+static bool put_node(const struct maker *maker, bson_type_t *type, size_t number,
+                     struct failure *failure);
 
-static bool put_fields(struct csv_columns *columns, bson_type_t *type, const struct node *parent,
-                       const struct csv_row *row, struct failure *failure)
+static bool put_fields(const struct maker *maker, bson_type_t *type, const struct node *parent,
+                       struct failure *failure)
 {
-    struct buffer *out = &columns->out;
+    struct buffer *out = maker->out;
     size_t start = build_begin(out);
-    for (size_t at = parent->fields.first; at != ROOT; at = node_at(columns, at)->next_sibling) {
-        size_t field = build_name(out, TYPE_MISSING, name_of(columns, at));
+    for (size_t at = parent->fields.first; at != ROOT; at = node_at(maker->columns, at)->next_sibling) {
+        size_t field = build_name(out, TYPE_MISSING, name_of(maker->columns, at));
         bson_type_t field_type = TYPE_MISSING;
-        if (!put_node(columns, &field_type, at, row, failure))
+        if (!put_node(maker, &field_type, at, failure))
             return false;
         if (field_type) {
             build_set_type(out, field, field_type);
             *type = BSON_TYPE_DOCUMENT;
-        } else if (node_at(columns, at)->kind == CELL_TEXT_OR_EMPTY) {
+        } else if (node_at(maker->columns, at)->kind == CELL_TEXT_OR_EMPTY) {
             build_string(out, SPAN(""));
             build_set_type(out, field, BSON_TYPE_UTF8);
         } else {
@@ -322,17 +330,17 @@ static bool put_fields(struct csv_columns *columns, bson_type_t *type, const str
 }
 
 /* An empty cell before a filled one is a null, so that the later ones keep their places. */
-static bool put_elements(struct csv_columns *columns, bson_type_t *type, const struct node *parent,
-                         const struct csv_row *row, struct failure *failure)
+static bool put_elements(const struct maker *maker, bson_type_t *type, const struct node *parent,
+                         struct failure *failure)
 {
-    struct buffer *out = &columns->out;
+    struct buffer *out = maker->out;
     size_t start = build_begin(out);
     size_t filled_end = start;
     size_t index = 0;
-    for (size_t at = parent->elements.first; at != ROOT; at = node_at(columns, at)->next_sibling) {
+    for (size_t at = parent->elements.first; at != ROOT; at = node_at(maker->columns, at)->next_sibling) {
         size_t field = build_index(out, BSON_TYPE_NULL, index++);
         bson_type_t element_type = TYPE_MISSING;
-        if (!put_node(columns, &element_type, at, row, failure))
+        if (!put_node(maker, &element_type, at, failure))
             return false;
         if (element_type) {
             build_set_type(out, field, element_type);
@@ -347,42 +355,42 @@ static bool put_elements(struct csv_columns *columns, bson_type_t *type, const s
 }
 
 /* Replaces the object at `start`, such as {"$oid": "..."}, by the value that it stands for. */
-static bool unwrap_fields(struct csv_columns *columns, bson_type_t *type, size_t start,
+static bool unwrap_fields(const struct maker *maker, bson_type_t *type, size_t start,
                           struct failure *failure)
 {
     struct value value;
-    if (!buffer_check(&columns->out, failure) ||
-        !parse_wrapper(&columns->parser, &value, buffer_since(&columns->out, start), failure))
+    if (!buffer_check(maker->out, failure) ||
+        !parse_wrapper(maker->parser, &value, buffer_since(maker->out, start), failure))
         return false;
-    columns->out.length = start;
-    buffer_add_span(&columns->out, value.bytes);
+    maker->out->length = start;
+    buffer_add_span(maker->out, value.bytes);
     *type = value.type;
     return true;
 }
 
-static bool put_node(struct csv_columns *columns, bson_type_t *type, size_t number,
-                     const struct csv_row *row, struct failure *failure)
+static bool put_node(const struct maker *maker, bson_type_t *type, size_t number,
+                     struct failure *failure)
 {
-    const struct node *node = node_at(columns, number);
-    size_t start = columns->out.length;
-    if (node->fields.count > 0 && !put_fields(columns, type, node, row, failure))
+    const struct node *node = node_at(maker->columns, number);
+    size_t start = maker->out->length;
+    if (node->fields.count > 0 && !put_fields(maker, type, node, failure))
         return false;
-    if (*type && node->may_be_wrapper && !unwrap_fields(columns, type, start, failure))
-        return fail_in_column(columns, number, failure);
+    if (*type && node->may_be_wrapper && !unwrap_fields(maker, type, start, failure))
+        return fail_in_column(maker->columns, number, failure);
 
     bson_type_t array = TYPE_MISSING;
-    if (node->elements.count > 0 && !put_elements(columns, &array, node, row, failure))
+    if (node->elements.count > 0 && !put_elements(maker, &array, node, failure))
         return false;
-    struct span cell = cell_of(node, row);
+    struct span cell = cell_of(node, maker->row);
     if ((*type != TYPE_MISSING) + (array != TYPE_MISSING) + (cell.length > 0) > 1) {
         return failure_input(failure, "'%s' has both %s and %s of its own",
-                             utf8_excerpt(field_name_of(columns, number)).text,
+                             utf8_excerpt(field_name_of(maker->columns, number)).text,
                              cell.length ? "a value" : "elements", *type ? "fields" : "elements");
     }
     if (array)
         *type = array;
-    if (cell.length > 0 && !put_cell(columns, type, node->kind, cell, failure))
-        return fail_in_column(columns, number, failure);
+    if (cell.length > 0 && !put_cell(maker, type, node->kind, cell, failure))
+        return fail_in_column(maker->columns, number, failure);
     return true;
 }
 
@@ -418,20 +426,19 @@ static bool check_shape(const struct csv_columns *columns, const struct csv_row 
     return true;
 }
 
-bool csv_make_document(struct csv_columns *columns, struct span *document,
-                       const struct csv_row *row, struct failure *failure)
+bool csv_append_document(const struct csv_columns *columns, struct buffer *out,
+                         const struct csv_row *row, struct parser *parser, struct failure *failure)
 {
-    struct buffer *out = &columns->out;
-    out->length = 0;
+    const struct maker maker = {columns, row, parser, out};
+    size_t start = out->length;
     bson_type_t type = BSON_TYPE_DOCUMENT; /* even if it has no field */
     if (!check_shape(columns, row, failure) ||
-        !put_fields(columns, &type, node_at(columns, ROOT), row, failure))
+        !put_fields(&maker, &type, node_at(columns, ROOT), failure) || !buffer_check(out, failure))
         return false;
-    *document = buffer_span(out);
 
     /* A level takes at least 7 bytes, so only a document of some size can be past a limit. */
-    return buffer_check(out, failure) &&
-           (out->length < 7 * MAX_DEPTH || document_validate(*document, failure));
+    struct span document = buffer_since(out, start);
+    return document.length < 7 * MAX_DEPTH || document_validate(document, failure);
 }
 
 void csv_columns_free(struct csv_columns *columns)
@@ -439,6 +446,4 @@ void csv_columns_free(struct csv_columns *columns)
     names_free(&columns->fields);
     buffer_free(&columns->nodes);
     buffer_free(&columns->unnamed);
-    buffer_free(&columns->out);
-    parser_free(&columns->parser);
 }

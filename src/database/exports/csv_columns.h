@@ -13,12 +13,10 @@ struct csv_columns {
     struct names fields; /* the tree that dots and indexes form */
     struct buffer nodes; /* by the fields' numbers */
     struct buffer unnamed;
-    struct parser parser;
-    struct buffer out;
 };
 
 /* _id, in any letter case. */
-bool is_id_column(struct span cell);
+bool csv_is_id_column(struct span cell);
 
 bool csv_set_header(struct csv_columns *columns, const struct csv_row *header,
                     struct failure *failure);
@@ -26,9 +24,9 @@ bool csv_set_header(struct csv_columns *columns, const struct csv_row *header,
 /* Whether the row starts with a number under no name, as pandas and R write. It is no field. */
 bool csv_has_row_number(const struct csv_columns *columns, const struct csv_row *row);
 
-/* The document lasts until the next call. */
-bool csv_make_document(struct csv_columns *columns, struct span *document,
-                       const struct csv_row *row, struct failure *failure);
+/* Threads may share the columns. After a failure, `out` may end with a part of the document. */
+bool csv_append_document(const struct csv_columns *columns, struct buffer *out,
+                         const struct csv_row *row, struct parser *parser, struct failure *failure);
 
 void csv_columns_free(struct csv_columns *columns);
 

@@ -66,16 +66,16 @@ enum csv_result csv_split(struct csv_row *row, struct span text, bool is_all,
         size_t end = row->text.length;
         buffer_add(&row->ends, &end, sizeof end);
         buffer_add_byte(&row->text, 0);
-        if (*at != dialect.separator || csv_count(row) > MAX_COLUMNS)
+        if (*at != dialect.separator || csv_count(row) > CSV_MAX_COLUMNS)
             break;
     }
 
     /* After a CR, the next byte says whether the ending has two. */
     if (!is_all && at + (*at == '\r') == span_end(text))
         return CSV_INCOMPLETE;
-    if (csv_count(row) > MAX_COLUMNS)
-        failure_set(failure, FAILURE_INPUT, "the row has more columns than the limit of %d",
-                    MAX_COLUMNS);
+    if (csv_count(row) > CSV_MAX_COLUMNS)
+        failure_set(failure, FAILURE_LIMIT, "the row has more columns than the limit of %d",
+                    CSV_MAX_COLUMNS);
     else if (*at == '\0' && at < span_end(text))
         failure_set(failure, FAILURE_INPUT, NUL_ADVICE);
     else if (!closed)

@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 
-#define MAX_COLUMNS 100000
+#define CSV_MAX_COLUMNS 100000
 
 struct csv_dialect {
     char separator;

@@ -1,143 +1,240 @@
 /* Documents as text: one after another, or in arrays, on any number of lines. */
 #include "base/utf8.h"
-#include "database/reader.h"
-#include "document/text/parser.h"
+#include "database/exports/format.h"
 #include "document/text/script.h"
 
-_Static_assert(INPUT_PADDING >= PARSER_LOOKAHEAD, "the parser reads the window in place");
+/* The most that is looked at to say why a text is no document. */
+#define MAX_EVIDENCE 1024
 
 enum position { OUTSIDE, AFTER_DOCUMENT, IN_ARRAY, IN_ARRAY_AFTER_DOCUMENT };
 
-struct text_reader {
-    struct parser parser;
-    enum position position;
-    uint64_t newlines;
-    uint64_t line_start;    /* the offset of the current line */
-    uint64_t document_line; /* where the last document began */
+/* Each step gives STEP_END if the text is used up, or too short to judge. */
+struct reader {
+    struct decoding *decoding;
+    const char *newline; /* the next one, or the text's end; so each line is searched only once */
 };
 
-static void pass(struct reader *reader, const char *end)
+static const char *find_newline(const char *at, const char *end)
 {
-    struct text_reader *text = reader->state;
-    struct input *input = &reader->input;
-    for (const char *at = input->window.data; (at = memchr(at, '\n', (size_t)(end - at)));) {
-        text->newlines++;
-        text->line_start = input->offset + (uint64_t)(++at - input->window.data);
+    const char *newline = memchr(at, '\n', (size_t)(end - at));
+    return newline ? newline : end;
+}
+
+static inline void pass(struct reader *reader, const char *end)
+{
+    struct decoding *decoding = reader->decoding;
+    struct bookmark *bookmark = &decoding->bookmark;
+    while (reader->newline < end) {
+        const char *line = reader->newline + 1;
+        bookmark->newlines++;
+        bookmark->line_start = bookmark->offset + (uint64_t)(line - decoding->text.data);
+        reader->newline = find_newline(line, span_end(decoding->text));
     }
-    input_consume(input, (size_t)(end - input->window.data));
+    decoding_consume(decoding, (size_t)(end - decoding->text.data));
 }
 
 static enum step fail_at(struct reader *reader, const char *at, struct failure *failure)
 {
-    struct text_reader *text = reader->state;
     pass(reader, at);
-    failure_within(failure, "%s: line %llu, column %llu", reader->input.name,
-                   (unsigned long long)text->newlines + 1,
-                   (unsigned long long)(reader->input.offset - text->line_start) + 1);
+    const struct bookmark *bookmark = &reader->decoding->bookmark;
+    failure_at(failure, (struct place){reader->decoding->file, PLACE_LINE, bookmark->newlines + 1});
+    failure->column = bookmark->offset - bookmark->line_start + 1;
     return STEP_FAILED;
 }
 
-static enum step read_further(struct reader *reader, struct failure *failure)
+static enum step fail_as_too_large(struct reader *reader, struct failure *failure)
 {
-    if (reader->input.window.length <= MAX_DOCUMENT_TEXT)
-        return read_on(&reader->input, failure);
-    failure_set(failure, FAILURE_INPUT, TEXT_TOO_LARGE);
-    return fail_at(reader, reader->input.window.data, failure);
+    failure_set(failure, FAILURE_LIMIT, FORMAT_TOO_LARGE);
+    return fail_at(reader, reader->decoding->text.data, failure);
 }
 
 /* Steps over a mark between documents, if one is next and in order. */
-static bool take_mark(struct reader *reader)
+static bool take_mark(struct decoding *decoding)
 {
-    struct text_reader *text = reader->state;
-    char mark = *reader->input.window.data;
-    bool in_array = text->position >= IN_ARRAY;
-    if ((mark == '[' && !in_array) || (mark == ',' && text->position == IN_ARRAY_AFTER_DOCUMENT))
-        text->position = IN_ARRAY;
+    int *position = &decoding->bookmark.state;
+    char mark = *decoding->text.data;
+    bool in_array = *position >= IN_ARRAY;
+    if ((mark == '[' && !in_array) || (mark == ',' && *position == IN_ARRAY_AFTER_DOCUMENT))
+        *position = IN_ARRAY;
     else if (mark == ']' && in_array)
-        text->position = AFTER_DOCUMENT;
-    else if ((mark == ',' || mark == ';') && text->position == AFTER_DOCUMENT)
-        text->position = OUTSIDE;
+        *position = AFTER_DOCUMENT;
+    else if ((mark == ',' || mark == ';') && *position == AFTER_DOCUMENT)
+        *position = OUTSIDE;
     else
         return false;
-    input_consume(&reader->input, 1);
+    decoding_consume(decoding, 1);
     return true;
 }
 
 /* Steps to the next byte that is no blank, comment or mark. */
-static enum step find_content(struct reader *reader, struct failure *failure)
+static void pass_filling(struct reader *reader)
 {
-    struct input *input = &reader->input;
-    for (;;) {
-        pass(reader, skip_blanks(input->window.data, span_end(input->window)));
-        struct span window = input->window;
-        if (span_starts_with(window, UTF8_BOM)) { /* where files were joined */
-            input_consume(input, strlen(UTF8_BOM));
-        } else if (*window.data == '{' || !take_mark(reader)) {
-            bool may_be_partial = window.length == 0 || *window.data == '/' ||
-                                  (*window.data == *UTF8_BOM && window.length < strlen(UTF8_BOM));
-            if (!may_be_partial)
-                return STEP_OK;
-            if (input->ended)
-                return window.length == 0 ||
-                               (span_starts_with(window, "//") && !span_has(window, '\0'))
-                           ? STEP_END
-                           : STEP_OK;
-            if (read_further(reader, failure) == STEP_FAILED)
-                return STEP_FAILED;
-        }
+    struct decoding *decoding = reader->decoding;
+    if (span_starts_with(decoding->text, "\n{"))
+        pass(reader, decoding->text.data + 1);
+    while (*decoding->text.data != '{') {
+        pass(reader, skip_blanks(decoding->text.data, span_end(decoding->text)));
+        if (span_starts_with(decoding->text, UTF8_BOM)) /* where files were joined */
+            decoding_consume(decoding, strlen(UTF8_BOM));
+        else if (!take_mark(decoding))
+            break;
     }
 }
 
-static bool check_between(const struct text_reader *text, enum step step, struct span window,
-                          struct failure *failure)
+/* Copies as much as a refusal's words depend on: a few bytes and the rest of their line, but no
+ * more, since a pipe's writer may be waiting. Returns false if that has not all come yet. */
+static bool copy_evidence(char evidence[MAX_EVIDENCE + 1], const struct decoding *decoding)
 {
-    if (step == STEP_END)
-        return text->position < IN_ARRAY ||
-               failure_input(failure, "the text is cut off within an array");
-    if (span_starts_with(window, "Type \"it\""))
-        return failure_input(failure,
-                             "the shell printed only some documents; use find().toArray()");
-    if (*window.data != '{' && script_starts(window))
-        return failure_input(failure, SCRIPT_ADVICE);
-    if (span_starts_with(window, "..."))
-        return failure_input(failure,
-                             "the shell left documents out here; export with mongoexport instead");
-    if (text->position == IN_ARRAY_AFTER_DOCUMENT)
-        return failure_input(failure, "expected ',' or ']' after a document");
-    return true;
+    struct span text = decoding->text;
+    size_t length = 0;
+    bool is_enough = false;
+    for (char last = 0; !is_enough && length < text.length; length++) {
+        char byte = evidence[length] = text.data[length];
+        bool ends_statement = byte == '\n' && last != '(' && length >= PARSER_LOOKAHEAD;
+        is_enough = ends_statement || length + 1 == MAX_EVIDENCE;
+        if (!ascii_is_space(byte))
+            last = byte;
+    }
+    evidence[length] = '\0';
+    return is_enough || decoding->is_all;
 }
 
-static enum step next(struct reader *reader, struct document *document, struct failure *failure)
+static const char *find_advice(struct span evidence)
 {
-    struct text_reader *text = reader->state;
-    struct input *input = &reader->input;
-    enum step step = find_content(reader, failure);
-    if (step != STEP_FAILED && !check_between(text, step, input->window, failure))
-        return fail_at(reader, input->window.data, failure);
+    if (span_starts_with(evidence, "Type \"it\""))
+        return "the shell printed only some documents; use find().toArray()";
+    if (script_starts(evidence))
+        return SCRIPT_ADVICE;
+    if (span_starts_with(evidence, "..."))
+        return "the shell left documents out here; export with mongoexport instead";
+    return NULL;
+}
+
+static enum step refuse(struct reader *reader, const char *why, struct failure *failure)
+{
+    failure_set(failure, FAILURE_INPUT, "%s", why);
+    return fail_at(reader, reader->decoding->text.data, failure);
+}
+
+/* For a text that starts with no brace. STEP_OK leaves it to the parser to say what is wrong. */
+static enum step judge_other_text(struct reader *reader, struct failure *failure)
+{
+    const struct decoding *decoding = reader->decoding;
+    struct span text = decoding->text;
+    bool is_comment = span_starts_with(text, "//") || span_starts_with(text, "/*");
+    if (is_comment && !decoding->is_all)
+        return text.length > FORMAT_MAX_TEXT ? fail_as_too_large(reader, failure) : STEP_END;
+
+    char evidence[MAX_EVIDENCE + 1];
+    if (!copy_evidence(evidence, decoding))
+        return STEP_END;
+    if (text.length == 0 || (span_starts_with(text, "//") && !span_has(text, '\0'))) {
+        if (decoding->bookmark.state >= IN_ARRAY)
+            return refuse(reader, "the text is cut off within an array", failure);
+        return STEP_END;
+    }
+    const char *advice = find_advice(span_of(evidence));
+    return advice ? refuse(reader, advice, failure) : STEP_OK;
+}
+
+static enum step parse(struct reader *reader, struct failure *failure)
+{
+    struct decoding *decoding = reader->decoding;
+    struct parser *parser = &decoding->tools->parser;
+    struct buffer *out = &decoding->batch->bytes;
+    size_t start = out->length;
+    bool is_parsed = parser_append_document(parser, out, decoding->text, failure);
+    bool is_incomplete = !is_parsed && span_end(decoding->text) - parser->at < PARSER_LOOKAHEAD;
+    const char *end = is_incomplete ? span_end(decoding->text) : parser->at;
+    bool is_too_large = (size_t)(end - decoding->text.data) > FORMAT_MAX_TEXT;
+    if (is_parsed && !is_too_large)
+        return STEP_OK;
+
+    out->length = start;
+    if (is_too_large)
+        return fail_as_too_large(reader, failure);
+    if (is_incomplete && !decoding->is_all && failure->kind != FAILURE_MEMORY)
+        return STEP_END;
+    return fail_at(reader, parser->fault_at, failure);
+}
+
+static enum step read_document(struct reader *reader, struct failure *failure)
+{
+    struct decoding *decoding = reader->decoding;
+    struct bookmark *bookmark = &decoding->bookmark;
+    pass_filling(reader);
+    enum step step = *decoding->text.data == '{' ? STEP_OK : judge_other_text(reader, failure);
+    if (step != STEP_OK)
+        return step;
+    if (bookmark->state == IN_ARRAY_AFTER_DOCUMENT)
+        return refuse(reader, "expected ',' or ']' after a document", failure);
+
+    size_t start = decoding->batch->bytes.length;
+    step = parse(reader, failure);
     if (step != STEP_OK)
         return step;
 
-    while (!parse_document(&text->parser, &document->bson, input->window, failure)) {
-        if (input->ended || span_end(input->window) - text->parser.at >= PARSER_LOOKAHEAD)
-            return fail_at(reader, text->parser.fault_at, failure);
-        if (read_further(reader, failure) == STEP_FAILED)
-            return STEP_FAILED;
-    }
-
     /* Where documents share a line, only the byte tells them apart. */
-    uint64_t line = text->newlines + 1;
-    bool is_line = line != text->document_line;
-    document->place = (struct place){input->name, is_line ? PLACE_LINE : PLACE_BYTE,
-                                     is_line ? line : input->offset};
-    text->document_line = line;
-    text->position = text->position == IN_ARRAY ? IN_ARRAY_AFTER_DOCUMENT : AFTER_DOCUMENT;
-    pass(reader, text->parser.at);
+    uint64_t line = bookmark->newlines + 1;
+    if (line == bookmark->document_line)
+        batch_note(decoding->batch, start, PLACE_BYTE, bookmark->offset);
+    else
+        batch_note(decoding->batch, start, PLACE_LINE, line);
+    bookmark->document_line = line;
+    bookmark->state = bookmark->state == IN_ARRAY ? IN_ARRAY_AFTER_DOCUMENT : AFTER_DOCUMENT;
+    pass(reader, decoding->tools->parser.at);
     return STEP_OK;
 }
 
-static void finish(struct reader *reader)
+static enum decoded decode(struct decoding *decoding, struct failure *failure)
 {
-    parser_free(&((struct text_reader *)reader->state)->parser);
+    struct reader reader = {decoding, find_newline(decoding->text.data, span_end(decoding->text))};
+    while (decoding->batch->bytes.length < FORMAT_FULL_BATCH) {
+        enum step step = read_document(&reader, failure);
+        if (step != STEP_OK)
+            return step == STEP_END ? DECODED_ALL : DECODED_BADLY;
+    }
+    return DECODED_SOME;
 }
 
-const struct format text_format = {sizeof(struct text_reader), next, NULL, finish};
+static const char *find_brace_in_column_one(struct span text)
+{
+    for (size_t i = text.length; i-- > 1;) {
+        if (text.data[i - 1] == '\n' && text.data[i] == '{')
+            return text.data + i;
+    }
+    return NULL;
+}
+
+static bool ends_with_object(struct span text)
+{
+    while (text.length > 0 && (span_ends_with(text, ",") || ascii_is_space(span_end(text)[-1])))
+        text.length--;
+    return span_ends_with(text, "}");
+}
+
+/* Of the objects that follow another, finds the last that is nested least. Brackets in strings are
+ * counted too: most come in pairs, and the others mislead only within their own document. */
+static const char *find_outermost_object(struct span text)
+{
+    const char *best = NULL;
+    ptrdiff_t best_depth = PTRDIFF_MAX;
+    ptrdiff_t depth = 0;
+    for (size_t i = text.length; i-- > 0;) {
+        char byte = text.data[i];
+        depth += (byte == '}' || byte == ']') - (byte == '{' || byte == '[');
+        if (depth < best_depth && byte == '{' && ends_with_object((struct span){text.data, i})) {
+            best = text.data + i;
+            best_depth = depth;
+        }
+    }
+    return best;
+}
+
+static const char *guess_start(struct span text)
+{
+    const char *start = find_brace_in_column_one(text);
+    return start ? start : find_outermost_object(text);
+}
+
+const struct format format_text = {.guess_start = guess_start, .decode = decode};

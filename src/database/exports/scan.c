@@ -1,0 +1,426 @@
+/* Only reading a text from its start tells where its documents are, so threads go by a guess.
+ *
+ * 1. One at a time, each takes a chunk of the input, cut where a document seems to start.
+ * 2. All at once, each makes a trial: it decodes its chunk as if the guess were right.
+ * 3. In the order of the chunks, each passes a gate, where the truth is known. If the text before
+ *    was used up, and left the format in the state that was guessed, the trial stands, and only its
+ *    line numbers are put right. If not, the chunk joins the leftover text and is decoded again.
+ *
+ * Failures and notes come only from decoding at the gate, so no guess can change them. */
+#include "database/exports/scan.h"
+
+#include "base/clock.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#define CHUNK_SIZE BATCH_BYTES
+#define FIRST_REACH ((size_t)4096)
+#define MAX_REACH (CHUNK_SIZE / 2)
+
+enum chunk_end {
+    CHUNK_GOES_ON,
+    CHUNK_PAUSES, /* a pipe has no more for now */
+    CHUNK_IS_LAST,
+    CHUNK_BREAKS /* reading failed after it */
+};
+
+/* A thread's own, kept in its batch. */
+struct chunk {
+    struct buffer text;
+    uint64_t number;
+    uint64_t offset;
+    bool starts_at_guess;
+    enum chunk_end end;
+    struct format_tools tools;
+};
+
+/* Where chunks are taken. Its lock comes before the gate's. */
+struct intake {
+    pthread_mutex_t lock;
+    struct input input;
+    uint64_t chunk_count;
+    uint64_t file_done;
+    bool has_header;
+    bool is_at_guess;
+    enum chunk_end last_end;
+    int64_t paused_at_ms;
+    struct failure failure; /* for CHUNK_BREAKS, after which it does not change */
+};
+
+struct gate {
+    pthread_mutex_t lock;
+    pthread_cond_t has_moved;
+    struct bookmark bookmark;
+    struct buffer store;  /* holds the leftover */
+    struct span leftover; /* the text at the bookmark, which earlier chunks did not use up */
+
+    /* These are also read without the lock. */
+    _Atomic uint64_t turn;    /* the number of the chunk that passes next */
+    atomic_bool is_closed;    /* the last batch has been given */
+    atomic_bool has_backlog;  /* a batch was full, so the leftover may hold whole documents */
+    atomic_size_t unfinished; /* the leftover's length when it last proved too short */
+    atomic_size_t reach;      /* how far from a chunk's end a cut is sought */
+    atomic_int usual_state;   /* the format's, when a chunk was last used up */
+};
+
+struct export_scan {
+    struct scan scan;
+    const struct format *format;
+    size_t collection;
+    int patience_ms;
+    struct decoding common; /* the file, the hook and the header */
+    struct intake intake;
+    struct gate gate;
+};
+
+/* Appends the text, and zeros after the buffer's end. */
+static bool add_padded(struct buffer *buffer, struct span text, struct failure *failure)
+{
+    char *room = buffer_extend(buffer, text.length + INPUT_PADDING);
+    if (!room)
+        return failure_memory(failure);
+    memcpy(room, text.data, text.length);
+    memset(room + text.length, 0, INPUT_PADDING);
+    buffer->length -= INPUT_PADDING;
+    return true;
+}
+
+/* Returns with the gate locked. */
+static void await_turn(struct gate *gate, uint64_t number)
+{
+    pthread_mutex_lock(&gate->lock);
+    while (gate->turn != number)
+        pthread_cond_wait(&gate->has_moved, &gate->lock);
+}
+
+static void end_turn(struct gate *gate)
+{
+    gate->turn++;
+    pthread_cond_broadcast(&gate->has_moved);
+    pthread_mutex_unlock(&gate->lock);
+}
+
+/* ---- Taking a chunk */
+
+/* A large document is worth a short wait, since each new start would cost more than that. */
+static bool has_more_soon(const struct export_scan *scan)
+{
+    const struct intake *intake = &scan->intake;
+    int64_t patience = intake->paused_at_ms + scan->patience_ms - clock_monotonic_ms();
+    int64_t worth = (int64_t)((scan->gate.unfinished + intake->input.window.length) >> 16);
+    return input_is_ready(&intake->input, (int)(patience > worth ? patience : worth));
+}
+
+static bool read_header(struct export_scan *scan)
+{
+    struct intake *intake = &scan->intake;
+    intake->has_header = true;
+    if (!scan->format->read_header(&scan->common, &intake->input, &intake->failure)) {
+        input_consume(&intake->input, intake->input.window.length);
+        return false;
+    }
+    scan->gate.bookmark = scan->common.bookmark; /* no chunk is on its way there */
+    return true;
+}
+
+/* Fills the input's window. It waits long for a pipe only straight after a pause. */
+static enum chunk_end fill(struct export_scan *scan)
+{
+    struct intake *intake = &scan->intake;
+    struct input *input = &intake->input;
+    bool may_wait = intake->last_end == CHUNK_PAUSES;
+    if (!intake->has_header) {
+        if (!read_header(scan))
+            return CHUNK_BREAKS;
+        may_wait = false;
+    }
+    for (; input->window.length < CHUNK_SIZE && !input->ended; may_wait = false) {
+        if (!may_wait && !has_more_soon(scan)) {
+            intake->paused_at_ms = clock_monotonic_ms();
+            return CHUNK_PAUSES;
+        }
+        if (input_more(input, &intake->failure) == STEP_FAILED)
+            return CHUNK_BREAKS;
+        if (scan->scan.is_cancelled)
+            return CHUNK_IS_LAST;
+    }
+    return input->window.length < CHUNK_SIZE ? CHUNK_IS_LAST : CHUNK_GOES_ON;
+}
+
+/* Reads on, and returns the text of the next chunk, which is still in the input's window. */
+static struct span cut(struct export_scan *scan)
+{
+    struct intake *intake = &scan->intake;
+    intake->last_end = fill(scan);
+    intake->is_at_guess = false;
+    struct span text = intake->input.window;
+    if (intake->last_end != CHUNK_GOES_ON)
+        return text;
+
+    if (text.length > 2 * CHUNK_SIZE)
+        text.length = CHUNK_SIZE;
+    const char *start = scan->format->guess_start(span_after(text, text.length - scan->gate.reach));
+    intake->is_at_guess = start != NULL;
+    return start ? span_between(text.data, start) : text;
+}
+
+static void take_chunk(struct export_scan *scan, struct chunk *chunk, struct batch *batch)
+{
+    struct intake *intake = &scan->intake;
+    struct gate *gate = &scan->gate;
+    pthread_mutex_lock(&intake->lock);
+    chunk->number = intake->chunk_count++;
+    chunk->starts_at_guess = intake->is_at_guess;
+    chunk->text.length = 0;
+
+    /* The first chunk shows what state to guess. And a pipe is not waited for while earlier chunks
+     * may yet leave a backlog, or fail. */
+    if (chunk->number == 1 || intake->last_end == CHUNK_PAUSES) {
+        await_turn(gate, chunk->number);
+        pthread_mutex_unlock(&gate->lock);
+    }
+    if (intake->last_end < CHUNK_IS_LAST && !gate->has_backlog && !gate->is_closed) {
+        struct span text = cut(scan);
+        chunk->offset = intake->input.offset;
+        if (!add_padded(&chunk->text, text, &intake->failure))
+            intake->last_end = CHUNK_BREAKS;
+        input_consume(&intake->input, text.length);
+    }
+    chunk->end = intake->last_end;
+    batch->input_done = intake->input.file_done - intake->file_done;
+    intake->file_done = intake->input.file_done;
+    pthread_mutex_unlock(&intake->lock);
+}
+
+/* ---- Passing the gate */
+
+/* Puts right what a trial counted from the start of its chunk, where its first document is. */
+static void adopt_trial(struct decoding *trial, struct bookmark before)
+{
+    struct batch_entry *entries = BUFFER_ITEMS(trial->batch->entries, struct batch_entry);
+    size_t count = batch_count(trial->batch);
+    for (size_t i = 0; i < count; i++) {
+        if (entries[i].unit == PLACE_LINE)
+            entries[i].position += before.newlines;
+    }
+    if (count > 0 && entries[0].position == before.document_line) {
+        entries[0].unit = PLACE_BYTE;
+        entries[0].position = before.offset;
+    }
+
+    struct bookmark *after = &trial->bookmark;
+    if (after->newlines == 0)
+        after->line_start = before.line_start;
+    after->newlines += before.newlines;
+    after->document_line =
+        after->document_line ? after->document_line + before.newlines : before.document_line;
+}
+
+static bool add_to_leftover(struct gate *gate, struct span text, struct failure *failure)
+{
+    if (text.length == 0)
+        return true;
+    if (gate->leftover.length > 0 && gate->leftover.data != gate->store.data)
+        memmove(gate->store.data, gate->leftover.data, gate->leftover.length);
+    gate->store.length = gate->leftover.length;
+    if (!add_padded(&gate->store, text, failure))
+        return false;
+    gate->leftover = buffer_span(&gate->store);
+    return true;
+}
+
+/* Remembers how far a decoding came, and what that teaches about the next guesses. */
+static void record_progress(struct gate *gate, const struct decoding *decoding,
+                            enum decoded decoded)
+{
+    size_t unfinished = decoded == DECODED_ALL ? decoding->text.length : 0;
+    gate->bookmark = decoding->bookmark;
+    gate->has_backlog = decoded == DECODED_SOME;
+    gate->unfinished = unfinished;
+    if (decoding->text.length == 0)
+        gate->usual_state = decoding->bookmark.state;
+    if (2 * unfinished > gate->reach)
+        gate->reach = 2 * unfinished < MAX_REACH ? 2 * unfinished : MAX_REACH;
+}
+
+/* Takes a decoding that started at the gate's bookmark, with no leftover. */
+static bool keep_rest(struct gate *gate, const struct decoding *decoding, enum decoded decoded,
+                      struct failure *failure)
+{
+    record_progress(gate, decoding, decoded);
+    return decoded != DECODED_BADLY && add_to_leftover(gate, decoding->text, failure);
+}
+
+static struct decoding start_decoding(const struct export_scan *scan, struct chunk *chunk,
+                                      struct batch *batch)
+{
+    static const char no_text[INPUT_PADDING];
+    struct decoding decoding = scan->common;
+    decoding.text = chunk->text.length > 0 ? buffer_span(&chunk->text) : (struct span){no_text, 0};
+    decoding.is_all = chunk->end == CHUNK_IS_LAST;
+    decoding.tools = &chunk->tools;
+    decoding.batch = batch;
+    batch->bytes.length = batch->entries.length = 0;
+    return decoding;
+}
+
+static bool decode_at_gate(struct export_scan *scan, struct chunk *chunk, struct batch *batch,
+                           struct failure *failure)
+{
+    struct gate *gate = &scan->gate;
+    struct decoding decoding = start_decoding(scan, chunk, batch);
+    decoding.bookmark = gate->bookmark;
+    if (gate->leftover.length == 0)
+        return keep_rest(gate, &decoding, scan->format->decode(&decoding, failure), failure);
+
+    /* A document is started again only with twice the text, which keeps the time linear. */
+    if (!add_to_leftover(gate, decoding.text, failure))
+        return false;
+    if (chunk->end == CHUNK_GOES_ON && gate->leftover.length < 2 * gate->unfinished &&
+        gate->leftover.length <= FORMAT_MAX_TEXT)
+        return true;
+    decoding.text = gate->leftover;
+    enum decoded decoded = scan->format->decode(&decoding, failure);
+    record_progress(gate, &decoding, decoded);
+    gate->leftover = decoding.text;
+    return decoded != DECODED_BADLY;
+}
+
+/* Says what the chunk's batch is, now that it has been filled or has failed. */
+static enum step conclude(struct export_scan *scan, const struct chunk *chunk, struct batch *batch,
+                          bool is_sound, struct failure *failure)
+{
+    struct gate *gate = &scan->gate;
+    enum chunk_end end = gate->has_backlog ? CHUNK_GOES_ON : chunk->end;
+    if (is_sound && end == CHUNK_BREAKS) {
+        *failure = scan->intake.failure;
+        is_sound = false;
+    }
+    batch->is_paused = end == CHUNK_PAUSES;
+    gate->is_closed = !is_sound || end == CHUNK_IS_LAST;
+    return is_sound ? STEP_OK : STEP_FAILED;
+}
+
+static enum step decode_chunk(struct export_scan *scan, struct chunk *chunk, struct batch *batch,
+                              struct failure *failure)
+{
+    struct gate *gate = &scan->gate;
+    int guessed_state = gate->usual_state;
+    struct decoding trial = {0};
+    enum decoded tried = DECODED_BADLY;
+    if (chunk->starts_at_guess && chunk->text.length > 0 && gate->turn != chunk->number) {
+        trial = start_decoding(scan, chunk, batch);
+        trial.is_trial = true;
+        trial.bookmark = (struct bookmark){.offset = chunk->offset, .state = guessed_state};
+        tried = scan->format->decode(&trial, failure);
+    }
+
+    await_turn(gate, chunk->number);
+    enum step step = STEP_END;
+    if (gate->is_closed || scan->scan.is_cancelled) {
+        gate->is_closed = true;
+        batch->bytes.length = batch->entries.length = 0;
+    } else if (tried != DECODED_BADLY && gate->leftover.length == 0 &&
+               gate->bookmark.state == guessed_state) {
+        adopt_trial(&trial, gate->bookmark);
+        step = conclude(scan, chunk, batch, keep_rest(gate, &trial, tried, failure), failure);
+    } else {
+        step = conclude(scan, chunk, batch, decode_at_gate(scan, chunk, batch, failure), failure);
+    }
+    end_turn(gate);
+    return step;
+}
+
+/* ---- The scan */
+
+static void free_chunk(void *scratch)
+{
+    struct chunk *chunk = scratch;
+    buffer_free(&chunk->text);
+    parser_free(&chunk->tools.parser);
+    csv_row_free(&chunk->tools.row);
+    free(chunk);
+}
+
+/* The batch may have been used with another back end. */
+static struct chunk *chunk_of(struct batch *batch)
+{
+    if (batch->scratch && batch->free_scratch == free_chunk)
+        return batch->scratch;
+    if (batch->scratch)
+        batch->free_scratch(batch->scratch);
+    batch->scratch = calloc(1, sizeof(struct chunk));
+    batch->free_scratch = batch->scratch ? free_chunk : NULL;
+    return batch->scratch;
+}
+
+/* Takes a turn with no text, so that the failure has its sequence. */
+static enum step fail_for_memory(struct export_scan *scan, struct batch *batch,
+                                 struct failure *failure)
+{
+    struct intake *intake = &scan->intake;
+    pthread_mutex_lock(&intake->lock);
+    batch->sequence = intake->chunk_count++;
+    await_turn(&scan->gate, batch->sequence);
+    bool was_closed = atomic_exchange(&scan->gate.is_closed, true);
+    end_turn(&scan->gate);
+    pthread_mutex_unlock(&intake->lock);
+    (void)failure_memory(failure);
+    return was_closed ? STEP_END : STEP_FAILED;
+}
+
+static enum step next_batch(struct scan *base, struct batch *batch, struct failure *failure)
+{
+    struct export_scan *scan = (struct export_scan *)base;
+    if (scan->gate.is_closed)
+        return STEP_END;
+    batch->collection = scan->collection;
+    batch->file = scan->common.file;
+    struct chunk *chunk = chunk_of(batch);
+    if (!chunk)
+        return fail_for_memory(scan, batch, failure);
+    take_chunk(scan, chunk, batch);
+    batch->sequence = chunk->number;
+    return decode_chunk(scan, chunk, batch, failure);
+}
+
+static void close_scan(struct scan *base)
+{
+    struct export_scan *scan = (struct export_scan *)base;
+    if (scan->common.header)
+        scan->format->free_header(scan->common.header);
+    input_close(&scan->intake.input);
+    buffer_free(&scan->gate.store);
+    pthread_mutex_destroy(&scan->intake.lock);
+    pthread_mutex_destroy(&scan->gate.lock);
+    pthread_cond_destroy(&scan->gate.has_moved);
+    free(scan);
+}
+
+struct scan *exports_scan(struct input *input, const struct format *format, size_t collection,
+                          const char *file, struct source_options options, struct failure *failure)
+{
+    struct export_scan *scan = malloc(sizeof *scan);
+    if (!scan) {
+        input_close(input);
+        (void)failure_memory(failure);
+        return NULL;
+    }
+    *scan = (struct export_scan){
+        .scan = {.next = next_batch, .close = close_scan},
+        .format = format,
+        .collection = collection,
+        .patience_ms = options.patience_ms,
+        .common = {.file = file, .on_note = options.on_note},
+        .intake = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                   .input = *input,
+                   .has_header = !format->read_header,
+                   .paused_at_ms = clock_monotonic_ms()},
+        .gate = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                 .has_moved = PTHREAD_COND_INITIALIZER,
+                 .reach = FIRST_REACH},
+    };
+    scan->intake.input.is_cancelled = &scan->scan.is_cancelled;
+    return &scan->scan;
+}
