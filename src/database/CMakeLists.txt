@@ -9,6 +9,9 @@ add_library(oid_database STATIC
     exports/csv.c
     exports/csv_columns.c
     exports/csv_row.c
+    exports/files.c
+    exports/folder.c
+    exports/scan.c
     exports/text.c
     lone_file.c
     reader.c

@@ -172,16 +172,18 @@ static bool find_header(struct input *input, struct candidate *header, bool *has
 /* A tar file starts with a name, so from a slow pipe it passes for text until its first NUL. */
 static bool check_kind(struct input *input, struct failure *failure)
 {
-    if (span_has(input->window, '\0') &&
-        input_need(input, FOREIGN_HEAD_SIZE, failure) == STEP_FAILED)
-        return false;
-    const char *obstacle = span_has(input->window, '\0') ? foreign_describe(input->window) : NULL;
-    if (!obstacle && script_starts(input->window))
-        obstacle = SCRIPT_ADVICE;
-    if (!obstacle)
+    struct foreign foreign = {0};
+    if (span_has(input->window, '\0')) {
+        if (input_need(input, FOREIGN_HEAD_SIZE, failure) == STEP_FAILED)
+            return false;
+        foreign = foreign_recognise(input->window);
+    }
+    if (!foreign.description && !script_starts(input->window))
         return true;
-    failure_set(failure, FAILURE_INPUT, "%s", obstacle);
-    return failure_locate(failure, ((struct place){input->name, PLACE_FILE, 0}));
+    failure_set(failure, FAILURE_INPUT, "%s",
+                foreign.description ? foreign.description : SCRIPT_ADVICE);
+    failure->cure = foreign.cure;
+    return failure_locate(failure, input_place(input));
 }
 
 static enum step read_row(struct decoding *decoding, struct input *input, struct csv_row *row,
@@ -227,7 +229,8 @@ static bool check_header(const struct decoding *decoding, uint64_t line, struct 
                  "a column is _id but for letter case, and stands for it if there is no other");
     }
     if (has_lookalike && !has_id)
-        note(decoding, line, "the column 'id' is an ordinary field; to make it the key, name it _id");
+        note(decoding, line,
+             "the column 'id' is an ordinary field; to make it the key, name it _id");
     return true;
 }
 

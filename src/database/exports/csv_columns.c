@@ -189,8 +189,8 @@ bool csv_set_header(struct csv_columns *columns, const struct csv_row *header,
         struct span name = span_trim(csv_cell(header, i));
         if (name.length == 0)
             buffer_add(&columns->unnamed, &i, sizeof i);
-        else if (!add_column(columns, i, !has_exact_id && csv_is_id_column(name) ? SPAN("_id") : name,
-                             failure))
+        else if (!add_column(columns, i,
+                             !has_exact_id && csv_is_id_column(name) ? SPAN("_id") : name, failure))
             return false;
     }
     return buffer_check(&columns->unnamed, failure);
@@ -308,7 +308,8 @@ static bool put_fields(const struct maker *maker, bson_type_t *type, const struc
 {
     struct buffer *out = maker->out;
     size_t start = build_begin(out);
-    for (size_t at = parent->fields.first; at != ROOT; at = node_at(maker->columns, at)->next_sibling) {
+    for (size_t at = parent->fields.first; at != ROOT;
+         at = node_at(maker->columns, at)->next_sibling) {
         size_t field = build_name(out, TYPE_MISSING, name_of(maker->columns, at));
         bson_type_t field_type = TYPE_MISSING;
         if (!put_node(maker, &field_type, at, failure))
@@ -337,7 +338,8 @@ static bool put_elements(const struct maker *maker, bson_type_t *type, const str
     size_t start = build_begin(out);
     size_t filled_end = start;
     size_t index = 0;
-    for (size_t at = parent->elements.first; at != ROOT; at = node_at(maker->columns, at)->next_sibling) {
+    for (size_t at = parent->elements.first; at != ROOT;
+         at = node_at(maker->columns, at)->next_sibling) {
         size_t field = build_index(out, BSON_TYPE_NULL, index++);
         bson_type_t element_type = TYPE_MISSING;
         if (!put_node(maker, &element_type, at, failure))
