@@ -1,4 +1,5 @@
-/* Lists a folder of exports. Each entry that is not hidden is read, or else is listed with why not.
+/* Lists a folder of exports. Each member that is not hidden is read, or else is listed with why
+ * not.
  */
 #include "database/exports/exports.h"
 #include "database/exports/files.h"
@@ -13,7 +14,7 @@
 
 enum extension { EXTENSION_OTHER, EXTENSION_JSON, EXTENSION_CSV };
 
-struct entry {
+struct member {
     const char *path;
     const char *name; /* its stem, or "" if it is no export */
     enum collection_kind kind;
@@ -23,9 +24,9 @@ struct entry {
 
 struct folder {
     const char *path;
-    struct buffer entries;
+    struct buffer members;
     struct names texts;
-    const struct entry *foreign; /* the first file that we know and cannot read, if any */
+    const struct member *foreign; /* the first file that we know and cannot read, if any */
 };
 
 /* Returns a copy that lasts as long as the folder, or NULL. */
@@ -38,9 +39,9 @@ static const char *keep(struct folder *folder, struct span text, struct failure 
     return NULL;
 }
 
-static bool add_entry(struct folder *folder, const char *name, struct failure *failure)
+static bool add_member(struct folder *folder, const char *name, struct failure *failure)
 {
-    if (BUFFER_COUNT(folder->entries, struct entry) == LISTING_LIMIT) {
+    if (BUFFER_COUNT(folder->members, struct member) == LISTING_LIMIT) {
         failure_set(failure, FAILURE_LIMIT, "the folder has more files than the limit of %d",
                     LISTING_LIMIT);
         return failure_locate(failure, ((struct place){folder->path, PLACE_FILE, 0}));
@@ -48,17 +49,17 @@ static bool add_entry(struct folder *folder, const char *name, struct failure *f
     struct buffer path = {0};
     bool has_slash = span_ends_with(span_of(folder->path), "/");
     buffer_format(&path, "%s%s%s", folder->path, has_slash ? "" : "/", name);
-    struct entry entry = {.name = "", .kind = COLLECTION_SKIPPED};
+    struct member member = {.name = "", .kind = COLLECTION_SKIPPED};
     if (buffer_check(&path, failure))
-        entry.path = keep(folder, buffer_span(&path), failure);
+        member.path = keep(folder, buffer_span(&path), failure);
     buffer_free(&path);
-    if (!entry.path)
+    if (!member.path)
         return false;
-    buffer_add(&folder->entries, &entry, sizeof entry);
-    return buffer_check(&folder->entries, failure);
+    buffer_add(&folder->members, &member, sizeof member);
+    return buffer_check(&folder->members, failure);
 }
 
-static bool read_entries(struct folder *folder, struct failure *failure)
+static bool read_members(struct folder *folder, struct failure *failure)
 {
     DIR *directory = opendir(folder->path);
     if (!directory)
@@ -73,15 +74,15 @@ static bool read_entries(struct folder *folder, struct failure *failure)
             break;
         }
         if (found->d_name[0] != '.')
-            ok = add_entry(folder, found->d_name, failure);
+            ok = add_member(folder, found->d_name, failure);
     }
     closedir(directory);
     return ok;
 }
 
-static int compare_entries(const void *a, const void *b)
+static int compare_members(const void *a, const void *b)
 {
-    return strcmp(((const struct entry *)a)->path, ((const struct entry *)b)->path);
+    return strcmp(((const struct member *)a)->path, ((const struct member *)b)->path);
 }
 
 static enum extension extension_of(const char *path)
@@ -106,79 +107,79 @@ static bool starts_with_document(struct span text)
 
 /* Any prose would pass for CSV, so the name has a say: only it makes a file CSV, and a file that is
  * named as an export is one, whatever has become of it. */
-static bool examine_text(struct entry *entry, struct input *input, struct failure *failure)
+static bool examine_text(struct member *member, struct input *input, struct failure *failure)
 {
     if (input->window.length == 0) {
-        entry->reason = EXPORTS_EMPTY;
+        member->reason = EXPORTS_EMPTY;
         return true;
     }
     const struct format *format = exports_recognise(input, failure);
     if (!format)
         return false;
-    enum extension extension = extension_of(entry->path);
+    enum extension extension = extension_of(member->path);
     if (extension == EXTENSION_OTHER && !starts_with_document(input->window)) {
-        entry->reason = "it starts with no document, and is not named as JSON or CSV";
+        member->reason = "it starts with no document, and is not named as JSON or CSV";
         return true;
     }
-    entry->kind = COLLECTION_PLAIN;
-    entry->file.format = extension == EXTENSION_CSV ? format : &format_text;
-    entry->file.size = input->file_size;
+    member->kind = COLLECTION_PLAIN;
+    member->file.format = extension == EXTENSION_CSV ? format : &format_text;
+    member->file.size = input->file_size;
     return true;
 }
 
-static bool examine_file(struct entry *entry, struct failure *failure)
+static bool examine_file(struct member *member, struct failure *failure)
 {
     struct stat status;
-    if (stat(entry->path, &status) != 0)
-        return failure_errno(failure, entry->path);
+    if (stat(member->path, &status) != 0)
+        return failure_errno(failure, member->path);
     if (!S_ISREG(status.st_mode)) {
-        entry->reason = S_ISDIR(status.st_mode) ? "it is a folder within a folder of exports"
-                                                : "it is not a regular file";
+        member->reason = S_ISDIR(status.st_mode) ? "it is a folder within a folder of exports"
+                                                 : "it is not a regular file";
         return true;
     }
 
     struct input input;
     enum file_format format;
-    if (!recognise_open(&input, entry->path, &format, failure))
+    if (!recognise_open(&input, member->path, &format, failure))
         return false;
     bool ok = true;
     if (format == FORMAT_TEXT)
-        ok = examine_text(entry, &input, failure);
+        ok = examine_text(member, &input, failure);
     else if (format == FORMAT_ARCHIVE)
-        entry->reason = "it is an archive, which is a source of its own";
+        member->reason = "it is an archive, which is a source of its own";
     else
-        entry->reason = "it holds binary data, and no text";
+        member->reason = "it holds binary data, and no text";
     input_close(&input);
-    if (format != FORMAT_TEXT && extension_of(entry->path) != EXTENSION_OTHER)
-        entry->kind = COLLECTION_LOST;
+    if (format != FORMAT_TEXT && extension_of(member->path) != EXTENSION_OTHER)
+        member->kind = COLLECTION_LOST;
     return ok;
 }
 
-/* Only a lack of memory is a failure. Other trouble is the entry's own. */
-static bool examine(struct folder *folder, struct entry *entry, struct failure *failure)
+/* Only a lack of memory is a failure. Other trouble is the member's own. */
+static bool examine(struct folder *folder, struct member *member, struct failure *failure)
 {
-    bool is_named_as_export = extension_of(entry->path) != EXTENSION_OTHER;
-    if (!examine_file(entry, failure)) {
+    bool is_named_as_export = extension_of(member->path) != EXTENSION_OTHER;
+    if (!examine_file(member, failure)) {
         if (failure->kind == FAILURE_MEMORY)
             return false;
         if (!folder->foreign)
-            folder->foreign = entry;
-        entry->kind = is_named_as_export ? COLLECTION_LOST : COLLECTION_SKIPPED;
-        entry->reason = keep(folder, span_of(failure->message), failure);
-        if (!entry->reason)
+            folder->foreign = member;
+        member->kind = is_named_as_export ? COLLECTION_LOST : COLLECTION_SKIPPED;
+        member->reason = keep(folder, span_of(failure->message), failure);
+        if (!member->reason)
             return false;
     }
-    if (is_named_as_export || entry->kind == COLLECTION_PLAIN)
-        entry->name = keep(folder, input_file_stem(entry->path), failure);
-    return entry->name != NULL;
+    if (is_named_as_export || member->kind == COLLECTION_PLAIN)
+        member->name = keep(folder, input_file_stem(member->path), failure);
+    return member->name != NULL;
 }
 
 /* The "shop" of shop.users and shop.orders. It is empty if the names share no such part. */
-static struct span find_database(const struct entry *entries, size_t count)
+static struct span find_database(const struct member *members, size_t count)
 {
     struct span shared = SPAN("");
     for (size_t i = 0; i < count; i++) {
-        const char *name = entries[i].name;
+        const char *name = members[i].name;
         if (!*name)
             continue;
         const char *dot = strchr(name, '.');
@@ -203,35 +204,35 @@ static bool fail_for_no_export(const struct folder *folder, struct failure *fail
 
 static bool list(struct source *source, struct folder *folder, struct failure *failure)
 {
-    if (!read_entries(folder, failure))
+    if (!read_members(folder, failure))
         return false;
-    struct entry *entries = BUFFER_ITEMS(folder->entries, struct entry);
-    size_t count = BUFFER_COUNT(folder->entries, struct entry);
+    struct member *members = BUFFER_ITEMS(folder->members, struct member);
+    size_t count = BUFFER_COUNT(folder->members, struct member);
     if (count > 1)
-        qsort(entries, count, sizeof *entries, compare_entries);
+        qsort(members, count, sizeof *members, compare_members);
     bool has_export = false;
     for (size_t i = 0; i < count; i++) {
-        if (!examine(folder, &entries[i], failure))
+        if (!examine(folder, &members[i], failure))
             return false;
-        has_export |= *entries[i].name != '\0';
+        has_export |= *members[i].name != '\0';
     }
     if (!has_export)
         return fail_for_no_export(folder, failure);
 
-    const char *database = keep(folder, find_database(entries, count), failure);
+    const char *database = keep(folder, find_database(members, count), failure);
     if (!database)
         return false;
     for (size_t i = 0; i < count; i++) {
-        const struct entry *entry = &entries[i];
-        struct collection collection = {.name = {"", entry->name},
-                                        .kind = entry->kind,
-                                        .file = entry->path,
-                                        .reason = entry->reason};
-        if (*entry->name && *database)
-            collection.name = (struct collection_name){database, strchr(entry->name, '.') + 1};
-        if (!exports_add(source, collection, entry->file, failure))
+        const struct member *member = &members[i];
+        struct collection collection = {.name = {"", member->name},
+                                        .kind = member->kind,
+                                        .file = member->path,
+                                        .reason = member->reason};
+        if (*member->name && *database)
+            collection.name = (struct collection_name){database, strchr(member->name, '.') + 1};
+        if (!exports_add(source, collection, member->file, failure))
             return false;
-        if (*entry->name)
+        if (*member->name)
             source->database = listing_at(&source->listing, i)->name.database;
     }
     return true;
@@ -245,7 +246,7 @@ struct source *exports_open_folder(const char *path, const struct source_options
         return NULL;
     struct folder folder = {.path = path};
     bool ok = list(source, &folder, failure);
-    buffer_free(&folder.entries);
+    buffer_free(&folder.members);
     names_free(&folder.texts);
     if (ok)
         return source;

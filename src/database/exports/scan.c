@@ -17,6 +17,8 @@
 #define CHUNK_SIZE BATCH_BYTES
 #define FIRST_REACH ((size_t)4096)
 #define MAX_REACH (CHUNK_SIZE / 2)
+/* On some CPUs the system copies three times as fast to the start of a cache line. */
+#define READ_ALIGNMENT 64
 
 enum chunk_end {
     CHUNK_GOES_ON,
@@ -27,18 +29,20 @@ enum chunk_end {
 
 /* A thread's own, kept in its batch. */
 struct chunk {
-    struct buffer text;
+    struct span text; /* in `room` */
     uint64_t number;
     uint64_t offset;
     bool starts_at_guess;
     enum chunk_end end;
     struct format_tools tools;
+    char room[READ_ALIGNMENT + 2 * CHUNK_SIZE + INPUT_PADDING];
 };
 
 /* Where chunks are taken. Its lock comes before the gate's. */
 struct intake {
     pthread_mutex_t lock;
     struct input input;
+    struct buffer tail; /* what was read beyond the last cut */
     uint64_t chunk_count;
     uint64_t file_done;
     bool has_header;
@@ -74,18 +78,6 @@ struct export_scan {
     struct gate gate;
 };
 
-/* Appends the text, and zeros after the buffer's end. */
-static bool add_padded(struct buffer *buffer, struct span text, struct failure *failure)
-{
-    char *room = buffer_extend(buffer, text.length + INPUT_PADDING);
-    if (!room)
-        return failure_memory(failure);
-    memcpy(room, text.data, text.length);
-    memset(room + text.length, 0, INPUT_PADDING);
-    buffer->length -= INPUT_PADDING;
-    return true;
-}
-
 /* Returns with the gate locked. */
 static void await_turn(struct gate *gate, uint64_t number)
 {
@@ -104,11 +96,11 @@ static void end_turn(struct gate *gate)
 /* ---- Taking a chunk */
 
 /* A large document is worth a short wait, since each new start would cost more than that. */
-static bool has_more_soon(const struct export_scan *scan)
+static bool has_more_soon(const struct export_scan *scan, const struct chunk *chunk)
 {
     const struct intake *intake = &scan->intake;
     int64_t patience = intake->paused_at_ms + scan->patience_ms - clock_monotonic_ms();
-    int64_t worth = (int64_t)((scan->gate.unfinished + intake->input.window.length) >> 16);
+    int64_t worth = (int64_t)((scan->gate.unfinished + chunk->text.length) >> 16);
     return input_is_ready(&intake->input, (int)(patience > worth ? patience : worth));
 }
 
@@ -116,53 +108,83 @@ static bool read_header(struct export_scan *scan)
 {
     struct intake *intake = &scan->intake;
     intake->has_header = true;
-    if (!scan->format->read_header(&scan->common, &intake->input, &intake->failure)) {
-        input_consume(&intake->input, intake->input.window.length);
+    if (!scan->format->read_header(&scan->common, &intake->input, &intake->failure))
         return false;
-    }
     scan->gate.bookmark = scan->common.bookmark; /* no chunk is on its way there */
     return true;
 }
 
-/* Fills the input's window. It waits long for a pipe only straight after a pause. */
-static enum chunk_end fill(struct export_scan *scan)
+static char *end_of(struct chunk *chunk)
+{
+    return chunk->room + (span_end(chunk->text) - chunk->room);
+}
+
+static void extend(struct chunk *chunk, struct span text)
+{
+    memcpy(end_of(chunk), text.data, text.length);
+    chunk->text.length += text.length;
+}
+
+/* The input's window holds only what was read to recognise it, or a text in memory. */
+static bool read_more(struct intake *intake, struct chunk *chunk)
+{
+    struct input *input = &intake->input;
+    size_t count = input->window.length < CHUNK_SIZE ? input->window.length : CHUNK_SIZE;
+    if (count > 0) {
+        extend(chunk, (struct span){input->window.data, count});
+        input_consume(input, count);
+        return true;
+    }
+    if (input_read(input, end_of(chunk), CHUNK_SIZE, &count, &intake->failure) == STEP_FAILED)
+        return false;
+    chunk->text.length += count;
+    return true;
+}
+
+/* It waits long for a pipe only straight after a pause. */
+static enum chunk_end fill(struct export_scan *scan, struct chunk *chunk)
 {
     struct intake *intake = &scan->intake;
-    struct input *input = &intake->input;
+    const struct input *input = &intake->input;
     bool may_wait = intake->last_end == CHUNK_PAUSES;
-    if (!intake->has_header) {
-        if (!read_header(scan))
-            return CHUNK_BREAKS;
-        may_wait = false;
-    }
-    for (; input->window.length < CHUNK_SIZE && !input->ended; may_wait = false) {
-        if (!may_wait && !has_more_soon(scan)) {
+    if (!intake->has_header && !may_wait && !input->is_regular)
+        return CHUNK_PAUSES; /* a header may have to be waited for */
+    if (!intake->has_header && !read_header(scan))
+        return CHUNK_BREAKS;
+
+    chunk->offset = input->offset - intake->tail.length;
+    chunk->text.data += -((uintptr_t)chunk->room + intake->tail.length) % READ_ALIGNMENT;
+    extend(chunk, buffer_span(&intake->tail));
+    intake->tail.length = 0;
+    for (; chunk->text.length < CHUNK_SIZE; may_wait = false) {
+        bool is_drained = input->window.length == 0;
+        if (is_drained && input->ended)
+            return CHUNK_IS_LAST;
+        if (is_drained && !may_wait && !has_more_soon(scan, chunk)) {
             intake->paused_at_ms = clock_monotonic_ms();
             return CHUNK_PAUSES;
         }
-        if (input_more(input, &intake->failure) == STEP_FAILED)
+        if (!read_more(intake, chunk))
             return CHUNK_BREAKS;
-        if (scan->scan.is_cancelled)
-            return CHUNK_IS_LAST;
     }
-    return input->window.length < CHUNK_SIZE ? CHUNK_IS_LAST : CHUNK_GOES_ON;
+    return CHUNK_GOES_ON;
 }
 
-/* Reads on, and returns the text of the next chunk, which is still in the input's window. */
-static struct span cut(struct export_scan *scan)
+/* Leaves the end of a full chunk for the next, from where a document seems to start. */
+static void cut(struct export_scan *scan, struct chunk *chunk)
 {
     struct intake *intake = &scan->intake;
-    intake->last_end = fill(scan);
-    intake->is_at_guess = false;
-    struct span text = intake->input.window;
-    if (intake->last_end != CHUNK_GOES_ON)
-        return text;
-
-    if (text.length > 2 * CHUNK_SIZE)
-        text.length = CHUNK_SIZE;
+    struct span text = chunk->text;
     const char *start = scan->format->guess_start(span_after(text, text.length - scan->gate.reach));
-    intake->is_at_guess = start != NULL;
-    return start ? span_between(text.data, start) : text;
+    if (!start)
+        return;
+    buffer_add_span(&intake->tail, span_between(start, span_end(text)));
+    if (!buffer_check(&intake->tail, &intake->failure)) {
+        intake->last_end = CHUNK_BREAKS;
+        return;
+    }
+    chunk->text = span_between(text.data, start);
+    intake->is_at_guess = true;
 }
 
 static void take_chunk(struct export_scan *scan, struct chunk *chunk, struct batch *batch)
@@ -172,7 +194,7 @@ static void take_chunk(struct export_scan *scan, struct chunk *chunk, struct bat
     pthread_mutex_lock(&intake->lock);
     chunk->number = intake->chunk_count++;
     chunk->starts_at_guess = intake->is_at_guess;
-    chunk->text.length = 0;
+    chunk->text = (struct span){chunk->room, 0};
 
     /* The first chunk shows what state to guess. And a pipe is not waited for while earlier chunks
      * may yet leave a backlog, or fail. */
@@ -181,12 +203,12 @@ static void take_chunk(struct export_scan *scan, struct chunk *chunk, struct bat
         pthread_mutex_unlock(&gate->lock);
     }
     if (intake->last_end < CHUNK_IS_LAST && !gate->has_backlog && !gate->is_closed) {
-        struct span text = cut(scan);
-        chunk->offset = intake->input.offset;
-        if (!add_padded(&chunk->text, text, &intake->failure))
-            intake->last_end = CHUNK_BREAKS;
-        input_consume(&intake->input, text.length);
+        intake->is_at_guess = false;
+        intake->last_end = fill(scan, chunk);
+        if (intake->last_end == CHUNK_GOES_ON)
+            cut(scan, chunk);
     }
+    memset(end_of(chunk), 0, INPUT_PADDING);
     chunk->end = intake->last_end;
     batch->input_done = intake->input.file_done - intake->file_done;
     intake->file_done = intake->input.file_done;
@@ -224,9 +246,12 @@ static bool add_to_leftover(struct gate *gate, struct span text, struct failure 
     if (gate->leftover.length > 0 && gate->leftover.data != gate->store.data)
         memmove(gate->store.data, gate->leftover.data, gate->leftover.length);
     gate->store.length = gate->leftover.length;
-    if (!add_padded(&gate->store, text, failure))
-        return false;
-    gate->leftover = buffer_span(&gate->store);
+    char *room = buffer_extend(&gate->store, text.length + INPUT_PADDING);
+    if (!room)
+        return failure_memory(failure);
+    memcpy(room, text.data, text.length);
+    memset(room + text.length, 0, INPUT_PADDING);
+    gate->leftover = span_between(gate->store.data, room + text.length);
     return true;
 }
 
@@ -255,9 +280,8 @@ static bool keep_rest(struct gate *gate, const struct decoding *decoding, enum d
 static struct decoding start_decoding(const struct export_scan *scan, struct chunk *chunk,
                                       struct batch *batch)
 {
-    static const char no_text[INPUT_PADDING];
     struct decoding decoding = scan->common;
-    decoding.text = chunk->text.length > 0 ? buffer_span(&chunk->text) : (struct span){no_text, 0};
+    decoding.text = chunk->text;
     decoding.is_all = chunk->end == CHUNK_IS_LAST;
     decoding.tools = &chunk->tools;
     decoding.batch = batch;
@@ -337,7 +361,6 @@ static enum step decode_chunk(struct export_scan *scan, struct chunk *chunk, str
 static void free_chunk(void *scratch)
 {
     struct chunk *chunk = scratch;
-    buffer_free(&chunk->text);
     parser_free(&chunk->tools.parser);
     csv_row_free(&chunk->tools.row);
     free(chunk);
@@ -391,6 +414,7 @@ static void close_scan(struct scan *base)
     if (scan->common.header)
         scan->format->free_header(scan->common.header);
     input_close(&scan->intake.input);
+    buffer_free(&scan->intake.tail);
     buffer_free(&scan->gate.store);
     pthread_mutex_destroy(&scan->intake.lock);
     pthread_mutex_destroy(&scan->gate.lock);
