@@ -2,9 +2,14 @@ add_library(oid_database STATIC
     batch.c
     listing.c
     dumps/archive.c
-    dumps/bson.c
-    dumps/crc64.c
+    dumps/archive_scan.c
+    dumps/bson_file.c
+    dumps/bson_scan.c
+    dumps/dump.c
+    dumps/file_name.c
     dumps/folder.c
+    dumps/folder_probe.c
+    dumps/frame.c
     dumps/metadata.c
     exports/csv.c
     exports/csv_columns.c
@@ -13,8 +18,6 @@ add_library(oid_database STATIC
     exports/folder.c
     exports/scan.c
     exports/text.c
-    lone_file.c
-    reader.c
     recognise.c
     source.c
     live.c
@@ -25,7 +28,7 @@ add_library(oid_database STATIC
     store/file.c
     store/plan.c
 )
-target_link_libraries(oid_database PUBLIC oid_document oid_io oid_input_isal PRIVATE SQLite::SQLite3)
+target_link_libraries(oid_database PUBLIC oid_document oid_io oid_input_isal PRIVATE SQLite::SQLite3 Threads::Threads)
 
 if(MONGOC_FOUND)
   target_sources(oid_database PRIVATE

@@ -104,7 +104,7 @@ static enum step look_for_bson(struct input *input, struct failure *failure)
     return STEP_FAILED;
 }
 
-static bool is_named_as(const char *path, const char *extension)
+bool recognise_is_named(const char *path, const char *extension)
 {
     struct span name = span_of(path);
     span_drop_suffix(&name, ".gz");
@@ -116,7 +116,8 @@ static bool is_damaged_bson(const struct input *input)
 {
     struct span head = input->window;
     if (head.length < LENGTH_SIZE)
-        return span_has(head, '\0') || (head.length > 0 && is_named_as(input->name, ".bson"));
+        return span_has(head, '\0') ||
+               (head.length > 0 && recognise_is_named(input->name, ".bson"));
     return starts_with_length(head) ||
            (head.length > 8 && memcmp(head.data + 5, "_id", sizeof "_id") == 0);
 }
@@ -126,7 +127,7 @@ static bool recognise(struct input *input, enum file_format *format, struct fail
     enum step step = look_for_bson(input, failure);
     if (step == STEP_FAILED)
         return false;
-    if (input->window.length == 0 && is_named_as(input->name, ".archive")) {
+    if (input->window.length == 0 && recognise_is_named(input->name, ".archive")) {
         failure_set(failure, FAILURE_INPUT,
                     "the file is empty, which an archive never is; the dump failed or was cut off");
         return failure_locate(failure, input_place(input));

@@ -18,4 +18,7 @@ enum file_format {
 bool recognise_open(struct input *input, const char *path, enum file_format *format,
                     struct failure *failure);
 
+/* Whether the path ends in the extension, or in that and .gz. */
+bool recognise_is_named(const char *path, const char *extension);
+
 #endif

@@ -1,267 +1,259 @@
-/* Hands each file of a source to the reader of its format. */
-#include "database/source.h"
+/* Finds the back end for a location, and hands each call on to it. */
+#include "database/back_end.h"
+#include "database/dumps/dumps.h"
+#include "database/exports/exports.h"
+#include "database/recognise.h"
 
-#include "database/reader.h"
-
+#include <errno.h>
 #include <sys/stat.h>
 
-struct source {
-    struct reader reader;
-    const struct format *format; /* NULL between the files of a folder */
-    struct catalog catalog;
-    const char *const *selection;
-    size_t selection_count; /* 0 selects all */
-    const char *sole_name;
-    bool is_csv;
-    bool has_started;
+/* A batch that has grown beyond this was swollen by a huge document. */
+#define MAX_KEPT_BYTES (8 * BATCH_BYTES)
 
-    size_t collection;   /* of the current file */
-    struct buffer files; /* of a folder */
-    size_t files_done;
-    uint64_t bytes_done;
-    uint64_t bytes_in_all;
-};
+#define NOT_LIVE "only a store file or a server can be "
+#define NOT_NEW "only a new dump can be written in this way"
 
-/* Takes over the open input. The format is NULL if recognising it has failed. */
-static bool start_reading(struct source *source, const struct format *format,
-                          struct failure *failure)
+static struct source *open_server(const char *uri, const struct source_options *options,
+                                  struct failure *failure)
 {
-    source->reader.state = format ? calloc(1, format->state_size + 1) : NULL;
-    if (!source->reader.state) {
-        input_close(&source->reader.input);
-        return format && failure_memory(failure);
+#ifdef HAVE_MONGOC
+    return server_open(uri, options, failure);
+#else
+    (void)uri;
+    (void)options;
+    failure_set(
+        failure, FAILURE_REQUEST,
+        "this oid was built without MongoDB; install libmongoc (libmongoc-dev) and build it again");
+    return NULL;
+#endif
+}
+
+static struct source *open_file(const char *path, const struct source_options *options,
+                                struct failure *failure)
+{
+    struct input input;
+    enum file_format format;
+    if (!recognise_open(&input, path, &format, failure))
+        return NULL;
+    if (format == FORMAT_ARCHIVE)
+        return dumps_open_archive(&input, path, options, failure);
+    if (format == FORMAT_BSON || (input.window.length == 0 && recognise_is_named(path, ".bson")))
+        return dumps_open_bson(&input, path, options, failure);
+    return exports_open_file(&input, path, options, failure);
+}
+
+static bool is_dump_file(const char *path)
+{
+    struct input input;
+    enum file_format format;
+    struct failure ignored; /* opening it as a store file tells what else is wrong */
+    if (!recognise_open(&input, path, &format, &ignored))
+        return false;
+    input_close(&input);
+    return format != FORMAT_TEXT;
+}
+
+static struct source *open_to_change(const char *path, struct failure *failure)
+{
+    struct stat status;
+    const char *kind = NULL;
+    if (stat(path, &status) != 0)
+        return store_open(path, failure);
+    if (S_ISDIR(status.st_mode))
+        kind = "folder";
+    else if (S_ISREG(status.st_mode) && strcmp(path, "-") != 0 && is_dump_file(path))
+        kind = "dump";
+    if (!kind)
+        return store_open(path, failure);
+    failure_set(failure, FAILURE_REQUEST, "this is a %s, and " NOT_LIVE "changed", kind);
+    failure_at(failure, (struct place){path, PLACE_FILE, 0});
+    return NULL;
+}
+
+static struct source *open_location(const char *location, enum source_use use,
+                                    const struct source_options *options, struct failure *failure)
+{
+    if (strstr(location, "://"))
+        return open_server(location, options, failure);
+    if (use == SOURCE_TO_CHANGE)
+        return open_to_change(location, failure);
+    if (strcmp(location, "-") == 0)
+        return open_file(location, options, failure);
+
+    struct stat status;
+    if (stat(location, &status) != 0) {
+        if (use == SOURCE_TO_QUERY && errno == ENOENT)
+            return store_open(location, failure);
+        failure_set_errno(failure, location);
+        return NULL;
     }
-    source->format = format;
-    return !format->start || format->start(&source->reader, failure);
+    if (S_ISDIR(status.st_mode))
+        return dumps_is_folder(location) ? dumps_open_folder(options, failure)
+                                         : exports_open_folder(location, options, failure);
+    bool is_blank = use == SOURCE_TO_QUERY && status.st_size == 0;
+    if (S_ISREG(status.st_mode) && (is_blank || store_is_at(location)))
+        return store_open(location, failure);
+    return open_file(location, options, failure);
 }
 
-static void stop_reading(struct source *source)
+static struct source *located(struct source *source, const char *location)
 {
-    if (!source->format)
-        return;
-    if (source->format->finish)
-        source->format->finish(&source->reader);
-    free(source->reader.state);
-    source->bytes_done += source->reader.input.file_done;
-    input_close(&source->reader.input);
-    source->format = NULL;
-}
-
-static bool start_lone_file(struct source *source, const struct format *format,
-                            struct failure *failure)
-{
-    source->bytes_in_all = source->reader.input.file_size;
-    struct input *input = &source->reader.input;
-    format = format ? format : recognise(input, failure);
-    if (format && format != &archive_format) {
-        bool ok = list_lone_file(&source->catalog, input, format == &bson_format, failure);
-        if (!ok || catalog_count(&source->catalog) == 0) {
-            input_close(input);
-            return ok;
-        }
-    }
-    source->is_csv = format == &csv_format;
-    return start_reading(source, format, failure);
-}
-
-static struct source *allocate(struct failure *failure)
-{
-    struct source *source = calloc(1, sizeof *source);
-    if (source)
-        source->reader.catalog = &source->catalog;
-    else
-        (void)failure_memory(failure);
+    if (!source)
+        return NULL;
+    source->location = location;
+    if (!source->database)
+        source->database = "";
     return source;
 }
 
-static struct source *keep_if(bool ok, struct source *source)
+struct source *source_open(const char *location, enum source_use use,
+                           const struct source_options *options, struct failure *failure)
 {
-    if (!ok)
-        source_close(source);
-    return ok ? source : NULL;
-}
-
-struct source *source_open(const char *path, const struct source_hooks *hooks,
-                           struct failure *failure)
-{
-    struct source *source = allocate(failure);
-    if (!source)
-        return NULL;
-
-    struct stat status;
-    if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
-        bool ok = list_dump(&source->files, &source->catalog, path, failure);
-        for (size_t i = 0; i < BUFFER_COUNT(source->files, struct dump_file); i++)
-            source->bytes_in_all += BUFFER_ITEMS(source->files, struct dump_file)[i].size;
-        return keep_if(ok, source);
-    }
-
-    if (!input_open(&source->reader.input, path, KEEP_GZIP, failure))
-        return keep_if(false, source);
-    if (hooks) {
-        source->reader.input.on_pause = hooks->on_pause;
-        source->reader.on_note = hooks->on_note;
-    }
-    return keep_if(start_lone_file(source, NULL, failure), source);
-}
-
-static struct source *open_memory(const char *name, struct span bytes, const struct format *format,
-                                  struct failure *failure)
-{
-    struct source *source = allocate(failure);
-    return keep_if(source && input_open_text(&source->reader.input, name, bytes, failure) &&
-                       start_lone_file(source, format, failure),
-                   source);
-}
-
-struct source *source_open_bytes(const char *name, struct span bytes, struct failure *failure)
-{
-    return open_memory(name, bytes, NULL, failure);
+    return located(open_location(location, use, options, failure), location);
 }
 
 struct source *source_open_text(const char *name, struct span text, struct failure *failure)
 {
-    return open_memory(name, text, &text_format, failure);
+    return located(exports_open_text(name, text, failure), name);
 }
 
 void source_close(struct source *source)
 {
     if (!source)
         return;
-    stop_reading(source);
-    buffer_free(&source->files);
-    catalog_free(&source->catalog);
-    free(source);
+    listing_free(&source->listing);
+    source->methods->close(source);
 }
 
-static bool is_wanted(const struct source *source, struct collection_name collection)
+bool source_list(struct source *source, struct failure *failure)
 {
-    for (size_t i = 0; i < source->selection_count; i++) {
-        if (collection_is_called(collection, source->selection[i]))
-            return true;
-    }
-    return source->selection_count == 0;
+    return !source->methods->list || source->methods->list(source, failure);
 }
 
-static bool is_selected(const struct source *source, size_t index)
+bool source_check(struct source *source, struct failure *failure)
 {
-    return source->selection_count == 0 || is_wanted(source, source_collection(source, index));
+    return !source->methods->check || source->methods->check(source, failure);
 }
 
-static enum step start_next_file(struct source *source, struct failure *failure)
+bool source_plan(struct source *source, const bool *wanted, size_t threads, struct buffer *parts,
+                 struct failure *failure)
 {
-    while (source->files_done < BUFFER_COUNT(source->files, struct dump_file)) {
-        const struct dump_file *file =
-            &BUFFER_ITEMS(source->files, struct dump_file)[source->files_done++];
-        if (!is_selected(source, file->collection)) {
-            source->bytes_in_all -= file->size;
-            continue;
-        }
-        source->collection = file->collection;
-        struct input *input = &source->reader.input;
-        if (!input_open(input, source_collection_file(source, file->collection), KEEP_GZIP,
-                        failure))
-            return STEP_FAILED;
-        const struct format *format =
-            recognise_bson(input, failure) == STEP_FAILED ? NULL : &bson_format;
-        return start_reading(source, format, failure) ? STEP_OK : STEP_FAILED;
-    }
-    return STEP_END;
+    if (!source->methods->plan)
+        return failure_request(failure, "a dump cannot be read while it is written");
+    return source->methods->plan(source, wanted, threads, parts, failure);
 }
 
-static bool check_losses(const struct source *source, struct failure *failure)
+struct scan *source_scan(struct source *source, const struct part *part, struct failure *failure)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(source->catalog.losses, size_t); i++) {
-        struct source_skip skip =
-            source_skip(source, BUFFER_ITEMS(source->catalog.losses, size_t)[i]);
-        if (is_wanted(source, skip.collection))
-            return failure_input(failure, "%s: %s", skip.file, skip.reason);
-    }
-    return true;
+    return source->methods->scan(source, part, failure);
 }
 
-enum step source_next(struct source *source, struct document *document, struct failure *failure)
+static void empty(struct buffer *buffer)
 {
-    if (!source->has_started && !check_losses(source, failure))
-        return STEP_FAILED;
-    source->has_started = true;
-    for (;;) {
-        enum step step = source->format ? STEP_OK : start_next_file(source, failure);
-        if (step != STEP_OK)
-            return step;
-        document->collection = source->collection;
-        document->has_bad_text = false;
-        step = source->format->next(&source->reader, document, failure);
-        if (step == STEP_END)
-            stop_reading(source);
-        else if (step == STEP_FAILED || is_selected(source, document->collection))
-            return step;
-    }
+    if (buffer->capacity > MAX_KEPT_BYTES || buffer->failed)
+        buffer_free(buffer);
+    buffer->length = 0;
 }
 
-size_t source_collection_count(const struct source *source)
+enum step scan_next(struct scan *scan, struct batch *batch, struct failure *failure)
 {
-    return catalog_count(&source->catalog);
+    empty(&batch->bytes);
+    empty(&batch->entries);
+    batch->taken = 0;
+    batch->is_paused = false;
+    batch->input_done = 0;
+    enum step step = scan->next(scan, batch, failure);
+    /* That is how an input tells of a cancelled wait. Any other fault may still be the first. */
+    if (step == STEP_FAILED && failure->kind == FAILURE_REQUEST && atomic_load(&scan->is_cancelled))
+        return STEP_END;
+    return step;
 }
 
-struct collection_name source_collection(const struct source *source, size_t index)
+void scan_cancel(struct scan *scan)
 {
-    return catalog_at(&source->catalog, index)->name;
+    atomic_store(&scan->is_cancelled, true);
 }
 
-const char *source_collection_file(const struct source *source, size_t index)
+void scan_close(struct scan *scan)
 {
-    return catalog_at(&source->catalog, index)->file;
+    if (scan)
+        scan->close(scan);
 }
 
-bool source_collection_has_collation(const struct source *source, size_t index)
+struct scan *source_query(struct source *source, struct collection_name name,
+                          const struct query *query, struct failure *failure)
 {
-    return catalog_at(&source->catalog, index)->has_collation;
+    if (source->methods->query)
+        return source->methods->query(source, name, query, failure);
+    failure_set(failure, FAILURE_REQUEST, NOT_LIVE "queried");
+    return NULL;
 }
 
-size_t source_skip_count(const struct source *source)
+bool source_count(struct source *source, struct collection_name name, const struct query *query,
+                  uint64_t *count, struct failure *failure)
 {
-    return BUFFER_COUNT(source->catalog.skips, struct source_skip);
+    if (!source->methods->count)
+        return failure_request(failure, NOT_LIVE "queried");
+    return source->methods->count(source, name, query, count, failure);
 }
 
-struct source_skip source_skip(const struct source *source, size_t index)
+struct scan *source_query_collated_ids(struct source *source, struct collection_name name,
+                                       struct failure *failure)
 {
-    return BUFFER_ITEMS(source->catalog.skips, struct source_skip)[index];
+    if (source->methods->query_collated_ids)
+        return source->methods->query_collated_ids(source, name, failure);
+    failure_set(failure, FAILURE_REQUEST, "only a server can compare under a collation");
+    return NULL;
 }
 
-bool source_is_csv(const struct source *source)
+enum absence source_find_absence(struct source *source, struct collection_name name)
 {
-    return source->is_csv;
+    return source->methods->find_absence ? source->methods->find_absence(source, name)
+                                         : ABSENT_NOTHING;
 }
 
-bool collection_is_called(struct collection_name collection, const char *name)
+void source_append_loose_shard_key(struct source *source, struct collection_name name,
+                                   struct buffer *out)
 {
-    if (!name)
-        return true;
-    struct span wanted = span_of(name);
-    return span_is(wanted, collection.name) ||
-           (span_drop_prefix(&wanted, collection.database) && span_drop_prefix(&wanted, ".") &&
-            span_is(wanted, collection.name));
+    if (source->methods->append_loose_shard_key)
+        source->methods->append_loose_shard_key(source, name, out);
 }
 
-size_t source_select(struct source *source, const char *name)
+bool source_insert(struct source *source, struct collection_name name, struct insertion *insertion,
+                   bool ordered, struct failure *failure)
 {
-    source->sole_name = name;
-    return source_select_any(source, &source->sole_name, name ? 1 : 0);
+    if (!source->methods->insert)
+        return failure_request(failure, NOT_LIVE "changed");
+    return source->methods->insert(source, name, insertion, ordered, failure);
 }
 
-size_t source_select_any(struct source *source, const char *const *names, size_t name_count)
+bool source_change(struct source *source, struct collection_name name, const struct change *change,
+                   struct change_result *result, struct failure *failure)
 {
-    source->selection = names;
-    source->selection_count = name_count;
-    size_t count = 0;
-    for (size_t i = 0; i < source_collection_count(source); i++)
-        count += is_selected(source, i);
-    return count;
+    if (!source->methods->change)
+        return failure_request(failure, NOT_LIVE "changed");
+    return source->methods->change(source, name, change, result, failure);
 }
 
-double source_progress(const struct source *source)
+bool source_define(struct source *source, const struct collection *collection,
+                   struct failure *failure)
 {
-    uint64_t done = source->bytes_done + source->reader.input.file_done;
-    return source->bytes_in_all ? (double)done / (double)source->bytes_in_all : -1;
+    if (!source->methods->define)
+        return failure_request(failure, NOT_NEW);
+    return source->methods->define(source, collection, failure);
+}
+
+bool source_append(struct source *source, size_t collection, struct span documents,
+                   struct failure *failure)
+{
+    if (!source->methods->append)
+        return failure_request(failure, NOT_NEW);
+    return source->methods->append(source, collection, documents, failure);
+}
+
+bool source_commit(struct source *source, struct failure *failure)
+{
+    if (!source->methods->commit)
+        return failure_request(failure, NOT_NEW);
+    return source->methods->commit(source, failure);
 }

@@ -1,65 +1,40 @@
-/* mongodump --archive.
- *
- * After the magic comes a prelude: a header, a document for each collection, and a terminator.
- * Blocks follow, each a header that names its collection, documents, and a terminator. The blocks
- * of different collections interleave. A collection's last block is empty and holds its checksum.
- * There is no trailer, so an archive is whole when every collection of the prelude has been closed.
- */
-#include "database/dumps/crc64.h"
+/* Lists an archive by its prelude. */
+#include "database/dumps/archive.h"
+
+#include "database/dumps/dumps.h"
+#include "database/dumps/frame.h"
 #include "database/dumps/metadata.h"
-#include "database/reader.h"
+#include "database/recognise.h"
 
-#define TERMINATOR "\xff\xff\xff\xff"
-
-/* The blocks of one name. */
-struct stream {
-    size_t collection; /* NO_NAME for the oplog, views and buckets */
-    size_t alias;      /* the stream that may come in its place, or NO_NAME */
-    bool is_view;
-    uint64_t crc;
-    bool is_used;
-    bool closed;
-};
-
-struct archive {
-    struct names databases;
-    struct names names; /* numbers the streams; the scope is the number of the database */
-    struct buffer streams;
-    size_t open; /* the stream of the current block, or NO_NAME between blocks */
-    struct crc64_tables tables;
-};
-
-static struct stream *stream_at(struct archive *archive, size_t number)
+bool archive_take_document(struct input *input, struct span *document, struct failure *failure)
 {
-    return &BUFFER_ITEMS(archive->streams, struct stream)[number];
+    struct place place = input_place_at(input, input->offset);
+    struct span rest = input->window;
+    if (rest.length == 0)
+        return archive_fail(failure, input, input->offset, "the archive is cut off");
+    if (frame_of(rest) != FRAME_WHOLE) {
+        frame_fail(rest, place, failure);
+        return false;
+    }
+    *document = document_take(&rest);
+    bool has_bad_text;
+    if (!document_check(*document, &has_bad_text, failure))
+        return failure_locate(failure, place);
+    input_consume(input, document->length);
+    return true;
 }
 
-static struct span text_field(struct span document, const char *name)
+/* Gives STEP_END at the terminator. */
+static enum step next_in_prelude(struct input *input, struct span *entry, struct failure *failure)
 {
-    struct value value = document_get(document, span_of(name));
-    return value.type == BSON_TYPE_UTF8 ? value_text(value) : SPAN("");
-}
-
-#define fail_at(failure, input, offset, ...)                                                       \
-    (failure_set((failure), FAILURE_INPUT, __VA_ARGS__),                                           \
-     failure_within((failure), "%s: byte %llu", (input)->name, (unsigned long long)(offset)),      \
-     false)
-
-/* Gives STEP_END at a terminator, and fails at the end of the input. */
-static enum step next_in_block(struct input *input, struct document *document,
-                               struct failure *failure)
-{
-    if (input_need(input, LENGTH_SIZE, failure) == STEP_FAILED)
-        return STEP_FAILED;
-    if (span_starts_with(input->window, TERMINATOR)) {
-        input_consume(input, LENGTH_SIZE);
-        return STEP_END;
+    while (frame_of(input->window) == FRAME_SHORT && !input->ended) {
+        if (input_more(input, failure) == STEP_FAILED)
+            return STEP_FAILED;
     }
-    if (input->window.length == 0) {
-        (void)fail_at(failure, input, input->offset, "the archive is cut off");
-        return STEP_FAILED;
-    }
-    return read_bson(input, document, failure);
+    if (!span_starts_with(input->window, ARCHIVE_TERMINATOR))
+        return archive_take_document(input, entry, failure) ? STEP_OK : STEP_FAILED;
+    input_consume(input, LENGTH_SIZE);
+    return STEP_END;
 }
 
 /* Returns the number of the stream, which may be there already, or NO_NAME after a failure. */
@@ -67,16 +42,11 @@ static size_t add_stream(struct archive *archive, struct span database, struct s
                          struct failure *failure)
 {
     size_t count = names_count(&archive->names);
-    if (count >= CATALOG_LIMIT) {
-        failure_set(failure, FAILURE_INPUT, "there are more collections than the limit of %d",
-                    CATALOG_LIMIT);
-        return NO_NAME;
-    }
     size_t scope = names_add(&archive->databases, 0, database);
     size_t number = scope == NO_NAME ? NO_NAME : names_add(&archive->names, scope, name);
+    struct archive_stream stream = {.collection = NO_NAME, .alias = NO_NAME};
     if (number == count)
-        buffer_add(&archive->streams, &(struct stream){.collection = NO_NAME, .alias = NO_NAME},
-                   sizeof(struct stream));
+        buffer_add(&archive->streams, &stream, sizeof stream);
     if (number != NO_NAME && !archive->streams.failed)
         return number;
     (void)failure_memory(failure);
@@ -95,166 +65,112 @@ static bool add_buckets_alias(struct archive *archive, size_t number, struct col
     buffer_free(&buckets);
     if (alias == NO_NAME)
         return false;
-    stream_at(archive, number)->alias = alias;
-    stream_at(archive, alias)->alias = number;
+    archive_stream_at(archive, number)->alias = alias;
+    archive_stream_at(archive, alias)->alias = number;
     return true;
 }
 
-static bool classify(struct reader *reader, size_t number, struct span entry,
+static bool classify(struct archive *archive, size_t number, struct span entry,
                      const struct metadata *metadata, struct failure *failure)
 {
-    struct archive *archive = reader->state;
-    const char *file = reader->input.name;
-    struct collection_name name = {text_field(entry, "db").data,
-                                   text_field(entry, "collection").data};
-    struct span type = text_field(entry, "type");
+    struct listing *listing = &archive->dump.source.listing;
+    struct collection_name name = {archive_text(entry, "db").data,
+                                   archive_text(entry, "collection").data};
     if (!*name.database)
-        return catalog_skip(reader->catalog, (struct source_skip){{"", ""}, file, SKIP_OPLOG},
-                            failure);
+        return dump_skip(&archive->dump, archive->file, SKIP_OPLOG, failure);
 
+    struct collection collection = metadata_collection(metadata, name, archive->file);
     struct span series = span_of(name.name);
     bool is_buckets = span_drop_prefix(&series, BUCKETS_PREFIX);
-    if (is_buckets || metadata->is_time_series || span_is(type, "timeseries")) {
+    if (is_buckets || metadata->is_time_series ||
+        span_is(archive_text(entry, "type"), "timeseries")) {
         if (!is_buckets && !add_buckets_alias(archive, number, name, failure))
             return false;
-        return catalog_skip(reader->catalog,
-                            (struct source_skip){{name.database, series.data}, file, SKIP_BUCKETS},
-                            failure);
+        collection.name.name = series.data;
+        collection.kind = COLLECTION_SKIPPED;
+        collection.reason = SKIP_BUCKETS;
+    } else if (metadata->is_view) {
+        /* With --viewsAsCollections the type is still "view", and only the metadata tells. */
+        archive_stream_at(archive, number)->is_view = true;
+        collection.kind = COLLECTION_VIEW;
+    } else {
+        archive_stream_at(archive, number)->collection = listing_count(listing);
     }
-
-    /* With --viewsAsCollections the type is still "view", and only the metadata tells. */
-    struct stream *stream = stream_at(archive, number);
-    stream->is_view = metadata->is_view;
-    if (stream->is_view)
-        return true;
-    stream->collection = catalog_add(
-        reader->catalog, (struct catalog_entry){name, file, metadata->has_collation}, failure);
-    return stream->collection != NO_NAME;
+    return listing_add(listing, collection, failure);
 }
 
-static bool declare(struct reader *reader, struct span entry, struct failure *failure)
+static bool declare(struct archive *archive, struct span entry, struct failure *failure)
 {
-    struct archive *archive = reader->state;
-    struct span name = text_field(entry, "collection");
+    struct span name = archive_text(entry, "collection");
     size_t count = names_count(&archive->names);
-    size_t number = add_stream(archive, text_field(entry, "db"), name, failure);
+    size_t number = add_stream(archive, archive_text(entry, "db"), name, failure);
     if (number != count)
         return number != NO_NAME;
 
     struct metadata metadata = {0};
-    struct span text = text_field(entry, "metadata");
+    struct span text = archive_text(entry, "metadata");
     if (text.length > 0 && !metadata_parse(&metadata, name.data, text, failure) &&
-        !catalog_skip_metadata(reader->catalog, reader->input.name, failure))
+        !dump_skip_metadata(&archive->dump, archive->file, failure))
         return false;
-    bool ok = classify(reader, number, entry, &metadata, failure);
+    bool ok = classify(archive, number, entry, &metadata, failure);
     metadata_free(&metadata);
     return ok;
 }
 
-static bool start(struct reader *reader, struct failure *failure)
+static bool read_prelude(struct archive *archive, struct input *input, struct failure *failure)
 {
-    struct archive *archive = reader->state;
-    archive->open = NO_NAME;
-    crc64_prepare(&archive->tables);
-    input_consume(&reader->input, strlen(ARCHIVE_MAGIC));
-
-    struct document entry;
-    enum step step = next_in_block(&reader->input, &entry, failure);
-    if (step == STEP_END || (step == STEP_OK && !span_is(text_field(entry.bson, "version"), "0.1")))
-        return fail_at(failure, &reader->input, strlen(ARCHIVE_MAGIC),
-                       "the archive's version is not 0.1, which is the only one known");
-    while (step == STEP_OK && (step = next_in_block(&reader->input, &entry, failure)) == STEP_OK) {
-        if (!declare(reader, entry.bson, failure))
+    archive->file = input->name;
+    input_consume(input, strlen(ARCHIVE_MAGIC));
+    struct span entry;
+    enum step step = next_in_prelude(input, &entry, failure);
+    if (step == STEP_FAILED)
+        return false;
+    if (step == STEP_END || !span_is(archive_text(entry, "version"), ARCHIVE_VERSION))
+        return archive_fail(failure, input, strlen(ARCHIVE_MAGIC),
+                            "the archive's version is not " ARCHIVE_VERSION
+                            ", which is the only one known");
+    while ((step = next_in_prelude(input, &entry, failure)) == STEP_OK) {
+        if (!declare(archive, entry, failure))
             return false;
     }
+    archive->prelude_size = input->offset;
     return step == STEP_END;
 }
 
-static bool open_block(struct reader *reader, struct failure *failure)
+/* Even with nothing wanted there is a part, since only a scan shows that the archive is whole. */
+static bool plan(struct source *source, const bool *wanted, size_t threads, struct buffer *parts,
+                 struct failure *failure)
 {
-    struct archive *archive = reader->state;
-    struct input *input = &reader->input;
-    uint64_t offset = input->offset;
-    struct document header;
-    enum step step = next_in_block(input, &header, failure);
-    if (step != STEP_OK)
-        return step == STEP_END && fail_at(failure, input, offset, "a block has no header");
-
-    struct span database = text_field(header.bson, "db");
-    struct span name = text_field(header.bson, "collection");
-    archive->open = names_find(&archive->names, names_find(&archive->databases, 0, database), name);
-    if (archive->open == NO_NAME || stream_at(archive, archive->open)->closed)
-        return fail_at(
-            failure, input, offset, "a block of %s.%s, which %s", database.data, name.data,
-            archive->open == NO_NAME ? "the archive does not list" : "has already ended");
-
-    struct stream *stream = stream_at(archive, archive->open);
-    struct value last = document_get(header.bson, SPAN("EOF"));
-    struct value crc = document_get(header.bson, SPAN("CRC"));
-    stream->is_used = true;
-    stream->closed = last.type == BSON_TYPE_BOOL && last.bytes.data[0];
-    if (stream->closed && (!value_is_integer(crc) || (uint64_t)value_integer(crc) != stream->crc))
-        return fail_at(failure, input, offset,
-                       "the checksum of %s.%s is wrong, so its data is damaged", database.data,
-                       name.data);
-    return true;
+    (void)threads;
+    struct archive *archive = (struct archive *)source;
+    archive->wanted = wanted;
+    struct part part = {.collection = PART_OF_SEVERAL,
+                        .size = archive->dump.size,
+                        .is_shareable = dump_is_shareable(archive->dump.size)};
+    buffer_add(parts, &part, sizeof part);
+    return buffer_check(parts, failure);
 }
 
-static bool check_whole(struct reader *reader, struct failure *failure)
+static void close_archive(struct source *source)
 {
-    struct archive *archive = reader->state;
-    for (size_t i = 0; i < BUFFER_COUNT(archive->streams, struct stream); i++) {
-        const struct name *name = names_at(&archive->names, i);
-        const struct stream *stream = stream_at(archive, i);
-        bool is_replaced = !stream->is_used && stream->alias != NO_NAME &&
-                           stream_at(archive, stream->alias)->is_used;
-        if (!stream->closed && !is_replaced)
-            return fail_at(failure, &reader->input, reader->input.offset,
-                           "the archive is cut off before the end of %s.%s",
-                           names_at(&archive->databases, name->scope)->text.data, name->text.data);
-    }
-    return true;
-}
-
-static enum step next(struct reader *reader, struct document *document, struct failure *failure)
-{
-    struct archive *archive = reader->state;
-    for (;;) {
-        if (archive->open == NO_NAME) {
-            enum step step = input_need(&reader->input, 1, failure);
-            if (step == STEP_END)
-                return check_whole(reader, failure) ? STEP_END : STEP_FAILED;
-            if (step == STEP_FAILED || !open_block(reader, failure))
-                return STEP_FAILED;
-        }
-
-        enum step step = next_in_block(&reader->input, document, failure);
-        if (step == STEP_FAILED)
-            return step;
-        if (step == STEP_END) {
-            archive->open = NO_NAME;
-            continue;
-        }
-        struct stream *stream = stream_at(archive, archive->open);
-        if (stream->closed || stream->is_view) {
-            (void)fail_at(failure, &reader->input, document->place.position, "%s",
-                          stream->closed ? "a document follows its collection's checksum"
-                                         : "a view has a document of its own");
-            return STEP_FAILED;
-        }
-        stream->crc = crc64_extend(&archive->tables, stream->crc, document->bson);
-        document->collection = stream->collection;
-        if (stream->collection != NO_NAME)
-            return STEP_OK;
-    }
-}
-
-static void finish(struct reader *reader)
-{
-    struct archive *archive = reader->state;
+    struct archive *archive = (struct archive *)source;
     names_free(&archive->databases);
     names_free(&archive->names);
     buffer_free(&archive->streams);
+    dump_close(source);
 }
 
-const struct format archive_format = {sizeof(struct archive), next, start, finish};
+struct source *dumps_open_archive(struct input *input, const char *path,
+                                  const struct source_options *options, struct failure *failure)
+{
+    static const struct source_methods methods = {
+        .plan = plan, .scan = archive_scan_open, .close = close_archive};
+    struct archive *archive = dump_create(sizeof *archive, &methods, options, failure);
+    if (!archive || !read_prelude(archive, input, failure)) {
+        input_close(input);
+        source_close((struct source *)archive);
+        return NULL;
+    }
+    dump_take_input(&archive->dump, input, path);
+    return &archive->dump.source;
+}

@@ -1,42 +1,34 @@
 /* mongodump --out: DATABASE/NAME.bson beside NAME.metadata.json, each perhaps gzipped. */
+#include "database/dumps/bson_scan.h"
+#include "database/dumps/dump.h"
+#include "database/dumps/dumps.h"
+#include "database/dumps/file_name.h"
 #include "database/dumps/metadata.h"
-#include "database/reader.h"
 #include "io/foreign.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <limits.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-/* A dump has two levels. The rest allows for folders around it, and stops a loop of links. */
-#define MAX_FOLDER_DEPTH 4
-/* mongodump cuts a longer name, and ends it with a hash. */
-#define MAX_STEM_LENGTH 238
 
 #define NO_BSON "the .bson file that goes with it is missing"
 
-struct listing {
-    struct buffer *files;
-    struct catalog *catalog;
-    struct failure *failure;
-    bool has_bson;
-    struct source_skip foreign; /* the latest file of a format that we know and cannot read */
+struct folder {
+    struct dump dump;
+    struct buffer parts; /* one for each collection that has documents */
+    bool has_data;       /* a .bson file, or the sign of a lost one */
+    /* The latest file of a format that we know and cannot read, and what it is. */
+    const char *foreign_file;
+    const char *foreign_reason;
 };
 
-/* A file of the folder that is being listed. */
+/* A file of the dump. */
 struct entry {
     const char *folder;
     const char *database;
     const char *path;
     struct span stem;
+    int error; /* from stat, or 0 */
+    struct stat status;
 };
-
-static bool skip_file(struct listing *listing, const char *path, const char *reason)
-{
-    return catalog_skip(listing->catalog, (struct source_skip){{"", ""}, path, reason},
-                        listing->failure);
-}
 
 static bool has_bson(const struct entry *entry, const char *prefix)
 {
@@ -52,108 +44,113 @@ static bool has_bson(const struct entry *entry, const char *prefix)
     return false;
 }
 
-/* mongodump writes awkward characters of a name as %XX. */
-static const char *unescape(struct catalog *catalog, struct span stem, char plus)
-{
-    char name[NAME_MAX];
-    size_t length = 0;
-    for (size_t i = 0; i < stem.length && length < NAME_MAX; i++) {
-        const char *at = stem.data + i;
-        if (*at == '%' && i + 2 < stem.length && ascii_is_hex(at[1]) && ascii_is_hex(at[2])) {
-            name[length++] = (char)(ascii_hex_value(at[1]) << 4 | ascii_hex_value(at[2]));
-            i += 2;
-        } else {
-            name[length++] = (char)(*at == '+' ? plus : *at);
-        }
-    }
-    return catalog_keep(catalog, (struct span){name, length});
-}
-
 /* A plain file name is the collection's, as for mongorestore, even if the file was renamed. An
  * escaped one may have been cut, so the metadata knows better. The tools that record no name there
- * leave a + as it is, and later ones write it for a space. */
-static struct collection_name name_of(struct listing *listing, const struct entry *entry,
-                                      const struct metadata *metadata)
+ * leave a + as it is, and later ones write it for a space. The result may point into `room`. */
+static struct collection describe(const struct entry *entry, const struct metadata *metadata,
+                                  struct file_name *room)
 {
     bool is_escaped = span_has(entry->stem, '%') || span_has(entry->stem, '+');
-    if (is_escaped && metadata->name)
-        return (struct collection_name){entry->database, metadata->name};
     bool is_old = metadata->bson.length > 0 && !metadata->name;
-    return (struct collection_name){entry->database,
-                                    unescape(listing->catalog, entry->stem, is_old ? '+' : ' ')};
+    *room = file_name_unescape(entry->stem, is_old ? '+' : ' ');
+    const char *name = is_escaped && metadata->name ? metadata->name : room->text;
+    return metadata_collection(metadata, (struct collection_name){entry->database, name},
+                               entry->path);
+}
+
+static bool add_unread(struct folder *folder, struct collection collection,
+                       enum collection_kind kind, const char *reason, struct failure *failure)
+{
+    folder->has_data = true;
+    collection.kind = kind;
+    collection.reason = reason;
+    return listing_add(&folder->dump.source.listing, collection, failure);
+}
+
+/* NAME.bson.zst comes just before NAME.metadata.json. */
+static bool follows_foreign_bson(const struct folder *folder, const struct entry *entry)
+{
+    size_t shared = (size_t)(span_end(entry->stem) - entry->path);
+    return folder->foreign_file && strncmp(folder->foreign_file, entry->path, shared) == 0 &&
+           span_starts_with(span_of(folder->foreign_file + shared), ".bson.");
 }
 
 /* Metadata with no data beside it is a view, or else a sign that a file is lost. */
-static bool list_metadata(struct listing *listing, const struct entry *entry)
+static bool add_bare_metadata(struct folder *folder, const struct entry *entry,
+                              const struct metadata *metadata, const char *reason,
+                              struct failure *failure)
+{
+    struct file_name room;
+    struct collection collection = describe(entry, metadata, &room);
+    /* The buckets of a long name are cut and hashed apart from it, and are skipped where they lie.
+     */
+    if (metadata->is_time_series && strlen(BUCKETS_PREFIX) + entry->stem.length > MAX_STEM_LENGTH)
+        return true;
+    if (metadata->is_view) {
+        collection.kind = COLLECTION_VIEW;
+        return listing_add(&folder->dump.source.listing, collection, failure);
+    }
+    if (follows_foreign_bson(folder, entry)) {
+        collection.file = folder->foreign_file;
+        reason = folder->foreign_reason;
+    }
+    return add_unread(folder, collection, COLLECTION_LOST, reason, failure);
+}
+
+static bool list_metadata(struct folder *folder, const struct entry *entry, struct failure *failure)
 {
     if (has_bson(entry, "") || has_bson(entry, BUCKETS_PREFIX))
         return true;
     struct metadata metadata;
-    struct failure cause;
-    bool is_read = metadata_read(&metadata, entry->path, &cause);
-    struct source_skip skip = {name_of(listing, entry, &metadata), entry->path, NO_BSON};
-
-    /* NAME.bson.zst comes just before NAME.metadata.json, and is the better explanation. */
-    struct span rest = span_of(listing->foreign.file);
-    size_t shared = (size_t)(span_end(entry->stem) - entry->path);
-    if (strncmp(rest.data, entry->path, shared) == 0 &&
-        span_starts_with(span_after(rest, shared), ".bson.")) {
-        skip.file = listing->foreign.file;
-        skip.reason = listing->foreign.reason;
-    } else if (!is_read) {
-        failure_within(&cause, "it has no .bson file, and cannot be read");
-        skip.reason = cause.message;
+    if (metadata_read(&metadata, entry->path, failure)) {
+        bool ok = add_bare_metadata(folder, entry, &metadata, NO_BSON, failure);
+        metadata_free(&metadata);
+        return ok;
     }
-
-    /* The buckets of a long name are cut and hashed apart from it, and are skipped where they lie.
-     */
-    bool has_cut_buckets =
-        metadata.is_time_series && strlen(BUCKETS_PREFIX) + entry->stem.length > MAX_STEM_LENGTH;
-    bool ok = metadata.is_view || has_cut_buckets ||
-              catalog_lose(listing->catalog, skip, listing->failure);
-    metadata_free(&metadata);
-    return ok;
+    if (failure_is_environmental(failure) && entry->error != ENOENT)
+        return false;
+    struct failure loss;
+    failure_set(&loss, FAILURE_INPUT, "it has no .bson file, and cannot be read: %s",
+                failure_text(failure).text);
+    return add_bare_metadata(folder, entry, &metadata, loss.message, failure);
 }
 
-static bool add_collection(struct listing *listing, struct entry entry,
-                           const struct metadata *metadata)
+static bool add_collection(struct folder *folder, struct entry entry,
+                           const struct metadata *metadata, struct failure *failure)
 {
     bool is_buckets = span_drop_prefix(&entry.stem, BUCKETS_PREFIX) || metadata->is_time_series;
-    struct source_skip skip = {name_of(listing, &entry, metadata), entry.path, NULL};
-    struct stat status;
-    if (stat(entry.path, &status) != 0)
-        skip.reason = strerror(errno);
-    else if (S_ISREG(status.st_mode) && status.st_size == 0 &&
-             span_ends_with(span_of(entry.path), ".gz"))
-        skip.reason = NO_GZIP;
-    if (skip.reason)
-        return catalog_lose(listing->catalog, skip, listing->failure);
-    if (is_buckets) {
-        skip.reason = SKIP_BUCKETS;
-        return catalog_skip(listing->catalog, skip, listing->failure);
-    }
+    struct file_name room;
+    struct collection collection = describe(&entry, metadata, &room);
+    if (entry.error)
+        return add_unread(folder, collection, COLLECTION_LOST, strerror(entry.error), failure);
+    bool is_regular = S_ISREG(entry.status.st_mode);
+    uint64_t size = is_regular ? (uint64_t)entry.status.st_size : 0;
+    if (is_regular && size == 0 && span_ends_with(span_of(entry.path), ".gz"))
+        return add_unread(folder, collection, COLLECTION_LOST, NO_GZIP, failure);
+    if (is_buckets)
+        return add_unread(folder, collection, COLLECTION_SKIPPED, SKIP_BUCKETS, failure);
 
-    struct catalog_entry collection = {skip.collection, entry.path, metadata->has_collation};
-    struct dump_file file = {catalog_add(listing->catalog, collection, listing->failure),
-                             (uint64_t)status.st_size};
-    if (file.collection == NO_NAME)
-        return false;
-    buffer_add(listing->files, &file, sizeof file);
-    return buffer_check(listing->files, listing->failure);
+    struct source *source = &folder->dump.source;
+    struct part part = {.collection = listing_count(&source->listing),
+                        .size = size,
+                        .is_shareable = size > 0 && dump_is_shareable(size)};
+    folder->has_data = true;
+    source->is_pipe |= !is_regular;
+    buffer_add(&folder->parts, &part, sizeof part);
+    return buffer_check(&folder->parts, failure) &&
+           listing_add(&source->listing, collection, failure);
 }
 
-static bool list_bson(struct listing *listing, const struct entry *entry)
+static bool list_bson(struct folder *folder, const struct entry *entry, struct failure *failure)
 {
     struct metadata metadata;
-    enum step step = metadata_read_beside(&metadata, entry->path, listing->failure);
-    if (step == STEP_FAILED &&
-        !catalog_skip_metadata(listing->catalog, entry->path, listing->failure))
+    enum step step = metadata_read_beside(&metadata, entry->path, failure);
+    if (step == STEP_FAILED && !dump_skip_metadata(&folder->dump, entry->path, failure))
         return false;
     /* A collection that happens to be called oplog has metadata. */
     if (step == STEP_END && span_is(entry->stem, "oplog"))
-        return skip_file(listing, entry->path, SKIP_OPLOG);
-    listing->has_bson = true;
-    bool ok = add_collection(listing, *entry, &metadata);
+        return dump_skip(&folder->dump, entry->path, SKIP_OPLOG, failure);
+    bool ok = add_collection(folder, *entry, &metadata, failure);
     metadata_free(&metadata);
     return ok;
 }
@@ -165,99 +162,119 @@ static const char *describe_foreign_file(const char *path)
     if (!input_open(&input, path, UNPACK_GZIP, &ignored))
         return NULL;
     (void)input_need(&input, FOREIGN_HEAD_SIZE, &ignored);
-    const char *description = foreign_describe(input.window);
+    const char *description = foreign_recognise(input.window).description;
     input_close(&input);
     return description;
 }
 
-static bool list_stray(struct listing *listing, const char *path, bool is_regular)
+static bool list_stray(struct folder *folder, const struct entry *entry, struct failure *failure)
 {
-    const char *foreign = is_regular ? describe_foreign_file(path) : NULL;
-    if (foreign)
-        listing->foreign =
-            (struct source_skip){{"", ""}, catalog_keep(listing->catalog, span_of(path)), foreign};
-    return skip_file(listing, path, foreign ? foreign : "the file is no part of a dump");
+    bool is_regular = !entry->error && S_ISREG(entry->status.st_mode);
+    const char *foreign = is_regular ? describe_foreign_file(entry->path) : NULL;
+    if (!dump_skip(&folder->dump, entry->path, foreign ? foreign : "the file is no part of a dump",
+                   failure))
+        return false;
+    if (foreign) {
+        const struct listing *listing = &folder->dump.source.listing;
+        folder->foreign_file = listing_at(listing, listing_count(listing) - 1)->file;
+        folder->foreign_reason = foreign;
+    }
+    return true;
 }
 
-static bool list_folder(struct listing *listing, const char *folder, int depth);
+static bool list_folder(struct folder *folder, const char *path, int depth,
+                        struct failure *failure);
 
-static bool list_entry(struct listing *listing, const char *folder, const char *database,
-                       const char *name, int depth)
+static bool list_entry(struct folder *folder, const char *parent, const char *database,
+                       const char *name, int depth, struct failure *failure)
 {
     char path[PATH_MAX];
-    int length = snprintf(path, sizeof path, "%s%s%s", folder,
-                          span_ends_with(span_of(folder), "/") ? "" : "/", name);
-    if ((size_t)length >= sizeof path)
-        return failure_input(listing->failure, "%s: %s", path, strerror(ENAMETOOLONG));
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    int error = errno;
-    if (exists && S_ISDIR(status.st_mode))
-        return *name == '.' ? skip_file(listing, path, "the folder is hidden")
-                            : list_folder(listing, path, depth + 1);
+    if (!file_name_join(path, parent, name, failure))
+        return false;
+    struct entry entry = {.folder = parent,
+                          .database = database,
+                          .path = path,
+                          .stem = span_of(path + strlen(path) - strlen(name))};
+    entry.error = stat(path, &entry.status) == 0 ? 0 : errno;
+    if (!entry.error && S_ISDIR(entry.status.st_mode))
+        return *name == '.' ? dump_skip(&folder->dump, path, "the folder is hidden", failure)
+                            : list_folder(folder, path, depth + 1, failure);
 
-    struct entry entry = {folder, database, path, span_of(path + length - strlen(name))};
     span_drop_suffix(&entry.stem, ".gz");
     if (span_drop_suffix(&entry.stem, METADATA_SUFFIX))
-        return list_metadata(listing, &entry);
+        return list_metadata(folder, &entry, failure);
     if (span_drop_suffix(&entry.stem, ".bson"))
-        return list_bson(listing, &entry);
+        return list_bson(folder, &entry, failure);
     /* A broken link may have led to a whole database. */
-    if (!exists && *name != '.')
-        return failure_input(listing->failure, "%s: %s", path, strerror(error));
-    return list_stray(listing, path, exists && S_ISREG(status.st_mode));
-}
-
-/* What mongodump, file managers and Git leave in a folder holds no documents. */
-static int is_listed(const struct dirent *entry)
-{
-    static const char *const litter[] = {
-        ".",          "..",       "prelude.json",   "prelude.json.gz",
-        ".DS_Store",  "__MACOSX", "Thumbs.db",      "desktop.ini",
-        ".directory", ".git",     ".gitattributes", ".gitignore",
-        ".gitkeep",   ".keep"};
-    struct span name = span_of(entry->d_name);
-    for (size_t i = 0; i < COUNT_OF(litter); i++) {
-        if (span_is(name, litter[i]))
-            return false;
+    if (entry.error && *name != '.') {
+        errno = entry.error;
+        return failure_errno(failure, path);
     }
-    return !span_starts_with(name, "._") && !span_ends_with(name, ":Zone.Identifier");
+    return list_stray(folder, &entry, failure);
 }
 
-static bool list_folder(struct listing *listing, const char *folder, int depth)
+static bool list_folder(struct folder *folder, const char *path, int depth, struct failure *failure)
 {
-    if (depth > MAX_FOLDER_DEPTH)
-        return failure_input(listing->failure,
-                             "%s: folders nest deeper than in a dump; name the dump itself",
-                             folder);
-    char real_folder[PATH_MAX];
+    if (depth > MAX_FOLDER_DEPTH) {
+        failure_set(failure, FAILURE_LIMIT,
+                    "folders nest deeper than in a dump; name the dump itself");
+        return failure_locate(failure, ((struct place){path, PLACE_FILE, 0}));
+    }
+    char real_path[PATH_MAX];
     struct dirent **entries;
     int count =
-        realpath(folder, real_folder) ? scandir(folder, &entries, is_listed, alphasort) : -1;
+        realpath(path, real_path) ? scandir(path, &entries, file_name_is_listed, alphasort) : -1;
     if (count < 0)
-        return failure_input(listing->failure, "%s: %s", folder, strerror(errno));
+        return failure_errno(failure, path);
 
-    const char *database = strrchr(real_folder, '/') + 1;
+    const char *database = strrchr(real_path, '/') + 1;
     bool ok = true;
     for (int i = 0; i < count; i++) {
-        ok = ok && list_entry(listing, folder, database, entries[i]->d_name, depth);
+        ok = ok && list_entry(folder, path, database, entries[i]->d_name, depth, failure);
         free(entries[i]);
     }
     free((void *)entries);
     return ok;
 }
 
-bool list_dump(struct buffer *files, struct catalog *catalog, const char *folder,
-               struct failure *failure)
+static bool list(struct source *source, struct failure *failure)
 {
-    struct listing listing = {files, catalog, failure, .foreign.file = ""};
-    if (!list_folder(&listing, folder, 1))
+    struct folder *folder = (struct folder *)source;
+    if (!list_folder(folder, source->location, 1, failure))
         return false;
-    if (listing.has_bson || catalog->losses.length > 0)
+    if (folder->has_data)
         return true;
-    if (listing.foreign.reason)
-        return failure_input(failure, "%s: there is no .bson file in this folder; %s: %s", folder,
-                             listing.foreign.file, listing.foreign.reason);
-    return failure_input(failure, "%s: there is no .bson file in this folder, so it is not a dump",
-                         folder);
+    if (folder->foreign_file)
+        failure_set(failure, FAILURE_INPUT, "there is no .bson file in this folder; %s: %s",
+                    folder->foreign_file, folder->foreign_reason);
+    else
+        failure_set(failure, FAILURE_INPUT,
+                    "there is no .bson file in this folder, so it is not a dump");
+    return failure_locate(failure, ((struct place){source->location, PLACE_FILE, 0}));
+}
+
+static bool plan(struct source *source, const bool *wanted, size_t threads, struct buffer *parts,
+                 struct failure *failure)
+{
+    (void)threads;
+    const struct folder *folder = (struct folder *)source;
+    for (size_t i = 0; i < BUFFER_COUNT(folder->parts, struct part); i++) {
+        const struct part *part = &BUFFER_ITEMS(folder->parts, struct part)[i];
+        if (wanted[part->collection])
+            buffer_add(parts, part, sizeof *part);
+    }
+    return buffer_check(parts, failure);
+}
+
+static void close_folder(struct source *source)
+{
+    buffer_free(&((struct folder *)source)->parts);
+    dump_close(source);
+}
+
+struct source *dumps_open_folder(const struct source_options *options, struct failure *failure)
+{
+    static const struct source_methods methods = {
+        .list = list, .plan = plan, .scan = bson_scan_open, .close = close_folder};
+    return dump_create(sizeof(struct folder), &methods, options, failure);
 }

@@ -2,6 +2,7 @@
 
 #include "database/source.h"
 #include "io/foreign.h"
+#include "io/input.h"
 
 #include <limits.h>
 #include <unistd.h>
@@ -25,28 +26,64 @@ static void interpret(struct metadata *metadata)
         locale.type == BSON_TYPE_UTF8 && !span_is(value_text(locale), "simple");
 }
 
+/* Appends the first document that the scan gives. */
+static enum step copy_first(struct buffer *out, struct scan *scan, struct failure *failure)
+{
+    struct batch batch = {0};
+    struct outline outline = {0};
+    struct document document;
+    enum step step;
+    do
+        step = scan_next(scan, &batch, failure);
+    while (step == STEP_OK && batch_count(&batch) == 0);
+    if (batch_count(&batch) > 0)
+        step = batch_next(&batch, &document, &outline, failure);
+    if (step == STEP_OK)
+        buffer_add_span(out, document.bson);
+    outline_free(&outline);
+    batch_free(&batch);
+    return buffer_check(out, failure) ? step : STEP_FAILED;
+}
+
+static enum step read_first(struct buffer *out, struct source *text, struct failure *failure)
+{
+    if (!source_list(text, failure))
+        return STEP_FAILED;
+    if (listing_count(&text->listing) != 1)
+        return STEP_END;
+    const bool wanted = true;
+    struct buffer parts = {0};
+    struct scan *scan = source_plan(text, &wanted, 1, &parts, failure)
+                            ? source_scan(text, BUFFER_ITEMS(parts, struct part), failure)
+                            : NULL;
+    enum step step = scan ? copy_first(out, scan, failure) : STEP_FAILED;
+    scan_close(scan);
+    buffer_free(&parts);
+    return step;
+}
+
 bool metadata_parse(struct metadata *metadata, const char *name, struct span text,
                     struct failure *failure)
 {
     *metadata = (struct metadata){0};
-    const char *foreign = foreign_describe(text);
-    if (foreign)
-        return failure_input(failure, "%s: %s", name, foreign);
+    struct place place = {name, PLACE_FILE, 0};
+    const char *foreign = foreign_recognise(text).description;
+    if (foreign) {
+        failure_set(failure, FAILURE_INPUT, "%s", foreign);
+        return failure_locate(failure, place);
+    }
 
     struct source *source = source_open_text(name, text, failure);
-    struct document document;
-    enum step step = source ? source_next(source, &document, failure) : STEP_FAILED;
-    if (step == STEP_OK)
-        buffer_add_span(&metadata->bson, document.bson);
+    enum step step = source ? read_first(&metadata->bson, source, failure) : STEP_FAILED;
     source_close(source);
-    if (step == STEP_END)
-        return failure_input(failure, "%s: the file is empty", name);
-    if (step == STEP_FAILED || !buffer_check(&metadata->bson, failure)) {
-        metadata_free(metadata);
-        return false;
+    if (step == STEP_OK) {
+        interpret(metadata);
+        return true;
     }
-    interpret(metadata);
-    return true;
+    metadata_free(metadata);
+    if (step == STEP_END)
+        failure_set(failure, FAILURE_INPUT, "the file is empty");
+    return failure_locate(failure, place);
 }
 
 bool metadata_read(struct metadata *metadata, const char *path, struct failure *failure)
@@ -56,8 +93,10 @@ bool metadata_read(struct metadata *metadata, const char *path, struct failure *
     if (!input_open(&input, path, UNPACK_GZIP, failure))
         return false;
     enum step step = input_need(&input, MAX_DOCUMENT_SIZE + 1, failure);
-    if (step == STEP_OK)
-        failure_set(failure, FAILURE_INPUT, "%s: " TOO_LARGE, path);
+    if (step == STEP_OK) {
+        failure_set(failure, FAILURE_LIMIT, TOO_LARGE);
+        failure_at(failure, input_place(&input));
+    }
     bool ok = step == STEP_END && metadata_parse(metadata, path, input.window, failure);
     input_close(&input);
     return ok;
@@ -82,6 +121,15 @@ enum step metadata_read_beside(struct metadata *metadata, const char *bson_path,
             return metadata_read(metadata, path, failure) ? STEP_OK : STEP_FAILED;
     }
     return STEP_END;
+}
+
+struct collection metadata_collection(const struct metadata *metadata, struct collection_name name,
+                                      const char *file)
+{
+    return (struct collection){.name = name,
+                               .file = file,
+                               .metadata = buffer_span(&metadata->bson),
+                               .has_collation = metadata->has_collation};
 }
 
 void metadata_free(struct metadata *metadata)

@@ -4,12 +4,11 @@
 #define DATABASE_DUMPS_METADATA_H
 
 #include "base/buffer.h"
+#include "database/collection.h"
 #include "document/value.h"
 
 #define METADATA_SUFFIX ".metadata.json"
 #define BUCKETS_PREFIX "system.buckets."
-#define SKIP_BUCKETS "a time series is dumped as buckets, which are not documents"
-#define SKIP_OPLOG "an oplog holds changes, which are not applied"
 
 /* All zeros stands for no metadata. */
 struct metadata {
@@ -29,6 +28,10 @@ bool metadata_read(struct metadata *metadata, const char *path, struct failure *
  */
 enum step metadata_read_beside(struct metadata *metadata, const char *bson_path,
                                struct failure *failure);
+
+/* A plain collection that has this metadata, and points into it. */
+struct collection metadata_collection(const struct metadata *metadata, struct collection_name name,
+                                      const char *file);
 
 void metadata_free(struct metadata *metadata);
 

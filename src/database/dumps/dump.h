@@ -1,0 +1,74 @@
+/* What the three forms of a dump share as they are read. */
+#ifndef DATABASE_DUMPS_DUMP_H
+#define DATABASE_DUMPS_DUMP_H
+
+#include "database/back_end.h"
+#include "io/input.h"
+
+#include <pthread.h>
+
+#define SKIP_BUCKETS "a time series is dumped as buckets, which are not documents"
+#define SKIP_OPLOG "an oplog holds changes, which are not applied"
+/* Even gzip of nothing has a header. */
+#define NO_GZIP GZIP_CUT_OFF ": the file is empty"
+
+struct dump {
+    struct source source;
+    int patience_ms;
+    bool is_one_file;
+    uint64_t size;     /* of that file, or 0 if it is unknown */
+    struct input pipe; /* that file, if it cannot be opened again, until a scan takes it */
+    bool holds_pipe;
+};
+
+/* Allocates `size` bytes of zeros that start with a struct dump. */
+void *dump_create(size_t size, const struct source_methods *methods,
+                  const struct source_options *options, struct failure *failure);
+
+/* Takes over the input of a dump that is one file, and closes it if it can be opened again. */
+void dump_take_input(struct dump *dump, struct input *input, const char *path);
+
+void dump_close(struct source *source);
+
+/* Lists a file, or a part of one, that is no collection. */
+bool dump_skip(struct dump *dump, const char *file, const char *reason, struct failure *failure);
+
+/* Lists as skipped the metadata whose reading has just failed, unless the machine is at fault. */
+bool dump_skip_metadata(struct dump *dump, const char *file, struct failure *failure);
+
+/* Whether a file of this size gives enough batches for several threads. */
+static inline bool dump_is_shareable(uint64_t size)
+{
+    const unsigned usual_packing = 4;
+    return size == 0 || size > BATCH_BYTES / usual_packing;
+}
+
+/* A scan of one file. Threads take turns to fill their batches from it. */
+struct dump_scan {
+    struct scan scan;
+    /* Is called under the lock. STEP_END may leave the last documents in the batch. */
+    enum step (*fill)(struct dump_scan *scan, struct batch *batch, struct failure *failure);
+    struct input input;
+    size_t collection; /* of the batch that has just been filled */
+
+    /* Private. */
+    pthread_mutex_t lock;
+    uint64_t sequence;
+    uint64_t input_done;
+    bool is_over;
+    bool has_paused; /* and has read nothing since */
+    int patience_ms;
+    int64_t paused_at_ms;
+};
+
+/* Allocates `size` bytes of zeros that start with a struct dump_scan, whose input is the dump's
+ * pipe, or else the file from its start. The caller sets `fill` and `close`. */
+void *dump_scan_create(size_t size, struct dump *dump, const char *file, struct failure *failure);
+
+/* Call it before each read. True means that the read would wait, so the batch has been marked as
+ * paused, and must be given first. */
+bool dump_scan_pauses(struct dump_scan *scan, struct batch *batch);
+
+void dump_scan_close(struct scan *scan);
+
+#endif
