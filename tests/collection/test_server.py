@@ -1,4 +1,4 @@
-"""A real mongod and a real sharded cluster, and the embedded store beside them."""
+"""A real mongod and a real sharded cluster, and the store file beside them."""
 import datetime
 import functools
 import json
@@ -356,6 +356,77 @@ def test_an_audit_needs_only_to_read():
     assert b"secret" not in tap.oid("audit", uri, status=1).stdout
     assert "code 13" in tap.oid("insert", "--db", uri, "c", "{}", status=1).stderr
     assert "cannot log in" in tap.oid("audit", uri.replace("secret", "wrong"), status=2).stderr
+
+
+def ids_of_every_type():
+    """So many of most types that a range may well end at any of them."""
+    ids = [bson.MinKey(), bson.MaxKey(), None, True, False, float("nan"), float("inf"), "", {}]
+    for n in range(1, 301):
+        ids += [n, n + 0.5, bson.Int64(n << 40), bson.Decimal128(f"-{n}.1"), f"{'aB'[n % 2]}{n}",
+                {"k": f"{'cD'[n % 2]}{n}"}, n.to_bytes(2, "big"), bson.ObjectId(f"{n:024x}"),
+                datetime.datetime(1969 + n, 1, 1), bson.Timestamp(n, 1)]
+    random.Random(3).shuffle(ids)
+    return ids
+
+
+PAD = "x" * 12000  # with which those make 36 MB
+
+
+def read_in_parts(uri, collection, status=0):
+    """Checks that threads change nothing. Returns the documents, and how often each number of
+    threads made the server use the index on _id."""
+    def index_uses():
+        return sum(index["accesses"]["ops"] for index in collection.aggregate([{"$indexStats": {}}])
+                   if index["name"] == "_id_")
+
+    outputs, reports, uses = [], [], []
+    for threads in 1, 4:
+        where = uri, "--collection", collection.name, "--threads", threads
+        before = index_uses()
+        outputs.append(tap.oid("rewrite", *where, "--to", "hex", "-o", "bson").stdout)
+        uses.append(index_uses() - before)
+        reports.append(audited(*where, status=status))
+    assert outputs[0] == outputs[1], "the documents or their order differ"
+    tap.same(*reports)
+    documents = bson.decode_all(outputs[1])
+    tap.same(reports[1]["collections"][0]["documents"], len(documents))
+    return documents, uses
+
+
+def test_parallel_cursors_cover_every_id_once():
+    host, root = guarded_server()
+    root.large.command("createUser", "reader", pwd="secret", roles=["read"])
+    uri = f"mongodb://reader:secret@{host}/large"
+    for name, options, is_divided in (
+            ("plain", {}, True), ("collated", {"collation": {"locale": "en", "strength": 2}}, True),
+            ("capped", {"capped": True, "size": 1 << 26}, False),
+            ("clustered", {"clusteredIndex": {"key": {"_id": 1}, "unique": True}}, False)):
+        collection = root.large.create_collection(name, **options)
+        collection.insert_many({"_id": i, "n": n, "pad": PAD}
+                               for n, i in enumerate(ids_of_every_type()))
+        documents, uses = read_in_parts(uri, collection, status=None)
+        tap.same([found["n"] for found in documents],
+                 [found["n"] for found in collection.find({}, ["n"]).sort("_id")])
+        assert uses[1] >= 3 * uses[0] > 0 if is_divided else uses[1] == uses[0], (name, uses)
+        collection.drop()
+
+
+def test_parallel_cursors_give_both_copies_of_an_id_and_no_orphan():
+    _, uri, name = shard("large", {"k": 1}, {"k": 1})
+    client = pymongo.MongoClient(mongodb.cluster())
+    ids = ids_of_every_type()
+    copies = [(n, k) for n in range(len(ids)) for k in (0, 1)]
+    client.app.large.insert_many({"_id": ids[n], "n": n, "k": k, "pad": PAD[:6000]}
+                                 for n, k in copies)
+    shard0 = client.config.shards.find_one("shard0")["host"].partition("/")[2]
+    pymongo.MongoClient(shard0, directConnection=True).app.large.insert_many(
+        {"_id": -n - 1000, "n": -1, "k": 1} for n in range(100))
+
+    documents, uses = read_in_parts(uri, client.app[name], status=1)
+    tap.same(sorted((found["n"], found["k"]) for found in documents), copies)
+    assert uses[1] >= 3 * uses[0] > 0, uses
+    tap.same(audited(uri, "-c", name, status=1)["collections"][0]["duplicates"], len(ids))
+    client.app.large.drop()
 
 
 tap.run(tap.functions_in(globals()))
