@@ -43,9 +43,6 @@ static bool has_lost_a_member(const mongoc_client_t *client)
 
 static void disconnect(void *client)
 {
-    /* To end its sessions, the client would wait for a dead server. They expire by themselves. */
-    if (has_lost_a_member(client))
-        mongoc_client_reset(client);
     mongoc_client_destroy(client);
 }
 
@@ -84,9 +81,23 @@ bool server_ask_if_router(mongoc_client_t *client, bool *is_router, struct failu
     return true;
 }
 
+/* To end its sessions, each client would wait for a dead server, though only one may have seen it
+ * die. They expire by themselves. */
+static void abandon_sessions_if_lost(struct server *server)
+{
+    void **clients = BUFFER_ITEMS(server->live.idle, void *);
+    size_t count = BUFFER_COUNT(server->live.idle, void *);
+    bool has_lost = false;
+    for (size_t i = 0; i < count; i++)
+        has_lost |= has_lost_a_member(clients[i]);
+    for (size_t i = 0; has_lost && i < count; i++)
+        mongoc_client_reset(clients[i]);
+}
+
 static void server_close(struct source *source)
 {
     struct server *server = (struct server *)source;
+    abandon_sessions_if_lost(server);
     live_free(&server->live);
     mongoc_uri_destroy(server->uri);
     buffer_free(&server->ranges);

@@ -107,7 +107,7 @@ static size_t add_bound(struct buffer *bounds, struct value id)
     return start;
 }
 
-/* Ends a part at every `stride`th of the ids. */
+/* Ends a part at every `stride`th of the ids, but not at the last, which would leave a sliver. */
 static void add_ranges(struct planner *planner, size_t collection, struct span ids, uint64_t stride,
                        uint64_t bytes_per_id)
 {
@@ -119,7 +119,7 @@ static void add_ranges(struct planner *planner, size_t collection, struct span i
         struct value id = document_get(document_take(&ids), SPAN("_id"));
         if (!id.type || id.type == BSON_TYPE_MINKEY || id.type == BSON_TYPE_MAXKEY)
             continue;
-        if (++passed < stride)
+        if (++passed < stride || ids.length == 0)
             continue;
         add_part(planner, collection, passed * bytes_per_id, range);
         range.bounds = add_bound(bounds, id);
