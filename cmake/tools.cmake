@@ -25,7 +25,7 @@ endif()
 add_subdirectory(src/base)
 add_subdirectory(src/io)
 
-if(BSON_FOUND AND ISAL_FOUND AND SQLite3_FOUND)
+if(BSON_FOUND AND ISAL_FOUND AND SQLite3_FOUND AND XXHASH_FOUND)
   find_package(Threads REQUIRED)
   add_subdirectory(src/document)
   add_subdirectory(src/database)
@@ -35,8 +35,8 @@ if(BSON_FOUND AND ISAL_FOUND AND SQLite3_FOUND)
     message(NOTICE "Leaving out MongoDB servers: install libmongoc (libmongoc-dev).")
   endif()
 else()
-  message(NOTICE "Leaving out the commands for documents: install libbson, ISA-L, SQLite and "
-                 "pkg-config (libbson-dev libisal-dev libsqlite3-dev pkg-config).")
+  message(NOTICE "Leaving out the commands for documents: install libbson, ISA-L, SQLite, xxHash "
+                 "and pkg-config (libbson-dev libisal-dev libsqlite3-dev libxxhash-dev pkg-config).")
 endif()
 
 add_subdirectory(src/cli)

@@ -90,6 +90,16 @@ endif()
 
 # ---- The commands
 
+if(TARGET oid_grouping)
+  foreach(name grouping sorter)
+    add_executable(test_${name} grouping/test_${name}.c)
+    target_link_libraries(test_${name} PRIVATE testing oid_grouping)
+    suite(grouping/${name} threaded-commands COMMAND test_${name})
+  endforeach()
+else()
+  left_out(threaded-commands grouping "libbson, ISA-L, SQLite and xxHash")
+endif()
+
 bats_suites(commands cli/ids cli/manners cli/range cli/scan)
 
 if(TARGET oid-documents)
