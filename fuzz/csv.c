@@ -3,12 +3,16 @@
 
 #include <string.h>
 
+/* Text is not waited for, so whether a magic number further in is seen depends on the reads. Such a
+ * file is refused either way, but in other words. Blank lines fill the place where one could be. */
+#define BLANK_LINES 512
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    /* The search judges a quoted cell of several lines by as much of it as has been read, so input
-     * with quotes gets a header that ends the search. */
-    struct bytes prefix = memchr(data, '"', size) ? BYTES("\n\n\n\n\nx,_id,a.b,c,d,e,f,g,h,i,j\n")
-                                                  : BYTES("\n\n\n\n\nx");
-    fuzz_refills(product_read_documents, prefix, (struct bytes){data, size}, NULL);
+    uint8_t prefix[BLANK_LINES + 1];
+    memset(prefix, '\n', BLANK_LINES);
+    prefix[BLANK_LINES] = 'x';
+    fuzz_refills(product_read_documents, (struct bytes){prefix, sizeof prefix},
+                 (struct bytes){data, size}, NULL);
     return 0;
 }
