@@ -342,7 +342,7 @@ static enum step decode_chunk(struct export_scan *scan, struct chunk *chunk, str
 
     await_turn(gate, chunk->number);
     enum step step = STEP_END;
-    if (gate->is_closed || scan->scan.is_cancelled) {
+    if (gate->is_closed || (chunk->end == CHUNK_BREAKS && scan->scan.is_cancelled)) {
         gate->is_closed = true;
         batch->bytes.length = batch->entries.length = 0;
     } else if (tried != DECODED_BADLY && gate->leftover.length == 0 &&
