@@ -8,15 +8,15 @@
 
 static const struct operator_spec {
     const char *name;
-    enum test test;
+    enum filter_test test;
     bool negated;
     bool takes_list;
 } operators[] = {
-    {"$eq", TEST_IN, false, false},     {"$ne", TEST_IN, true, false},
-    {"$in", TEST_IN, false, true},      {"$nin", TEST_IN, true, true},
-    {"$gt", TEST_GT, false, false},     {"$gte", TEST_GTE, false, false},
-    {"$lt", TEST_LT, false, false},     {"$lte", TEST_LTE, false, false},
-    {"$type", TEST_TYPE, false, false}, {"$exists", TEST_EXISTS, false, false},
+    {"$eq", FILTER_IN, false, false},     {"$ne", FILTER_IN, true, false},
+    {"$in", FILTER_IN, false, true},      {"$nin", FILTER_IN, true, true},
+    {"$gt", FILTER_GT, false, false},     {"$gte", FILTER_GTE, false, false},
+    {"$lt", FILTER_LT, false, false},     {"$lte", FILTER_LTE, false, false},
+    {"$type", FILTER_TYPE, false, false}, {"$exists", FILTER_EXISTS, false, false},
 };
 #define EQUALITY (&operators[0])
 
@@ -40,7 +40,8 @@ static bool holds_operators(struct value value)
            !span_is(first.name, "$id") && !span_is(first.name, "$db");
 }
 
-static bool add_key(struct condition *condition, struct value operand, struct failure *failure)
+static bool add_key(struct filter_condition *condition, struct value operand,
+                    struct failure *failure)
 {
     if (operand.type == BSON_TYPE_UNDEFINED)
         return failure_refusal(failure, CODE_BAD_VALUE, "a filter cannot compare with undefined");
@@ -56,7 +57,7 @@ static int compare_keys(const void *a, const void *b)
     return span_compare(*(const struct span *)a, *(const struct span *)b);
 }
 
-static void settle_keys(struct condition *condition)
+static void settle_keys(struct filter_condition *condition)
 {
     struct span *keys = BUFFER_ITEMS(condition->keys, struct span);
     size_t count = BUFFER_COUNT(condition->keys, struct span);
@@ -73,7 +74,7 @@ static void settle_keys(struct condition *condition)
     condition->keys.length = distinct * sizeof *keys;
 }
 
-static bool add_list(struct condition *condition, const char *name, struct value list,
+static bool add_list(struct filter_condition *condition, const char *name, struct value list,
                      struct failure *failure)
 {
     if (list.type != BSON_TYPE_ARRAY)
@@ -100,7 +101,8 @@ static bool names_type(struct value operand, unsigned type)
            (operand.type == BSON_TYPE_DOUBLE && value_double(operand) == number);
 }
 
-static bool add_type(struct condition *condition, struct value operand, struct failure *failure)
+static bool add_type(struct filter_condition *condition, struct value operand,
+                     struct failure *failure)
 {
     if (operand.type != BSON_TYPE_UTF8 && key_class_of(operand.type) != KEY_NUMBER)
         return failure_refusal(failure, CODE_TYPE_MISMATCH, "$type needs a type's name or number");
@@ -118,7 +120,8 @@ static bool add_type(struct condition *condition, struct value operand, struct f
     return true;
 }
 
-static bool add_types(struct condition *condition, struct value operand, struct failure *failure)
+static bool add_types(struct filter_condition *condition, struct value operand,
+                      struct failure *failure)
 {
     if (operand.type != BSON_TYPE_ARRAY)
         return add_type(condition, operand, failure);
@@ -149,13 +152,14 @@ static bool is_false(struct filter *filter, struct value value)
 static bool add_condition(struct filter *filter, struct span path, const struct operator_spec *spec,
                           struct value operand, struct failure *failure)
 {
-    struct condition *condition = buffer_extend(&filter->conditions, sizeof *condition);
+    struct filter_condition *condition = buffer_extend(&filter->conditions, sizeof *condition);
     if (!condition)
         return failure_memory(failure);
-    *condition = (struct condition){.path = path, .test = spec->test, .negated = spec->negated};
-    if (spec->test == TEST_TYPE)
+    *condition =
+        (struct filter_condition){.path = path, .test = spec->test, .negated = spec->negated};
+    if (spec->test == FILTER_TYPE)
         return add_types(condition, operand, failure);
-    if (spec->test == TEST_EXISTS) {
+    if (spec->test == FILTER_EXISTS) {
         condition->negated = is_false(filter, operand);
         return buffer_check(&filter->scratch, failure);
     }
@@ -205,38 +209,39 @@ bool filter_add(struct filter *filter, struct span document, struct failure *fai
 
 /* A bound applies only within its own class, unless it is MinKey or MaxKey. NaN sorts lowest, but
  * compares only with itself. */
-static bool passes_range(enum test test, struct span key, struct span bound)
+static bool passes_range(enum filter_test test, struct span key, struct span bound)
 {
     uint8_t class = (uint8_t)*bound.data;
     int order = span_compare(key, bound);
     if (order == 0)
-        return test == TEST_GTE || test == TEST_LTE;
+        return test == FILTER_GTE || test == FILTER_LTE;
     if (class != KEY_MIN && class != KEY_MAX &&
         (*key.data != *bound.data || span_equal(key, NAN_KEY) || span_equal(bound, NAN_KEY)))
         return false;
-    return (order > 0) == (test == TEST_GT || test == TEST_GTE);
+    return (order > 0) == (test == FILTER_GT || test == FILTER_GTE);
 }
 
-static bool passes(struct filter *filter, const struct condition *condition, struct value value)
+static bool passes(struct filter *filter, const struct filter_condition *condition,
+                   struct value value)
 {
-    if (condition->test == TEST_EXISTS)
+    if (condition->test == FILTER_EXISTS)
         return value.type != TYPE_MISSING;
-    if (condition->test == TEST_TYPE)
+    if (condition->test == FILTER_TYPE)
         return filter_condition_has_type(condition, value.type);
 
     struct span key = key_of(filter, value);
     const struct span *keys = BUFFER_ITEMS(condition->keys, struct span);
     size_t count = BUFFER_COUNT(condition->keys, struct span);
-    if (condition->test != TEST_IN)
+    if (condition->test != FILTER_IN)
         return passes_range(condition->test, key, keys[0]);
     return count > 0 && bsearch(&key, keys, count, sizeof key, compare_keys);
 }
 
-static bool any_at(struct filter *filter, const struct condition *condition, struct value value,
-                   struct span path);
+static bool any_at(struct filter *filter, const struct filter_condition *condition,
+                   struct value value, struct span path);
 
 /* Each subdocument is searched for the path, and an index also picks its element. */
-static bool any_in_array(struct filter *filter, const struct condition *condition,
+static bool any_in_array(struct filter *filter, const struct filter_condition *condition,
                          struct span array, struct span path)
 {
     struct path_step step = path_step(path);
@@ -258,8 +263,8 @@ static bool any_in_array(struct filter *filter, const struct condition *conditio
 }
 
 /* Whether anything that `path` reaches from `value` passes. */
-static bool any_at(struct filter *filter, const struct condition *condition, struct value value,
-                   struct span path)
+static bool any_at(struct filter *filter, const struct filter_condition *condition,
+                   struct value value, struct span path)
 {
     if (path.data && value.type == BSON_TYPE_ARRAY)
         return any_in_array(filter, condition, value.bytes, path);
@@ -282,8 +287,9 @@ static bool any_at(struct filter *filter, const struct condition *condition, str
 
 bool filter_matches(struct filter *filter, struct span document)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(filter->conditions, struct condition); i++) {
-        const struct condition *condition = &BUFFER_ITEMS(filter->conditions, struct condition)[i];
+    for (size_t i = 0; i < BUFFER_COUNT(filter->conditions, struct filter_condition); i++) {
+        const struct filter_condition *condition =
+            &BUFFER_ITEMS(filter->conditions, struct filter_condition)[i];
         if (any_at(filter, condition, document_value(document), condition->path) ==
             condition->negated)
             return false;
@@ -293,8 +299,9 @@ bool filter_matches(struct filter *filter, struct span document)
 
 void filter_free(struct filter *filter)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(filter->conditions, struct condition); i++) {
-        struct condition *condition = &BUFFER_ITEMS(filter->conditions, struct condition)[i];
+    for (size_t i = 0; i < BUFFER_COUNT(filter->conditions, struct filter_condition); i++) {
+        struct filter_condition *condition =
+            &BUFFER_ITEMS(filter->conditions, struct filter_condition)[i];
         buffer_free(&condition->key_bytes);
         buffer_free(&condition->keys);
     }

@@ -5,12 +5,20 @@
 #include "base/buffer.h"
 #include "document/value.h"
 
-/* Equality is TEST_IN with one value. $ne, $nin and $exists: false are negations. */
-enum test { TEST_IN, TEST_GT, TEST_GTE, TEST_LT, TEST_LTE, TEST_TYPE, TEST_EXISTS };
+/* Equality is FILTER_IN with one value. $ne, $nin and $exists: false are negations. */
+enum filter_test {
+    FILTER_IN,
+    FILTER_GT,
+    FILTER_GTE,
+    FILTER_LT,
+    FILTER_LTE,
+    FILTER_TYPE,
+    FILTER_EXISTS
+};
 
-struct condition {
+struct filter_condition {
     struct span path;
-    enum test test;
+    enum filter_test test;
     bool negated;
     struct buffer key_bytes;
     struct buffer keys; /* spans: those of the operands, sorted and distinct */
@@ -34,7 +42,8 @@ static inline bool filter_check(const struct filter *filter, struct failure *fai
     return buffer_check(&filter->scratch, failure);
 }
 
-static inline bool filter_condition_has_type(const struct condition *condition, unsigned type)
+static inline bool filter_condition_has_type(const struct filter_condition *condition,
+                                             unsigned type)
 {
     return condition->types[type / 64] >> type % 64 & 1;
 }

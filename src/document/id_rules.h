@@ -6,7 +6,7 @@
 #include "database/collection.h"
 #include "document/value.h"
 
-#define IMMUTABLE_ID_ADVICE                                                                        \
+#define ID_RULES_IMMUTABLE                                                                         \
     "_id is immutable; to change it, delete the document and then insert it under the new "        \
     "_id, in one transaction"
 

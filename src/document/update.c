@@ -243,7 +243,7 @@ bool update_apply(struct buffer *out, const struct update *update, struct span s
     /* Here even 1 and 1.0 differ. */
     if (!value_identical(document_get(buffer_span(out), SPAN("_id")),
                          document_get(stored, SPAN("_id"))))
-        return failure_refusal(failure, CODE_IMMUTABLE_FIELD, IMMUTABLE_ID_ADVICE);
+        return failure_refusal(failure, CODE_IMMUTABLE_FIELD, ID_RULES_IMMUTABLE);
     return true;
 }
 
@@ -262,7 +262,7 @@ bool update_replace(struct buffer *out, struct span replacement, struct span sto
     size_t middle = out->length;
     key_append(out, new_id);
     if (!out->failed && !span_equal((struct span){out->data, middle}, buffer_since(out, middle)))
-        return failure_refusal(failure, CODE_IMMUTABLE_FIELD, IMMUTABLE_ID_ADVICE);
+        return failure_refusal(failure, CODE_IMMUTABLE_FIELD, ID_RULES_IMMUTABLE);
     out->length = 0;
     id_rules_build_with_id(out, replacement, new_id);
     return check_limits(out, failure);

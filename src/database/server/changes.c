@@ -55,7 +55,7 @@ static bool judge_change(const struct server_bulk *bulk, enum server_bulk_outcom
                            (unsigned long long)result->modified);
         return outcome == SERVER_BULK_DONE;
     }
-    const char *message = is_about_immutable_id(&error) ? IMMUTABLE_ID_ADVICE : error.message;
+    const char *message = is_about_immutable_id(&error) ? ID_RULES_IMMUTABLE : error.message;
     if (outcome == SERVER_BULK_UNREPLICATED) {
         failure_within(failure, "code %d: %s; and also", error.code, message);
         return false;

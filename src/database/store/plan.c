@@ -17,7 +17,7 @@ static struct span edge(unsigned byte)
     return (struct span){(const char *)&bytes[byte], 1};
 }
 
-static struct store_key_range range_of_types(const struct condition *condition)
+static struct store_key_range range_of_types(const struct filter_condition *condition)
 {
     unsigned lowest = KEY_MAX;
     unsigned highest = KEY_MIN;
@@ -31,11 +31,11 @@ static struct store_key_range range_of_types(const struct condition *condition)
     return (struct store_key_range){edge(lowest), edge(highest + 1)};
 }
 
-static struct store_key_range range_of_bound(const struct condition *condition)
+static struct store_key_range range_of_bound(const struct filter_condition *condition)
 {
     struct span bound = BUFFER_ITEMS(condition->keys, struct span)[0];
     unsigned class = (uint8_t)*bound.data;
-    if (condition->test == TEST_GT || condition->test == TEST_GTE)
+    if (condition->test == FILTER_GT || condition->test == FILTER_GTE)
         return (struct store_key_range){bound, edge((class == KEY_MIN ? KEY_MAX : class) + 1)};
     return (struct store_key_range){edge(class == KEY_MAX ? KEY_MIN : class), bound};
 }
@@ -43,18 +43,19 @@ static struct store_key_range range_of_bound(const struct condition *condition)
 struct store_plan store_plan_for(const struct filter *filter)
 {
     struct store_plan plan = {.range = {edge(KEY_MIN), edge(KEY_MAX)}, .count = 1};
-    for (size_t i = 0; i < BUFFER_COUNT(filter->conditions, struct condition); i++) {
-        const struct condition *condition = &BUFFER_ITEMS(filter->conditions, struct condition)[i];
+    for (size_t i = 0; i < BUFFER_COUNT(filter->conditions, struct filter_condition); i++) {
+        const struct filter_condition *condition =
+            &BUFFER_ITEMS(filter->conditions, struct filter_condition)[i];
         if (!span_is(condition->path, "_id") || condition->negated ||
-            condition->test == TEST_EXISTS)
+            condition->test == FILTER_EXISTS)
             continue;
-        if (condition->test == TEST_IN) {
+        if (condition->test == FILTER_IN) {
             plan.points = BUFFER_ITEMS(condition->keys, struct span);
             plan.count = BUFFER_COUNT(condition->keys, struct span);
             break;
         }
         struct store_key_range range =
-            condition->test == TEST_TYPE ? range_of_types(condition) : range_of_bound(condition);
+            condition->test == FILTER_TYPE ? range_of_types(condition) : range_of_bound(condition);
         if (span_compare(range.low, plan.range.low) > 0)
             plan.range.low = range.low;
         if (span_compare(range.high, plan.range.high) < 0)
