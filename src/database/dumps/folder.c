@@ -21,7 +21,7 @@ struct folder {
 };
 
 /* A file of the dump. */
-struct entry {
+struct dump_file {
     const char *folder;
     const char *database;
     const char *path;
@@ -30,14 +30,14 @@ struct entry {
     struct stat status;
 };
 
-static bool has_bson(const struct entry *entry, const char *prefix)
+static bool has_bson(const struct dump_file *file, const char *prefix)
 {
     static const char *const endings[] = {".bson", ".bson.gz"};
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         char path[PATH_MAX];
         struct stat status;
-        snprintf(path, sizeof path, "%s/%s%.*s%s", entry->folder, prefix, (int)entry->stem.length,
-                 entry->stem.data, endings[i]);
+        snprintf(path, sizeof path, "%s/%s%.*s%s", file->folder, prefix, (int)file->stem.length,
+                 file->stem.data, endings[i]);
         if (lstat(path, &status) == 0)
             return true;
     }
@@ -47,15 +47,15 @@ static bool has_bson(const struct entry *entry, const char *prefix)
 /* A plain file name is the collection's, as for mongorestore, even if the file was renamed. An
  * escaped one may have been cut, so the metadata knows better. The tools that record no name there
  * leave a + as it is, and later ones write it for a space. The result may point into `room`. */
-static struct collection describe(const struct entry *entry, const struct metadata *metadata,
+static struct collection describe(const struct dump_file *file, const struct metadata *metadata,
                                   struct file_name *room)
 {
-    bool is_escaped = span_has(entry->stem, '%') || span_has(entry->stem, '+');
+    bool is_escaped = span_has(file->stem, '%') || span_has(file->stem, '+');
     bool is_old = metadata->bson.length > 0 && !metadata->name;
-    *room = file_name_unescape(entry->stem, is_old ? '+' : ' ');
+    *room = file_name_unescape(file->stem, is_old ? '+' : ' ');
     const char *name = is_escaped && metadata->name ? metadata->name : room->text;
-    return metadata_collection(metadata, (struct collection_name){entry->database, name},
-                               entry->path);
+    return metadata_collection(metadata, (struct collection_name){file->database, name},
+                               file->path);
 }
 
 static bool add_unread(struct folder *folder, struct collection collection,
@@ -68,64 +68,65 @@ static bool add_unread(struct folder *folder, struct collection collection,
 }
 
 /* NAME.bson.zst comes just before NAME.metadata.json. */
-static bool follows_foreign_bson(const struct folder *folder, const struct entry *entry)
+static bool follows_foreign_bson(const struct folder *folder, const struct dump_file *file)
 {
-    size_t shared = (size_t)(span_end(entry->stem) - entry->path);
-    return folder->foreign_file && strncmp(folder->foreign_file, entry->path, shared) == 0 &&
+    size_t shared = (size_t)(span_end(file->stem) - file->path);
+    return folder->foreign_file && strncmp(folder->foreign_file, file->path, shared) == 0 &&
            span_starts_with(span_of(folder->foreign_file + shared), ".bson.");
 }
 
 /* Metadata with no data beside it is a view, or else a sign that a file is lost. */
-static bool add_bare_metadata(struct folder *folder, const struct entry *entry,
+static bool add_bare_metadata(struct folder *folder, const struct dump_file *file,
                               const struct metadata *metadata, const char *reason,
                               struct failure *failure)
 {
     struct file_name room;
-    struct collection collection = describe(entry, metadata, &room);
+    struct collection collection = describe(file, metadata, &room);
     /* The buckets of a long name are cut and hashed apart from it, and are skipped where they lie.
      */
-    if (metadata->is_time_series && strlen(BUCKETS_PREFIX) + entry->stem.length > MAX_STEM_LENGTH)
+    if (metadata->is_time_series && strlen(BUCKETS_PREFIX) + file->stem.length > MAX_STEM_LENGTH)
         return true;
     if (metadata->is_view) {
         collection.kind = COLLECTION_VIEW;
         return listing_add(&folder->dump.source.listing, collection, failure);
     }
-    if (follows_foreign_bson(folder, entry)) {
+    if (follows_foreign_bson(folder, file)) {
         collection.file = folder->foreign_file;
         reason = folder->foreign_reason;
     }
     return add_unread(folder, collection, COLLECTION_LOST, reason, failure);
 }
 
-static bool list_metadata(struct folder *folder, const struct entry *entry, struct failure *failure)
+static bool list_metadata(struct folder *folder, const struct dump_file *file,
+                          struct failure *failure)
 {
-    if (has_bson(entry, "") || has_bson(entry, BUCKETS_PREFIX))
+    if (has_bson(file, "") || has_bson(file, BUCKETS_PREFIX))
         return true;
     struct metadata metadata;
-    if (metadata_read(&metadata, entry->path, failure)) {
-        bool ok = add_bare_metadata(folder, entry, &metadata, NO_BSON, failure);
+    if (metadata_read(&metadata, file->path, failure)) {
+        bool ok = add_bare_metadata(folder, file, &metadata, NO_BSON, failure);
         metadata_free(&metadata);
         return ok;
     }
-    if (failure_is_environmental(failure) && entry->error != ENOENT)
+    if (failure_is_environmental(failure) && file->error != ENOENT)
         return false;
     struct failure loss;
     failure_set(&loss, FAILURE_INPUT, "it has no .bson file, and cannot be read: %s",
                 failure_text(failure).text);
-    return add_bare_metadata(folder, entry, &metadata, loss.message, failure);
+    return add_bare_metadata(folder, file, &metadata, loss.message, failure);
 }
 
-static bool add_collection(struct folder *folder, struct entry entry,
+static bool add_collection(struct folder *folder, struct dump_file file,
                            const struct metadata *metadata, struct failure *failure)
 {
-    bool is_buckets = span_drop_prefix(&entry.stem, BUCKETS_PREFIX) || metadata->is_time_series;
+    bool is_buckets = span_drop_prefix(&file.stem, BUCKETS_PREFIX) || metadata->is_time_series;
     struct file_name room;
-    struct collection collection = describe(&entry, metadata, &room);
-    if (entry.error)
-        return add_unread(folder, collection, COLLECTION_LOST, strerror(entry.error), failure);
-    bool is_regular = S_ISREG(entry.status.st_mode);
-    uint64_t size = is_regular ? (uint64_t)entry.status.st_size : 0;
-    if (is_regular && size == 0 && span_ends_with(span_of(entry.path), ".gz"))
+    struct collection collection = describe(&file, metadata, &room);
+    if (file.error)
+        return add_unread(folder, collection, COLLECTION_LOST, strerror(file.error), failure);
+    bool is_regular = S_ISREG(file.status.st_mode);
+    uint64_t size = is_regular ? (uint64_t)file.status.st_size : 0;
+    if (is_regular && size == 0 && span_ends_with(span_of(file.path), ".gz"))
         return add_unread(folder, collection, COLLECTION_LOST, NO_GZIP, failure);
     if (is_buckets)
         return add_unread(folder, collection, COLLECTION_SKIPPED, SKIP_BUCKETS, failure);
@@ -141,16 +142,16 @@ static bool add_collection(struct folder *folder, struct entry entry,
            listing_add(&source->listing, collection, failure);
 }
 
-static bool list_bson(struct folder *folder, const struct entry *entry, struct failure *failure)
+static bool list_bson(struct folder *folder, const struct dump_file *file, struct failure *failure)
 {
     struct metadata metadata;
-    enum step step = metadata_read_beside(&metadata, entry->path, failure);
-    if (step == STEP_FAILED && !dump_skip_metadata(&folder->dump, entry->path, failure))
+    enum step step = metadata_read_beside(&metadata, file->path, failure);
+    if (step == STEP_FAILED && !dump_skip_metadata(&folder->dump, file->path, failure))
         return false;
     /* A collection that happens to be called oplog has metadata. */
-    if (step == STEP_END && span_is(entry->stem, "oplog"))
-        return dump_skip(&folder->dump, entry->path, SKIP_OPLOG, failure);
-    bool ok = add_collection(folder, *entry, &metadata, failure);
+    if (step == STEP_END && span_is(file->stem, "oplog"))
+        return dump_skip(&folder->dump, file->path, SKIP_OPLOG, failure);
+    bool ok = add_collection(folder, *file, &metadata, failure);
     metadata_free(&metadata);
     return ok;
 }
@@ -167,11 +168,11 @@ static const char *describe_foreign_file(const char *path)
     return description;
 }
 
-static bool list_stray(struct folder *folder, const struct entry *entry, struct failure *failure)
+static bool list_stray(struct folder *folder, const struct dump_file *file, struct failure *failure)
 {
-    bool is_regular = !entry->error && S_ISREG(entry->status.st_mode);
-    const char *foreign = is_regular ? describe_foreign_file(entry->path) : NULL;
-    if (!dump_skip(&folder->dump, entry->path, foreign ? foreign : "the file is no part of a dump",
+    bool is_regular = !file->error && S_ISREG(file->status.st_mode);
+    const char *foreign = is_regular ? describe_foreign_file(file->path) : NULL;
+    if (!dump_skip(&folder->dump, file->path, foreign ? foreign : "the file is no part of a dump",
                    failure))
         return false;
     if (foreign) {
@@ -191,26 +192,26 @@ static bool list_entry(struct folder *folder, const char *parent, const char *da
     char path[PATH_MAX];
     if (!file_name_join(path, parent, name, failure))
         return false;
-    struct entry entry = {.folder = parent,
-                          .database = database,
-                          .path = path,
-                          .stem = span_of(path + strlen(path) - strlen(name))};
-    entry.error = stat(path, &entry.status) == 0 ? 0 : errno;
-    if (!entry.error && S_ISDIR(entry.status.st_mode))
+    struct dump_file file = {.folder = parent,
+                             .database = database,
+                             .path = path,
+                             .stem = span_of(path + strlen(path) - strlen(name))};
+    file.error = stat(path, &file.status) == 0 ? 0 : errno;
+    if (!file.error && S_ISDIR(file.status.st_mode))
         return *name == '.' ? dump_skip(&folder->dump, path, "the folder is hidden", failure)
                             : list_folder(folder, path, depth + 1, failure);
 
-    span_drop_suffix(&entry.stem, ".gz");
-    if (span_drop_suffix(&entry.stem, METADATA_SUFFIX))
-        return list_metadata(folder, &entry, failure);
-    if (span_drop_suffix(&entry.stem, ".bson"))
-        return list_bson(folder, &entry, failure);
+    span_drop_suffix(&file.stem, ".gz");
+    if (span_drop_suffix(&file.stem, METADATA_SUFFIX))
+        return list_metadata(folder, &file, failure);
+    if (span_drop_suffix(&file.stem, ".bson"))
+        return list_bson(folder, &file, failure);
     /* A broken link may have led to a whole database. */
-    if (entry.error && *name != '.') {
-        errno = entry.error;
+    if (file.error && *name != '.') {
+        errno = file.error;
         return failure_errno(failure, path);
     }
-    return list_stray(folder, &entry, failure);
+    return list_stray(folder, &file, failure);
 }
 
 static bool list_folder(struct folder *folder, const char *path, int depth, struct failure *failure)
