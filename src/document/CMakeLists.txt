@@ -11,6 +11,7 @@ add_library(oid_document STATIC
     text/number.c
     text/parser.c
     text/printer.c
+    text/quick.c
     text/script.c
     text/typed.c
     text/vectors.c

@@ -9,18 +9,18 @@
 #define MAX_ARGUMENTS 8
 
 struct arguments {
-    const struct constructor *constructor;
+    const struct call_constructor *constructor;
     struct value at[MAX_ARGUMENTS]; /* those not given are missing */
     size_t count;
 };
 
-struct constructor {
+struct call_constructor {
     const char *name;
     /* A letter for each argument of each form: s string, i integer, d double, b bytes, o object,
      * a array, t boolean, n null or undefined, * any. */
     const char *forms;
     bson_type_t (*make)(struct parser *parser, const struct arguments *arguments);
-    text_converter *from_text;
+    typed_converter *from_text;
 };
 
 static struct span text_or_empty(struct value value)
@@ -54,7 +54,7 @@ static bson_type_t call_long(struct parser *parser, const struct arguments *argu
     for (size_t i = 0; i < 2; i++) {
         int64_t half = value_integer(arguments->at[i]);
         if (half < INT32_MIN || half > UINT32_MAX)
-            return BAD_VALUE(parser, "each half of a Long must fit in 32 bits");
+            return GRAMMAR_BAD_VALUE(parser, "each half of a Long must fit in 32 bits");
         build_le32(&parser->out, (uint32_t)half);
     }
     return BSON_TYPE_INT64;
@@ -63,11 +63,11 @@ static bson_type_t call_long(struct parser *parser, const struct arguments *argu
 static bson_type_t call_objectid(struct parser *parser, const struct arguments *arguments)
 {
     if (arguments->count > 0)
-        return make_objectid(parser, value_text(arguments->at[0]));
+        return typed_objectid(parser, value_text(arguments->at[0]));
     objectid_t id;
     objectid_status_t status = objectid_new(&id);
     if (status != OBJECTID_OK)
-        return BAD_VALUE(parser, "%s", objectid_status_message(status));
+        return GRAMMAR_BAD_VALUE(parser, "%s", objectid_status_message(status));
     buffer_add(&parser->out, &id, sizeof id);
     return BSON_TYPE_OID;
 }
@@ -75,7 +75,7 @@ static bson_type_t call_objectid(struct parser *parser, const struct arguments *
 static bson_type_t call_date(struct parser *parser, const struct arguments *arguments)
 {
     if (arguments->at[0].type == BSON_TYPE_UTF8)
-        return make_date(parser, value_text(arguments->at[0]));
+        return typed_date(parser, value_text(arguments->at[0]));
     struct timespec now;
     timespec_get(&now, TIME_UTC);
     build_le64(&parser->out,
@@ -97,7 +97,7 @@ static bson_type_t call_datetime(struct parser *parser, const struct arguments *
     if (!fault && parts[6] % 1000 != 0)
         fault = "BSON holds nothing finer than milliseconds";
     if (fault)
-        return BAD_VALUE(parser, "bad datetime: %s", fault);
+        return GRAMMAR_BAD_VALUE(parser, "bad datetime: %s", fault);
     build_le64(&parser->out, (uint64_t)(calendar_to_seconds(&time) * 1000 + parts[6] / 1000));
     return BSON_TYPE_DATE_TIME;
 }
@@ -108,25 +108,26 @@ static bson_type_t call_encoded(struct parser *parser, const struct arguments *a
     const char *name = arguments->constructor->name;
     size_t text = arguments->at[0].type == BSON_TYPE_UTF8 ? 0 : 1;
     bool is_md5 = strcmp(name, "MD5") == 0;
-    return make_binary(parser, is_md5 ? BSON_SUBTYPE_MD5 : integer_or_zero(arguments->at[1 - text]),
-                       value_text(arguments->at[text]), is_md5 || strstr(name, "Hex"));
+    return typed_binary(parser,
+                        is_md5 ? BSON_SUBTYPE_MD5 : integer_or_zero(arguments->at[1 - text]),
+                        value_text(arguments->at[text]), is_md5 || strstr(name, "Hex"));
 }
 
 static bson_type_t call_buffer(struct parser *parser, const struct arguments *arguments)
 {
     if (arguments->count == 1)
-        return make_bytes(parser, arguments->at[0].bytes);
+        return vector_of_bytes(parser, arguments->at[0].bytes);
     struct span encoding = value_text(arguments->at[1]);
     if (!span_is(encoding, "hex") && !span_is(encoding, "base64"))
-        return BAD_VALUE(parser, "Buffer.from needs 'hex' or 'base64'");
-    return make_binary(parser, 0, value_text(arguments->at[0]), span_is(encoding, "hex"));
+        return GRAMMAR_BAD_VALUE(parser, "Buffer.from needs 'hex' or 'base64'");
+    return typed_binary(parser, 0, value_text(arguments->at[0]), span_is(encoding, "hex"));
 }
 
 static bson_type_t call_binary(struct parser *parser, const struct arguments *arguments)
 {
     int64_t subtype = integer_or_zero(arguments->at[1]);
     if (subtype != (uint8_t)subtype)
-        return BAD_VALUE(parser, "a binary subtype is from 0 to 255");
+        return GRAMMAR_BAD_VALUE(parser, "a binary subtype is from 0 to 255");
     build_binary(&parser->out, (uint8_t)subtype, value_binary(arguments->at[0]));
     return BSON_TYPE_BINARY;
 }
@@ -135,15 +136,15 @@ static bson_type_t call_binary(struct parser *parser, const struct arguments *ar
 static bson_type_t call_bytes(struct parser *parser, const struct arguments *arguments)
 {
     if (arguments->at[0].type == BSON_TYPE_ARRAY)
-        return make_bytes(parser, arguments->at[0].bytes);
-    pass_blanks(parser);
+        return vector_of_bytes(parser, arguments->at[0].bytes);
+    grammar_pass_blanks(parser);
     if (*parser->at != '[')
-        return expected(parser, "'['");
+        return grammar_expected(parser, "'['");
     size_t start = parser->out.length;
     struct span numbers;
-    if (!read_list(parser, ']') || !take_back(parser, start, &numbers))
+    if (!grammar_read_list(parser, ']') || !grammar_take_back(parser, start, &numbers))
         return TYPE_MISSING;
-    return make_bytes(parser, numbers);
+    return vector_of_bytes(parser, numbers);
 }
 
 static bson_type_t call_typed_array(struct parser *parser, const struct arguments *arguments)
@@ -154,28 +155,28 @@ static bson_type_t call_typed_array(struct parser *parser, const struct argument
 
 static bson_type_t call_int8_vector(struct parser *parser, const struct arguments *arguments)
 {
-    return make_int8_vector(parser, arguments->at[0].bytes);
+    return vector_of_int8(parser, arguments->at[0].bytes);
 }
 
 static bson_type_t call_float32_vector(struct parser *parser, const struct arguments *arguments)
 {
-    return make_float32_vector(parser, arguments->at[0].bytes);
+    return vector_of_float32(parser, arguments->at[0].bytes);
 }
 
 static bson_type_t call_bit_vector(struct parser *parser, const struct arguments *arguments)
 {
-    return make_bit_vector(parser, value_binary(arguments->at[0]),
-                           integer_or_zero(arguments->at[1]));
+    return vector_of_bits(parser, value_binary(arguments->at[0]),
+                          integer_or_zero(arguments->at[1]));
 }
 
 static bson_type_t call_timestamp(struct parser *parser, const struct arguments *arguments)
 {
     if (arguments->count == 2)
-        return make_timestamp(parser, arguments->at[0], arguments->at[1]);
+        return typed_timestamp(parser, arguments->at[0], arguments->at[1]);
     struct span object = arguments->at[0].bytes;
     bool has_two = document_count(object) == 2;
-    return make_timestamp(parser, has_two ? document_get(object, SPAN("t")) : MISSING_VALUE,
-                          document_get(object, SPAN("i")));
+    return typed_timestamp(parser, has_two ? document_get(object, SPAN("t")) : MISSING_VALUE,
+                           document_get(object, SPAN("i")));
 }
 
 static bson_type_t call_regex(struct parser *parser, const struct arguments *arguments)
@@ -191,22 +192,22 @@ static bson_type_t call_regex(struct parser *parser, const struct arguments *arg
         if (flags >> bit & 1)
             letters[options.length++] = python_flags[bit];
     }
-    return make_regex(parser, value_text(arguments->at[0]),
-                      options.length ? options : text_or_empty(arguments->at[1]));
+    return typed_regex(parser, value_text(arguments->at[0]),
+                       options.length ? options : text_or_empty(arguments->at[1]));
 }
 
 static bson_type_t call_javascript_regex(struct parser *parser, const struct arguments *arguments)
 {
-    return make_javascript_regex(parser, value_text(arguments->at[0]),
-                                 text_or_empty(arguments->at[1]));
+    return typed_javascript_regex(parser, value_text(arguments->at[0]),
+                                  text_or_empty(arguments->at[1]));
 }
 
 static bson_type_t call_code(struct parser *parser, const struct arguments *arguments)
 {
     struct span code = value_text(arguments->at[0]);
     if (arguments->at[1].type == BSON_TYPE_DOCUMENT)
-        return make_code_with_scope(parser, code, arguments->at[1].bytes);
-    return make_code(parser, code);
+        return typed_code_with_scope(parser, code, arguments->at[1].bytes);
+    return typed_code(parser, code);
 }
 
 /* After the collection and the id may come a database, and then an object of further fields. */
@@ -225,7 +226,8 @@ static bson_type_t call_dbref(struct parser *parser, const struct arguments *arg
     for (cursor_start(&field, has_fields ? last.bytes : EMPTY_DOCUMENT); cursor_next(&field);) {
         if (span_is(field.name, "$ref") || span_is(field.name, "$id") ||
             (has_database && span_is(field.name, "$db")))
-            return BAD_VALUE(parser, "the field '%s' occurs twice", utf8_excerpt(field.name).text);
+            return GRAMMAR_BAD_VALUE(parser, "the field '%s' occurs twice",
+                                     utf8_excerpt(field.name).text);
         build_field(&parser->out, field.name, field.value);
     }
     build_end_document(&parser->out, start);
@@ -234,26 +236,26 @@ static bson_type_t call_dbref(struct parser *parser, const struct arguments *arg
 
 static bson_type_t call_dbpointer(struct parser *parser, const struct arguments *arguments)
 {
-    return make_dbpointer(parser, arguments->at[0], arguments->at[1]);
+    return typed_dbpointer(parser, arguments->at[0], arguments->at[1]);
 }
 
-static const struct constructor constructors[] = {
+static const struct call_constructor constructors[] = {
     {"ObjectId", "(s)()", call_objectid, NULL},
     {"ISODate", "(s)()", call_date, NULL},
     {"datetime.datetime", "(iii)(iiii)(iiiii)(iiiiii)(iiiiiii)", call_datetime, NULL},
     {"ObjectID", "(s)()", call_objectid, NULL},
     {"Date", "(s)(i)()", call_date, NULL},
     {"DatetimeMS", "(i)", call_date, NULL},
-    {"Long", "(s)(i)(st)(ii)(iit)", call_long, make_int64},
-    {"NumberLong", "(s)(i)", call_with_text, make_int64},
-    {"Int64", "(i)", call_with_text, make_int64},
-    {"Int32", "(s)(i)", call_with_text, make_int32},
-    {"NumberInt", "(s)(i)", call_with_text, make_int32},
-    {"Double", "(s)(i)(d)", call_with_text, make_double},
-    {"Decimal128", "(s)(i)", call_with_text, make_decimal},
-    {"NumberDecimal", "(s)(i)", call_with_text, make_decimal},
-    {"UUID", "(s)", call_with_text, make_uuid},
-    {"BSONSymbol", "(s)", call_with_text, make_symbol},
+    {"Long", "(s)(i)(st)(ii)(iit)", call_long, typed_int64},
+    {"NumberLong", "(s)(i)", call_with_text, typed_int64},
+    {"Int64", "(i)", call_with_text, typed_int64},
+    {"Int32", "(s)(i)", call_with_text, typed_int32},
+    {"NumberInt", "(s)(i)", call_with_text, typed_int32},
+    {"Double", "(s)(i)(d)", call_with_text, typed_double},
+    {"Decimal128", "(s)(i)", call_with_text, typed_decimal},
+    {"NumberDecimal", "(s)(i)", call_with_text, typed_decimal},
+    {"UUID", "(s)", call_with_text, typed_uuid},
+    {"BSONSymbol", "(s)", call_with_text, typed_symbol},
     {"Binary.createFromBase64", "(s)(si)", call_encoded, NULL},
     {"Binary.createFromHexString", "(s)(si)", call_encoded, NULL},
     {"BinData", "(is)", call_encoded, NULL},
@@ -269,29 +271,29 @@ static const struct constructor constructors[] = {
     {"DBRef", "(s*)(s*s)(s*n)(s*o)(s*so)(s*no)", call_dbref, NULL},
     {"DBPointer", "(s*)", call_dbpointer, NULL},
     {"re.compile", "(s)(si)", call_regex, NULL},
-    {"LUUID", "(s)", call_with_text, make_python_uuid},
-    {"PYUUID", "(s)", call_with_text, make_python_uuid},
-    {"LegacyPythonUUID", "(s)", call_with_text, make_python_uuid},
-    {"JUUID", "(s)", call_with_text, make_java_uuid},
-    {"LegacyJavaUUID", "(s)", call_with_text, make_java_uuid},
-    {"CSUUID", "(s)", call_with_text, make_csharp_uuid},
-    {"NUUID", "(s)", call_with_text, make_csharp_uuid},
-    {"LegacyCSharpUUID", "(s)", call_with_text, make_csharp_uuid},
+    {"LUUID", "(s)", call_with_text, typed_python_uuid},
+    {"PYUUID", "(s)", call_with_text, typed_python_uuid},
+    {"LegacyPythonUUID", "(s)", call_with_text, typed_python_uuid},
+    {"JUUID", "(s)", call_with_text, typed_java_uuid},
+    {"LegacyJavaUUID", "(s)", call_with_text, typed_java_uuid},
+    {"CSUUID", "(s)", call_with_text, typed_csharp_uuid},
+    {"NUUID", "(s)", call_with_text, typed_csharp_uuid},
+    {"LegacyCSharpUUID", "(s)", call_with_text, typed_csharp_uuid},
     {"Binary.fromInt8Array", "(a)", call_int8_vector, NULL},
     {"Binary.fromFloat32Array", "(a)", call_float32_vector, NULL},
     {"Binary.fromPackedBits", "(b)(bi)", call_bit_vector, NULL},
     {"Int8Array", "(a)", call_typed_array, NULL},
     {"Float32Array", "(a)", call_typed_array, NULL},
     {"Uint8Array", "(a)(i)", call_bytes, NULL},
-    {"Symbol", "(s)", call_with_text, make_symbol},
-    {"ObjectId.createFromHexString", "(s)", call_with_text, make_objectid},
-    {"Long.fromString", "(s)", call_with_text, make_int64},
-    {"Long.fromNumber", "(i)", call_with_text, make_int64},
-    {"Long.fromBits", "(ii)(iit)", call_long, make_int64},
-    {"Decimal128.fromString", "(s)", call_with_text, make_decimal},
+    {"Symbol", "(s)", call_with_text, typed_symbol},
+    {"ObjectId.createFromHexString", "(s)", call_with_text, typed_objectid},
+    {"Long.fromString", "(s)", call_with_text, typed_int64},
+    {"Long.fromNumber", "(i)", call_with_text, typed_int64},
+    {"Long.fromBits", "(ii)(iit)", call_long, typed_int64},
+    {"Decimal128.fromString", "(s)", call_with_text, typed_decimal},
 };
 
-const struct constructor *find_constructor(struct span name)
+const struct call_constructor *call_find_constructor(struct span name)
 {
     for (size_t i = 0; i < COUNT_OF(constructors); i++) {
         if (span_is(name, constructors[i].name))
@@ -325,22 +327,23 @@ static bool fits_a_form(const struct arguments *arguments)
     return false;
 }
 
-bson_type_t read_call(struct parser *parser, const struct constructor *constructor)
+bson_type_t call_read(struct parser *parser, const struct call_constructor *constructor)
 {
     /* mongoexport's CSV, and text pasted from it, has no quotes around an id. */
-    struct span bare = {parser->at + 1, span_run(span_after(rest_of(parser), 1), ascii_is_alnum)};
+    struct span bare = {parser->at + 1,
+                        span_run(span_after(grammar_rest(parser), 1), ascii_is_alnum)};
     if (constructor->make == call_objectid && bare.length > 0 && *span_end(bare) == ')') {
         parser->at = span_end(bare) + 1;
-        return make_objectid(parser, bare);
+        return typed_objectid(parser, bare);
     }
 
     size_t start = parser->out.length;
     int outer_keyword_depth = parser->keyword_depth;
     parser->keyword_depth = constructor->make == call_dbref ? parser->depth + 1 : 0;
-    bool is_whole = read_list(parser, ')');
+    bool is_whole = grammar_read_list(parser, ')');
     parser->keyword_depth = outer_keyword_depth;
     struct span list;
-    if (!is_whole || !take_back(parser, start, &list))
+    if (!is_whole || !grammar_take_back(parser, start, &list))
         return TYPE_MISSING;
 
     struct arguments arguments = {.constructor = constructor};
@@ -353,6 +356,7 @@ bson_type_t read_call(struct parser *parser, const struct constructor *construct
             arguments.at[arguments.count++] = argument.value;
     }
     if (!fits_a_form(&arguments))
-        return BAD_VALUE(parser, "%s(...) does not take these arguments", constructor->name);
+        return GRAMMAR_BAD_VALUE(parser, "%s(...) does not take these arguments",
+                                 constructor->name);
     return constructor->make(parser, &arguments);
 }

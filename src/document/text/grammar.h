@@ -6,35 +6,46 @@
 #include "document/builder.h"
 #include "document/text/parser.h"
 
-#define BAD_SYNTAX(parser, where, ...)                                                             \
-    (failure_set((parser)->failure, 0, __VA_ARGS__), (parser)->fault_at = (where),                 \
-     (parser)->fault = FAULT_SYNTAX, TYPE_MISSING)
+/* These set the failure, and are TYPE_MISSING, which is also false. */
+#define GRAMMAR_FAIL(parser, kind, which, where, ...)                                              \
+    (failure_set((parser)->failure, (kind), __VA_ARGS__), (parser)->fault_at = (where),            \
+     (parser)->fault = (which), TYPE_MISSING)
+#define GRAMMAR_BAD_SYNTAX(parser, where, ...)                                                     \
+    GRAMMAR_FAIL(parser, FAILURE_INPUT, FAULT_SYNTAX, where, __VA_ARGS__)
+/* The place of these three is filled in by whoever knows where the value began. */
+#define GRAMMAR_BAD_VALUE(parser, ...)                                                             \
+    GRAMMAR_FAIL(parser, FAILURE_INPUT, FAULT_VALUE, NULL, __VA_ARGS__)
+#define GRAMMAR_PAST_LIMIT(parser, message)                                                        \
+    GRAMMAR_FAIL(parser, FAILURE_LIMIT, FAULT_VALUE, NULL, message)
+#define GRAMMAR_NO_MEMORY(parser)                                                                  \
+    GRAMMAR_FAIL(parser, FAILURE_MEMORY, FAULT_VALUE, NULL, "out of memory")
 
-/* Its place is filled in by whoever knows where the value began. */
-#define BAD_VALUE(parser, ...)                                                                     \
-    (failure_set((parser)->failure, 0, __VA_ARGS__), (parser)->fault_at = NULL,                    \
-     (parser)->fault = FAULT_VALUE, TYPE_MISSING)
+/* quick.c: the commonest JSON */
+/* Reads a whole document just as the general parser would. If it returns false, the document may
+ * still be good, and the parser must be started afresh. */
+bool quick_read_document(struct parser *parser);
 
 /* parser.c: structure */
-bson_type_t read_value(struct parser *parser);
-bson_type_t expected(struct parser *parser, const char *what);
+bson_type_t grammar_read_value(struct parser *parser);
+/* Fails, saying that `what` should have come next. */
+bson_type_t grammar_expected(struct parser *parser, const char *what);
 /* Reads values up to the closing mark, as an array. */
-bson_type_t read_list(struct parser *parser, char closing);
+bson_type_t grammar_read_list(struct parser *parser, char closing);
 /* Steps over `mark` and the blanks around it. */
-bool pass_mark(struct parser *parser, const char *mark);
+bool grammar_pass_mark(struct parser *parser, const char *mark);
 
 /* How Python spells the fields of something other than a dict. */
-struct pair_syntax {
+struct grammar_pair_syntax {
     const char *before, *between, *after;
     char closing;
 };
 /* Reads names and values as a document, and stops at the closing mark. */
-bson_type_t read_pairs(struct parser *parser, const struct pair_syntax *syntax);
+bson_type_t grammar_read_pairs(struct parser *parser, const struct grammar_pair_syntax *syntax);
 
 /* Moves the output from `start` on to the scratch buffer, to be rewritten as a typed value. */
-bool take_back(struct parser *parser, size_t start, struct span *bytes);
+bool grammar_take_back(struct parser *parser, size_t start, struct span *bytes);
 
-static inline void pass_blanks(struct parser *parser)
+static inline void grammar_pass_blanks(struct parser *parser)
 {
     if (*parser->at <= ' ' || *parser->at == '/') {
         bool has_comments = parser->dialect == ANY_DIALECT;
@@ -45,95 +56,60 @@ static inline void pass_blanks(struct parser *parser)
     }
 }
 
-static inline bool is_word_character(char c)
+static inline bool grammar_is_word_character(char c)
 {
     return ascii_is_alnum(c) || c == '_' || c == '$' || c == '.' || (c & 0x80);
 }
 
-static inline struct span rest_of(const struct parser *parser)
+static inline struct span grammar_rest(const struct parser *parser)
 {
     return span_between(parser->at, parser->end);
 }
 
 /* literals.c: strings, numbers and regular expressions */
-bool starts_string(const struct parser *parser);
+bool literal_starts_string(const struct parser *parser);
 /* Appends the characters of one quoted text, with no length or terminator. */
-bool read_quoted(struct parser *parser);
-bson_type_t read_string(struct parser *parser);
-bson_type_t read_number(struct parser *parser);
-bson_type_t read_regex(struct parser *parser);
+bool literal_read_quoted(struct parser *parser);
+bson_type_t literal_read_string(struct parser *parser);
+bson_type_t literal_read_number(struct parser *parser);
+bson_type_t literal_read_regex(struct parser *parser);
 /* Node's 2024-03-05T10:00:00.000Z and <Buffer 01 02>. */
-bson_type_t read_bare_date(struct parser *parser);
-bson_type_t read_node_buffer(struct parser *parser);
-
-/* How many bytes come before a quote, a backslash, a control character or one above 127. */
-static inline size_t plain_run(const char *text, char quote)
-{
-    /* Eight bytes at a time. Subtracting 1 sets the top bit of a zero byte; what it borrows can
-     * only disturb later bytes. The NUL after the text ends the search. */
-    const uint64_t ones = UINT64_C(0x0101010101010101);
-    for (size_t length = 0;; length += 8) {
-        uint64_t word = value_load64(text + length);
-        uint64_t stops = ((word ^ ones * (uint8_t)quote) - ones) | ((word ^ ones * '\\') - ones) |
-                         (word - ones * ' ') | word;
-        stops &= ones * 0x80;
-        if (stops)
-            return length + (size_t)__builtin_ctzll(stops) / 8;
-    }
-}
-
-/* The common case: a short text in double quotes with nothing to decode. It is copied at a fixed
- * size, which needs no call, to `gap` bytes past the output's end, and gets a NUL. Returns its
- * place, with `*length` set, or NULL if it is not such a text. */
-static inline char *read_short_plain(struct parser *parser, size_t gap, size_t *length)
-{
-    const char *text = parser->at + 1;
-    struct buffer *out = &parser->out;
-    size_t count = plain_run(text, '"');
-    if (text[count] != '"' || count > PARSER_LOOKAHEAD ||
-        out->capacity - out->length <= gap + PARSER_LOOKAHEAD + 1)
-        return NULL;
-    char *room = out->data + out->length;
-    out->length += gap + count + 1;
-    parser->at = text + count + 1;
-    memcpy(room + gap, text, PARSER_LOOKAHEAD);
-    room[gap + count] = '\0';
-    *length = count;
-    return room;
-}
+bson_type_t literal_read_bare_date(struct parser *parser);
+bson_type_t literal_read_node_buffer(struct parser *parser);
 
 /* typed.c: the values that Extended JSON and the shells both spell as text */
-typedef bson_type_t text_converter(struct parser *parser, struct span text);
-text_converter make_objectid, make_int32, make_int64, make_double, make_decimal, make_date,
-    make_uuid, make_python_uuid, make_java_uuid, make_csharp_uuid, make_symbol, make_code;
-bson_type_t make_binary(struct parser *parser, int64_t subtype, struct span text, bool is_hex);
-bson_type_t make_regex(struct parser *parser, struct span pattern, struct span options);
-bson_type_t make_javascript_regex(struct parser *parser, struct span pattern, struct span flags);
-bson_type_t make_timestamp(struct parser *parser, struct value time, struct value increment);
-bson_type_t make_code_with_scope(struct parser *parser, struct span code, struct span scope);
-bson_type_t make_dbpointer(struct parser *parser, struct value name, struct value id);
+typedef bson_type_t typed_converter(struct parser *parser, struct span text);
+typed_converter typed_objectid, typed_int32, typed_int64, typed_double, typed_decimal, typed_date,
+    typed_uuid, typed_python_uuid, typed_java_uuid, typed_csharp_uuid, typed_symbol, typed_code;
+bson_type_t typed_binary(struct parser *parser, int64_t subtype, struct span text, bool is_hex);
+bson_type_t typed_regex(struct parser *parser, struct span pattern, struct span options);
+bson_type_t typed_javascript_regex(struct parser *parser, struct span pattern, struct span flags);
+bson_type_t typed_timestamp(struct parser *parser, struct value time, struct value increment);
+bson_type_t typed_code_with_scope(struct parser *parser, struct span code, struct span scope);
+bson_type_t typed_dbpointer(struct parser *parser, struct value name, struct value id);
 
 /* wrappers.c: Extended JSON */
-/* Reads a wrapper such as {"$oid":"..."} in one go. False if it is not spelt just so. */
-bool read_compact_wrapper(struct parser *parser, bson_type_t *type);
+/* Reads a wrapper of one string, such as {"$uuid":"..."}, in one go. It returns false, having read
+ * nothing, if the text has any other shape. */
+bool wrapper_read_compact(struct parser *parser, bson_type_t *type);
 /* Turns the object just written at `start` into the value that it stands for, if any. */
-bson_type_t unwrap(struct parser *parser, size_t start);
+bson_type_t wrapper_unwrap(struct parser *parser, size_t start);
 
 /* vectors.c: binary data from a BSON array of numbers */
-bson_type_t make_bytes(struct parser *parser, struct span numbers);
-bson_type_t make_int8_vector(struct parser *parser, struct span numbers);
-bson_type_t make_float32_vector(struct parser *parser, struct span numbers);
+bson_type_t vector_of_bytes(struct parser *parser, struct span numbers);
+bson_type_t vector_of_int8(struct parser *parser, struct span numbers);
+bson_type_t vector_of_float32(struct parser *parser, struct span numbers);
 /* The last `padding` bits of the bytes are not part of the vector. */
-bson_type_t make_bit_vector(struct parser *parser, struct span bytes, int64_t padding);
+bson_type_t vector_of_bits(struct parser *parser, struct span bytes, int64_t padding);
 
 /* calls.c: constructors */
-struct constructor;
-/* NULL if there is none of that name. */
-const struct constructor *find_constructor(struct span name);
+struct call_constructor;
+/* Returns NULL if there is none of that name. */
+const struct call_constructor *call_find_constructor(struct span name);
 /* Starts at the opening parenthesis. */
-bson_type_t read_call(struct parser *parser, const struct constructor *constructor);
+bson_type_t call_read(struct parser *parser, const struct call_constructor *constructor);
 
 /* words.c: whatever starts with a word */
-bson_type_t read_word(struct parser *parser);
+bson_type_t word_read(struct parser *parser);
 
 #endif

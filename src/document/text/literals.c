@@ -1,9 +1,10 @@
 /* Strings, numbers and regular expressions, as JSON, JavaScript and Python spell them. */
 #include "base/utf8.h"
+#include "document/text/blocks.h"
 #include "document/text/grammar.h"
 #include "document/text/number.h"
 
-bool starts_string(const struct parser *parser)
+bool literal_starts_string(const struct parser *parser)
 {
     const char *at = parser->at;
     if (*at == 'b' || *at == 'u') /* Python's bytes, and Python 2's text */
@@ -25,7 +26,7 @@ static bool take_utf16(struct parser *parser, uint32_t *code_point)
 {
     if (!take_hex(parser, 4, code_point))
         return false;
-    if ((*code_point & 0xfc00) != 0xd800 || !span_starts_with(rest_of(parser), "\\u"))
+    if ((*code_point & 0xfc00) != 0xd800 || !span_starts_with(grammar_rest(parser), "\\u"))
         return true;
     uint32_t low;
     parser->at += 2;
@@ -65,47 +66,48 @@ static bool read_escape(struct parser *parser, bool is_bytes)
     uint32_t code_point;
     if (!take_escape(parser, &code_point) || code_point > (is_bytes ? 0xff : 0x10ffff) ||
         (code_point >= 0xd800 && code_point < 0xe000)) {
-        return BAD_SYNTAX(parser, start, "the escape '%s' is incomplete, or means no character",
-                          utf8_excerpt(span_between(start, parser->at)).text);
+        return GRAMMAR_BAD_SYNTAX(parser, start,
+                                  "the escape '%s' is incomplete, or means no character",
+                                  utf8_excerpt(span_between(start, parser->at)).text);
     }
     char bytes[UTF8_MAX_LENGTH] = {(char)code_point};
     buffer_add(&parser->out, bytes, is_bytes ? 1 : utf8_encode(bytes, code_point));
     return true;
 }
 
-/* A byte at which plain_run stopped, other than the closing quote. */
+/* A byte at which block_plain_run stopped, other than the closing quote. */
 static bool read_special(struct parser *parser, const char *opening)
 {
     char byte = *parser->at;
     if (byte == '\\')
         return read_escape(parser, *opening == 'b');
     if (byte == '\0')
-        return expected(parser, "a string's closing quote");
+        return grammar_expected(parser, "a string's closing quote");
     if ((byte == '\n' || byte == '\r') && *opening != '`')
-        return BAD_SYNTAX(parser, opening, "this string has no closing quote on its line");
+        return GRAMMAR_BAD_SYNTAX(parser, opening, "this string has no closing quote on its line");
 
     uint32_t code_point;
-    size_t length = utf8_decode(&code_point, rest_of(parser));
+    size_t length = utf8_decode(&code_point, grammar_rest(parser));
     if (length == 0)
-        return BAD_SYNTAX(parser, parser->at,
-                          "the byte 0x%02x is not UTF-8; convert the text with iconv",
-                          (uint8_t)byte);
+        return GRAMMAR_BAD_SYNTAX(parser, parser->at,
+                                  "the byte 0x%02x is not UTF-8; convert the text with iconv",
+                                  (uint8_t)byte);
     buffer_add(&parser->out, parser->at, length);
     parser->at += length;
     return true;
 }
 
-bool read_quoted(struct parser *parser)
+bool literal_read_quoted(struct parser *parser)
 {
     const char *opening = parser->at;
     parser->at += ascii_is_letter(*opening);
     char quote = *parser->at++;
     for (;;) {
-        size_t length = plain_run(parser->at, quote);
+        size_t length = block_plain_run(parser->at, quote);
         buffer_add(&parser->out, parser->at, length);
         parser->at += length;
         if (parser->out.length - parser->origin > 2 * MAX_DOCUMENT_SIZE)
-            return BAD_VALUE(parser, TOO_LARGE);
+            return GRAMMAR_PAST_LIMIT(parser, TOO_LARGE);
         if (*parser->at == quote) {
             parser->at++;
             return true;
@@ -122,16 +124,16 @@ static bool string_goes_on(struct parser *parser)
     if (*parser->at == ',' || parser->dialect == JSON_ONLY)
         return false;
     const char *piece_end = parser->at;
-    pass_blanks(parser);
+    grammar_pass_blanks(parser);
     if (*parser->at != '+')
-        return parser->looks_like_python && starts_string(parser) &&
+        return parser->looks_like_python && literal_starts_string(parser) &&
                span_has(span_between(piece_end, parser->at), '\n');
     parser->at++;
-    pass_blanks(parser);
+    grammar_pass_blanks(parser);
     return true;
 }
 
-bson_type_t read_string(struct parser *parser)
+bson_type_t literal_read_string(struct parser *parser)
 {
     bool in_parentheses = *parser->at == '('; /* as Python puts them around the pieces of bytes */
     parser->at += in_parentheses;
@@ -141,14 +143,14 @@ bson_type_t read_string(struct parser *parser)
     if (is_bytes)
         buffer_add_byte(&parser->out, BSON_SUBTYPE_BINARY);
     do {
-        if (!starts_string(parser) || (*parser->at == 'b') != is_bytes)
-            return expected(parser, "a string");
-        if (!read_quoted(parser))
+        if (!literal_starts_string(parser) || (*parser->at == 'b') != is_bytes)
+            return grammar_expected(parser, "a string");
+        if (!literal_read_quoted(parser))
             return TYPE_MISSING;
     } while (string_goes_on(parser));
 
     if (in_parentheses && *parser->at != ')')
-        return expected(parser, "')'");
+        return grammar_expected(parser, "')'");
     parser->at += in_parentheses;
     if (is_bytes)
         build_set_length(&parser->out, start, parser->out.length - start - LENGTH_SIZE - 1);
@@ -172,25 +174,25 @@ static bool is_printed_double(double number, struct span integer)
     return span_equal(to_scientific(text).digits, integer);
 }
 
-bson_type_t read_number(struct parser *parser)
+bson_type_t literal_read_number(struct parser *parser)
 {
     const char *start = parser->at;
     const char *digits = start + (*start == '-');
     if (!ascii_is_digit(*digits))
-        return read_word(parser);
+        return word_read(parser);
 
     const char *at = digits;
     while (ascii_is_digit(*at))
         at++;
     const char *whole_end = at;
     if (*at == '-' && parser->dialect == ANY_DIALECT)
-        return read_bare_date(parser);
-    while (is_word_character(*at) || ((*at == '-' || *at == '+') && (at[-1] | 0x20) == 'e'))
+        return literal_read_bare_date(parser);
+    while (grammar_is_word_character(*at) || ((*at == '-' || *at == '+') && (at[-1] | 0x20) == 'e'))
         at++;
     parser->at = at;
     if (at == whole_end + 1 && parser->dialect == ANY_DIALECT) {
         if (*whole_end == 'n') /* JavaScript's BigInt */
-            return make_int64(parser, span_between(start, whole_end));
+            return typed_int64(parser, span_between(start, whole_end));
         if (*whole_end == 'L' && parser->looks_like_python)
             at--; /* Python 2's long */
     }
@@ -199,27 +201,28 @@ bson_type_t read_number(struct parser *parser)
     bool is_whole = at == whole_end;
     if ((*digits == '0' && whole_end > digits + 1) ||
         (*whole_end == '.' && !ascii_is_digit(whole_end[1])))
-        return BAD_SYNTAX(parser, start, "'%s' is not a number; put text in quotes",
-                          utf8_excerpt(text).text);
+        return GRAMMAR_BAD_SYNTAX(parser, start, "'%s' is not a number; put text in quotes",
+                                  utf8_excerpt(text).text);
 
     int64_t integer;
     if (is_whole && !span_is(text, "-0") && parse_integer(&integer, text))
         return build_integer(&parser->out, integer);
     double number;
     if (!parse_double(&number, text))
-        return BAD_SYNTAX(parser, start,
-                          "'%s' is not a number that a double can hold; put text in quotes, and an "
-                          "id in ObjectId('...')",
-                          utf8_excerpt(text).text);
+        return GRAMMAR_BAD_SYNTAX(
+            parser, start,
+            "'%s' is not a number that a double can hold; put text in quotes, and an "
+            "id in ObjectId('...')",
+            utf8_excerpt(text).text);
     if (is_whole && !is_printed_double(number, text))
-        return BAD_VALUE(parser,
-                         "%s does not fit in 64 bits; write it as a string or a $numberDecimal",
-                         utf8_excerpt(text).text);
+        return GRAMMAR_BAD_VALUE(
+            parser, "%s does not fit in 64 bits; write it as a string or a $numberDecimal",
+            utf8_excerpt(text).text);
     build_double(&parser->out, number);
     return BSON_TYPE_DOUBLE;
 }
 
-bson_type_t read_regex(struct parser *parser)
+bson_type_t literal_read_regex(struct parser *parser)
 {
     const char *start = parser->at++;
     for (bool in_class = false; in_class || *parser->at != '/'; parser->at++) {
@@ -227,14 +230,14 @@ bson_type_t read_regex(struct parser *parser)
             in_class = *parser->at == '[';
         parser->at += *parser->at == '\\';
         if (*parser->at == '\0' || *parser->at == '\n')
-            return BAD_SYNTAX(parser, start, "this regular expression has no closing /");
+            return GRAMMAR_BAD_SYNTAX(parser, start, "this regular expression has no closing /");
     }
     struct span pattern = span_between(start + 1, parser->at++);
-    struct span options = {parser->at, span_run(rest_of(parser), ascii_is_letter)};
+    struct span options = {parser->at, span_run(grammar_rest(parser), ascii_is_letter)};
     parser->at += options.length;
     if (!utf8_is_valid(pattern))
-        return BAD_SYNTAX(parser, start, "this regular expression is not UTF-8");
-    return make_javascript_regex(parser, pattern, options);
+        return GRAMMAR_BAD_SYNTAX(parser, start, "this regular expression is not UTF-8");
+    return typed_javascript_regex(parser, pattern, options);
 }
 
 static bool is_date_character(char c)
@@ -242,28 +245,28 @@ static bool is_date_character(char c)
     return ascii_is_alnum(c) || c == '-' || c == '+' || c == ':' || c == '.';
 }
 
-bson_type_t read_bare_date(struct parser *parser)
+bson_type_t literal_read_bare_date(struct parser *parser)
 {
-    struct span text = {parser->at, span_run(rest_of(parser), is_date_character)};
+    struct span text = {parser->at, span_run(grammar_rest(parser), is_date_character)};
     parser->at += text.length;
     if (!span_has(text, 'T') || !span_ends_with(text, "Z"))
-        return BAD_SYNTAX(parser, text.data,
-                          "'%s' is neither a number nor a time in UTC; put text in quotes",
-                          utf8_excerpt(text).text);
-    return make_date(parser, text);
+        return GRAMMAR_BAD_SYNTAX(parser, text.data,
+                                  "'%s' is neither a number nor a time in UTC; put text in quotes",
+                                  utf8_excerpt(text).text);
+    return typed_date(parser, text);
 }
 
-bson_type_t read_node_buffer(struct parser *parser)
+bson_type_t literal_read_node_buffer(struct parser *parser)
 {
-    if (!span_starts_with(rest_of(parser), "<Buffer"))
-        return expected(parser, "a value");
+    if (!span_starts_with(grammar_rest(parser), "<Buffer"))
+        return grammar_expected(parser, "a value");
     parser->at += strlen("<Buffer");
     size_t start = build_begin(&parser->out);
     buffer_add_byte(&parser->out, BSON_SUBTYPE_BINARY);
-    for (pass_blanks(parser); *parser->at != '>'; pass_blanks(parser)) {
+    for (grammar_pass_blanks(parser); *parser->at != '>'; grammar_pass_blanks(parser)) {
         uint32_t byte;
         if (!take_hex(parser, 2, &byte))
-            return expected(parser, "two hex digits or '>'");
+            return grammar_expected(parser, "two hex digits or '>'");
         buffer_add_byte(&parser->out, (int)byte);
     }
     parser->at++;

@@ -6,12 +6,75 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* An integer of up to DBL_DIG digits and these powers are exact as doubles. One division of them is
- * therefore correctly rounded, which makes short decimals such as prices quick in both directions.
- */
-static const double powers_of_ten[DBL_DIG + 1] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-#define SHORT_DECIMALS_ARE_EXACT (FLT_EVAL_METHOD == 0)
+/* These are exact as doubles too. */
+static const uint64_t powers_of_ten[NUMBER_MAX_DIGITS + 1] = {1U,
+                                                              10U,
+                                                              100U,
+                                                              1000U,
+                                                              10000U,
+                                                              100000U,
+                                                              1000000U,
+                                                              10000000U,
+                                                              100000000U,
+                                                              1000000000U,
+                                                              10000000000U,
+                                                              100000000000U,
+                                                              1000000000000U,
+                                                              10000000000000U,
+                                                              100000000000000U,
+                                                              1000000000000000U,
+                                                              10000000000000000U,
+                                                              100000000000000000U,
+                                                              1000000000000000000U,
+                                                              10000000000000000000U};
+
+/* Where doubles are computed with extra bits, a result is rounded twice. */
+#define ROUNDS_ONCE (FLT_EVAL_METHOD == 0)
+#define MAX_EXACT_INTEGER (UINT64_C(1) << DBL_MANT_DIG)
+
+#ifdef __SIZEOF_INT128__
+__extension__ typedef unsigned __int128 wide_t;
+
+static bool divide_wide(double *number, uint64_t dividend, uint64_t divisor)
+{
+    int dividend_shift = __builtin_clzll(dividend);
+    int divisor_shift = __builtin_clzll(divisor);
+    wide_t scaled = (wide_t)(dividend << dividend_shift) << 62;
+    divisor <<= divisor_shift;
+    uint64_t quotient = (uint64_t)(scaled / divisor);
+    /* The quotient has nine bits or more to round away. A remainder in its last breaks a tie. */
+    quotient |= (wide_t)quotient * divisor != scaled;
+    *number = ldexp((double)quotient, divisor_shift - dividend_shift - 62);
+    return true;
+}
+
+/* Rounds magnitude * 10^decimals to an integer as printf does. The magnitude is from 0.001 to
+ * 10^15. */
+static bool multiply_wide(uint64_t *digits, double magnitude, size_t decimals)
+{
+    int exponent;
+    uint64_t mantissa = (uint64_t)(frexp(magnitude, &exponent) * (double)MAX_EXACT_INTEGER);
+    int shift = DBL_MANT_DIG - exponent;
+    wide_t product = (wide_t)mantissa * powers_of_ten[decimals];
+    wide_t is_odd = product >> shift & 1;
+    *digits = (uint64_t)((product + ((wide_t)1 << (shift - 1)) - 1 + is_odd) >> shift);
+    return true;
+}
+#else
+#define divide_wide(number, dividend, divisor) false
+#define multiply_wide(digits, magnitude, decimals) false
+#endif
+
+bool number_from_decimal(double *number, uint64_t digits, size_t decimals)
+{
+    if (!ROUNDS_ONCE)
+        return false;
+    if (digits > MAX_EXACT_INTEGER)
+        return divide_wide(number, digits, powers_of_ten[decimals]);
+    /* Both are exact as doubles, so one division is correctly rounded. */
+    *number = (double)digits / (double)powers_of_ten[decimals];
+    return true;
+}
 
 bool parse_integer(int64_t *number, struct span text)
 {
@@ -30,20 +93,19 @@ bool parse_integer(int64_t *number, struct span text)
 
 static bool parse_short_decimal(double *number, struct span text)
 {
-    if (!SHORT_DECIMALS_ARE_EXACT || text.length > DBL_DIG)
+    if (text.length > NUMBER_MAX_DIGITS)
         return false;
-    int64_t digits = 0;
+    uint64_t digits = 0;
     size_t point = text.length;
     for (size_t i = 0; i < text.length; i++) {
         if (ascii_is_digit(text.data[i]))
-            digits = digits * 10 + (text.data[i] - '0');
+            digits = digits * 10 + (uint64_t)(text.data[i] - '0');
         else if (text.data[i] == '.' && point == text.length && text.length > 1)
             point = i;
         else
             return false;
     }
-    *number = (double)digits / powers_of_ten[point < text.length ? text.length - point - 1 : 0];
-    return true;
+    return number_from_decimal(number, digits, point < text.length ? text.length - point - 1 : 0);
 }
 
 static bool parse_magnitude(double *number, struct span text)
@@ -123,6 +185,44 @@ size_t format_integer(char text[DOUBLE_TEXT_SIZE], int64_t number)
     return format_fixed(text, number < 0, number < 0 ? 0 - (uint64_t)number : (uint64_t)number, 0);
 }
 
+/* Finds the digits of a number such as a price. */
+static bool find_few_decimals(uint64_t *digits, size_t *decimals, double magnitude)
+{
+    const size_t most_decimals = ROUNDS_ONCE ? 8 : 0;
+    for (*decimals = 1; *decimals <= most_decimals; ++*decimals) {
+        double scale = (double)powers_of_ten[*decimals];
+        double scaled = magnitude * scale + 0.5;
+        if (scaled >= (double)powers_of_ten[DBL_DIG])
+            return false;
+        *digits = (uint64_t)(int64_t)scaled;
+        if ((double)*digits / scale == magnitude)
+            return true;
+    }
+    return false;
+}
+
+/* Finds the digits that printf and strtod would agree on, for a number of middling size. */
+static bool find_many_decimals(uint64_t *digits, size_t *decimals, double magnitude)
+{
+    if (magnitude < 0.001 || magnitude >= 1e14)
+        return false;
+    size_t fewest = DBL_DIG + (size_t)(magnitude < 0.1) + (size_t)(magnitude < 0.01);
+    for (size_t i = 0; (double)powers_of_ten[i] <= magnitude; i++)
+        fewest--;
+    for (*decimals = fewest; *decimals <= fewest + DBL_DECIMAL_DIG - DBL_DIG; ++*decimals) {
+        double again;
+        if (!multiply_wide(digits, magnitude, *decimals) ||
+            !number_from_decimal(&again, *digits, *decimals))
+            return false;
+        if (again != magnitude)
+            continue;
+        for (; *decimals > 1 && *digits % 10 == 0; --*decimals)
+            *digits /= 10;
+        return true;
+    }
+    return false;
+}
+
 size_t format_double(char text[DOUBLE_TEXT_SIZE], double number)
 {
     if (!isfinite(number)) {
@@ -130,15 +230,11 @@ size_t format_double(char text[DOUBLE_TEXT_SIZE], double number)
         return (size_t)snprintf(text, DOUBLE_TEXT_SIZE, "%s", isnan(number) ? "NaN" : infinity);
     }
 
-    const size_t most_decimals = SHORT_DECIMALS_ARE_EXACT ? 8 : 0;
-    for (size_t decimals = 1; decimals <= most_decimals; decimals++) {
-        double scaled = fabs(number) * powers_of_ten[decimals] + 0.5;
-        if (scaled >= powers_of_ten[DBL_DIG])
-            break;
-        int64_t digits = (int64_t)scaled;
-        if ((double)digits / powers_of_ten[decimals] == fabs(number))
-            return format_fixed(text, signbit(number), (uint64_t)digits, decimals);
-    }
+    uint64_t digits;
+    size_t decimals;
+    if (find_few_decimals(&digits, &decimals, fabs(number)) ||
+        find_many_decimals(&digits, &decimals, fabs(number)))
+        return format_fixed(text, signbit(number), digits, decimals);
 
     size_t length;
     int precision = DBL_DIG;

@@ -13,6 +13,13 @@ bool parse_integer(int64_t *number, struct span text);
  * the range of doubles. The byte after the text must not be one that could continue it. */
 bool parse_double(double *number, struct span text);
 
+/* Any number of this many digits fits in 64 bits without a sign. */
+#define NUMBER_MAX_DIGITS 19
+
+/* Gives the double nearest to digits / 10^decimals, for up to NUMBER_MAX_DIGITS decimals. It
+ * returns false if this machine has no quick way to be exact. */
+bool number_from_decimal(double *number, uint64_t digits, size_t decimals);
+
 /* A magnitude as 0.DIGITS times 10^exponent, with no zero at either end of the digits. */
 struct scientific {
     struct span digits;

@@ -33,47 +33,53 @@ const char *skip_blanks(const char *at, const char *end)
     }
 }
 
-bson_type_t expected(struct parser *parser, const char *what)
+bson_type_t grammar_expected(struct parser *parser, const char *what)
 {
-    struct span rest = rest_of(parser);
+    struct span rest = grammar_rest(parser);
     if (span_starts_with(rest, "//") || span_starts_with(rest, "/*")) {
         parser->at += strlen(rest.data);
-        return BAD_SYNTAX(parser, rest.data, "the text is cut off within a comment");
+        return GRAMMAR_BAD_SYNTAX(parser, rest.data, "the text is cut off within a comment");
     }
     if (rest.length == 0)
-        return BAD_SYNTAX(parser, rest.data, "the text is cut off where %s should be", what);
+        return GRAMMAR_BAD_SYNTAX(parser, rest.data, "the text is cut off where %s should be",
+                                  what);
     if (rest.data[0] == '\0')
-        return BAD_SYNTAX(parser, rest.data, NUL_ADVICE);
+        return GRAMMAR_BAD_SYNTAX(parser, rest.data, NUL_ADVICE);
     if (span_starts_with(rest, "..."))
-        return BAD_SYNTAX(parser, rest.data,
-                          "the shell left something out here; export with mongoexport instead");
+        return GRAMMAR_BAD_SYNTAX(
+            parser, rest.data,
+            "the shell left something out here; export with mongoexport instead");
 
     size_t line = strcspn(rest.data, "\r\n");
     rest.length = line < 20 ? line : 20;
-    return BAD_SYNTAX(parser, rest.data, "expected %s, but found '%s'", what,
-                      utf8_excerpt(rest).text);
+    return GRAMMAR_BAD_SYNTAX(parser, rest.data, "expected %s, but found '%s'", what,
+                              utf8_excerpt(rest).text);
 }
 
-bool take_back(struct parser *parser, size_t start, struct span *bytes)
+bool grammar_take_back(struct parser *parser, size_t start, struct span *bytes)
 {
     parser->scratch.length = 0;
     buffer_add_span(&parser->scratch, buffer_since(&parser->out, start));
     parser->out.length = start;
     *bytes = buffer_span(&parser->scratch);
-    return !(parser->out.failed || parser->scratch.failed) || BAD_VALUE(parser, "out of memory");
+    if (parser->out.failed || parser->scratch.failed)
+        return GRAMMAR_NO_MEMORY(parser);
+    return true;
 }
 
 static bool has_room(struct parser *parser)
 {
     if (parser->out.length - parser->origin > MAX_OUTPUT)
-        return BAD_VALUE(parser, TOO_LARGE);
-    return !(parser->out.failed || parser->names.failed) || BAD_VALUE(parser, "out of memory");
+        return GRAMMAR_PAST_LIMIT(parser, TOO_LARGE);
+    if (parser->out.failed || parser->names.failed)
+        return GRAMMAR_NO_MEMORY(parser);
+    return true;
 }
 
 static inline bool descend(struct parser *parser)
 {
     if (++parser->depth > MAX_DEPTH + WRAPPER_DEPTH)
-        return BAD_VALUE(parser, TOO_DEEP);
+        return GRAMMAR_PAST_LIMIT(parser, TOO_DEEP);
     if (parser->depth > parser->deepest)
         parser->deepest = parser->depth;
     return true;
@@ -85,7 +91,7 @@ static bool enter(struct parser *parser)
     if (!descend(parser))
         return false;
     parser->at++;
-    pass_blanks(parser);
+    grammar_pass_blanks(parser);
     return true;
 }
 
@@ -100,24 +106,26 @@ static bool leave(struct parser *parser, size_t start)
 /* Reads a member's value, and steps to the next member or the closing mark. */
 static inline bool read_member(struct parser *parser, size_t field, char closing)
 {
-    bson_type_t type = read_value(parser);
+    bson_type_t type = grammar_read_value(parser);
     if (!type || !has_room(parser))
         return false;
     build_set_type(&parser->out, field, type);
 
-    pass_blanks(parser);
+    grammar_pass_blanks(parser);
     if (*parser->at == closing)
         return true;
     if (*parser->at != ',')
-        return expected(parser, closing == '}'   ? "',' or '}'"
-                                : closing == ']' ? "',' or ']'"
-                                                 : "',' or ')'");
+        return grammar_expected(parser, closing == '}'   ? "',' or '}'"
+                                        : closing == ']' ? "',' or ']'"
+                                                         : "',' or ')'");
     parser->at++;
-    pass_blanks(parser);
-    return *parser->at != closing || parser->dialect == ANY_DIALECT || expected(parser, "a value");
+    grammar_pass_blanks(parser);
+    if (*parser->at == closing && parser->dialect == JSON_ONLY)
+        return grammar_expected(parser, "a value");
+    return true;
 }
 
-bson_type_t read_list(struct parser *parser, char closing)
+bson_type_t grammar_read_list(struct parser *parser, char closing)
 {
     size_t start = build_begin(&parser->out);
     if (!enter(parser))
@@ -132,23 +140,26 @@ bson_type_t read_list(struct parser *parser, char closing)
 static bool read_name(struct parser *parser)
 {
     const char *start = parser->at;
-    if (*start == '"' || (parser->dialect == ANY_DIALECT && starts_string(parser))) {
+    if (*start == '"' || (parser->dialect == ANY_DIALECT && literal_starts_string(parser))) {
         size_t offset = parser->out.length;
         parser->looks_like_python |= *start == '\'' || *start == 'u';
-        if (!read_quoted(parser))
+        if (!literal_read_quoted(parser))
             return false;
         /* Only an escape can give a NUL, and escapes make the text longer than the name. */
         struct span name = buffer_since(&parser->out, offset);
-        return (size_t)(parser->at - start) == name.length + 2 || !span_has(name, '\0') ||
-               BAD_VALUE(parser, "a field's name cannot hold a NUL");
+        if ((size_t)(parser->at - start) != name.length + 2 && span_has(name, '\0'))
+            return GRAMMAR_BAD_VALUE(parser, "a field's name cannot hold a NUL");
+        return true;
     }
 
-    struct span name = {start, span_run(rest_of(parser), is_word_character)};
+    struct span name = {start, span_run(grammar_rest(parser), grammar_is_word_character)};
     if (name.length == 0 || *start == '.' || parser->dialect == JSON_ONLY)
-        return expected(parser, "a field's name");
+        return grammar_expected(parser, "a field's name");
     parser->at += name.length;
     buffer_add_span(&parser->out, name);
-    return utf8_is_valid(name) || BAD_SYNTAX(parser, start, "a field's name is not UTF-8");
+    if (!utf8_is_valid(name))
+        return GRAMMAR_BAD_SYNTAX(parser, start, "a field's name is not UTF-8");
+    return true;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -169,65 +180,43 @@ static bool check_names_differ(struct parser *parser, union name_place *names, s
         for (size_t j = count > FEW_NAMES ? i - 1 : 0; j < i; j++) {
             struct span other = names[j].span;
             if (name.length == other.length && *name.data == *other.data && span_equal(name, other))
-                return BAD_VALUE(parser, "the field '%s' occurs twice", utf8_excerpt(name).text);
+                return GRAMMAR_BAD_VALUE(parser, "the field '%s' occurs twice",
+                                         utf8_excerpt(name).text);
         }
     }
     return true;
 }
 
 /* Forgets the names of the object that has just ended. False if one occurs twice. */
-static inline bool close_names(struct parser *parser, size_t first, bool may_repeat)
+static inline bool close_names(struct parser *parser, size_t first)
 {
     size_t count = BUFFER_COUNT(parser->names, union name_place) - first;
     parser->names.length = first * sizeof(union name_place);
-    if (!may_repeat || count < 2)
+    if (count < 2)
         return true;
     return check_names_differ(parser, BUFFER_ITEMS(parser->names, union name_place) + first, count);
 }
 
-/* What is known of an object's names without comparing them. */
-struct name_sketch {
-    uint64_t seen[4]; /* a bit for each name, by its length and its first and last bytes */
-    bool may_repeat;
-    bool has_dollar;
-};
-
-static inline void sketch_name(struct name_sketch *sketch, struct span name)
+/* Writes a field's type, to be set later, and its name. */
+static bool begin_field(struct parser *parser)
 {
-    uint8_t first = (uint8_t)name.data[0];
-    uint8_t last = name.length ? (uint8_t)name.data[name.length - 1] : 0;
-    uint8_t index = (uint8_t)(first * 31U + last * 7U + name.length * 67U);
-    uint64_t bit = UINT64_C(1) << index % 64;
-    sketch->may_repeat |= (sketch->seen[index / 64] & bit) != 0;
-    sketch->seen[index / 64] |= bit;
-    sketch->has_dollar |= first == '$';
+    buffer_add_byte(&parser->out, TYPE_MISSING);
+    union name_place name = {.offset = parser->out.length};
+    if (!read_name(parser))
+        return false;
+    name.length = parser->out.length - name.offset;
+    buffer_add(&parser->names, &name, sizeof name);
+    buffer_add_byte(&parser->out, 0);
+    return has_room(parser);
 }
 
-/* Writes a field's type, to be set later, and its name. */
-static inline bool begin_member(struct parser *parser, struct name_sketch *sketch)
+static bool pass_colon(struct parser *parser)
 {
-    struct buffer *out = &parser->out;
-    union name_place name = {.offset = out->length + 1};
-    const char *quote = parser->at;
-    if (*quote == '"' && read_short_plain(parser, 1, &name.length)) {
-        sketch_name(sketch, (struct span){quote + 1, name.length});
-    } else {
-        buffer_add_byte(out, TYPE_MISSING);
-        if (!read_name(parser))
-            return false;
-        name.length = out->length - name.offset;
-        buffer_add_byte(out, 0);
-        if (!has_room(parser))
-            return false;
-        sketch_name(sketch, (struct span){buffer_since(out, name.offset).data, name.length});
-    }
-    buffer_add(&parser->names, &name, sizeof name);
-
-    pass_blanks(parser);
+    grammar_pass_blanks(parser);
     if (*parser->at != ':')
-        return expected(parser, "':'");
+        return grammar_expected(parser, "':'");
     parser->at++;
-    pass_blanks(parser);
+    grammar_pass_blanks(parser);
     return true;
 }
 
@@ -235,49 +224,45 @@ static bson_type_t read_object(struct parser *parser, bool may_be_wrapper)
 {
     size_t first_name = BUFFER_COUNT(parser->names, union name_place);
     size_t start = build_begin(&parser->out);
-    struct name_sketch sketch = {0};
+    bool has_dollar = false;
     if (!enter(parser))
         return TYPE_MISSING;
     while (*parser->at != '}') {
         size_t field = parser->out.length;
-        if (!begin_member(parser, &sketch) || !read_member(parser, field, '}'))
+        if (!begin_field(parser) || !pass_colon(parser) || !read_member(parser, field, '}'))
             return TYPE_MISSING;
+        has_dollar |= parser->out.data[field + 1] == '$';
     }
-    if (!leave(parser, start) || !close_names(parser, first_name, sketch.may_repeat))
+    if (!leave(parser, start) || !close_names(parser, first_name))
         return TYPE_MISSING;
-    return sketch.has_dollar && may_be_wrapper ? unwrap(parser, start) : BSON_TYPE_DOCUMENT;
+    return has_dollar && may_be_wrapper ? wrapper_unwrap(parser, start) : BSON_TYPE_DOCUMENT;
 }
 
-bool pass_mark(struct parser *parser, const char *mark)
+bool grammar_pass_mark(struct parser *parser, const char *mark)
 {
-    pass_blanks(parser);
-    if (!span_starts_with(rest_of(parser), mark))
-        return expected(parser, mark);
+    grammar_pass_blanks(parser);
+    if (!span_starts_with(grammar_rest(parser), mark))
+        return grammar_expected(parser, mark);
     parser->at += strlen(mark);
-    pass_blanks(parser);
+    grammar_pass_blanks(parser);
     return true;
 }
 
-static bool read_pair(struct parser *parser, const struct pair_syntax *syntax)
+static bool read_pair(struct parser *parser, const struct grammar_pair_syntax *syntax)
 {
     size_t field = parser->out.length;
-    buffer_add_byte(&parser->out, TYPE_MISSING);
-    if (!pass_mark(parser, syntax->before) || !read_name(parser))
-        return false;
-    union name_place name = {.offset = field + 1, .length = parser->out.length - field - 1};
-    buffer_add(&parser->names, &name, sizeof name);
-    buffer_add_byte(&parser->out, 0);
-    if (!pass_mark(parser, syntax->between))
+    if (!grammar_pass_mark(parser, syntax->before) || !begin_field(parser) ||
+        !grammar_pass_mark(parser, syntax->between))
         return false;
 
-    bson_type_t type = read_value(parser);
-    if (!type || !has_room(parser) || !pass_mark(parser, syntax->after))
+    bson_type_t type = grammar_read_value(parser);
+    if (!type || !has_room(parser) || !grammar_pass_mark(parser, syntax->after))
         return false;
     build_set_type(&parser->out, field, type);
-    return *parser->at == syntax->closing || pass_mark(parser, ",");
+    return *parser->at == syntax->closing || grammar_pass_mark(parser, ",");
 }
 
-bson_type_t read_pairs(struct parser *parser, const struct pair_syntax *syntax)
+bson_type_t grammar_read_pairs(struct parser *parser, const struct grammar_pair_syntax *syntax)
 {
     size_t first_name = BUFFER_COUNT(parser->names, union name_place);
     size_t start = build_begin(&parser->out);
@@ -289,32 +274,17 @@ bson_type_t read_pairs(struct parser *parser, const struct pair_syntax *syntax)
     }
     parser->depth--;
     build_end_document(&parser->out, start);
-    if (!has_room(parser) || !close_names(parser, first_name, true))
+    if (!has_room(parser) || !close_names(parser, first_name))
         return TYPE_MISSING;
     return BSON_TYPE_DOCUMENT;
-}
-
-static inline bson_type_t read_double_quoted(struct parser *parser)
-{
-    const char *quote = parser->at;
-    size_t start = parser->out.length;
-    size_t length;
-    if (read_short_plain(parser, LENGTH_SIZE, &length)) {
-        build_set_length(&parser->out, start, length + 1);
-        if (*parser->at == ',' || *parser->at == '}' || *parser->at == ']')
-            return BSON_TYPE_UTF8;
-        parser->at = quote; /* another piece may follow */
-        parser->out.length = start;
-    }
-    return read_string(parser);
 }
 
 /* Node labels an object that has no prototype. */
 static bson_type_t read_labelled(struct parser *parser)
 {
     static const char label[] = "[Object: null prototype] {";
-    if (parser->dialect == JSON_ONLY || !span_starts_with(rest_of(parser), label))
-        return read_list(parser, ']');
+    if (parser->dialect == JSON_ONLY || !span_starts_with(grammar_rest(parser), label))
+        return grammar_read_list(parser, ']');
     parser->at += strlen(label) - 1;
     return read_object(parser, true);
 }
@@ -324,27 +294,27 @@ static inline bson_type_t dispatch(struct parser *parser)
     bson_type_t type;
     char first = *parser->at;
     if (first == '"')
-        return read_double_quoted(parser);
+        return literal_read_string(parser);
     if (first == '{')
-        return read_compact_wrapper(parser, &type) ? type : read_object(parser, true);
+        return wrapper_read_compact(parser, &type) ? type : read_object(parser, true);
     if (ascii_is_digit(first) || first == '-')
-        return read_number(parser);
+        return literal_read_number(parser);
     if (first == '[')
-        return parser->at[1] == 'O' ? read_labelled(parser) : read_list(parser, ']');
+        return parser->at[1] == 'O' ? read_labelled(parser) : grammar_read_list(parser, ']');
     if (parser->dialect == JSON_ONLY)
-        return read_word(parser);
+        return word_read(parser);
     if (first == '<')
-        return read_node_buffer(parser);
+        return literal_read_node_buffer(parser);
     if (first == '+' && ascii_is_digit(parser->at[1]))
-        return read_bare_date(parser);
-    if (first == '(' || starts_string(parser))
-        return read_string(parser);
+        return literal_read_bare_date(parser);
+    if (first == '(' || literal_starts_string(parser))
+        return literal_read_string(parser);
     if (first == '/' && parser->at[1] != '/' && parser->at[1] != '*')
-        return read_regex(parser);
-    return read_word(parser);
+        return literal_read_regex(parser);
+    return word_read(parser);
 }
 
-bson_type_t read_value(struct parser *parser)
+bson_type_t grammar_read_value(struct parser *parser)
 {
     const char *start = parser->at;
     bson_type_t type = dispatch(parser);
@@ -367,20 +337,27 @@ static void begin(struct parser *parser, struct span text, enum dialect dialect,
 }
 
 /* Checks the limits exactly, now that wrappers have given back their bytes and levels. */
+static bool check_limits(struct parser *parser, struct value value)
+{
+    if (!has_room(parser))
+        return false;
+    if (!value_is_container(value) ||
+        (parser->deepest <= MAX_DEPTH && value.bytes.length <= MAX_DOCUMENT_SIZE))
+        return true;
+    parser->fault = FAULT_VALUE;
+    parser->fault_at = NULL;
+    return document_validate(value.bytes, parser->failure);
+}
+
 static bool finish(struct parser *parser, struct value value, struct span text)
 {
-    bool ok = value.type && has_room(parser);
-    if (ok && value_is_container(value) &&
-        (parser->deepest > MAX_DEPTH || value.bytes.length > MAX_DOCUMENT_SIZE)) {
-        ok = document_validate(value.bytes, parser->failure);
-        parser->fault = FAULT_VALUE;
-        parser->fault_at = NULL;
-    }
-    if (!ok && (parser->out.failed || parser->names.failed || parser->scratch.failed))
-        (void)failure_memory(parser->failure);
-    if (!ok && !parser->fault_at)
+    if (value.type && check_limits(parser, value))
+        return true;
+    if (!parser->fault_at)
         parser->fault_at = text.data;
-    return ok;
+    if (parser->out.failed || parser->names.failed || parser->scratch.failed)
+        return failure_memory(parser->failure);
+    return false;
 }
 
 bool parse_value(struct parser *parser, struct value *value, struct span text, enum dialect dialect,
@@ -388,7 +365,7 @@ bool parse_value(struct parser *parser, struct value *value, struct span text, e
 {
     parser->out.length = 0;
     begin(parser, text, dialect, failure);
-    value->type = read_value(parser);
+    value->type = grammar_read_value(parser);
     value->bytes = buffer_span(&parser->out);
     return finish(parser, *value, text);
 }
@@ -396,8 +373,13 @@ bool parse_value(struct parser *parser, struct value *value, struct span text, e
 static bool append_document(struct parser *parser, struct span text, struct failure *failure)
 {
     begin(parser, text, ANY_DIALECT, failure);
-    bson_type_t type =
-        *parser->at == '{' ? read_object(parser, false) : expected(parser, "a document");
+    bson_type_t type = BSON_TYPE_DOCUMENT;
+    if (!quick_read_document(parser)) {
+        parser->out.length = parser->origin;
+        begin(parser, text, ANY_DIALECT, failure);
+        type = *parser->at == '{' ? read_object(parser, false)
+                                  : grammar_expected(parser, "a document");
+    }
     return finish(parser, (struct value){type, buffer_since(&parser->out, parser->origin)}, text);
 }
 
@@ -429,7 +411,7 @@ bool parse_wrapper(struct parser *parser, struct value *value, struct span objec
     parser->out.length = 0;
     begin(parser, object, JSON_ONLY, failure);
     buffer_add_span(&parser->out, object);
-    value->type = has_room(parser) ? unwrap(parser, 0) : TYPE_MISSING;
+    value->type = has_room(parser) ? wrapper_unwrap(parser, 0) : TYPE_MISSING;
     value->bytes = buffer_span(&parser->out);
     return value->type && has_room(parser);
 }

@@ -5,6 +5,7 @@
 #include "base/utf8.h"
 #include "base/uuid_text.h"
 #include "document/builder.h"
+#include "document/text/blocks.h"
 #include "document/text/number.h"
 #include "document/text/parser.h"
 
@@ -57,29 +58,71 @@ static size_t print_special(struct buffer *out, struct span text, char quote)
     return length ? length : 1;
 }
 
-static bool is_plain(char c)
+static inline bool word_is_plain(uint64_t word, char quote)
 {
-    return (uint8_t)(c - ' ') < 0x7f - ' ' && c != '\\';
+    /* Adding 1 carries a DEL, which the parser takes but a terminal should not, into the top bit.
+     */
+    uint64_t deletes = (word + BLOCK_EACH_BYTE(1)) & BLOCK_EACH_BYTE(0x80);
+    return (block_word_stops(word, quote) | deletes) == 0;
 }
 
-static void print_quoted(struct buffer *out, struct span text, char quote)
+/* Copies a text, unless it needs a closer look. The last load overlaps the others, so that nothing
+ * is read past the end and no loop over bytes follows. */
+ALWAYS_INLINE bool copy_if_plain(char *to, struct span text, char quote)
+{
+    const char *from = text.data;
+    if (text.length >= sizeof(uint64_t)) {
+        size_t last = text.length - sizeof(uint64_t);
+        for (size_t at = 0; at < last; at += sizeof(uint64_t)) {
+            if (!word_is_plain(value_load64(from + at), quote))
+                return false;
+            memcpy(to + at, from + at, sizeof(uint64_t));
+        }
+        memcpy(to + last, from + last, sizeof(uint64_t));
+        return word_is_plain(value_load64(from + last), quote);
+    }
+    if (text.length >= sizeof(uint32_t)) {
+        size_t last = text.length - sizeof(uint32_t);
+        memcpy(to, from, sizeof(uint32_t));
+        memcpy(to + last, from + last, sizeof(uint32_t));
+        return word_is_plain((uint64_t)value_load32(from) << 32 | value_load32(from + last), quote);
+    }
+    uint64_t word = BLOCK_EACH_BYTE(' ');
+    for (size_t at = 0; at < text.length; at++) {
+        to[at] = from[at];
+        word = word << 8 | (uint8_t)from[at];
+    }
+    return word_is_plain(word, quote);
+}
+
+static void print_escaped(struct buffer *out, struct span text, char quote)
 {
     buffer_add_byte(out, quote);
     while (text.length > 0) {
-        /* Copied while it is checked, in pieces, since most of it needs no escape. */
-        size_t piece = text.length < 256 ? text.length : 256;
-        char *room = buffer_extend(out, piece);
-        if (!room)
-            return;
         size_t plain = 0;
-        for (; plain < piece && is_plain(text.data[plain]) && text.data[plain] != quote; plain++)
-            room[plain] = text.data[plain];
-        out->length -= piece - plain;
+        for (; plain < text.length; plain++) {
+            char c = text.data[plain];
+            if (c < ' ' || c > '~' || c == '\\' || c == quote)
+                break;
+        }
+        buffer_add(out, text.data, plain);
         text = span_after(text, plain);
-        if (plain < piece)
+        if (text.length > 0)
             text = span_after(text, print_special(out, text, quote));
     }
     buffer_add_byte(out, quote);
+}
+
+ALWAYS_INLINE void print_quoted(struct buffer *out, struct span text, char quote)
+{
+    char *room = buffer_extend(out, text.length + 2);
+    if (!room)
+        return;
+    room[0] = room[text.length + 1] = quote;
+    if (copy_if_plain(room + 1, text, quote))
+        return;
+    out->length -= text.length + 2;
+    print_escaped(out, text, quote);
 }
 
 void print_json_string(struct buffer *out, struct span text)
@@ -89,13 +132,17 @@ void print_json_string(struct buffer *out, struct span text)
 
 static void print_string(struct printer *printer, struct span text)
 {
-    print_quoted(printer->out, text, printer->syntax == SYNTAX_SHELL ? '\'' : '"');
+    if (printer->syntax == SYNTAX_SHELL)
+        print_quoted(printer->out, text, '\'');
+    else
+        print_json_string(printer->out, text);
 }
 
 static void print_digits(struct printer *printer, int64_t number)
 {
-    char text[DOUBLE_TEXT_SIZE];
-    buffer_add(printer->out, text, format_integer(text, number));
+    char *room = buffer_extend(printer->out, DOUBLE_TEXT_SIZE);
+    if (room)
+        printer->out->length -= DOUBLE_TEXT_SIZE - format_integer(room, number);
 }
 
 static void print_integer(struct printer *printer, struct value value)
@@ -133,11 +180,12 @@ static void print_decimal(struct printer *printer, struct value value)
 {
     char text[BSON_DECIMAL128_STRING];
     value_decimal_text(text, value);
-    if (printer->syntax == SYNTAX_SERVER)
-        buffer_add_string(printer->out, text);
-    else
-        buffer_format(printer->out,
-                      is_json(printer) ? "{\"$numberDecimal\":\"%s\"}" : "Decimal128('%s')", text);
+    bool wrapped = printer->syntax != SYNTAX_SERVER;
+    if (wrapped)
+        emit(printer, "{\"$numberDecimal\":\"", "Decimal128('");
+    buffer_add_string(printer->out, text);
+    if (wrapped)
+        emit(printer, "\"}", "')");
 }
 
 static void print_id(struct printer *printer, objectid_t id)

@@ -1,4 +1,5 @@
-/* BSON values as text on one line, with no control character in it. */
+/* BSON values as text on one line, with no control character in it. Nothing here keeps any state,
+ * so threads may print at once. */
 #ifndef DOCUMENT_TEXT_PRINTER_H
 #define DOCUMENT_TEXT_PRINTER_H
 

@@ -21,7 +21,7 @@ static const char *const statements[] = {
 
 static bool is_name_character(char c)
 {
-    return is_word_character(c) || c == '-';
+    return grammar_is_word_character(c) || c == '-';
 }
 
 /* Returns false if the text does not start with what the mark stands for. */

@@ -6,46 +6,48 @@
 #include "document/text/grammar.h"
 #include "document/text/number.h"
 
-bson_type_t make_objectid(struct parser *parser, struct span text)
+bson_type_t typed_objectid(struct parser *parser, struct span text)
 {
     objectid_t id;
     if (objectid_parse(&id, text.data, text.length, NULL) != OBJECTID_OK)
-        return BAD_VALUE(parser, "an ObjectId ($oid) needs 24 hex digits, but '%s' came",
-                         utf8_excerpt(text).text);
+        return GRAMMAR_BAD_VALUE(parser, "an ObjectId ($oid) needs 24 hex digits, but '%s' came",
+                                 utf8_excerpt(text).text);
     buffer_add(&parser->out, &id, sizeof id);
     return BSON_TYPE_OID;
 }
 
-bson_type_t make_int32(struct parser *parser, struct span text)
+bson_type_t typed_int32(struct parser *parser, struct span text)
 {
     int64_t number;
     if (!parse_integer(&number, text) || number != (int32_t)number)
-        return BAD_VALUE(parser, "'%s' is not a 32-bit integer", utf8_excerpt(text).text);
+        return GRAMMAR_BAD_VALUE(parser, "'%s' is not a 32-bit integer", utf8_excerpt(text).text);
     return build_integer(&parser->out, number);
 }
 
-bson_type_t make_int64(struct parser *parser, struct span text)
+bson_type_t typed_int64(struct parser *parser, struct span text)
 {
     int64_t number;
     if (!parse_integer(&number, text))
-        return BAD_VALUE(parser, "'%s' is not a 64-bit integer", utf8_excerpt(text).text);
+        return GRAMMAR_BAD_VALUE(parser, "'%s' is not a 64-bit integer", utf8_excerpt(text).text);
     build_le64(&parser->out, (uint64_t)number);
     return BSON_TYPE_INT64;
 }
 
-bson_type_t make_double(struct parser *parser, struct span text)
+bson_type_t typed_double(struct parser *parser, struct span text)
 {
     double number;
     if (!parse_double(&number, text))
-        return BAD_VALUE(parser, "'%s' is not a double", utf8_excerpt(text).text);
+        return GRAMMAR_BAD_VALUE(parser, "'%s' is not a double", utf8_excerpt(text).text);
     build_double(&parser->out, number);
     return BSON_TYPE_DOUBLE;
 }
 
-/* Whether libbson kept the digits and the size of the text. It wraps a huge exponent, and some
+/* Checks that libbson kept the digits and the size of the text. It wraps a huge exponent, and some
  * versions drop digits after many leading zeros. */
-static bool read_exactly(const bson_decimal128_t *number, char *text)
+static bool read_exactly(bson_decimal128_t *number, char *text)
 {
+    if (!bson_decimal128_from_string(text, number))
+        return false;
     char again[BSON_DECIMAL128_STRING];
     bson_decimal128_to_string(number, again);
     if (!ascii_is_digit(again[*again == '-']))
@@ -57,24 +59,24 @@ static bool read_exactly(const bson_decimal128_t *number, char *text)
            (given.digits.length == 0 || given.exponent == kept.exponent);
 }
 
-bson_type_t make_decimal(struct parser *parser, struct span text)
+bson_type_t typed_decimal(struct parser *parser, struct span text)
 {
     char *string = strndup(text.data, text.length);
     if (!string)
-        return BAD_VALUE(parser, "out of memory");
+        return GRAMMAR_NO_MEMORY(parser);
     bson_decimal128_t number;
-    bool ok = strlen(string) == text.length && bson_decimal128_from_string(string, &number) &&
-              read_exactly(&number, string);
+    bool is_exact = strlen(string) == text.length && read_exactly(&number, string);
     free(string);
-    if (!ok)
-        return BAD_VALUE(parser, "'%s' is not a number that a 128-bit decimal holds exactly",
-                         utf8_excerpt(text).text);
+    if (!is_exact)
+        return GRAMMAR_BAD_VALUE(parser,
+                                 "'%s' is not a number that a 128-bit decimal holds exactly",
+                                 utf8_excerpt(text).text);
     build_le64(&parser->out, number.low);
     build_le64(&parser->out, number.high);
     return BSON_TYPE_DECIMAL128;
 }
 
-bson_type_t make_date(struct parser *parser, struct span text)
+bson_type_t typed_date(struct parser *parser, struct span text)
 {
     const int32_t nanoseconds_per_ms = 1000000;
     struct date_time date;
@@ -82,7 +84,7 @@ bson_type_t make_date(struct parser *parser, struct span text)
     if (!fault && date.nanoseconds % nanoseconds_per_ms != 0)
         fault = "BSON holds nothing finer than milliseconds";
     if (fault)
-        return BAD_VALUE(parser, "bad date '%s': %s", utf8_excerpt(text).text, fault);
+        return GRAMMAR_BAD_VALUE(parser, "bad date '%s': %s", utf8_excerpt(text).text, fault);
     build_le64(&parser->out,
                (uint64_t)(date.seconds * 1000 + date.nanoseconds / nanoseconds_per_ms));
     return BSON_TYPE_DATE_TIME;
@@ -96,8 +98,8 @@ static bson_type_t put_uuid(struct parser *parser, struct span text, uint8_t sub
         text = span_between(text.data + 1, span_end(text) - 1);
     uint8_t uuid[OBJECTID_UUID_SIZE];
     if (!uuid_parse(uuid, text))
-        return BAD_VALUE(parser, "a UUID needs 32 hex digits, as 8-4-4-4-12, but '%s' came",
-                         utf8_excerpt(text).text);
+        return GRAMMAR_BAD_VALUE(parser, "a UUID needs 32 hex digits, as 8-4-4-4-12, but '%s' came",
+                                 utf8_excerpt(text).text);
     uint8_t stored[OBJECTID_UUID_SIZE];
     for (size_t i = 0; i < sizeof stored; i++)
         stored[i] = uuid[ascii_hex_value(order[i])];
@@ -105,33 +107,33 @@ static bson_type_t put_uuid(struct parser *parser, struct span text, uint8_t sub
     return BSON_TYPE_BINARY;
 }
 
-bson_type_t make_uuid(struct parser *parser, struct span text)
+bson_type_t typed_uuid(struct parser *parser, struct span text)
 {
     return put_uuid(parser, text, BSON_SUBTYPE_UUID, "0123456789abcdef");
 }
 
-bson_type_t make_python_uuid(struct parser *parser, struct span text)
+bson_type_t typed_python_uuid(struct parser *parser, struct span text)
 {
     return put_uuid(parser, text, BSON_SUBTYPE_UUID_DEPRECATED, "0123456789abcdef");
 }
 
-bson_type_t make_java_uuid(struct parser *parser, struct span text)
+bson_type_t typed_java_uuid(struct parser *parser, struct span text)
 {
     return put_uuid(parser, text, BSON_SUBTYPE_UUID_DEPRECATED, "76543210fedcba98");
 }
 
-bson_type_t make_csharp_uuid(struct parser *parser, struct span text)
+bson_type_t typed_csharp_uuid(struct parser *parser, struct span text)
 {
     return put_uuid(parser, text, BSON_SUBTYPE_UUID_DEPRECATED, "3210547689abcdef");
 }
 
-bson_type_t make_symbol(struct parser *parser, struct span text)
+bson_type_t typed_symbol(struct parser *parser, struct span text)
 {
     build_string(&parser->out, text);
     return BSON_TYPE_SYMBOL;
 }
 
-bson_type_t make_code(struct parser *parser, struct span text)
+bson_type_t typed_code(struct parser *parser, struct span text)
 {
     build_string(&parser->out, text);
     return BSON_TYPE_CODE;
@@ -148,28 +150,29 @@ static bool hex_decode(uint8_t *bytes, size_t *size, struct span text)
     return true;
 }
 
-bson_type_t make_binary(struct parser *parser, int64_t subtype, struct span text, bool is_hex)
+bson_type_t typed_binary(struct parser *parser, int64_t subtype, struct span text, bool is_hex)
 {
     if (subtype < 0 || subtype > UINT8_MAX)
-        return BAD_VALUE(parser, "a binary subtype is from 0 to 255, or 00 to ff");
+        return GRAMMAR_BAD_VALUE(parser, "a binary subtype is from 0 to 255, or 00 to ff");
     uint8_t *bytes = malloc(text.length + 1);
     if (!bytes)
-        return BAD_VALUE(parser, "out of memory");
+        return GRAMMAR_NO_MEMORY(parser);
     size_t size;
-    bool ok = (is_hex ? hex_decode : base64_decode)(bytes, &size, text);
-    if (ok)
+    bool decoded = (is_hex ? hex_decode : base64_decode)(bytes, &size, text);
+    if (decoded)
         build_binary(&parser->out, (uint8_t)subtype, (struct span){(const char *)bytes, size});
     free(bytes);
-    return ok ? BSON_TYPE_BINARY
-              : BAD_VALUE(parser, "'%s' is not %s", utf8_excerpt(text).text,
-                          is_hex ? "hex" : "base64");
+    if (!decoded)
+        return GRAMMAR_BAD_VALUE(parser, "'%s' is not %s", utf8_excerpt(text).text,
+                                 is_hex ? "hex" : "base64");
+    return BSON_TYPE_BINARY;
 }
 
-bson_type_t make_regex(struct parser *parser, struct span pattern, struct span options)
+bson_type_t typed_regex(struct parser *parser, struct span pattern, struct span options)
 {
     if (span_has(pattern, '\0') || span_run(options, ascii_is_letter) < options.length)
-        return BAD_VALUE(parser,
-                         "a regular expression cannot hold a NUL, and its options are letters");
+        return GRAMMAR_BAD_VALUE(
+            parser, "a regular expression cannot hold a NUL, and its options are letters");
     buffer_add_span(&parser->out, pattern);
     buffer_add_byte(&parser->out, 0);
     build_sorted_letters(&parser->out, options);
@@ -178,12 +181,12 @@ bson_type_t make_regex(struct parser *parser, struct span pattern, struct span o
 }
 
 /* Node's driver, and so mongosh, turns the option s into the flag g, and back again. */
-bson_type_t make_javascript_regex(struct parser *parser, struct span pattern, struct span flags)
+bson_type_t typed_javascript_regex(struct parser *parser, struct span pattern, struct span flags)
 {
     char letters[sizeof "dgilmsuvxy"];
     if (flags.length >= sizeof letters)
-        return BAD_VALUE(parser, "'%s' are not a regular expression's flags",
-                         utf8_excerpt(flags).text);
+        return GRAMMAR_BAD_VALUE(parser, "'%s' are not a regular expression's flags",
+                                 utf8_excerpt(flags).text);
     struct span options = {letters, 0};
     for (size_t i = 0; i < flags.length; i++) {
         if (flags.data[i] != 'g')
@@ -191,7 +194,7 @@ bson_type_t make_javascript_regex(struct parser *parser, struct span pattern, st
         else if (!span_has(flags, 's'))
             letters[options.length++] = 's';
     }
-    return make_regex(parser, pattern, options);
+    return typed_regex(parser, pattern, options);
 }
 
 static bool is_uint32(struct value value)
@@ -199,16 +202,16 @@ static bool is_uint32(struct value value)
     return value_is_integer(value) && (uint64_t)value_integer(value) <= UINT32_MAX;
 }
 
-bson_type_t make_timestamp(struct parser *parser, struct value time, struct value increment)
+bson_type_t typed_timestamp(struct parser *parser, struct value time, struct value increment)
 {
     if (!is_uint32(time) || !is_uint32(increment))
-        return BAD_VALUE(parser, "a timestamp needs t and i, each from 0 to 4294967295");
+        return GRAMMAR_BAD_VALUE(parser, "a timestamp needs t and i, each from 0 to 4294967295");
     build_le32(&parser->out, (uint32_t)value_integer(increment));
     build_le32(&parser->out, (uint32_t)value_integer(time));
     return BSON_TYPE_TIMESTAMP;
 }
 
-bson_type_t make_code_with_scope(struct parser *parser, struct span code, struct span scope)
+bson_type_t typed_code_with_scope(struct parser *parser, struct span code, struct span scope)
 {
     size_t start = build_begin(&parser->out);
     build_string(&parser->out, code);
@@ -217,10 +220,10 @@ bson_type_t make_code_with_scope(struct parser *parser, struct span code, struct
     return BSON_TYPE_CODEWSCOPE;
 }
 
-bson_type_t make_dbpointer(struct parser *parser, struct value name, struct value id)
+bson_type_t typed_dbpointer(struct parser *parser, struct value name, struct value id)
 {
     if (name.type != BSON_TYPE_UTF8 || id.type != BSON_TYPE_OID)
-        return BAD_VALUE(parser, "a DBPointer needs a collection's name and an ObjectId");
+        return GRAMMAR_BAD_VALUE(parser, "a DBPointer needs a collection's name and an ObjectId");
     buffer_add_span(&parser->out, name.bytes);
     buffer_add_span(&parser->out, id.bytes);
     return BSON_TYPE_DBPOINTER;

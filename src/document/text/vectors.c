@@ -35,13 +35,14 @@ static bool put_bytes(struct parser *parser, struct span numbers, int least, int
     for (cursor_start(&element, numbers); cursor_next(&element);) {
         struct value value = element.value;
         if (!value_is_integer(value) || value_integer(value) < least || value_integer(value) > most)
-            return BAD_VALUE(parser, "each element must be an integer from %d to %d", least, most);
+            return GRAMMAR_BAD_VALUE(parser, "each element must be an integer from %d to %d", least,
+                                     most);
         buffer_add_byte(&parser->out, (uint8_t)value_integer(value));
     }
     return true;
 }
 
-bson_type_t make_bytes(struct parser *parser, struct span numbers)
+bson_type_t vector_of_bytes(struct parser *parser, struct span numbers)
 {
     size_t start = begin_binary(&parser->out, BSON_SUBTYPE_BINARY);
     if (!put_bytes(parser, numbers, 0, UINT8_MAX))
@@ -49,7 +50,7 @@ bson_type_t make_bytes(struct parser *parser, struct span numbers)
     return end_binary(&parser->out, start);
 }
 
-bson_type_t make_int8_vector(struct parser *parser, struct span numbers)
+bson_type_t vector_of_int8(struct parser *parser, struct span numbers)
 {
     size_t start = begin_vector(&parser->out, ELEMENT_INT8, 0);
     if (!put_bytes(parser, numbers, INT8_MIN, INT8_MAX))
@@ -57,7 +58,7 @@ bson_type_t make_int8_vector(struct parser *parser, struct span numbers)
     return end_binary(&parser->out, start);
 }
 
-bson_type_t make_float32_vector(struct parser *parser, struct span numbers)
+bson_type_t vector_of_float32(struct parser *parser, struct span numbers)
 {
     const double rounds_to_infinity = 0x1.ffffffp127;
     size_t start = begin_vector(&parser->out, ELEMENT_FLOAT32, 0);
@@ -65,11 +66,11 @@ bson_type_t make_float32_vector(struct parser *parser, struct span numbers)
     for (cursor_start(&element, numbers); cursor_next(&element);) {
         struct value value = element.value;
         if (!value_is_integer(value) && value.type != BSON_TYPE_DOUBLE)
-            return BAD_VALUE(parser, "each element must be a number");
+            return GRAMMAR_BAD_VALUE(parser, "each element must be a number");
         double number =
             value_is_integer(value) ? (double)value_integer(value) : value_double(value);
         if (isfinite(number) && fabs(number) >= rounds_to_infinity)
-            return BAD_VALUE(parser, "%g is too large for a 32-bit float", number);
+            return GRAMMAR_BAD_VALUE(parser, "%g is too large for a 32-bit float", number);
         float rounded = (float)number;
         uint32_t bits;
         memcpy(&bits, &rounded, sizeof bits);
@@ -78,10 +79,10 @@ bson_type_t make_float32_vector(struct parser *parser, struct span numbers)
     return end_binary(&parser->out, start);
 }
 
-bson_type_t make_bit_vector(struct parser *parser, struct span bytes, int64_t padding)
+bson_type_t vector_of_bits(struct parser *parser, struct span bytes, int64_t padding)
 {
     if (padding < 0 || padding > (bytes.length > 0 ? 7 : 0))
-        return BAD_VALUE(parser, "the padding is from 0 to 7 bits of the last byte");
+        return GRAMMAR_BAD_VALUE(parser, "the padding is from 0 to 7 bits of the last byte");
     size_t start = begin_vector(&parser->out, ELEMENT_BIT, (int)padding);
     buffer_add_span(&parser->out, bytes);
     return end_binary(&parser->out, start);

@@ -1,4 +1,5 @@
 /* Extended JSON: the objects that stand for values which JSON lacks. */
+#include "document/text/blocks.h"
 #include "document/text/grammar.h"
 
 /* What a converter gets: the wrapper's own field, and the object, which may have a second one. */
@@ -11,15 +12,15 @@ struct wrapped {
 struct wrapper {
     const char *name;
     const char *needs;
-    text_converter *from_text; /* if it may wrap just a string */
+    typed_converter *from_text; /* if it may wrap just a string */
     bson_type_t (*from_other)(struct parser *parser, const struct wrapped *wrapped);
     bool may_have_second_field;
 };
 
 static bson_type_t misshapen(struct parser *parser, const struct wrapper *wrapper)
 {
-    return BAD_VALUE(parser, "%s needs %s, and no other field beside it", wrapper->name,
-                     wrapper->needs);
+    return GRAMMAR_BAD_VALUE(parser, "%s needs %s, and no other field beside it", wrapper->name,
+                             wrapper->needs);
 }
 
 /* Whether `object` has these two fields and no other. */
@@ -57,12 +58,14 @@ static bson_type_t unwrap_date(struct parser *parser, const struct wrapped *wrap
 static bson_type_t unwrap_binary(struct parser *parser, const struct wrapped *wrapped)
 {
     struct span texts[2];
-    bool ok = document_count(wrapped->object) == 1
-                  ? get_strings(texts, wrapped->value, "base64", "subType")
-                  : get_strings(texts, document_value(wrapped->object), "$binary", "$type");
-    if (!ok || texts[1].length - 1 > 1 || span_run(texts[1], ascii_is_hex) < texts[1].length)
+    bool has_strings =
+        document_count(wrapped->object) == 1
+            ? get_strings(texts, wrapped->value, "base64", "subType")
+            : get_strings(texts, document_value(wrapped->object), "$binary", "$type");
+    if (!has_strings || texts[1].length - 1 > 1 ||
+        span_run(texts[1], ascii_is_hex) < texts[1].length)
         return misshapen(parser, wrapped->wrapper);
-    return make_binary(parser, strtol(texts[1].data, NULL, 16), texts[0], false);
+    return typed_binary(parser, strtol(texts[1].data, NULL, 16), texts[0], false);
 }
 
 static bson_type_t unwrap_code(struct parser *parser, const struct wrapped *wrapped)
@@ -70,13 +73,13 @@ static bson_type_t unwrap_code(struct parser *parser, const struct wrapped *wrap
     struct value scope = document_get(wrapped->object, SPAN("$scope"));
     if (wrapped->value.type != BSON_TYPE_UTF8 || scope.type != BSON_TYPE_DOCUMENT)
         return misshapen(parser, wrapped->wrapper);
-    return make_code_with_scope(parser, value_text(wrapped->value), scope.bytes);
+    return typed_code_with_scope(parser, value_text(wrapped->value), scope.bytes);
 }
 
 static bson_type_t unwrap_timestamp(struct parser *parser, const struct wrapped *wrapped)
 {
     struct value pair[2];
-    return get_pair(pair, wrapped->value, "t", "i") ? make_timestamp(parser, pair[0], pair[1])
+    return get_pair(pair, wrapped->value, "t", "i") ? typed_timestamp(parser, pair[0], pair[1])
                                                     : misshapen(parser, wrapped->wrapper);
 }
 
@@ -84,14 +87,14 @@ static bson_type_t unwrap_regex(struct parser *parser, const struct wrapped *wra
 {
     struct span texts[2];
     return get_strings(texts, wrapped->value, "pattern", "options")
-               ? make_regex(parser, texts[0], texts[1])
+               ? typed_regex(parser, texts[0], texts[1])
                : misshapen(parser, wrapped->wrapper);
 }
 
 static bson_type_t unwrap_dbpointer(struct parser *parser, const struct wrapped *wrapped)
 {
     struct value pair[2];
-    return get_pair(pair, wrapped->value, "$ref", "$id") ? make_dbpointer(parser, pair[0], pair[1])
+    return get_pair(pair, wrapped->value, "$ref", "$id") ? typed_dbpointer(parser, pair[0], pair[1])
                                                          : misshapen(parser, wrapped->wrapper);
 }
 
@@ -111,18 +114,18 @@ static bson_type_t unwrap_undefined(struct parser *parser, const struct wrapped 
 
 /* The commonest come first. */
 static const struct wrapper wrappers[] = {
-    {"$oid", "a string of 24 hex digits", make_objectid, NULL, false},
-    {"$date", "an ISO 8601 string, a $numberLong or an integer", make_date, unwrap_date, false},
-    {"$numberInt", "a string", make_int32, NULL, false},
-    {"$numberLong", "a string", make_int64, NULL, false},
-    {"$numberDouble", "a string", make_double, NULL, false},
-    {"$numberDecimal", "a string", make_decimal, NULL, false},
+    {"$oid", "a string of 24 hex digits", typed_objectid, NULL, false},
+    {"$date", "an ISO 8601 string, a $numberLong or an integer", typed_date, unwrap_date, false},
+    {"$numberInt", "a string", typed_int32, NULL, false},
+    {"$numberLong", "a string", typed_int64, NULL, false},
+    {"$numberDouble", "a string", typed_double, NULL, false},
+    {"$numberDecimal", "a string", typed_decimal, NULL, false},
     {"$binary", "the strings base64 and subType", NULL, unwrap_binary, true},
-    {"$uuid", "a string", make_uuid, NULL, false},
+    {"$uuid", "a string", typed_uuid, NULL, false},
     {"$timestamp", "the numbers t and i", NULL, unwrap_timestamp, false},
     {"$regularExpression", "the strings pattern and options", NULL, unwrap_regex, false},
-    {"$code", "a string, perhaps with an object as $scope", make_code, unwrap_code, true},
-    {"$symbol", "a string", make_symbol, NULL, false},
+    {"$code", "a string, perhaps with an object as $scope", typed_code, unwrap_code, true},
+    {"$symbol", "a string", typed_symbol, NULL, false},
     {"$dbPointer", "a $ref and an $id", NULL, unwrap_dbpointer, false},
     {"$minKey", "the number 1", NULL, unwrap_extreme, false},
     {"$maxKey", "the number 1", NULL, unwrap_extreme, false},
@@ -145,27 +148,14 @@ bool is_wrapper_name(struct span name)
     return find_wrapper(name) != NULL;
 }
 
-bool read_compact_wrapper(struct parser *parser, bson_type_t *type)
+bool wrapper_read_compact(struct parser *parser, bson_type_t *type)
 {
-    /* Nearly every document has an id, so that does not even wait for the table. */
-    static const char id_opening[] = "{\"$oid\":\"";
-    const char *digits = parser->at + strlen(id_opening);
-    objectid_t id;
-    if (memcmp(parser->at, id_opening, strlen(id_opening)) == 0 &&
-        objectid_parse(&id, digits, OBJECTID_HEX_LENGTH, NULL) == OBJECTID_OK &&
-        memcmp(digits + OBJECTID_HEX_LENGTH, "\"}", 2) == 0) {
-        buffer_add(&parser->out, &id, sizeof id);
-        parser->at = digits + OBJECTID_HEX_LENGTH + 2;
-        *type = BSON_TYPE_OID;
-        return true;
-    }
-
     if (memcmp(parser->at, "{\"$", 3) != 0)
         return false;
-    struct span name = {parser->at + 2, plain_run(parser->at + 2, '"')};
+    struct span name = {parser->at + 2, block_plain_run(parser->at + 2, '"')};
     if (memcmp(span_end(name), "\":\"", 3) != 0)
         return false;
-    struct span text = {span_end(name) + 3, plain_run(span_end(name) + 3, '"')};
+    struct span text = {span_end(name) + 3, block_plain_run(span_end(name) + 3, '"')};
     const struct wrapper *wrapper = find_wrapper(name);
     if (memcmp(span_end(text), "\"}", 2) != 0 || !wrapper || !wrapper->from_text)
         return false;
@@ -174,7 +164,7 @@ bool read_compact_wrapper(struct parser *parser, bson_type_t *type)
     return true;
 }
 
-bson_type_t unwrap(struct parser *parser, size_t start)
+bson_type_t wrapper_unwrap(struct parser *parser, size_t start)
 {
     struct wrapped wrapped = {0};
     size_t field_count = 0;
@@ -186,7 +176,7 @@ bson_type_t unwrap(struct parser *parser, size_t start)
     if (!wrapper)
         return BSON_TYPE_DOCUMENT; /* a DBRef, or an operator */
 
-    if (!take_back(parser, start, &wrapped.object))
+    if (!grammar_take_back(parser, start, &wrapped.object))
         return TYPE_MISSING;
     wrapped.value = document_get(wrapped.object, span_of(wrapper->name));
     if (field_count == 1 && wrapper->from_text && wrapped.value.type == BSON_TYPE_UTF8)

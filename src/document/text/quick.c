@@ -1,0 +1,562 @@
+/* The quick way through the JSON that programs write.
+ *
+ * It knows only the commonest spellings, and reports nothing. It declines any other value, which
+ * the general parser then reads in its place. If that fails too, the whole document is abandoned
+ * and the general parser starts it afresh, so that every error comes from there.
+ *
+ * Its speed comes from keeping both positions in registers, and from checking for room once for
+ * each member, after which it writes whole blocks and steps over only the part that counts. */
+#include "base/calendar.h"
+#include "base/utf8.h"
+#include "document/text/blocks.h"
+#include "document/text/grammar.h"
+#include "document/text/number.h"
+
+/* The most that is written after a check for room: an index, or the last block of a name, and then
+ * a value of fixed size or a string's first block. */
+#define SLACK 128
+/* A container that is declined late is read twice, and so are its contents. This limit, and the
+ * next, keep the time in proportion to the text. Beyond them the general parser takes over. */
+#define MAX_QUICK_DEPTH 12
+#define MAX_NAME_SEARCHES 32
+#define NAME_HASH_BITS 9
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define NEVER_INLINE __attribute__((noinline)) static
+
+struct quick {
+    struct parser *parser;
+    const char *limit; /* up to here, the output has SLACK bytes to spare */
+    int depth;
+    bool abandoned;
+};
+
+/* Where to read and to write next. The output may move whenever a container or the general parser
+ * is called, so an earlier place in it is kept as an offset. */
+struct spot {
+    const char *at; /* NULL if the text was declined */
+    char *to;
+};
+
+#define DECLINED ((struct spot){NULL, NULL})
+
+static struct spot read_object(struct quick *quick, struct spot spot);
+static struct spot read_array(struct quick *quick, struct spot spot);
+
+/* ---- The output */
+
+static inline size_t offset_of(const struct quick *quick, const char *to)
+{
+    return (size_t)(to - quick->parser->out.data);
+}
+
+static inline char *put32(char *to, uint32_t value)
+{
+    value = BSON_UINT32_TO_LE(value);
+    memcpy(to, &value, sizeof value);
+    return to + sizeof value;
+}
+
+static inline char *put64(char *to, uint64_t value)
+{
+    value = BSON_UINT64_TO_LE(value);
+    memcpy(to, &value, sizeof value);
+    return to + sizeof value;
+}
+
+static struct spot abandon(struct quick *quick)
+{
+    quick->abandoned = true;
+    return DECLINED;
+}
+
+/* Goes on writing at `offset`, with room for a member. */
+static struct spot resume(struct quick *quick, const char *at, size_t offset)
+{
+    struct buffer *out = &quick->parser->out;
+    out->length = offset;
+    if (offset - quick->parser->origin > MAX_DOCUMENT_SIZE)
+        return abandon(quick);
+    if (out->capacity - offset < SLACK && !buffer_grow(out, SLACK))
+        return abandon(quick);
+    size_t spare = out->capacity - offset - SLACK;
+    quick->limit = out->data + offset + (spare < MAX_DOCUMENT_SIZE ? spare : MAX_DOCUMENT_SIZE);
+    return (struct spot){at, out->data + offset};
+}
+
+ALWAYS_INLINE struct spot make_room(struct quick *quick, struct spot spot)
+{
+    if (LIKELY(spot.to <= quick->limit))
+        return spot;
+    return resume(quick, spot.at, offset_of(quick, spot.to));
+}
+
+/* Has the general parser read one value. Its type goes to the offset `field`. */
+NEVER_INLINE struct spot delegate(struct quick *quick, const char *at, size_t offset, size_t field)
+{
+    struct parser *parser = quick->parser;
+    if (quick->abandoned)
+        return DECLINED;
+    parser->at = at;
+    parser->out.length = offset;
+    parser->depth = quick->depth;
+    bson_type_t type = grammar_read_value(parser);
+    /* A sign of Python changes how the rest is read, so no text before it may be read again. */
+    if (!type || parser->out.failed || parser->looks_like_python)
+        return abandon(quick);
+    build_set_type(&parser->out, field, type);
+    return resume(quick, parser->at, parser->out.length);
+}
+
+/* ---- Marks and strings */
+
+ALWAYS_INLINE const char *after_blanks(const char *at)
+{
+    while (UNLIKELY(*at <= ' ') && ascii_is_space(*at))
+        at++;
+    return at;
+}
+
+/* Steps over any blanks, and then over `mark` if it is there. */
+ALWAYS_INLINE bool take_mark(const char **at, char mark)
+{
+    if (UNLIKELY(**at != mark)) {
+        *at = after_blanks(*at);
+        if (**at != mark)
+            return false;
+    }
+    ++*at;
+    return true;
+}
+
+ALWAYS_INLINE bool take_literal(const char **at, const char *literal)
+{
+    if (memcmp(*at, literal, strlen(literal)) != 0)
+        return false;
+    *at += strlen(literal);
+    return true;
+}
+
+NEVER_INLINE struct spot copy_long_text(const struct quick *quick, struct spot spot)
+{
+    while (spot.to <= quick->limit) {
+        size_t length;
+        if (*spot.at & 0x80) {
+            uint32_t code_point;
+            length = utf8_decode(&code_point, span_between(spot.at, quick->parser->end));
+        } else {
+            length = block_plain_length(spot.at, '"');
+        }
+        memcpy(spot.to, spot.at, BLOCK_SIZE);
+        spot.at += length;
+        spot.to += length;
+        if (*spot.at == '"')
+            return spot;
+        if (length == 0)
+            break;
+    }
+    return DECLINED;
+}
+
+/* Copies text that has no escapes, from after its opening quote, and ends it with a NUL. */
+ALWAYS_INLINE struct spot copy_text(const struct quick *quick, struct spot spot)
+{
+    size_t length = block_plain_length(spot.at, '"');
+    memcpy(spot.to, spot.at, BLOCK_SIZE);
+    spot.at += length;
+    spot.to += length;
+    if (UNLIKELY(*spot.at != '"')) {
+        spot = copy_long_text(quick, spot);
+        if (!spot.at)
+            return DECLINED;
+    }
+    *spot.to = '\0';
+    return (struct spot){spot.at + 1, spot.to + 1};
+}
+
+ALWAYS_INLINE struct spot read_string(const struct quick *quick, struct spot spot)
+{
+    char *text = spot.to + LENGTH_SIZE;
+    struct spot end = copy_text(quick, (struct spot){spot.at + 1, text});
+    if (end.at)
+        put32(spot.to, (uint32_t)(end.to - text));
+    return end;
+}
+
+/* ---- Numbers */
+
+struct decimal {
+    uint64_t digits;
+    size_t decimals; /* how many of the digits follow the point */
+    bool negative;
+};
+
+ALWAYS_INLINE size_t take_digits(const char **at, uint64_t *digits)
+{
+    const char *start = *at;
+    for (unsigned digit; (digit = (uint8_t)(**at) - (unsigned)'0') <= 9; ++*at)
+        *digits = *digits * 10 + digit;
+    return (size_t)(*at - start);
+}
+
+/* Takes a number that has no exponent. */
+ALWAYS_INLINE bool take_decimal(const char **at, struct decimal *number)
+{
+    *number = (struct decimal){.negative = take_literal(at, "-")};
+    bool starts_with_zero = **at == '0';
+    size_t whole = take_digits(at, &number->digits);
+    if (whole == 0 || (starts_with_zero && whole > 1))
+        return false;
+    if (take_literal(at, ".")) {
+        number->decimals = take_digits(at, &number->digits);
+        if (number->decimals == 0)
+            return false;
+    }
+    return whole - starts_with_zero + number->decimals <= NUMBER_MAX_DIGITS && (**at | 0x20) != 'e';
+}
+
+ALWAYS_INLINE bool to_integer(int64_t *integer, struct decimal number)
+{
+    /* A negative zero is a double. */
+    if (number.decimals > 0 || number.digits > INT64_MAX || (number.negative && number.digits == 0))
+        return false;
+    *integer = number.negative ? -(int64_t)number.digits : (int64_t)number.digits;
+    return true;
+}
+
+ALWAYS_INLINE struct spot put_double(struct spot spot, struct decimal number)
+{
+    double magnitude;
+    if (!number_from_decimal(&magnitude, number.digits, number.decimals))
+        return DECLINED;
+    uint64_t bits;
+    memcpy(&bits, &magnitude, sizeof bits);
+    return (struct spot){spot.at, put64(spot.to, bits | (uint64_t)number.negative << 63)};
+}
+
+ALWAYS_INLINE struct spot read_number(struct spot spot, char *type)
+{
+    struct decimal number;
+    if (!take_decimal(&spot.at, &number))
+        return DECLINED;
+    if (number.decimals > 0) {
+        *type = BSON_TYPE_DOUBLE;
+        return put_double(spot, number);
+    }
+    int64_t integer;
+    if (!to_integer(&integer, number))
+        return DECLINED;
+    bool is_int = integer == (int32_t)integer;
+    *type = is_int ? BSON_TYPE_INT32 : BSON_TYPE_INT64;
+    put64(spot.to, (uint64_t)integer); /* an int is the first half of a long */
+    return (struct spot){spot.at, spot.to + (is_int ? sizeof(int32_t) : sizeof(int64_t))};
+}
+
+/* ---- Extended JSON. A reader of a wrapper's text starts and stops within the quotes. */
+
+ALWAYS_INLINE struct spot read_id_text(struct spot spot)
+{
+    if (objectid_parse((objectid_t *)spot.to, spot.at, OBJECTID_HEX_LENGTH, NULL) != OBJECTID_OK)
+        return DECLINED;
+    return (struct spot){spot.at + OBJECTID_HEX_LENGTH, spot.to + OBJECTID_SIZE};
+}
+
+ALWAYS_INLINE struct spot read_int_text(struct spot spot)
+{
+    struct decimal number;
+    int64_t integer;
+    if (!take_decimal(&spot.at, &number) || !to_integer(&integer, number) ||
+        integer != (int32_t)integer)
+        return DECLINED;
+    return (struct spot){spot.at, put32(spot.to, (uint32_t)integer)};
+}
+
+ALWAYS_INLINE struct spot read_long_text(struct spot spot)
+{
+    struct decimal number;
+    int64_t integer;
+    if (!take_decimal(&spot.at, &number) || !to_integer(&integer, number))
+        return DECLINED;
+    return (struct spot){spot.at, put64(spot.to, (uint64_t)integer)};
+}
+
+ALWAYS_INLINE struct spot read_double_text(struct spot spot)
+{
+    struct decimal number;
+    return take_decimal(&spot.at, &number) ? put_double(spot, number) : DECLINED;
+}
+
+/* Matches eight bytes, two digits and a mark by turns, as in 12:30:59, and gives the numbers. */
+ALWAYS_INLINE bool match_three_pairs(int *first, int *second, int *third, const char *text,
+                                     const char zeros[8])
+{
+    /* A digit is now at most 9 and a mark is 0. The sum carries anything more into a top bit. */
+    uint64_t digits = value_load64(text) ^ value_load64(zeros);
+    if (((digits + UINT64_C(0x76767f76767f7676)) | digits) & BLOCK_EACH_BYTE(0x80))
+        return false;
+    uint64_t pairs = digits * 10 + (digits >> 8);
+    *first = (uint8_t)pairs;
+    *second = (uint8_t)(pairs >> 24);
+    *third = (uint8_t)(pairs >> 48);
+    return true;
+}
+
+/* Reads 2024-03-05T10:00:00Z, with up to three decimals. */
+ALWAYS_INLINE struct spot read_date_text(struct spot spot)
+{
+    static const uint8_t milliseconds_per_unit[] = {0, 100, 10, 1};
+    const char *at = spot.at;
+    struct civil_time time;
+    if (!ascii_is_digit(at[0]) || !ascii_is_digit(at[1]) || at[10] != 'T' ||
+        !match_three_pairs(&time.year, &time.month, &time.day, at + 2, "00-00-00") ||
+        !match_three_pairs(&time.hour, &time.minute, &time.second, at + 11, "00:00:00"))
+        return DECLINED;
+    time.year += (at[0] - '0') * 1000 + (at[1] - '0') * 100;
+    at += DATE_TIME_LENGTH;
+
+    uint64_t fraction = 0;
+    if (take_literal(&at, ".")) {
+        size_t decimals = take_digits(&at, &fraction);
+        if (decimals == 0 || decimals >= COUNT_OF(milliseconds_per_unit))
+            return DECLINED;
+        fraction *= milliseconds_per_unit[decimals];
+    }
+    if (!take_literal(&at, "Z") || calendar_fault(&time))
+        return DECLINED;
+    return (struct spot){at,
+                         put64(spot.to, (uint64_t)calendar_to_seconds(&time) * 1000 + fraction)};
+}
+
+/* Steps over a wrapper's name, its colon and the mark that opens its value, or else stays. */
+ALWAYS_INLINE bool take_opening(const char **at, const char *name, char mark)
+{
+    const char *next = *at;
+    if (!take_literal(&next, name) || !take_mark(&next, mark))
+        return false;
+    *at = next;
+    return true;
+}
+
+ALWAYS_INLINE struct spot close_wrapper(struct spot spot)
+{
+    if (!spot.at || !take_literal(&spot.at, "\"") || !take_mark(&spot.at, '}'))
+        return DECLINED;
+    return spot;
+}
+
+ALWAYS_INLINE struct spot read_canonical_date(struct spot spot)
+{
+    spot.at = after_blanks(spot.at);
+    if (!take_opening(&spot.at, "\"$numberLong\":", '"'))
+        return DECLINED;
+    spot = close_wrapper(read_long_text(spot));
+    return spot.at && take_mark(&spot.at, '}') ? spot : DECLINED;
+}
+
+/* Starts at the first name of an object, which begins with a dollar. */
+ALWAYS_INLINE struct spot read_wrapper(struct spot spot, char *type)
+{
+    if (take_opening(&spot.at, "\"$oid\":", '"')) {
+        *type = BSON_TYPE_OID;
+        return close_wrapper(read_id_text(spot));
+    }
+    if (take_opening(&spot.at, "\"$date\":", '"')) {
+        *type = BSON_TYPE_DATE_TIME;
+        return close_wrapper(read_date_text(spot));
+    }
+    if (take_opening(&spot.at, "\"$numberInt\":", '"')) {
+        *type = BSON_TYPE_INT32;
+        return close_wrapper(read_int_text(spot));
+    }
+    if (take_opening(&spot.at, "\"$numberLong\":", '"')) {
+        *type = BSON_TYPE_INT64;
+        return close_wrapper(read_long_text(spot));
+    }
+    if (take_opening(&spot.at, "\"$numberDouble\":", '"')) {
+        *type = BSON_TYPE_DOUBLE;
+        return close_wrapper(read_double_text(spot));
+    }
+    if (take_opening(&spot.at, "\"$date\":", '{')) {
+        *type = BSON_TYPE_DATE_TIME;
+        return read_canonical_date(spot);
+    }
+    return DECLINED;
+}
+
+/* ---- Values and containers */
+
+ALWAYS_INLINE struct spot read_constant(struct spot spot, char *type)
+{
+    if (take_literal(&spot.at, "null")) {
+        *type = BSON_TYPE_NULL;
+        return spot;
+    }
+    bool is_true = take_literal(&spot.at, "true");
+    if (!is_true && !take_literal(&spot.at, "false"))
+        return DECLINED;
+    *type = BSON_TYPE_BOOL;
+    *spot.to++ = (char)is_true;
+    return spot;
+}
+
+/* Reads what starts with a brace or a bracket, and is not a common wrapper. */
+NEVER_INLINE struct spot read_container(struct quick *quick, struct spot spot, char *type)
+{
+    size_t offset = offset_of(quick, spot.to);
+    size_t field = offset_of(quick, type);
+    if (quick->depth < MAX_QUICK_DEPTH) {
+        bool is_array = *spot.at == '[';
+        *type = is_array ? BSON_TYPE_ARRAY : BSON_TYPE_DOCUMENT;
+        quick->depth++;
+        struct spot end = is_array ? read_array(quick, spot) : read_object(quick, spot);
+        quick->depth--;
+        if (end.at)
+            return end;
+    }
+    return delegate(quick, spot.at, offset, field);
+}
+
+/* It does not look at what follows the value, such as the n of 5n. The container does, and is
+ * declined as a whole unless that is a comma or its closing mark. */
+ALWAYS_INLINE struct spot read_value(struct quick *quick, struct spot spot, char *type)
+{
+    spot.at = after_blanks(spot.at);
+    struct spot end;
+    if (*spot.at == '"') {
+        *type = BSON_TYPE_UTF8;
+        end = read_string(quick, spot);
+    } else if (*spot.at == '{') {
+        const char *name = after_blanks(spot.at + 1);
+        end = name[1] == '$' ? read_wrapper((struct spot){name, spot.to}, type) : DECLINED;
+        if (!end.at)
+            return read_container(quick, spot, type);
+    } else if (*spot.at <= '9') {
+        end = read_number(spot, type);
+    } else if (*spot.at == '[') {
+        return read_container(quick, spot, type);
+    } else {
+        end = read_constant(spot, type);
+    }
+    if (LIKELY(end.at))
+        return end;
+    return delegate(quick, spot.at, offset_of(quick, spot.to), offset_of(quick, type));
+}
+
+ALWAYS_INLINE struct spot close_container(struct quick *quick, struct spot spot, size_t start,
+                                          char closing)
+{
+    if (!take_mark(&spot.at, closing))
+        return DECLINED;
+    *spot.to++ = '\0';
+    put32(quick->parser->out.data + start, (uint32_t)(offset_of(quick, spot.to) - start));
+    return spot;
+}
+
+static struct spot read_array(struct quick *quick, struct spot spot)
+{
+    size_t start = offset_of(quick, spot.to);
+    spot = (struct spot){after_blanks(spot.at + 1), spot.to + LENGTH_SIZE};
+    for (int index = 0; index == 0 ? *spot.at != ']' : take_mark(&spot.at, ','); index++) {
+        spot = make_room(quick, spot);
+        if (!spot.at)
+            return DECLINED;
+        char *type = spot.to++;
+        if (index < 10)
+            *spot.to++ = (char)('0' + index);
+        else
+            spot.to += format_integer(spot.to, index);
+        *spot.to++ = '\0';
+        spot = read_value(quick, spot, type);
+        if (!spot.at)
+            return DECLINED;
+    }
+    return close_container(quick, spot, start, ']');
+}
+
+/* The names of an object so far. Few need to be searched for, since most have a new hash. */
+struct name_set {
+    uint64_t hashes[(1 << NAME_HASH_BITS) / 64];
+    int searches;
+};
+
+/* `name` is in the output, just after the whole fields of the object that is at `start`. */
+NEVER_INLINE bool occurs_earlier(const struct quick *quick, size_t start, struct span name)
+{
+    struct cursor field;
+    cursor_start(&field, (struct span){.data = quick->parser->out.data + start});
+    while (field.next + 1 < name.data && cursor_next(&field)) {
+        if (span_equal(field.name, name))
+            return true;
+    }
+    return false;
+}
+
+/* Adds the hash of a name in quotes that is not empty, and tells whether it is new. */
+ALWAYS_INLINE bool add_hash(struct name_set *names, struct span name)
+{
+    uint16_t first, last; /* of a single letter, these take in the quotes */
+    memcpy(&first, name.data, sizeof first);
+    memcpy(&last, span_end(name) - sizeof last, sizeof last);
+    uint32_t mixed = (((uint32_t)last << 16) + first + (uint32_t)name.length * 32) * 0x9e3779b1U;
+    uint32_t hash = mixed >> (32 - NAME_HASH_BITS);
+    uint64_t before = names->hashes[hash / 64];
+    names->hashes[hash / 64] |= UINT64_C(1) << hash % 64;
+    return names->hashes[hash / 64] != before;
+}
+
+/* Copies a name from after its opening quote. It declines one that is empty, occurs twice or makes
+ * the object a wrapper. */
+ALWAYS_INLINE struct spot read_name(const struct quick *quick, struct spot spot,
+                                    struct name_set *names, size_t start)
+{
+    struct spot end = copy_text(quick, spot);
+    if (!end.at)
+        return DECLINED;
+    struct span name = span_between(spot.at, end.at - 1);
+    if (UNLIKELY(*name.data <= '$') && (name.length == 0 || is_wrapper_name(name)))
+        return DECLINED;
+    if (LIKELY(add_hash(names, name)))
+        return end;
+    if (++names->searches > MAX_NAME_SEARCHES ||
+        occurs_earlier(quick, start, (struct span){spot.to, name.length}))
+        return DECLINED;
+    return end;
+}
+
+static struct spot read_object(struct quick *quick, struct spot spot)
+{
+    size_t start = offset_of(quick, spot.to);
+    spot = (struct spot){after_blanks(spot.at + 1), spot.to + LENGTH_SIZE};
+    if (*spot.at == '}')
+        return close_container(quick, spot, start, '}');
+    struct name_set names = {0};
+    do {
+        spot = make_room(quick, spot);
+        if (!spot.at || !take_mark(&spot.at, '"'))
+            return DECLINED;
+        char *type = spot.to++;
+        spot = read_name(quick, spot, &names, start);
+        if (!spot.at || !take_mark(&spot.at, ':'))
+            return DECLINED;
+        spot = read_value(quick, spot, type);
+        if (!spot.at)
+            return DECLINED;
+    } while (take_mark(&spot.at, ','));
+    return close_container(quick, spot, start, '}');
+}
+
+bool quick_read_document(struct parser *parser)
+{
+    if (*parser->at != '{')
+        return false;
+    struct quick quick = {.parser = parser, .depth = 1};
+    struct spot spot = resume(&quick, parser->at, parser->origin);
+    if (spot.at)
+        spot = read_object(&quick, spot);
+    if (!spot.at)
+        return false;
+    parser->at = spot.at;
+    parser->out.length = offset_of(&quick, spot.to);
+    return true;
+}
