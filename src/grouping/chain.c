@@ -22,7 +22,10 @@ static bool add_block(struct chain *chain, struct pool *pool, struct failure *fa
     struct block *block = pool_take(pool);
     if (!block)
         return failure_memory(failure);
-    *(chain->last ? &chain->last->next : &chain->first) = block;
+    if (chain->first)
+        chain->last->next = block;
+    else
+        chain->first = block;
     write_next_in(chain, block, pool);
     return true;
 }
@@ -43,33 +46,37 @@ static bool append(struct chain *chain, struct pool *pool, struct span bytes,
     return true;
 }
 
+static bool write_blocks(struct temporary_writer *writer, const struct block *block, size_t room,
+                         uint64_t size, struct failure *failure)
+{
+    for (; size > 0; block = block->next) {
+        struct span bytes = {block->bytes, least(size, room)};
+        if (!temporary_write(writer, bytes, failure))
+            return false;
+        size -= bytes.length;
+    }
+    return true;
+}
+
 /* Writes the blocks and then the record, which need never be in a block. */
 static bool spill(struct chain *chain, struct chain_store *store, struct record record,
                   struct failure *failure)
 {
     uint64_t held = chain->size - chain->spilled_size;
     struct span link = {(const char *)&chain->spilled, sizeof chain->spilled};
-    struct extent extent;
-    if (!temporary_reserve(store->file, link.length + held + record_size(record), &extent, failure))
-        return false;
-    struct extent room = extent;
-    if (!temporary_write(store->file, &room, link, failure))
-        return false;
-    for (const struct block *block = chain->first; block; block = block->next) {
-        struct span bytes = {block->bytes, least(held, pool_block_room(&store->pool))};
-        if (!temporary_write(store->file, &room, bytes, failure))
-            return false;
-        held -= bytes.length;
-    }
     char header[RECORD_MAX_HEADER];
-    struct span pieces[] = {span_between(header, record_put_header(header, record)), record.key,
-                            record.value};
-    for (size_t i = 0; i < COUNT_OF(pieces); i++) {
-        if (!temporary_write(store->file, &room, pieces[i], failure))
-            return false;
-    }
+    const char *header_end = record_put_header(header, record);
+    struct temporary_writer writer;
+    if (!temporary_reserve(store->file, link.length + held + record_size(record), &writer,
+                           failure) ||
+        !temporary_write(&writer, link, failure) ||
+        !write_blocks(&writer, chain->first, pool_block_room(&store->pool), held, failure) ||
+        !temporary_write(&writer, span_between(header, header_end), failure) ||
+        !temporary_write(&writer, record.key, failure) ||
+        !temporary_write(&writer, record.value, failure) || !temporary_flush(&writer, failure))
+        return false;
 
-    chain->spilled = extent;
+    chain->spilled = writer.extent;
     chain->size += record_size(record);
     chain->spilled_size = chain->size;
     pool_return(&store->pool, chain->first->next);

@@ -36,7 +36,7 @@ struct grouping {
     struct workspace workspace;
     size_t lane_count;
     struct lane *lanes;
-    alignas(WORKERS_APART) struct allowance allowance;
+    struct allowance allowance;
     struct temporary file;
 };
 
@@ -53,7 +53,7 @@ struct grouping *grouping_new(struct workspace workspace, struct failure *failur
     size_t lane_count = clamp(for_each_partition / MIN_BLOCK_SIZE, 1, workspace.threads);
     bool is_roomy = for_each_partition / lane_count >= MAX_BLOCK_SIZE;
 
-    struct grouping *grouping = aligned_alloc(WORKERS_APART, sizeof *grouping);
+    struct grouping *grouping = malloc(sizeof *grouping);
     struct lane *lanes = aligned_alloc(WORKERS_APART, lane_count * sizeof *lanes);
     if (!grouping || !lanes) {
         free(grouping);

@@ -6,7 +6,10 @@
  *     grouping_visit     once or more, after the last record
  *     grouping_free
  *
- * A record is a key and a value, which are both just bytes. */
+ * A record is a key and a value, which are both just bytes.
+ *
+ * Memory stays within the budget and some 20 MB, and a few copies of the record that each worker
+ * has in hand. After grouping_add has failed, the grouping must not be visited. */
 #ifndef GROUPING_GROUPING_H
 #define GROUPING_GROUPING_H
 

@@ -15,7 +15,6 @@
 #include <stdlib.h>
 
 #define WINDOW_SIZE ((size_t)16 << 10)
-#define WRITE_SIZE ((size_t)64 << 10)
 
 struct entry {
     uint64_t prefix[2];
@@ -74,13 +73,19 @@ static uint64_t big_endian(const uint8_t *bytes)
            (uint64_t)bytes[6] << 8 | bytes[7];
 }
 
+/* The record must have come from record_at. */
+static struct span stored_form(struct record record)
+{
+    size_t size = record_size(record);
+    return (struct span){span_end(record.value) - size, size};
+}
+
 static struct entry entry_of(struct record record)
 {
     uint8_t prefix[16] = {0};
     size_t length = record.key.length < sizeof prefix ? record.key.length : sizeof prefix;
     memcpy(prefix, record.key.data, length);
-    const char *start = span_end(record.value) - record_size(record);
-    return (struct entry){{big_endian(prefix), big_endian(prefix + 8)}, start};
+    return (struct entry){{big_endian(prefix), big_endian(prefix + 8)}, stored_form(record).data};
 }
 
 static bool record_precedes(struct record a, struct record b)
@@ -151,37 +156,22 @@ static enum step next_in_memory(struct sorter *sorter, struct record *record,
 typedef enum step record_supply(struct sorter *sorter, struct record *record,
                                 struct failure *failure);
 
-static bool write_records(struct sorter *sorter, record_supply *next, struct extent room,
-                          struct failure *failure)
-{
-    char pending[WRITE_SIZE];
-    char *end = pending;
-    struct record record;
-    enum step step;
-    while ((step = next(sorter, &record, failure)) == STEP_OK) {
-        size_t size = record_size(record);
-        struct span bytes = {span_end(record.value) - size, size};
-        if (size <= (size_t)(pending + sizeof pending - end)) {
-            end = record_put_bytes(end, bytes);
-            continue;
-        }
-        if (!temporary_write(&sorter->file, &room, span_between(pending, end), failure) ||
-            !temporary_write(&sorter->file, &room, bytes, failure))
-            return false;
-        end = pending;
-    }
-    return step == STEP_END &&
-           temporary_write(&sorter->file, &room, span_between(pending, end), failure);
-}
-
 /* The records take `size` bytes in all, and none takes more than `largest`. */
 static bool write_run(struct sorter *sorter, record_supply *next, uint64_t size, size_t largest,
                       struct failure *failure)
 {
-    struct run run = {.window_size = largest > WINDOW_SIZE ? largest : WINDOW_SIZE};
-    if (!temporary_reserve(&sorter->file, size, &run.extent, failure) ||
-        !write_records(sorter, next, run.extent, failure))
+    struct temporary_writer writer;
+    if (!temporary_reserve(&sorter->file, size, &writer, failure))
         return false;
+    struct record record;
+    enum step step;
+    while ((step = next(sorter, &record, failure)) == STEP_OK) {
+        if (!temporary_write(&writer, stored_form(record), failure))
+            return false;
+    }
+    if (step == STEP_FAILED || !temporary_flush(&writer, failure))
+        return false;
+    struct run run = {writer.extent, largest > WINDOW_SIZE ? largest : WINDOW_SIZE};
     buffer_add(&sorter->runs, &run, sizeof run);
     return buffer_check(&sorter->runs, failure);
 }

@@ -30,7 +30,7 @@ struct visit {
     size_t table_size;
 };
 
-/* Set the first five members first, and leave the rest as zeros. */
+/* Set the first five members beforehand, and leave the rest as zeros. */
 void visit_start(struct visit *visit, struct temporary *file);
 void visit_end(struct visit *visit);
 

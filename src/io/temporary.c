@@ -56,37 +56,50 @@ void temporary_close(struct temporary *file)
     pthread_mutex_destroy(&file->lock);
 }
 
-bool temporary_reserve(struct temporary *file, uint64_t length, struct extent *extent,
+bool temporary_reserve(struct temporary *file, uint64_t length, struct temporary_writer *writer,
                        struct failure *failure)
 {
+    writer->file = file;
+    writer->written = 0;
+    writer->pending_length = 0;
     pthread_mutex_lock(&file->lock);
     if (file->descriptor < 0)
         file->descriptor = open_nameless();
     bool is_open = file->descriptor >= 0;
     int error = errno;
-    *extent = (struct extent){file->size, length};
+    writer->extent = (struct extent){file->size, length};
     file->size += length;
     pthread_mutex_unlock(&file->lock);
     return is_open || cannot("make", error, failure);
 }
 
-static void advance(struct extent *extent, size_t count)
+bool temporary_flush(struct temporary_writer *writer, struct failure *failure)
 {
-    extent->offset += count;
-    extent->length -= count;
-}
-
-bool temporary_write(const struct temporary *file, struct extent *extent, struct span bytes,
-                     struct failure *failure)
-{
+    struct span bytes = {writer->pending, writer->pending_length};
     while (bytes.length > 0) {
-        ssize_t count = pwrite(file->descriptor, bytes.data, bytes.length, (off_t)extent->offset);
+        off_t offset = (off_t)(writer->extent.offset + writer->written);
+        ssize_t count = pwrite(writer->file->descriptor, bytes.data, bytes.length, offset);
         if (count < 0 && errno == EINTR)
             continue;
         if (count <= 0)
             return cannot("write", count < 0 ? errno : ENOSPC, failure);
         bytes = span_after(bytes, (size_t)count);
-        advance(extent, (size_t)count);
+        writer->written += (size_t)count;
+    }
+    writer->pending_length = 0;
+    return true;
+}
+
+bool temporary_write(struct temporary_writer *writer, struct span bytes, struct failure *failure)
+{
+    while (bytes.length > 0) {
+        if (writer->pending_length == sizeof writer->pending && !temporary_flush(writer, failure))
+            return false;
+        size_t room = sizeof writer->pending - writer->pending_length;
+        size_t length = bytes.length < room ? bytes.length : room;
+        memcpy(writer->pending + writer->pending_length, bytes.data, length);
+        writer->pending_length += length;
+        bytes = span_after(bytes, length);
     }
     return true;
 }
@@ -102,7 +115,8 @@ bool temporary_read(const struct temporary *file, struct extent *extent, void *b
         if (count <= 0)
             return cannot("read", count < 0 ? errno : EIO, failure);
         done += (size_t)count;
-        advance(extent, (size_t)count);
+        extent->offset += (size_t)count;
+        extent->length -= (size_t)count;
     }
     return true;
 }

@@ -18,7 +18,7 @@ struct temporary {
 
 #define TEMPORARY_INIT ((struct temporary){PTHREAD_MUTEX_INITIALIZER, -1, 0})
 
-/* A stretch of the file. Writing or reading takes bytes off its front. */
+/* A stretch of the file. Reading takes bytes off its front. */
 struct extent {
     uint64_t offset;
     uint64_t length;
@@ -26,13 +26,24 @@ struct extent {
 
 void temporary_close(struct temporary *file);
 
-/* Sets aside `length` bytes at the end. */
-bool temporary_reserve(struct temporary *file, uint64_t length, struct extent *extent,
+/* Fills one extent, and gathers small pieces into large writes. */
+struct temporary_writer {
+    const struct temporary *file;
+    struct extent extent;
+    uint64_t written;
+    size_t pending_length;
+    char pending[64 << 10];
+};
+
+/* Sets aside `length` bytes at the end of the file, and starts the writer on them. */
+bool temporary_reserve(struct temporary *file, uint64_t length, struct temporary_writer *writer,
                        struct failure *failure);
 
-/* These two move all the bytes, or fail. The extent must be long enough. */
-bool temporary_write(const struct temporary *file, struct extent *extent, struct span bytes,
-                     struct failure *failure);
+/* The extent can be read once exactly its length has been written, and flushed. */
+bool temporary_write(struct temporary_writer *writer, struct span bytes, struct failure *failure);
+bool temporary_flush(struct temporary_writer *writer, struct failure *failure);
+
+/* Reads all the bytes, or fails. The extent must be long enough. */
 bool temporary_read(const struct temporary *file, struct extent *extent, void *bytes, size_t length,
                     struct failure *failure);
 

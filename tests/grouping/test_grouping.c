@@ -133,6 +133,74 @@ static void check_shape(struct shape shape)
     free_samples(&samples);
 }
 
+#define FLOOD 1200000
+
+/* Some 90 MB of records, of which a third have one key. */
+static void add_flood(void *context, size_t worker)
+{
+    struct trial *trial = context;
+    for (size_t start; (start = atomic_fetch_add(&trial->next, BATCH)) < FLOOD;) {
+        for (size_t i = start; i < start + BATCH; i++) {
+            size_t key = i % 3 ? i : 0;
+            char value[64] = {(char)(i % 2)};
+            struct failure failure;
+            if (grouping_add(trial->grouping, worker, (struct span){(char *)&key, sizeof key},
+                             (struct span){value, sizeof value}, &failure))
+                continue;
+            if (!atomic_exchange(&trial->has_failed, true))
+                trial->failure = failure;
+            return;
+        }
+    }
+}
+
+static bool count_values(void *context, size_t worker, struct group *group, struct failure *failure)
+{
+    (void)worker;
+    struct span value;
+    enum step step;
+    while ((step = group_next(group, &value, failure)) == STEP_OK)
+        ((struct trial *)context)->covered++;
+    return step == STEP_END;
+}
+
+/* It runs first, because the peak that it reads is the whole process's. */
+TEST(memory_stays_near_the_budget)
+{
+    if (getenv("SANITIZED"))
+        skip_because("a sanitizer takes memory of its own");
+    const struct workspace workspaces[] = {{WORKSPACE_MAX_THREADS, MEGABYTE}, {5, 32 * MEGABYTE}};
+    for (size_t i = 0; i < COUNT_OF(workspaces); i++) {
+        struct trial trial = {0};
+        trial.grouping = grouping_new(workspaces[i], &trial.failure);
+        workers_run(workspaces[i].threads, add_flood, &trial);
+        assert_true(!trial.has_failed);
+        assert_true(grouping_visit(trial.grouping, count_values, &trial, &trial.failure));
+        assert_int_equal(trial.covered, FLOOD);
+        grouping_free(trial.grouping);
+        struct rusage usage;
+        assert_int_equal(getrusage(RUSAGE_SELF, &usage), 0);
+        require((size_t)usage.ru_maxrss * 1024 < workspaces[i].memory + 24 * MEGABYTE,
+                "%ld KiB in workspace %zu", usage.ru_maxrss, i);
+    }
+}
+
+TEST(running_out_of_memory_is_a_failure)
+{
+    if (getenv("SANITIZED"))
+        skip_because("a sanitizer cannot run within the limit");
+    struct trial trial = {0};
+    trial.grouping = grouping_new((struct workspace){64, 256 * MEGABYTE}, &trial.failure);
+    struct rlimit before;
+    assert_int_equal(getrlimit(RLIMIT_DATA, &before), 0);
+    assert_int_equal(setrlimit(RLIMIT_DATA, &(struct rlimit){60 * MEGABYTE, before.rlim_max}), 0);
+    workers_run(64, add_flood, &trial);
+    assert_int_equal(setrlimit(RLIMIT_DATA, &before), 0);
+    grouping_free(trial.grouping);
+    assert_true(trial.has_failed);
+    assert_int_equal(trial.failure.kind, FAILURE_MEMORY);
+}
+
 TEST(no_records_or_a_few)
 {
     for (size_t count = 0; count < 12; count++)
@@ -238,6 +306,8 @@ TEST(a_visitor_can_stop_the_visit)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(memory_stays_near_the_budget),
+        cmocka_unit_test(running_out_of_memory_is_a_failure),
         cmocka_unit_test(no_records_or_a_few),
         cmocka_unit_test(groups_that_are_mostly_single),
         cmocka_unit_test(small_groups_with_lengths_of_one_byte_and_two),
