@@ -47,47 +47,66 @@ static int64_t periods_between(int64_t oldest, int64_t newest, unsigned unit)
 /* The slots are a ring, so the span can grow in both directions. */
 static size_t slot_of(int64_t period)
 {
-    return (size_t)period % TIMELINE_SLOTS;
+    return (size_t)period % MAX_BARS;
 }
 
-static void coarsen(struct timeline *timeline)
+/* Adds the counts of `other`, whose unit is no longer and whose span is no wider. */
+static void add_slots(struct timeline *timeline, const struct timeline *other)
 {
-    /* The next unit is at least 24 times as long, so its counts fit in a sixteenth of the room. */
-    uint64_t merged[TIMELINE_SLOTS / 16] = {0};
-    unsigned fine = timeline->unit++;
-    int64_t first = period_of(timeline->oldest, timeline->unit);
-    int64_t last = period_of(timeline->newest, timeline->unit);
-    for (int64_t period = period_of(timeline->oldest, fine);
-         period <= period_of(timeline->newest, fine); period++) {
-        merged[period_of(start_of(period, fine), timeline->unit) - first] +=
-            timeline->slots[slot_of(period)];
-        timeline->slots[slot_of(period)] = 0;
+    int64_t last = period_of(other->newest, other->unit);
+    for (int64_t period = period_of(other->oldest, other->unit); period <= last; period++)
+        timeline->slots[slot_of(period_of(start_of(period, other->unit), timeline->unit))] +=
+            other->slots[slot_of(period)];
+}
+
+static void widen(struct timeline *timeline, int64_t oldest, int64_t newest)
+{
+    oldest = oldest < timeline->oldest ? oldest : timeline->oldest;
+    newest = newest > timeline->newest ? newest : timeline->newest;
+    unsigned unit = timeline->unit;
+    while (unit < YEAR && periods_between(oldest, newest, unit) > BARS_ON_A_SCREEN)
+        unit++;
+    if (unit != timeline->unit) {
+        struct timeline finer = *timeline;
+        *timeline = (struct timeline){.total = finer.total, .unit = unit};
+        add_slots(timeline, &finer);
     }
-    for (int64_t period = first; period <= last; period++)
-        timeline->slots[slot_of(period)] = merged[period - first];
+    timeline->oldest = oldest;
+    timeline->newest = newest;
+}
+
+static void enter_period(struct timeline *timeline, int64_t seconds)
+{
+    if (timeline->total == 0)
+        timeline->oldest = timeline->newest = seconds;
+    if (seconds < timeline->oldest || seconds > timeline->newest)
+        widen(timeline, seconds, seconds);
+    int64_t period = period_of(seconds, timeline->unit);
+    timeline->start = start_of(period, timeline->unit);
+    timeline->end = start_of(period + 1, timeline->unit);
+    timeline->slot = slot_of(period);
 }
 
 void timeline_add(struct timeline *timeline, int64_t seconds)
 {
-    if (timeline->total++ == 0)
-        timeline->oldest = timeline->newest = seconds;
-    if (seconds < timeline->oldest || seconds > timeline->newest) {
-        int64_t oldest = seconds < timeline->oldest ? seconds : timeline->oldest;
-        int64_t newest = seconds > timeline->newest ? seconds : timeline->newest;
-        while (periods_between(oldest, newest, timeline->unit) > TIMELINE_SLOTS)
-            coarsen(timeline);
-        timeline->oldest = oldest;
-        timeline->newest = newest;
-    }
-    timeline->slots[slot_of(period_of(seconds, timeline->unit))]++;
+    if (seconds < timeline->start || seconds >= timeline->end)
+        enter_period(timeline, seconds);
+    timeline->oldest = seconds < timeline->oldest ? seconds : timeline->oldest;
+    timeline->newest = seconds > timeline->newest ? seconds : timeline->newest;
+    timeline->slots[timeline->slot]++;
+    timeline->total++;
+}
+
+void timeline_merge(struct timeline *timeline, const struct timeline *other)
+{
+    widen(timeline, other->oldest, other->newest);
+    add_slots(timeline, other);
+    timeline->total += other->total;
 }
 
 void timeline_chart(const struct timeline *timeline, struct chart *chart)
 {
     unsigned unit = timeline->unit;
-    while (unit < YEAR &&
-           periods_between(timeline->oldest, timeline->newest, unit) > BARS_ON_A_SCREEN)
-        unit++;
     *chart = (struct chart){.period = units[unit].name};
     if (timeline->total == 0)
         return;
@@ -95,13 +114,9 @@ void timeline_chart(const struct timeline *timeline, struct chart *chart)
     int64_t first = period_of(timeline->oldest, unit);
     chart->count = (size_t)periods_between(timeline->oldest, timeline->newest, unit);
     for (size_t i = 0; i < chart->count; i++) {
+        int64_t period = first + (int64_t)i;
         snprintf(chart->bars[i].label, sizeof chart->bars[i].label, "%.*s",
-                 units[unit].label_length,
-                 calendar_utc_text(start_of(first + (int64_t)i, unit)).text);
-    }
-    for (int64_t period = period_of(timeline->oldest, timeline->unit);
-         period <= period_of(timeline->newest, timeline->unit); period++) {
-        chart->bars[period_of(start_of(period, timeline->unit), unit) - first].count +=
-            timeline->slots[slot_of(period)];
+                 units[unit].label_length, calendar_utc_text(start_of(period, unit)).text);
+        chart->bars[i].count = timeline->slots[slot_of(period)];
     }
 }

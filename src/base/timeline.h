@@ -6,16 +6,20 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define TIMELINE_SLOTS 65536 /* more than the days from 1970 to 2106 */
-#define MAX_BARS 137         /* the years from 1970 to 2106 */
+#define MAX_BARS 137 /* the years from 1970 to 2106 */
 
-/* Start it as all zeros. It is too large for a stack. */
+/* Start it as all zeros. */
 struct timeline {
     uint64_t total;
     int64_t oldest;
     int64_t newest;
-    unsigned unit; /* of the slots: seconds at first, coarser as the span grows */
-    uint64_t slots[TIMELINE_SLOTS];
+    unsigned unit; /* of the slots: the shortest whose bars fit on a screen */
+    uint64_t slots[MAX_BARS];
+
+    /* The period of the latest id, where the next is likely to fall. */
+    int64_t start;
+    int64_t end;
+    size_t slot;
 };
 
 struct bar {
@@ -33,7 +37,9 @@ struct chart {
 /* `seconds` is an id's timestamp. */
 void timeline_add(struct timeline *timeline, int64_t seconds);
 
-/* Takes the shortest period whose bars fit on a screen. */
+/* Adds the ids of another. Each must have some. */
+void timeline_merge(struct timeline *timeline, const struct timeline *other);
+
 void timeline_chart(const struct timeline *timeline, struct chart *chart);
 
 #endif

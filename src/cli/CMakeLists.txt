@@ -32,6 +32,8 @@ endif()
 
 add_library(oid_document_commands STATIC
     documents/audit.c
+    documents/audit_json.c
+    documents/audit_text.c
     documents/collection_io.c
     documents/cures.c
     documents/delete.c
@@ -39,15 +41,13 @@ add_library(oid_document_commands STATIC
     documents/find.c
     documents/insert.c
     documents/interrupt.c
+    documents/job_options.c
     documents/progress.c
     documents/replace.c
-    documents/report.c
-    documents/report_json.c
     documents/rewrite.c
     documents/shell_word.c
+    documents/skips.c
     documents/spool.c
-    documents/survey.c
-    documents/survey_store.c
     documents/update.c
 )
 target_link_libraries(oid_document_commands PUBLIC oid_cli oid_jobs Threads::Threads)

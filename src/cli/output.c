@@ -199,7 +199,7 @@ void die(const char *format, ...)
     exit(EXIT_TROUBLE);
 }
 
-enum exit_status report_failure(const struct failure *failure)
+const char *cure_text(enum cure cure)
 {
     static const char *const cures[] = {
         [CURE_NONE] = "",
@@ -212,10 +212,15 @@ enum exit_status report_failure(const struct failure *failure)
         [CURE_LOWER_MEMORY] = "; with a lower --memory, more of the work goes to disk",
         [CURE_MOVE_TEMPORARY_FILES] = "; set TMPDIR to a folder with more room, or raise --memory",
     };
+    return cures[cure];
+}
+
+enum exit_status report_failure(const struct failure *failure)
+{
     if (failure->kind != FAILURE_REFUSAL) {
-        complain("%s%s", failure_text(failure).text, cures[failure->cure]);
+        complain("%s%s", failure_text(failure).text, cure_text(failure->cure));
         return EXIT_TROUBLE;
     }
-    complain("code %d: %s%s", failure->code, failure_text(failure).text, cures[failure->cure]);
+    complain("code %d: %s%s", failure->code, failure_text(failure).text, cure_text(failure->cure));
     return EXIT_NO;
 }

@@ -44,6 +44,8 @@ PRINTF_LIKE(1) void complain(const char *format, ...);
 PRINTF_LIKE(1) _Noreturn void die(const char *format, ...);
 /* Prints the failure, and returns the exit status that suits it. */
 enum exit_status report_failure(const struct failure *failure);
+/* The words for a cure, to follow a message. */
+const char *cure_text(enum cure cure);
 
 /* Shows a line on stderr that the next one, or any message, replaces. "" removes it. */
 void show_status_line(const char *text);

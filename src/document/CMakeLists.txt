@@ -2,10 +2,14 @@ add_library(oid_document STATIC
     bad_text.c
     filter.c
     id_form.c
+    id_key.c
     id_rules.c
+    id_shape.c
     key.c
     outline.c
-    rewrite.c
+    path.c
+    splice.c
+    style.c
     text/calls.c
     text/literals.c
     text/number.c

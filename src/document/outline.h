@@ -48,6 +48,13 @@ static inline const struct node *outline_at(const struct outline *outline, uint3
     return &BUFFER_ITEMS(outline->nodes, struct node)[number];
 }
 
+/* The next node that is not within an id. */
+static inline uint32_t outline_next(const struct outline *outline, uint32_t number)
+{
+    const struct node *node = outline_at(outline, number);
+    return node->form == ID_OBJECT ? node->after : number + 1;
+}
+
 static inline struct span outline_name(const struct outline *outline, const struct node *node)
 {
     return (struct span){outline->document.data + node->field + 1, node->value - node->field - 2};

@@ -1,10 +1,13 @@
-/* Dotted paths, such as address.lines.0. */
+/* Dotted paths. A filter's or an update's path may hold array positions, as address.lines.0 does.
+ * The path of an id leaves them out, and writes a name of 24 hex digits as a star. Such a name is
+ * itself an id, at $key. A backslash makes the next character an ordinary part of a name. */
 #ifndef DOCUMENT_PATH_H
 #define DOCUMENT_PATH_H
 
-#include "base/span.h"
+#include "document/outline.h"
 
-#include <stdint.h>
+#define PATH_ANY_ID "*"
+#define PATH_KEY "$key"
 
 /* A path's first part and the rest. After the last part, `rest.data` is NULL. */
 struct path_step {
@@ -33,5 +36,18 @@ static inline size_t path_index(struct span part)
         index = index * 10 + (size_t)(part.data[i] - '0');
     return index;
 }
+
+/* The value that a path through subdocuments leads to, or MISSING_VALUE. */
+struct value path_get(struct span document, struct span path);
+
+/* Appends a name as one part of an id's path, with the backslashes that it needs. */
+void path_append_name(struct buffer *out, struct span name);
+
+/* Whether the node's value is at this path. For a key that holds dots, the backslashes may be left
+ * out. */
+bool path_has_value(struct span path, const struct outline *outline, const struct node *node);
+
+/* Whether the node's name is an id at this path, which then ends in $key. */
+bool path_has_key(struct span path, const struct outline *outline, const struct node *node);
 
 #endif

@@ -7,7 +7,8 @@
 struct catalog_entry {
     const struct collection *collection;
     struct source *source;
-    /* Entries with the same number belong to one database. Loose files all share one. */
+    /* Entries with one number belong to one database. That goes by its name, across sources.
+     * Loose files all share the database that has none. */
     size_t database;
     bool is_selected; /* it is among those asked for, or none was named */
 };
@@ -30,6 +31,24 @@ bool catalog_select(struct catalog *catalog, const char *const *names, size_t na
 
 /* Appends "app.orders, app.users" for a message, cut short if there are many. */
 void catalog_append_names(const struct catalog *catalog, struct buffer *out);
+
+/* For a job that gives a verdict. It fails if there is nothing to read, as in a mistyped database,
+ * or if a source is damaged in a way that could hide documents. */
+bool catalog_check(const struct catalog *catalog, struct failure *failure);
+
+/* Something that a job did not read. */
+struct skip {
+    struct collection_name name; /* its `name` is "" if it is no collection */
+    const char *file;            /* "" if it is not in one */
+    const char *reason;
+};
+
+/* Appends a struct skip for all that the sources pass over, whatever is selected. */
+void catalog_append_skips(const struct catalog *catalog, struct buffer *skips);
+
+/* Completes a failure to read: a server's refusal counts as trouble, and a live collection, if
+ * `entry` is one, becomes the place. `entry` may be NULL. */
+void catalog_blame(const struct catalog_entry *entry, struct failure *failure);
 
 void catalog_free(struct catalog *catalog);
 

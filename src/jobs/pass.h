@@ -5,6 +5,7 @@
 #define JOBS_PASS_H
 
 #include "base/workspace.h"
+#include "io/workers.h"
 #include "jobs/catalog.h"
 
 /* Is told how far a job is, on one thread at a time. `share` is from 0 to 1, or below 0 if that is
@@ -50,5 +51,24 @@ bool pass_run(const struct job *job, const struct pass *pass, struct failure *fa
  * until its work returns. False means that an earlier batch has failed: the work should return at
  * once, and what it returns is ignored. */
 bool pass_wait_turn(const struct task *task);
+
+/* Allocates a zeroed array with a struct for each of the job's threads, or gives NULL. The struct
+ * starts with PASS_STATE, so that two threads write to no common cache line. */
+#define PASS_STATE _Alignas(WORKERS_APART)
+void *pass_states(const struct job *job, size_t size, struct failure *failure);
+
+/* Where the document that was just taken stands among all, as bytes that sort. */
+struct pass_order {
+    char bytes[16];
+};
+
+static inline struct pass_order pass_order(const struct task *task)
+{
+    uint64_t words[] = {BSON_UINT64_TO_BE((uint64_t)task->part),
+                        BSON_UINT64_TO_BE(task->batch->sequence << 28 | task->batch->taken)};
+    struct pass_order order;
+    memcpy(order.bytes, words, sizeof words);
+    return order;
+}
 
 #endif

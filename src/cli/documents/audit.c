@@ -1,40 +1,65 @@
 #include "cli/commands.h"
-#include "cli/documents/document_io.h"
-#include "cli/documents/survey.h"
-#include "database/store.h"
+#include "cli/documents/audit_report.h"
+#include "cli/documents/job_options.h"
+#include "cli/documents/progress.h"
 
-enum { JSON, COLLECTION, AS_ONE };
+enum { JSON, COLLECTION, AS_ONE, THREADS, MEMORY };
+
+static void warn_of_joined_collections(const struct catalog *catalog)
+{
+    const struct source *source = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        const struct catalog_entry *entry = catalog_at(catalog, i);
+        if (!entry->is_selected || !collection_has_documents(entry->collection))
+            continue;
+        count = entry->source == source ? count + 1 : 1;
+        source = entry->source;
+        if (count == 2 && !source_is_live(source))
+            complain(
+                "%s: --as-one also joins its collections with each other; --collection picks one",
+                source->location);
+    }
+}
+
+static bool is_clean(const struct audit *audit)
+{
+    for (size_t i = 0; i < audit_count(audit); i++) {
+        if (!findings_are_clean(&audit_at(audit, i)->findings))
+            return false;
+    }
+    return true;
+}
+
+static enum exit_status audit_sources(const struct call *call, struct catalog *catalog,
+                                      struct audit *audit)
+{
+    struct job job = job_from_call(call, catalog, false);
+    struct audit_options options = {.as_one = call->options[AS_ONE] != NULL};
+    struct failure failure;
+    if (!job_open_sources(catalog, call, call->arguments, call->argument_count, &failure))
+        return report_failure(&failure);
+    if (options.as_one)
+        warn_of_joined_collections(catalog);
+    if (!audit_run(&job, &options, audit, &failure))
+        return report_failure(&failure);
+
+    progress_end();
+    if (call->options[JSON])
+        audit_output_json(audit);
+    else
+        audit_output_text(audit, catalog);
+    return is_clean(audit) ? EXIT_DONE : EXIT_NO;
+}
 
 static enum exit_status run(const struct call *call)
 {
-    struct survey survey = {
-        .wanted = calloc(call->given_count + 1, sizeof(const char *)),
-        .as_one = call->options[AS_ONE] != NULL,
-        .progress = progress_start(false),
-    };
-    if (!survey.wanted)
-        die("out of memory");
-    for (size_t i = 0; i < call->given_count; i++) {
-        if (call->given[i].option == COLLECTION)
-            survey.wanted[survey.wanted_count++] = call->given[i].value;
-    }
-
-    struct failure failure;
-    bool ok = true;
-    for (size_t i = 0; ok && i < call->argument_count; i++) {
-        const char *source = survey.source = call->arguments[i];
-        ok = (is_store(source) ? survey_store : survey_source)(&survey, source, &failure);
-    }
-    ok = ok && survey_finish(&survey, &failure);
-    progress_end();
-
-    bool clean = true;
-    for (size_t i = 0; i < survey_count(&survey); i++)
-        clean &= findings_are_clean(&survey_report(&survey, i)->findings);
-    if (ok)
-        (call->options[JSON] ? output_survey_as_json : output_survey)(&survey);
-    survey_free(&survey);
-    return !ok ? report_failure(&failure) : clean ? EXIT_DONE : EXIT_NO;
+    struct catalog catalog = {0};
+    struct audit audit = {0};
+    enum exit_status status = audit_sources(call, &catalog, &audit);
+    audit_free(&audit);
+    catalog_free(&catalog);
+    return status;
 }
 
 const struct command command_audit = {
@@ -44,14 +69,15 @@ const struct command command_audit = {
     .most_arguments = ANY_NUMBER,
     .description =
         "Check each collection for duplicate _ids, ids stored as strings, fields that mix\n"
-        "the two, and implausible times. Exit with 1 if there are any.\n\n" SOURCE_HELP
-        "It may also be a mongodb:// URI or a file of 'oid insert', which are only read.\n",
+        "the two, and implausible times. Exit with 1 if there are any.\n\n" SOURCE_HELP,
     .options =
         {
             [JSON] = {"json", 'j', NULL, "print the report as JSON"},
             [COLLECTION] = {"collection", 'c', "NAME",
                             "only NAME or DATABASE.NAME; may be repeated"},
             [AS_ONE] = {"as-one", 0, NULL, "treat all the sources as one collection"},
+            [THREADS] = THREADS_OPTION,
+            [MEMORY] = MEMORY_OPTION,
         },
     .examples = "  oid audit dump.archive.gz\n"
                 "  oid audit --json users.csv\n"

@@ -25,43 +25,68 @@ static struct fresh_name fresh_name(unsigned *used, const char *stem, const char
     return name;
 }
 
-/* A URI may hold a password, so the reader fills it in. */
-static void add_store(struct shell_command *command, const char *verb, const struct origin *origin)
+static size_t entry_count(const struct audit_row *row)
 {
+    return BUFFER_COUNT(row->entries, size_t);
+}
+
+static const struct catalog_entry *entry_at(const struct cures *cures, const struct audit_row *row,
+                                            size_t index)
+{
+    return catalog_at(cures->catalog, BUFFER_ITEMS(row->entries, size_t)[index]);
+}
+
+bool cures_is_from_csv(const struct cures *cures, const struct audit_row *row)
+{
+    for (size_t i = 0; i < entry_count(row); i++) {
+        if (entry_at(cures, row, i)->collection->is_csv)
+            return true;
+    }
+    return false;
+}
+
+/* A URI may hold a password, so the reader fills it in. */
+static void add_store(struct shell_command *command, const char *verb,
+                      const struct catalog_entry *entry)
+{
+    const char *name = entry->collection->name.name;
     buffer_format(&command->text, "oid %s --db", verb);
-    shell_add_path(command, strstr(origin->source, "://") ? "DB" : origin->source);
-    buffer_add_string(&command->text, *origin->name == '-' ? " --" : "");
-    shell_add_word(command, span_of(origin->name));
+    shell_add_path(command, entry->source->kind == SOURCE_SERVER ? "DB" : entry->source->location);
+    buffer_add_string(&command->text, *name == '-' ? " --" : "");
+    shell_add_word(command, span_of(name));
 }
 
 /* Starts a command that reads the collection: `words`, and then its source. */
 static void add_reader(struct shell_command *command, const char *words,
-                       const struct origin *origin)
+                       const struct catalog_entry *entry)
 {
-    if (origin->is_store) {
-        add_store(command, "find --output bson", origin);
+    const struct source *source = entry->source;
+    if (source_is_live(source)) {
+        add_store(command, "find --output bson", entry);
         buffer_format(&command->text, " | oid %s -", words);
         return;
     }
+    /* In a folder, two collections may have one name, so a cure names the file. */
+    const char *file = entry->collection->file;
+    bool is_whole_source =
+        strcmp(source->location, "-") == 0 || strcmp(file, source->location) == 0;
     buffer_format(&command->text, "oid %s", words);
-    shell_add_path(command, origin->source);
-    if (!origin->shares_source)
+    shell_add_path(command, is_whole_source ? source->location : file);
+    if (!is_whole_source || listing_count(&source->listing) == 1 || source->is_loose)
         return;
     struct buffer name = {0};
-    buffer_format(&name, "%s.%s", origin->database, origin->name);
+    buffer_format(&name, "%s.%s", entry->collection->name.database, entry->collection->name.name);
     buffer_add_string(&command->text, " --collection");
     shell_add_word(command, buffer_span(&name));
     command->text.failed |= name.failed;
     buffer_free(&name);
 }
 
-void cures_output_for_duplicates(struct cures *cures, const struct report *report)
+void cures_output_for_duplicates(struct cures *cures, const struct audit_row *row)
 {
-    const struct origin *origins = BUFFER_ITEMS(report->origins, struct origin);
-    size_t count = BUFFER_COUNT(report->origins, struct origin);
-    if (count == 1 && origins->is_store) {
+    if (entry_count(row) == 1 && source_is_live(entry_at(cures, row, 0)->source)) {
         struct shell_command command = {0};
-        add_store(&command, "delete", origins);
+        add_store(&command, "delete", entry_at(cures, row, 0));
         buffer_add_string(&command.text, " '{_id: ID, SHARD_KEY: VALUE}'");
         output_string("delete one copy of each, by its shard key:\n");
         shell_output(&command, INDENT);
@@ -72,9 +97,9 @@ void cures_output_for_duplicates(struct cures *cures, const struct report *repor
     snprintf(words, sizeof words, "insert kept --db %s --unordered --quiet --file",
              fresh_name(&cures->kept_files, "kept", "db").text);
     output_string("keep the first copy of each, and list the others:\n");
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < entry_count(row); i++) {
         struct shell_command command = {0};
-        add_reader(&command, words, &origins[i]);
+        add_reader(&command, words, entry_at(cures, row, i));
         shell_output(&command, INDENT);
     }
 }
@@ -92,9 +117,9 @@ static void add_fields(struct shell_command *command, const struct findings *fin
     }
 }
 
-void cures_output_conversion(struct cures *cures, const struct report *report)
+void cures_output_conversion(struct cures *cures, const struct audit_row *row)
 {
-    const struct findings *findings = &report->findings;
+    const struct findings *findings = &row->findings;
     if (findings->found[HEX_STRINGS].count == 0 && findings->odd_fields.length == 0)
         return;
 
@@ -106,9 +131,9 @@ void cures_output_conversion(struct cures *cures, const struct report *report)
         output_string("    Settle the twins first, or the result will hold duplicate _ids.\n");
 
     bool needs_bson = findings->found[BAD_TEXT].count > 0;
-    for (size_t i = 0; i < BUFFER_COUNT(report->origins, struct origin); i++) {
+    for (size_t i = 0; i < entry_count(row); i++) {
         struct shell_command command = {0};
-        add_reader(&command, "rewrite", &BUFFER_ITEMS(report->origins, struct origin)[i]);
+        add_reader(&command, "rewrite", entry_at(cures, row, i));
         buffer_add_string(&command.text, " --to objectid");
         add_fields(&command, findings);
         buffer_format(

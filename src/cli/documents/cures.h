@@ -3,17 +3,20 @@
 #ifndef CLI_DOCUMENTS_CURES_H
 #define CLI_DOCUMENTS_CURES_H
 
-#include "cli/documents/report.h"
+#include "jobs/audit/audit.h"
 
-/* Start it as all zeros. */
+/* Give it the catalog, and zero the rest. */
 struct cures {
+    const struct catalog *catalog;
     unsigned mended_files;
     unsigned kept_files;
 };
 
-void cures_output_for_duplicates(struct cures *cures, const struct report *report);
+void cures_output_for_duplicates(struct cures *cures, const struct audit_row *row);
 
 /* One cure for all the ids that are stored as strings or objects, if there are any. */
-void cures_output_conversion(struct cures *cures, const struct report *report);
+void cures_output_conversion(struct cures *cures, const struct audit_row *row);
+
+bool cures_is_from_csv(const struct cures *cures, const struct audit_row *row);
 
 #endif

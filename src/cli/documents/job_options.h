@@ -28,6 +28,9 @@ struct source_options job_source_options(void);
 struct job job_from_call(const struct call *call, const struct catalog *catalog,
                          bool streams_results);
 
+/* Opens the location to read, and adds it. */
+bool job_open_source(struct catalog *catalog, const char *location, struct failure *failure);
+
 /* Opens each location to read, and selects what the call's --collection options name. */
 bool job_open_sources(struct catalog *catalog, const struct call *call, char *const *locations,
                       size_t location_count, struct failure *failure);

@@ -1,222 +1,212 @@
-#include "jobs/audit/audit.h"
+#include "jobs/audit/run.h"
 
-#include "base/hash.h"
-#include "document/builder.h"
-#include "document/id_form.h"
-#include "document/key.h"
-#include "jobs/audit/records.h"
-#include "jobs/audit/tally.h"
+#include <time.h>
 
-/* A place is packed as its file's number, then its position, then whether that is a line. */
-#define POSITION_BITS 44
-#define MAX_FILES (UINT64_C(1) << (63 - POSITION_BITS))
+#define CAVEAT_ORPHANS                                                                             \
+    "With readConcernLevel=available, the orphans that a moved chunk leaves behind are read "      \
+    "too, and can count as duplicates."
+#define CAVEAT_COLLATION                                                                           \
+    "Its collation may hold _ids equal whose text differs. To find those, audit the server."
 
-struct audit {
-    struct audit_tally tally;
-    struct records records;
-    struct names files;
-    size_t file;    /* the latest */
-    uint64_t place; /* of the document in hand */
-};
-
-static void put_packed_place(struct buffer *out, const struct audit *audit, uint64_t place)
+static void add_skip(struct audit *audit, const struct collection *collection, const char *reason)
 {
-    size_t start = build_begin(out);
-    build_string_field(out, SPAN("file"),
-                       names_at(&audit->files, place >> (POSITION_BITS + 1))->text);
-    build_integer_field(out, place & 1 ? SPAN("line") : SPAN("byte"),
-                        (int64_t)(place >> 1 & ((UINT64_C(1) << POSITION_BITS) - 1)));
-    build_end_document(out, start);
+    buffer_add(&audit->skips, &(struct skip){collection->name, "", reason}, sizeof(struct skip));
 }
 
-static void put_current_place(struct buffer *out, void *context)
+static bool add_to_row(struct audit_run *run, size_t number, struct failure *failure)
 {
-    const struct audit *audit = context;
-    put_packed_place(out, audit, audit->place);
+    struct audit *audit = run->audit;
+    const struct collection *collection = catalog_at(run->job->catalog, number)->collection;
+    if (!run->options->as_one || audit_count(audit) == 0)
+        buffer_add(&audit->rows, &(struct audit_row){.name = collection->name},
+                   sizeof(struct audit_row));
+    if (!buffer_check(&audit->rows, failure))
+        return false;
+    run->rows[number] = (uint32_t)audit_count(audit) - 1;
+    struct audit_row *row = audit_row_at(run, run->rows[number]);
+    if (collection->may_give_orphans)
+        row->caveat = CAVEAT_ORPHANS;
+    buffer_add(&row->entries, &number, sizeof number);
+    return buffer_check(&row->entries, failure);
 }
 
-struct audit *audit_new(void)
+static bool admit(struct audit_run *run, size_t number, bool *is_wanted, struct failure *failure)
 {
-    struct audit *audit = calloc(1, sizeof *audit);
-    if (audit)
-        tally_start(&audit->tally, FEW_EXAMPLES, put_current_place, audit);
-    return audit;
+    const struct catalog_entry *entry = catalog_at(run->job->catalog, number);
+    const struct collection *collection = entry->collection;
+    run->rows[number] = NO_ROW;
+    *is_wanted = entry->is_selected;
+    if (!entry->is_selected || !collection_has_documents(collection))
+        return true;
+    if (collection->kind == COLLECTION_TIME_SERIES && run->options->as_one) {
+        add_skip(run->audit, collection,
+                 "the _ids of a time series need not be unique; audit it by itself");
+        *is_wanted = false;
+        return true;
+    }
+    if (!add_to_row(run, number, failure))
+        return false;
+    if (entry->source->kind != SOURCE_SERVER || !collection->has_collation ||
+        collection->kind == COLLECTION_TIME_SERIES)
+        return true;
+
+    bool has_equated = false;
+    if (!audit_equate_ids(run, number, &has_equated, failure))
+        return false;
+    if (has_equated && run->options->as_one)
+        add_skip(run->audit, collection,
+                 "it has duplicates under its collation, which is not applied to joined sources");
+    return true;
+}
+
+static bool read_documents(struct audit_run *run, struct failure *failure)
+{
+    const struct catalog *catalog = run->job->catalog;
+    bool *wanted = calloc(catalog_count(catalog), sizeof *wanted);
+    if (!wanted)
+        return failure_memory(failure);
+    bool is_fine = true;
+    for (size_t i = 0; is_fine && i < catalog_count(catalog); i++)
+        is_fine = admit(run, i, &wanted[i], failure);
+    struct pass pass = {
+        .wanted = wanted,
+        .is_one_series = run->options->as_one,
+        .keeps_collections_whole = run->options->as_one, /* for the lines of a live one */
+        .work = audit_take_batch,
+        .context = run,
+    };
+    is_fine = is_fine && pass_run(run->job, &pass, failure);
+    free(wanted);
+    return is_fine;
+}
+
+static bool needs_collation(const struct audit_run *run, const struct audit_row *row)
+{
+    bool has_collation = false;
+    for (size_t i = 0; i < BUFFER_COUNT(row->entries, size_t); i++) {
+        const struct catalog_entry *entry =
+            catalog_at(run->job->catalog, BUFFER_ITEMS(row->entries, size_t)[i]);
+        has_collation |= entry->collection->has_collation && !source_is_live(entry->source);
+    }
+    return has_collation && findings_count_type(&row->findings, BSON_TYPE_UTF8) +
+                                    findings_count_type(&row->findings, BSON_TYPE_DOCUMENT) >
+                                1;
+}
+
+static bool finish_row(const struct audit_run *run, size_t number)
+{
+    struct audit_row *row = audit_row_at(run, number);
+    struct findings *findings = &row->findings;
+    bool is_whole = true;
+    for (size_t i = 0; i < run->job->workspace.threads; i++) {
+        struct findings **own = run->workers[i].findings;
+        if (own && own[number])
+            is_whole &= findings_merge(findings, own[number], audit_duplicate_limit(run, number));
+    }
+    for (size_t i = 0; i < BUFFER_COUNT(findings->id_types, struct id_type); i++)
+        examples_merge(&findings->first_of_types, MANY_EXAMPLES,
+                       &BUFFER_ITEMS(findings->id_types, struct id_type)[i].ids.examples);
+    if (needs_collation(run, row))
+        row->caveat = CAVEAT_COLLATION;
+    return is_whole && !examples_has_failed(&findings->first_of_types);
+}
+
+static bool finish(struct audit_run *run, struct failure *failure)
+{
+    for (size_t i = 0; i < run->job->workspace.threads; i++) {
+        const struct audit_worker *worker = &run->workers[i];
+        if (worker->rank.failed || worker->places.failed || worker->example.failed)
+            return failure_memory(failure);
+    }
+    for (size_t row = 0; row < audit_count(run->audit); row++) {
+        if (!finish_row(run, row))
+            return failure_memory(failure);
+    }
+    if (!audit_report_fields(run))
+        return failure_memory(failure);
+    catalog_append_skips(run->job->catalog, &run->audit->skips);
+    return buffer_check(&run->audit->skips, failure);
+}
+
+static bool run_steps(struct audit_run *run, struct failure *failure)
+{
+    const struct job *job = run->job;
+    if (!catalog_check(job->catalog, failure) ||
+        !path_table_start(&run->paths, catalog_count(job->catalog), failure))
+        return false;
+    run->rows = calloc(catalog_count(job->catalog), sizeof *run->rows);
+    if (!run->rows)
+        return failure_memory(failure);
+    run->workers = pass_states(job, sizeof *run->workers, failure);
+    run->grouping = run->workers ? grouping_new(job->workspace, failure) : NULL;
+    if (!run->grouping || !read_documents(run, failure) ||
+        !grouping_visit(run->grouping, audit_take_group, run, failure))
+        return false;
+    return finish(run, failure);
+}
+
+/* Returns how many documents it has seen and not handed on. */
+static uint64_t free_worker(struct audit_worker *worker, size_t row_count)
+{
+    uint64_t documents = 0;
+    for (size_t row = 0; worker->findings && row < row_count; row++) {
+        if (!worker->findings[row])
+            continue;
+        documents += worker->findings[row]->documents;
+        findings_free(worker->findings[row]);
+        free(worker->findings[row]);
+    }
+    free(worker->findings);
+    for (size_t i = 0; i < BUFFER_COUNT(worker->path_counts, struct path_counts); i++) {
+        struct path_counts *counts = &BUFFER_ITEMS(worker->path_counts, struct path_counts)[i];
+        examples_free(&counts->strings.examples);
+        examples_free(&counts->objects.examples);
+    }
+    outline_free(&worker->outline);
+    path_finder_free(&worker->finder);
+    id_key_free(&worker->id_key);
+    struct buffer *buffers[] = {&worker->path_counts,    &worker->first_copies.records,
+                                &worker->copies.records, &worker->record,
+                                &worker->rank,           &worker->places,
+                                &worker->example};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        buffer_free(buffers[i]);
+    return documents;
+}
+
+bool audit_run(const struct job *job, const struct audit_options *options, struct audit *audit,
+               struct failure *failure)
+{
+    *audit = (struct audit){0};
+    struct audit_run run = {.job = job, .options = options, .audit = audit, .now = time(NULL)};
+    bool is_done = run_steps(&run, failure);
+
+    uint64_t documents = 0;
+    for (size_t i = 0; run.workers && i < job->workspace.threads; i++)
+        documents += free_worker(&run.workers[i], audit_count(audit));
+    free(run.workers);
+    free(run.rows);
+    if (run.grouping)
+        grouping_free(run.grouping);
+    path_table_free(&run.paths);
+    names_free(&run.equated.keys);
+    buffer_free(&run.equated.leaders);
+    buffer_free(&run.equated.values);
+
+    if (is_done || failure->kind != FAILURE_MEMORY || documents == 0)
+        return is_done;
+    failure_set(failure, FAILURE_MEMORY, "out of memory after %llu documents",
+                (unsigned long long)documents);
+    return failure_suggest(failure, CURE_LOWER_MEMORY);
 }
 
 void audit_free(struct audit *audit)
 {
-    if (!audit)
-        return;
-    tally_free(&audit->tally);
-    records_free(&audit->records);
-    names_free(&audit->files);
-    free(audit);
-}
-
-static bool ran_out(uint64_t documents, struct failure *failure)
-{
-    return failure_input(
-        failure,
-        "out of memory after %llu documents; an audit keeps about 30 bytes for each ObjectId "
-        "_id, so take one collection at a time, or audit the server",
-        (unsigned long long)documents);
-}
-
-bool audit_add(struct audit *audit, const struct document *document, struct failure *failure)
-{
-    const struct place *place = &document->place;
-    if (names_count(&audit->files) == 0 ||
-        strcmp(names_at(&audit->files, audit->file)->text.data, place->file) != 0)
-        audit->file = names_add(&audit->files, 0, span_of(place->file));
-    if (audit->file == NO_NAME)
-        return failure_memory(failure);
-    if (audit->file >= MAX_FILES || place->position >> POSITION_BITS)
-        return failure_input(failure, "%s: past the limit of 16 TiB a file, or 524,288 files",
-                             place->file);
-    audit->place = ((uint64_t)audit->file << POSITION_BITS | place->position) << 1 |
-                   (place->unit == PLACE_LINE);
-
-    struct value id = tally_document(&audit->tally, document->bson);
-    struct sighting sighting = {hash_bytes(document->bson, 0), audit->place};
-    return !id.type || records_add(&audit->records, id, sighting) ||
-           ran_out(audit->tally.findings.documents, failure);
-}
-
-static enum neighbours neighbours_of(bool equals_previous, bool equals_next)
-{
-    return equals_previous ? RUN_MEMBER : equals_next ? RUN_START : ALONE;
-}
-
-static bool tally_objectids(struct audit *audit)
-{
-    const struct id_record *records = BUFFER_ITEMS(audit->records.ids, struct id_record);
-    size_t count = BUFFER_COUNT(audit->records.ids, struct id_record);
-    bool equals_previous = false;
-    for (size_t i = 0; i < count; i++) {
-        bool equals_next = i + 1 < count && objectid_equal(&records[i].id, &records[i + 1].id);
-        audit->place = records[i].sighting.place;
-        if (!tally_id(&audit->tally, value_of_id(&records[i].id), records[i].sighting.hash,
-                      neighbours_of(equals_previous, equals_next)))
-            return false;
-        equals_previous = equals_next;
+    for (size_t i = 0; i < audit_count(audit); i++) {
+        struct audit_row *row = &BUFFER_ITEMS(audit->rows, struct audit_row)[i];
+        buffer_free(&row->entries);
+        findings_free(&row->findings);
     }
-    return true;
-}
-
-/* An _id that is no ObjectId, under the key that it would have if the ids in it were. */
-struct plain_id {
-    size_t offset;
-    struct span key;
-    const struct key_record *record;
-    bool would_change;
-};
-
-static struct span own_key(const struct key_record *record)
-{
-    return (struct span){record->key, record->key_length};
-}
-
-static int compare_plain_ids(const void *left, const void *right)
-{
-    const struct plain_id *a = left;
-    const struct plain_id *b = right;
-    int order = span_compare(a->key, b->key);
-    return order ? order : (a->record > b->record) - (a->record < b->record);
-}
-
-static bool list_plain_ids(const struct audit *audit, struct buffer *list, struct buffer *keys)
-{
-    struct buffer bytes = {0};
-    for (size_t i = 0; i < BUFFER_COUNT(audit->records.keys, struct key_record); i++) {
-        const struct key_record *record = &BUFFER_ITEMS(audit->records.keys, struct key_record)[i];
-        objectid_t id;
-        if (!value_is_container(record_value(record)) && !id_form_of(&id, record_value(record)))
-            continue;
-        bytes.length = 0;
-        bson_type_t type = id_form_append_plain(&bytes, record_value(record));
-        if (bytes.failed)
-            break;
-        struct plain_id plain = {.offset = keys->length, .record = record};
-        key_append(keys, (struct value){type, buffer_span(&bytes)});
-        plain.key.length = keys->length - plain.offset;
-        plain.would_change = !span_equal(buffer_since(keys, plain.offset), own_key(record));
-        buffer_add(list, &plain, sizeof plain);
-    }
-    bool ok = !bytes.failed && !keys->failed && !list->failed;
-    buffer_free(&bytes);
-    return ok;
-}
-
-/* `group` would all get one _id. They are in the order of their own keys. */
-static bool tally_twins(struct audit *audit, const struct plain_id *group, size_t count)
-{
-    const struct id_record *objectid = NULL;
-    if (*group->key.data == KEY_OBJECTID)
-        objectid = records_find(&audit->records, (const objectid_t *)(group->key.data + 1));
-    const struct key_record *first = group[0].record;
-    const struct key_record *last = group[count - 1].record;
-    if (!objectid && span_equal(own_key(first), own_key(last)))
-        return true;
-
-    struct buffer places = {0};
-    for (size_t i = 0; i < count; i++) {
-        const struct key_record *record = group[i].record;
-        const struct key_record *other = span_equal(own_key(record), own_key(first)) ? last : first;
-        places.length = 0;
-        put_packed_place(&places, audit, record->sighting.place);
-        put_packed_place(&places, audit,
-                         objectid ? objectid->sighting.place : other->sighting.place);
-        if (group[i].would_change && !places.failed)
-            tally_finding(&audit->tally, STRING_TWINS, record_value(record), buffer_span(&places));
-    }
-    bool ok = !places.failed;
-    buffer_free(&places);
-    return ok;
-}
-
-static bool find_twins(struct audit *audit)
-{
-    struct buffer list = {0};
-    struct buffer keys = {0};
-    bool ok = list_plain_ids(audit, &list, &keys);
-    struct plain_id *ids = BUFFER_ITEMS(list, struct plain_id);
-    size_t count = ok ? BUFFER_COUNT(list, struct plain_id) : 0;
-    for (size_t i = 0; i < count; i++)
-        ids[i].key.data = keys.data + ids[i].offset;
-    if (count > 0)
-        qsort(ids, count, sizeof *ids, compare_plain_ids);
-    for (size_t start = 0, end = 0; ok && start < count; start = end) {
-        while (end < count && span_equal(ids[end].key, ids[start].key))
-            end++;
-        ok = tally_twins(audit, ids + start, end - start);
-    }
-    buffer_free(&list);
-    buffer_free(&keys);
-    return ok;
-}
-
-static bool tally_other_ids(struct audit *audit)
-{
-    const struct key_record *records = BUFFER_ITEMS(audit->records.keys, struct key_record);
-    size_t count = BUFFER_COUNT(audit->records.keys, struct key_record);
-    bool equals_previous = false;
-    for (size_t i = 0; i < count; i++) {
-        const struct key_record *record = &records[i];
-        bool equals_next = i + 1 < count && record->key_length == record[1].key_length &&
-                           memcmp(record->key, record[1].key, record->key_length) == 0;
-        audit->place = record->sighting.place;
-        if (!tally_id(&audit->tally, record_value(record), record->sighting.hash,
-                      neighbours_of(equals_previous, equals_next)))
-            return false;
-        equals_previous = equals_next;
-    }
-    return true;
-}
-
-bool audit_finish(struct audit *audit, struct findings *findings, struct failure *failure)
-{
-    records_sort(&audit->records);
-    bool ok = tally_objectids(audit) && tally_other_ids(audit) && find_twins(audit);
-    ok &= tally_finish(&audit->tally, findings);
-    return ok || ran_out(findings->documents, failure);
+    buffer_free(&audit->rows);
+    buffer_free(&audit->skips);
 }

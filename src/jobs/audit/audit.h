@@ -1,20 +1,40 @@
-/* Audits one collection whose documents come from files, in any order. It keeps 28 bytes for each
- * ObjectId _id, and the value and its key for any other. */
+/* Checks the _ids of each selected collection, and the ids in its other fields. */
 #ifndef JOBS_AUDIT_AUDIT_H
 #define JOBS_AUDIT_AUDIT_H
 
-#include "database/source.h"
 #include "jobs/audit/findings.h"
+#include "jobs/pass.h"
 
-struct audit;
+struct audit_options {
+    bool as_one; /* all the selected collections count as one, as the dumps of shards do */
+};
 
-/* NULL if memory ran out. */
-struct audit *audit_new(void);
+struct audit_row {
+    struct collection_name name;
+    struct buffer entries; /* of size_t: its collections in the catalog, several with as_one */
+    const char *caveat;    /* a sentence on what the audit could not tell, or NULL */
+    struct findings findings;
+};
+
+/* It refers to the catalog, which must outlive it. */
+struct audit {
+    struct buffer rows;
+    struct buffer skips; /* of struct skip */
+};
+
+/* The caller frees the audit, also after a failure. */
+bool audit_run(const struct job *job, const struct audit_options *options, struct audit *audit,
+               struct failure *failure);
 void audit_free(struct audit *audit);
 
-bool audit_add(struct audit *audit, const struct document *document, struct failure *failure);
+static inline size_t audit_count(const struct audit *audit)
+{
+    return BUFFER_COUNT(audit->rows, struct audit_row);
+}
 
-/* The caller frees the findings, also after a failure. */
-bool audit_finish(struct audit *audit, struct findings *findings, struct failure *failure);
+static inline const struct audit_row *audit_at(const struct audit *audit, size_t index)
+{
+    return &BUFFER_ITEMS(audit->rows, struct audit_row)[index];
+}
 
 #endif

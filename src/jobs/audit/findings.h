@@ -1,18 +1,20 @@
-/* What an audit finds in one collection. */
+/* What an audit finds in one collection. Each worker keeps its own, and they are merged. */
 #ifndef JOBS_AUDIT_FINDINGS_H
 #define JOBS_AUDIT_FINDINGS_H
 
-#include "base/buffer.h"
 #include "base/timeline.h"
 #include "document/value.h"
+#include "jobs/examples.h"
 
-/* Examples are BSON documents, one after another: {_id: VALUE, places: [PLACE, ...]}, and a
- * `field` where that matters. A PLACE is
- * {file, line}, {file, byte}, or whatever the caller of a sorted audit gave. */
+#define FEW_EXAMPLES 3
+/* Each duplicate on a live cluster must be mended by hand, so many are listed. */
+#define MANY_EXAMPLES 1000
+
+/* An example is a BSON document {_id: VALUE, field: PATH, places: [PLACE, ...]}, whose first two
+ * fields may be missing. A PLACE is {file, line}, {file, byte}, {shard_key: {...}} or {}. */
 struct finding {
     uint64_t count;
-    struct buffer examples;
-    size_t example_count;
+    struct examples examples;
 };
 
 enum finding_kind {
@@ -24,6 +26,12 @@ enum finding_kind {
     IDS_AS_OBJECTS,         /* values, anywhere, that are ids stored as subdocuments */
     BAD_TEXT,               /* documents with text that is not UTF-8 */
     FINDING_KINDS
+};
+
+/* The _ids of one type. The one example is the first. */
+struct id_type {
+    bson_type_t type;
+    struct finding ids;
 };
 
 /* A path that holds ids as objects, or both as ObjectIds and as strings. */
@@ -39,26 +47,33 @@ static inline bool odd_field_is_mixed(const struct odd_field *field)
     return field->objectids > 0 && field->strings.count > 0;
 }
 
+/* Start it as all zeros. */
 struct findings {
     uint64_t documents;
-    uint64_t id_types[256]; /* by BSON type */
+    struct buffer id_types; /* in the order of their numbers */
     struct finding found[FINDING_KINDS];
-    struct finding first_of_type; /* an example for each type of _id */
-    struct buffer odd_fields;
-    bool fields_unchecked; /* there were too many distinct paths to follow them all */
+    struct timeline *timeline; /* of the ObjectId _ids, or NULL if there are none */
 
-    /* Of the ObjectId _ids, if there are any. */
-    int64_t oldest;
-    int64_t newest;
-    struct chart chart;
+    /* These are filled in at the end. */
+    struct examples first_of_types; /* the examples of id_types, in the documents' order */
+    struct buffer odd_fields;       /* in the order of their paths */
+    bool fields_unchecked;          /* there were too many distinct paths to follow them all */
 };
+
+/* Adds the type if it is new. NULL if memory ran out. The pointer lasts until the next call. */
+struct finding *findings_of_type(struct findings *findings, bson_type_t type);
+uint64_t findings_count_type(const struct findings *findings, bson_type_t type);
+
+/* Moves what a worker found over, and frees that. False if memory ran out, now or earlier. */
+bool findings_merge(struct findings *findings, struct findings *other, size_t duplicate_limit);
 
 /* Whether there is nothing to mend. */
 bool findings_are_clean(const struct findings *findings);
 void findings_free(struct findings *findings);
 
-/* Adds an example. `places` is a run of BSON documents. The id may be missing, and the field empty.
+/* Appends an example. `places` is a run of documents. The id may be missing, and the field empty.
  */
-void add_example(struct finding *finding, struct value id, struct span field, struct span places);
+void findings_build_example(struct buffer *out, struct value id, struct span field,
+                            struct span places);
 
 #endif

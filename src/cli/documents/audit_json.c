@@ -1,8 +1,8 @@
 /* The audit's report for programs. */
 #include "base/calendar.h"
+#include "cli/documents/audit_report.h"
 #include "cli/documents/document_io.h"
-#include "cli/documents/report.h"
-#include "cli/documents/survey.h"
+#include "cli/documents/skips.h"
 
 static const char *const keys[FINDING_KINDS] = {
     [DUPLICATES] = "duplicates",
@@ -14,40 +14,28 @@ static const char *const keys[FINDING_KINDS] = {
     [BAD_TEXT] = "bad_text",
 };
 
-static void output_text_or_null(const char *lead, const char *text)
-{
-    output_string(lead);
-    if (text && *text)
-        output_json_string(span_of(text));
-    else
-        output_string("null");
-}
-
-static void output_examples(const struct finding *finding)
+static void output_examples(const struct examples *examples)
 {
     output_string("[");
-    for (struct span examples = buffer_span(&finding->examples); examples.length > 0;) {
-        output_value(document_value(document_take(&examples)), SYNTAX_RELAXED);
-        output_string(examples.length > 0 ? "," : "");
+    for (size_t i = 0; i < examples_count(examples); i++) {
+        output_string(i ? "," : "");
+        output_value(document_value(examples_at(examples, i)), SYNTAX_RELAXED);
     }
     output_string("]");
 }
 
 static void output_types_and_times(const struct findings *findings)
 {
-    const char *comma = "";
     output_string(",\"id_types\":{");
-    for (unsigned type = 0; type < COUNT_OF(findings->id_types); type++) {
-        if (findings->id_types[type] > 0) {
-            output_format("%s\"%s\":%llu", comma, value_type_alias(type),
-                          (unsigned long long)findings->id_types[type]);
-            comma = ",";
-        }
+    for (size_t i = 0; i < BUFFER_COUNT(findings->id_types, struct id_type); i++) {
+        const struct id_type *type = &BUFFER_ITEMS(findings->id_types, struct id_type)[i];
+        output_format("%s\"%s\":%llu", i ? "," : "", value_type_alias(type->type),
+                      (unsigned long long)type->ids.count);
     }
-    if (findings->id_types[BSON_TYPE_OID] > 0)
+    if (findings->timeline)
         output_format("},\"oldest\":\"%s\",\"newest\":\"%s\"",
-                      calendar_utc_text(findings->oldest).text,
-                      calendar_utc_text(findings->newest).text);
+                      calendar_utc_text(findings->timeline->oldest).text,
+                      calendar_utc_text(findings->timeline->newest).text);
     else
         output_string("},\"oldest\":null,\"newest\":null");
 }
@@ -76,49 +64,37 @@ static void output_mixed_fields(const struct findings *findings)
     output_format("},\"all_fields_checked\":%s", findings->fields_unchecked ? "false" : "true");
 }
 
-static void output_report(const struct report *report)
+static void output_row(const struct audit_row *row)
 {
-    const struct findings *findings = &report->findings;
+    const struct findings *findings = &row->findings;
     output_string("{\"name\":");
-    output_json_string(span_of(report->name));
-    output_text_or_null(",\"database\":", report->database);
+    output_json_string(span_of(row->name.name));
+    output_json_text(",\"database\":", row->name.database);
     output_format(",\"documents\":%llu", (unsigned long long)findings->documents);
     output_types_and_times(findings);
     for (size_t kind = 0; kind < FINDING_KINDS; kind++)
         output_format(",\"%s\":%llu", keys[kind], (unsigned long long)findings->found[kind].count);
     output_mixed_fields(findings);
-    output_text_or_null(",\"caveat\":", report->caveat);
+    output_json_text(",\"caveat\":", row->caveat);
 
     output_string(",\"examples\":{");
     for (size_t kind = 0; kind < FINDING_KINDS; kind++) {
         output_format("%s\"%s\":", kind ? "," : "", keys[kind]);
-        output_examples(&findings->found[kind]);
+        output_examples(&findings->found[kind].examples);
     }
     output_string(",\"id_types\":");
-    output_examples(&findings->first_of_type);
+    output_examples(&findings->first_of_types);
     output_string("}}");
 }
 
-static void output_skip(const struct skip *skip)
-{
-    output_text_or_null("{\"name\":", skip->name);
-    output_text_or_null(",\"database\":", skip->database);
-    output_text_or_null(",\"file\":", skip->file);
-    output_text_or_null(",\"reason\":", skip->reason);
-    output_string("}");
-}
-
-void output_survey_as_json(const struct survey *survey)
+void audit_output_json(const struct audit *audit)
 {
     output_string("{\"collections\":[");
-    for (size_t i = 0; i < survey_count(survey); i++) {
+    for (size_t i = 0; i < audit_count(audit); i++) {
         output_string(i ? "," : "");
-        output_report(survey_report(survey, i));
+        output_row(audit_at(audit, i));
     }
-    output_string("],\"skipped\":[");
-    for (size_t i = 0; i < BUFFER_COUNT(survey->skips, struct skip); i++) {
-        output_string(i ? "," : "");
-        output_skip(&BUFFER_ITEMS(survey->skips, struct skip)[i]);
-    }
-    output_string("]}\n");
+    output_string("],");
+    skips_output_json(&audit->skips);
+    output_string("}\n");
 }

@@ -1,11 +1,11 @@
 /* The audit's report for people: a verdict, then each finding with its meaning and its cure. */
-#include "cli/documents/report.h"
+#include "cli/documents/audit_report.h"
 
 #include "base/calendar.h"
 #include "cli/chart.h"
 #include "cli/documents/cures.h"
 #include "cli/documents/document_io.h"
-#include "cli/documents/survey.h"
+#include "cli/documents/skips.h"
 
 #define MAX_FIELDS_SHOWN 20
 
@@ -35,14 +35,6 @@ static const struct wording {
                   "Most drivers fail on reading it, and no JSON can hold it."},
 };
 
-static void output_excerpt(const char *lead, struct value value)
-{
-    struct value_excerpt shown = value_excerpt(value);
-    if (shown.failed)
-        die("out of memory");
-    output_format("%s%s", lead, shown.text);
-}
-
 static void output_place(struct span place)
 {
     struct value file = document_get(place, SPAN("file"));
@@ -54,7 +46,8 @@ static void output_place(struct span place)
             " %s %lld", line.type ? "line" : "byte",
             (long long)value_integer(line.type ? line : document_get(place, SPAN("byte"))));
     } else if (key.type) {
-        output_excerpt("shard key ", key);
+        output_string("shard key ");
+        output_value_excerpt(key);
     }
 }
 
@@ -62,10 +55,11 @@ static void output_example(const char *indent, struct span example)
 {
     struct value id = document_get(example, SPAN("_id"));
     struct value field = document_get(example, SPAN("field"));
+    output_string(indent);
     if (id.type)
-        output_excerpt(indent, id);
+        output_value_excerpt(id);
     else
-        output_format("%sno _id", indent);
+        output_string("no _id");
     if (field.type) {
         output_string("  field ");
         output_printable(value_text(field));
@@ -89,11 +83,11 @@ static void output_example(const char *indent, struct span example)
 
 static void output_examples(const struct finding *finding)
 {
-    for (struct span examples = buffer_span(&finding->examples); examples.length > 0;)
-        output_example("      ", document_take(&examples));
+    for (size_t i = 0; i < examples_count(&finding->examples); i++)
+        output_example("      ", examples_at(&finding->examples, i));
 }
 
-static void output_cure(struct cures *cures, const struct report *report, enum finding_kind kind)
+static void output_cure(struct cures *cures, const struct audit_row *row, enum finding_kind kind)
 {
     static const char *const by_hand[FINDING_KINDS] = {
         [CONFLICTING_DUPLICATES] =
@@ -103,13 +97,13 @@ static void output_cure(struct cures *cures, const struct report *report, enum f
                                "For an id\n    with the right time: oid new --at TIME"),
         [BAD_TEXT] = "set the field anew with 'oid update'.",
     };
-    if (kind == HEX_STRINGS && report->is_from_csv) {
+    if (kind == HEX_STRINGS && cures_is_from_csv(cures, row)) {
         output_string(
             "    CSV has no types, and Compass writes ObjectIds bare, so the database may "
             "be right.\n    To know, audit a JSON export or a dump.\n");
     } else if (kind == DUPLICATES) {
         output_string("    To mend: ");
-        cures_output_for_duplicates(cures, report);
+        cures_output_for_duplicates(cures, row);
     } else if (by_hand[kind]) {
         output_format("    To mend: %s\n", by_hand[kind]);
     }
@@ -121,17 +115,17 @@ static void output_heading(uint64_t count, const char *one, const char *many, co
                   count == 1 ? one : many, colour(PLAIN), meaning);
 }
 
-static void output_finding(struct cures *cures, const struct report *report, enum finding_kind kind)
+static void output_finding(struct cures *cures, const struct audit_row *row, enum finding_kind kind)
 {
-    const struct finding *finding = &report->findings.found[kind];
+    const struct finding *finding = &row->findings.found[kind];
     if (finding->count == 0)
         return;
     output_heading(finding->count, wordings[kind].one, wordings[kind].many, wordings[kind].meaning);
     output_examples(finding);
-    if (finding->count > finding->example_count)
+    if (finding->count > examples_count(&finding->examples))
         output_format("      and %llu more\n",
-                      (unsigned long long)(finding->count - finding->example_count));
-    output_cure(cures, report, kind);
+                      (unsigned long long)(finding->count - examples_count(&finding->examples)));
+    output_cure(cures, row, kind);
 }
 
 static void output_mixed_fields(const struct findings *findings)
@@ -166,84 +160,84 @@ static void output_mixed_fields(const struct findings *findings)
 /* Where to find the first _id of each type but the commonest. */
 static void output_odd_types(const struct findings *findings)
 {
-    unsigned commonest = 0;
-    for (unsigned type = 0; type < COUNT_OF(findings->id_types); type++)
-        commonest = findings->id_types[type] > findings->id_types[commonest] ? type : commonest;
-    for (struct span examples = buffer_span(&findings->first_of_type.examples);
-         examples.length > 0;) {
-        struct span example = document_take(&examples);
+    const struct id_type *types = BUFFER_ITEMS(findings->id_types, struct id_type);
+    size_t most = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(findings->id_types, struct id_type); i++)
+        most = types[i].ids.count > types[most].ids.count ? i : most;
+    for (size_t i = 0; i < examples_count(&findings->first_of_types); i++) {
+        struct span example = examples_at(&findings->first_of_types, i);
         bson_type_t type = document_get(example, SPAN("_id")).type;
-        if (type != commonest) {
+        if (type != types[most].type) {
             output_format("    first %s: ", value_type_alias(type));
             output_example("", example);
         }
     }
 }
 
-static void output_summary(const struct report *report)
+static void output_summary(const struct audit_row *row)
 {
-    const struct findings *findings = &report->findings;
+    const struct findings *findings = &row->findings;
     output_string(colour(BOLD));
-    output_printable(span_of(report->database));
-    output_string(*report->database ? "." : "");
-    output_printable(span_of(report->name));
+    output_collection_name(row->name);
     output_format("%s: %llu document%s%s\n", colour(PLAIN), (unsigned long long)findings->documents,
                   plural(findings->documents), findings_are_clean(findings) ? ", clean" : "");
 
-    const char *lead = "  _id types: ";
-    for (unsigned type = 0; type < COUNT_OF(findings->id_types); type++) {
-        if (findings->id_types[type] > 0) {
-            output_format("%s%llu %s", lead, (unsigned long long)findings->id_types[type],
-                          value_type_alias(type));
-            lead = ", ";
-        }
+    for (size_t i = 0; i < BUFFER_COUNT(findings->id_types, struct id_type); i++) {
+        const struct id_type *type = &BUFFER_ITEMS(findings->id_types, struct id_type)[i];
+        output_format("%s%llu %s", i ? ", " : "  _id types: ", (unsigned long long)type->ids.count,
+                      value_type_alias(type->type));
     }
     output_string(findings->documents > 0 ? "\n" : "");
     output_odd_types(findings);
-    if (findings->id_types[BSON_TYPE_OID] > 0)
-        output_format("  ObjectIds from %s to %s\n", calendar_utc_text(findings->oldest).text,
-                      calendar_utc_text(findings->newest).text);
-    if (findings->documents > 0 && findings->id_types[TYPE_MISSING] == findings->documents)
+    if (findings->timeline)
+        output_format("  ObjectIds from %s to %s\n",
+                      calendar_utc_text(findings->timeline->oldest).text,
+                      calendar_utc_text(findings->timeline->newest).text);
+    if (findings->documents > 0 &&
+        findings_count_type(findings, TYPE_MISSING) == findings->documents)
         output_string(
             "  No document has a field named _id, so only the other fields were checked.\n");
     if (findings->fields_unchecked)
         output_string("  There are too many distinct paths to check them all for mixed ids.\n");
-    if (report->caveat)
-        output_format("  %s\n", report->caveat);
+    if (row->caveat)
+        output_format("  %s\n", row->caveat);
 }
 
-static void output_report(struct cures *cures, const struct report *report)
+static void output_row(struct cures *cures, const struct audit_row *row)
 {
-    const struct findings *findings = &report->findings;
-    output_summary(report);
+    const struct findings *findings = &row->findings;
+    output_summary(row);
     if (findings_are_clean(findings))
         return;
 
     for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
-        output_finding(cures, report, kind);
+        output_finding(cures, row, kind);
     output_mixed_fields(findings);
-    cures_output_conversion(cures, report);
-    if (findings->chart.count > 0) {
-        output_format("\n  ObjectId _ids by %s, in UTC\n", findings->chart.period);
-        output_chart(&findings->chart, "    ");
+    cures_output_conversion(cures, row);
+    if (findings->timeline) {
+        struct chart chart;
+        timeline_chart(findings->timeline, &chart);
+        output_format("\n  ObjectId _ids by %s, in UTC\n", chart.period);
+        output_chart(&chart, "    ");
     }
 }
 
-static bool is_fully_checked(const struct report *report)
+static bool is_fully_checked(const struct audit_row *row)
 {
-    const struct findings *findings = &report->findings;
-    return !report->caveat && !findings->fields_unchecked &&
-           (findings->documents == 0 || findings->id_types[TYPE_MISSING] < findings->documents);
+    const struct findings *findings = &row->findings;
+    return !row->caveat && !findings->fields_unchecked &&
+           (findings->documents == 0 ||
+            findings_count_type(findings, TYPE_MISSING) < findings->documents);
 }
 
-static void output_verdict(const struct survey *survey)
+static void output_verdict(const struct audit *audit)
 {
-    size_t count = survey_count(survey);
+    size_t count = audit_count(audit);
     size_t troubled = 0;
-    bool complete = survey->skips.length == 0;
+    bool complete = audit->skips.length == 0;
     for (size_t i = 0; i < count; i++) {
-        troubled += !findings_are_clean(&survey_report(survey, i)->findings);
-        complete &= is_fully_checked(survey_report(survey, i));
+        troubled += !findings_are_clean(&audit_at(audit, i)->findings);
+        complete &= is_fully_checked(audit_at(audit, i));
     }
     if (troubled > 0)
         output_format("%sProblems found in %zu of %zu collection%s.", colour(RED), troubled, count,
@@ -257,37 +251,18 @@ static void output_verdict(const struct survey *survey)
     output_format("%s\n", colour(PLAIN));
 }
 
-static void output_skips(const struct skip *skips, size_t count)
+void audit_output_text(const struct audit *audit, const struct catalog *catalog)
 {
-    if (count > 0)
-        output_format("\n%sSkipped%s\n", colour(BOLD), colour(PLAIN));
-    for (const struct skip *skip = skips; skip < skips + count; skip++) {
-        output_string("  ");
-        if (*skip->name && *skip->database) {
-            output_printable(span_of(skip->database));
-            output_string(".");
-        }
-        output_printable(span_of(*skip->name ? skip->name : skip->file));
-        output_string(": ");
-        output_printable(span_of(skip->reason));
-        output_string("\n");
-    }
-}
+    output_verdict(audit);
+    skips_output(&audit->skips);
 
-void output_survey(const struct survey *survey)
-{
-    output_verdict(survey);
-    if (survey->skips.length > 0)
-        output_skips(BUFFER_ITEMS(survey->skips, struct skip),
-                     BUFFER_COUNT(survey->skips, struct skip));
-
-    struct cures cures = {0};
+    struct cures cures = {.catalog = catalog};
     /* What needs attention comes first. */
     for (int clean = 0; clean <= 1; clean++) {
-        for (size_t i = 0; i < survey_count(survey); i++) {
-            if (findings_are_clean(&survey_report(survey, i)->findings) == clean) {
+        for (size_t i = 0; i < audit_count(audit); i++) {
+            if (findings_are_clean(&audit_at(audit, i)->findings) == clean) {
                 output_string("\n");
-                output_report(&cures, survey_report(survey, i));
+                output_row(&cures, audit_at(audit, i));
             }
         }
     }

@@ -1,0 +1,34 @@
+#include "cli/documents/skips.h"
+
+#include "cli/documents/document_io.h"
+
+void skips_output(const struct buffer *skips)
+{
+    if (skips->length > 0)
+        output_format("\n%sSkipped%s\n", colour(BOLD), colour(PLAIN));
+    for (size_t i = 0; i < BUFFER_COUNT(*skips, struct skip); i++) {
+        const struct skip *skip = &BUFFER_ITEMS(*skips, struct skip)[i];
+        output_string("  ");
+        if (*skip->name.name || !*skip->file)
+            output_collection_name(skip->name);
+        else
+            output_printable(span_of(skip->file));
+        output_string(*skip->name.name || *skip->name.database || *skip->file ? ": " : "");
+        output_printable(span_of(skip->reason));
+        output_string("\n");
+    }
+}
+
+void skips_output_json(const struct buffer *skips)
+{
+    output_string("\"skipped\":[");
+    for (size_t i = 0; i < BUFFER_COUNT(*skips, struct skip); i++) {
+        const struct skip *skip = &BUFFER_ITEMS(*skips, struct skip)[i];
+        output_json_text(i ? ",{\"name\":" : "{\"name\":", skip->name.name);
+        output_json_text(",\"database\":", skip->name.database);
+        output_json_text(",\"file\":", skip->file);
+        output_json_text(",\"reason\":", skip->reason);
+        output_string("}");
+    }
+    output_string("]");
+}

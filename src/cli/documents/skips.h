@@ -1,0 +1,13 @@
+/* Prints what a job did not read. `skips` holds a struct skip for each. */
+#ifndef CLI_DOCUMENTS_SKIPS_H
+#define CLI_DOCUMENTS_SKIPS_H
+
+#include "jobs/catalog.h"
+
+/* A section of a report, if there are any. */
+void skips_output(const struct buffer *skips);
+
+/* The member "skipped":[...] of a JSON object. */
+void skips_output_json(const struct buffer *skips);
+
+#endif

@@ -1,0 +1,41 @@
+/* The shapes that an id can be converted to, and from. */
+#ifndef DOCUMENT_ID_SHAPE_H
+#define DOCUMENT_ID_SHAPE_H
+
+#include "document/value.h"
+
+/* The three UUIDs are in the order of objectid_uuid_mapping_t. */
+enum id_shape {
+    SHAPE_OBJECTID,
+    SHAPE_HEX,
+    SHAPE_UUID,
+    SHAPE_UUID_ZEROS_AFTER,
+    SHAPE_UUID_ZEROS_BEFORE,
+    SHAPE_BASE64,
+    SHAPE_ANY /* to read from: any but base64, which too many plain words would pass for */
+};
+
+static inline bool id_shape_is_uuid(enum id_shape shape)
+{
+    return shape >= SHAPE_UUID && shape <= SHAPE_UUID_ZEROS_BEFORE;
+}
+
+/* Why a value holds no id. */
+struct misfit {
+    const char *cause; /* NULL if it does hold one */
+    enum cure cure;
+};
+
+struct misfit id_shape_read(objectid_t *id, struct value value, enum id_shape from);
+
+/* Room for an id in any shape. What the two functions below return lies in it. */
+struct shaped_id {
+    char bytes[48];
+};
+
+struct value id_shape_value(struct shaped_id *room, objectid_t id, enum id_shape shape);
+
+/* For a field's name, which is always text. An ObjectId gives its digits. */
+struct span id_shape_text(struct shaped_id *room, objectid_t id, enum id_shape shape);
+
+#endif

@@ -1,0 +1,150 @@
+#include "jobs/catalog.h"
+
+#define LONGEST_NAME_LIST 500
+
+static bool add_entries(struct catalog *catalog, struct source *source, struct failure *failure)
+{
+    if (catalog_count(catalog) + listing_count(&source->listing) > LISTING_LIMIT)
+        return failure_limit(failure, "there are more collections than the limit of 1,000,000");
+    for (size_t i = 0; i < listing_count(&source->listing); i++) {
+        const struct collection *collection = listing_at(&source->listing, i);
+        const char *database = source->is_loose ? "" : collection->name.database;
+        struct catalog_entry entry = {
+            .collection = collection,
+            .source = source,
+            .database = names_add(&catalog->databases, 0, span_of(database)),
+            .is_selected = true,
+        };
+        if (entry.database == NO_NAME)
+            return failure_memory(failure);
+        buffer_add(&catalog->entries, &entry, sizeof entry);
+    }
+    return buffer_check(&catalog->entries, failure);
+}
+
+bool catalog_add(struct catalog *catalog, struct source *source, struct failure *failure)
+{
+    struct source **room = buffer_extend(&catalog->sources, sizeof(struct source *));
+    if (!room) {
+        source_close(source);
+        return failure_memory(failure);
+    }
+    *room = source;
+    if (source_list(source, failure))
+        return add_entries(catalog, source, failure);
+    catalog_blame(NULL, failure);
+    return false;
+}
+
+static bool select_by_name(struct catalog *catalog, const char *name)
+{
+    bool is_found = false;
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        struct catalog_entry *entry = &BUFFER_ITEMS(catalog->entries, struct catalog_entry)[i];
+        const struct collection *collection = entry->collection;
+        if (collection->kind != COLLECTION_VIEW && *collection->name.name &&
+            collection_is_called(collection->name, span_of(name)))
+            is_found = entry->is_selected = true;
+    }
+    return is_found;
+}
+
+bool catalog_select(struct catalog *catalog, const char *const *names, size_t name_count,
+                    struct failure *failure)
+{
+    catalog->has_selection = name_count > 0;
+    for (size_t i = 0; i < catalog_count(catalog); i++)
+        BUFFER_ITEMS(catalog->entries, struct catalog_entry)[i].is_selected = name_count == 0;
+
+    for (size_t i = 0; i < name_count; i++) {
+        if (select_by_name(catalog, names[i]))
+            continue;
+        struct buffer list = {0};
+        catalog_append_names(catalog, &list);
+        failure_set(failure, FAILURE_REQUEST, "there is no collection '%s' among: %.*s", names[i],
+                    (int)list.length, buffer_span(&list).data);
+        buffer_free(&list);
+        return false;
+    }
+    return true;
+}
+
+void catalog_append_names(const struct catalog *catalog, struct buffer *out)
+{
+    size_t start = out->length;
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        const struct collection *collection = catalog_at(catalog, i)->collection;
+        if (!collection_has_documents(collection))
+            continue;
+        buffer_add_string(out, out->length > start ? ", " : "");
+        if (out->length - start > LONGEST_NAME_LIST) {
+            buffer_add_string(out, "...");
+            return;
+        }
+        struct collection_name name = collection->name;
+        buffer_format(out, "%s%s%s", name.database, *name.database ? "." : "", name.name);
+    }
+}
+
+void catalog_blame(const struct catalog_entry *entry, struct failure *failure)
+{
+    if (failure->kind == FAILURE_REFUSAL)
+        failure->kind = FAILURE_SERVER;
+    if (!entry || !source_is_live(entry->source))
+        return;
+    char label[sizeof failure->file];
+    snprintf(label, sizeof label, "%s.%s", entry->collection->name.database,
+             entry->collection->name.name);
+    failure_at(failure, (struct place){label, PLACE_FILE, 0});
+}
+
+static bool check_source(const struct catalog *catalog, struct source *source,
+                         struct failure *failure)
+{
+    bool has_hidden = false;
+    bool has_others = false;
+    for (size_t i = 0; i < listing_count(&source->listing); i++) {
+        enum collection_kind kind = listing_at(&source->listing, i)->kind;
+        has_hidden |= kind == COLLECTION_HIDDEN;
+        has_others |= kind != COLLECTION_HIDDEN && kind != COLLECTION_VIEW;
+    }
+    if (has_hidden && !has_others && !catalog->has_selection)
+        return failure_request(failure, "there is no collection that this user may list");
+    return source_check(source, failure);
+}
+
+bool catalog_check(const struct catalog *catalog, struct failure *failure)
+{
+    for (size_t i = 0; i < catalog_source_count(catalog); i++) {
+        if (!check_source(catalog, catalog_source(catalog, i), failure))
+            return false;
+    }
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        if (catalog_at(catalog, i)->collection->kind != COLLECTION_VIEW)
+            return true;
+    }
+    return failure_request(failure, "there is no collection to audit; check the database's name");
+}
+
+void catalog_append_skips(const struct catalog *catalog, struct buffer *skips)
+{
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        const struct collection *collection = catalog_at(catalog, i)->collection;
+        /* Each collection that was asked for by name has been found. */
+        if (collection->kind == COLLECTION_HIDDEN && catalog->has_selection)
+            continue;
+        if (collection_is_unread(collection))
+            buffer_add(skips,
+                       &(struct skip){collection->name, collection->file, collection->reason},
+                       sizeof(struct skip));
+    }
+}
+
+void catalog_free(struct catalog *catalog)
+{
+    for (size_t i = 0; i < catalog_source_count(catalog); i++)
+        source_close(catalog_source(catalog, i));
+    buffer_free(&catalog->sources);
+    buffer_free(&catalog->entries);
+    names_free(&catalog->databases);
+}
