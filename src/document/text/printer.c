@@ -188,7 +188,7 @@ static void print_decimal(struct printer *printer, struct value value)
         emit(printer, "\"}", "')");
 }
 
-static void print_id(struct printer *printer, objectid_t id)
+static inline void print_id(struct printer *printer, objectid_t id)
 {
     emit(printer, "{\"$oid\":\"", "ObjectId('");
     char *digits = buffer_extend(printer->out, OBJECTID_HEX_LENGTH);
@@ -213,8 +213,10 @@ static void print_date(struct printer *printer, int64_t milliseconds)
     for (size_t at = sizeof text - 1; at > DATE_TIME_LENGTH; at--, fraction /= 10)
         text[at] = (char)('0' + fraction % 10);
     emit(printer, "{\"$date\":\"", "ISODate('");
-    buffer_add(printer->out, text,
-               milliseconds % 1000 || !is_json(printer) ? sizeof text : DATE_TIME_LENGTH);
+    if (milliseconds % 1000 || !is_json(printer))
+        buffer_add(printer->out, text, sizeof text);
+    else
+        buffer_add(printer->out, text, DATE_TIME_LENGTH);
     emit(printer, "Z\"}", "Z')");
 }
 
@@ -297,36 +299,70 @@ static bool is_identifier_character(char c)
     return ascii_is_alnum(c) || c == '_' || c == '$';
 }
 
-static void print_name(struct printer *printer, struct span name)
+static void print_shell_name(struct printer *printer, struct span name)
 {
-    printer->ambiguous |= *name.data == '$' && printer->depth > 1 && is_wrapper_name(name);
-    if (!is_json(printer) && name.length > 0 && !ascii_is_digit(*name.data) &&
+    if (name.length > 0 && !ascii_is_digit(*name.data) &&
         span_run(name, is_identifier_character) == name.length)
         buffer_add_span(printer->out, name);
     else
         print_string(printer, name);
-    emit(printer, ":", ": ");
+    buffer_add_string(printer->out, ": ");
+}
+
+static inline void note_name(struct printer *printer, struct span name)
+{
+    if (*name.data == '$' && printer->depth > 1 && is_wrapper_name(name))
+        printer->ambiguous = true;
+}
+
+static void print_shell_members(struct printer *printer, struct value container)
+{
+    bool is_first = true;
+    struct cursor field;
+    for (cursor_start(&field, container.bytes); cursor_next(&field); is_first = false) {
+        buffer_add_span(printer->out, is_first ? SPAN(" ") : SPAN(", "));
+        if (container.type == BSON_TYPE_DOCUMENT) {
+            note_name(printer, field.name);
+            print_shell_name(printer, field.name);
+        }
+        print_any(printer, field.value);
+    }
+    if (!is_first)
+        buffer_add_byte(printer->out, ' ');
+}
+
+/* Whole databases pass through here, so the commonest types do not wait for print_any. */
+static void print_json_members(struct printer *printer, struct value container)
+{
+    struct buffer *out = printer->out;
+    struct cursor field;
+    for (cursor_start(&field, container.bytes); cursor_next(&field);) {
+        if (container.type == BSON_TYPE_DOCUMENT) {
+            note_name(printer, field.name);
+            print_quoted(out, field.name, '"');
+            buffer_add_byte(out, ':');
+        }
+        if (field.value.type == BSON_TYPE_UTF8)
+            print_quoted(out, value_text(field.value), '"');
+        else if (field.value.type == BSON_TYPE_OID)
+            print_id(printer, value_id(field.value));
+        else
+            print_any(printer, field.value);
+        if (*field.next != BSON_TYPE_EOD)
+            buffer_add_byte(out, ',');
+    }
 }
 
 static void print_container(struct printer *printer, struct value container)
 {
     bool is_array = container.type == BSON_TYPE_ARRAY;
-    bool is_first = true;
     buffer_add_byte(printer->out, is_array ? '[' : '{');
     printer->depth++;
-    struct cursor field;
-    for (cursor_start(&field, container.bytes); cursor_next(&field); is_first = false) {
-        if (is_first)
-            emit(printer, "", " ");
-        else
-            emit(printer, ",", ", ");
-        if (!is_array)
-            print_name(printer, field.name);
-        print_any(printer, field.value);
-    }
+    if (is_json(printer))
+        print_json_members(printer, container);
+    else
+        print_shell_members(printer, container);
     printer->depth--;
-    if (!is_first)
-        emit(printer, "", " ");
     buffer_add_byte(printer->out, is_array ? ']' : '}');
 }
 
