@@ -3,14 +3,18 @@ add_library(oid_database STATIC
     listing.c
     dumps/archive.c
     dumps/archive_scan.c
+    dumps/archive_writer.c
     dumps/bson_file.c
     dumps/bson_scan.c
+    dumps/draft.c
     dumps/dump.c
     dumps/file_name.c
     dumps/folder.c
     dumps/folder_probe.c
+    dumps/folder_writer.c
     dumps/frame.c
     dumps/metadata.c
+    dumps/writer.c
     exports/csv.c
     exports/csv_columns.c
     exports/csv_row.c
@@ -29,6 +33,7 @@ add_library(oid_database STATIC
     store/plan.c
 )
 target_link_libraries(oid_database PUBLIC oid_document oid_io oid_input_isal PRIVATE SQLite::SQLite3 Threads::Threads)
+target_include_directories(oid_database SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 
 if(MONGOC_FOUND)
   target_sources(oid_database PRIVATE

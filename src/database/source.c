@@ -117,6 +117,14 @@ struct source *source_open_text(const char *name, struct span text, struct failu
     return located(exports_open_text(name, text, failure), name);
 }
 
+struct source *source_create(const char *path, struct failure *failure)
+{
+    bool is_archive = recognise_is_named(path, ".archive");
+    return located(is_archive ? dumps_create_archive(path, failure)
+                              : dumps_create_folder(path, failure),
+                   path);
+}
+
 void source_close(struct source *source)
 {
     if (!source)

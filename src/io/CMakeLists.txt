@@ -7,7 +7,7 @@ target_link_libraries(oid_io PUBLIC oid_base)
 add_library(oid_input_zlib STATIC input.c inflater_zlib.c)
 target_link_libraries(oid_input_zlib PUBLIC oid_base PRIVATE ZLIB::ZLIB)
 if(ISAL_FOUND)
-  add_library(oid_input_isal STATIC input.c inflater_isal.c)
+  add_library(oid_input_isal STATIC input.c inflater_isal.c deflater.c)
   target_link_libraries(oid_input_isal PUBLIC oid_base PkgConfig::ISAL)
 endif()
 

@@ -1,6 +1,13 @@
 #include "database/dumps/file_name.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* mongorestore takes a name from the metadata if the stem has the greatest length and this mark. */
+#define CUT_MARK "%24"
+#define CUT_LENGTH 208
 
 struct file_name file_name_unescape(struct span stem, char plus)
 {
@@ -16,6 +23,35 @@ struct file_name file_name_unescape(struct span stem, char plus)
         }
     }
     return name;
+}
+
+static bool is_plain(char byte)
+{
+    return ascii_is_letter(byte) || ascii_is_digit(byte) || strchr("-_.~", byte);
+}
+
+struct file_name file_name_escape(const char *name, const char *ending)
+{
+    struct file_name file;
+    size_t length = 0;
+    for (const char *at = name; *at && length <= MAX_STEM_LENGTH; at++) {
+        bool would_hide = at == name && *at == '.';
+        if (*at == ' ')
+            file.text[length++] = '+';
+        else if (is_plain(*at) && !would_hide)
+            file.text[length++] = *at;
+        else
+            length += (size_t)snprintf(file.text + length, sizeof "%XX", "%%%02X", (uint8_t)*at);
+    }
+    if (length > MAX_STEM_LENGTH) {
+        /* The hash only keeps stems apart, so it need not be mongodump's SHA-1. */
+        XXH128_hash_t hash = XXH3_128bits(name, strlen(name));
+        snprintf(file.text + CUT_LENGTH, sizeof file.text - CUT_LENGTH,
+                 "%s%016" PRIx64 "%016" PRIx64, CUT_MARK, hash.high64, hash.low64);
+        length = MAX_STEM_LENGTH;
+    }
+    snprintf(file.text + length, sizeof file.text - length, "%s", ending);
+    return file;
 }
 
 int file_name_is_listed(const struct dirent *entry)

@@ -19,6 +19,9 @@ struct file_name {
 /* mongodump writes awkward characters of a name as %XX. `plus` is what a + stands for. */
 struct file_name file_name_unescape(struct span stem, char plus);
 
+/* The name of a collection's file. `ending` is no longer than ".metadata.json.gz". */
+struct file_name file_name_escape(const char *name, const char *ending);
+
 /* A filter for scandir. What mongodump, file managers and Git leave behind holds no documents. */
 int file_name_is_listed(const struct dirent *entry);
 

@@ -1,6 +1,8 @@
 #include "database/dumps/metadata.h"
 
 #include "database/source.h"
+#include "document/builder.h"
+#include "document/text/printer.h"
 #include "io/foreign.h"
 #include "io/input.h"
 
@@ -130,6 +132,45 @@ struct collection metadata_collection(const struct metadata *metadata, struct co
                                .file = file,
                                .metadata = buffer_span(&metadata->bson),
                                .has_collation = metadata->has_collation};
+}
+
+static void build_named(struct buffer *out, const struct collection *collection)
+{
+    struct span given = collection->metadata.length > 0 ? collection->metadata : EMPTY_DOCUMENT;
+    struct span name = span_of(collection->name.name);
+    size_t start = build_begin(out);
+    if (document_get(given, SPAN("indexes")).type == TYPE_MISSING)
+        build_field(out, SPAN("indexes"), (struct value){BSON_TYPE_ARRAY, EMPTY_DOCUMENT});
+    struct cursor field;
+    for (cursor_start(&field, given); cursor_next(&field);) {
+        if (span_is(field.name, "collectionName"))
+            build_string_field(out, field.name, name);
+        else
+            build_field(out, field.name, field.value);
+    }
+    if (document_get(given, SPAN("collectionName")).type == TYPE_MISSING)
+        build_string_field(out, SPAN("collectionName"), name);
+    build_end_document(out, start);
+}
+
+static bool print_exactly(struct buffer *out, struct span document, struct failure *failure)
+{
+    if (!document_validate(document, failure))
+        return false;
+    if (!print_value(out, document_value(document), SYNTAX_CANONICAL))
+        return failure_input(failure, "its metadata has a field such as $oid or $date, which JSON "
+                                      "cannot tell from a typed value");
+    return buffer_check(out, failure);
+}
+
+bool metadata_print(struct buffer *out, const struct collection *collection,
+                    struct failure *failure)
+{
+    struct buffer named = {0};
+    build_named(&named, collection);
+    bool ok = buffer_check(&named, failure) && print_exactly(out, buffer_span(&named), failure);
+    buffer_free(&named);
+    return ok;
 }
 
 void metadata_free(struct metadata *metadata)

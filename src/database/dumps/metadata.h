@@ -33,6 +33,10 @@ enum step metadata_read_beside(struct metadata *metadata, const char *bson_path,
 struct collection metadata_collection(const struct metadata *metadata, struct collection_name name,
                                       const char *file);
 
+/* Appends the collection's metadata, with the name that it has now, as canonical Extended JSON. */
+bool metadata_print(struct buffer *out, const struct collection *collection,
+                    struct failure *failure);
+
 void metadata_free(struct metadata *metadata);
 
 #endif

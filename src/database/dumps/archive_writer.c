@@ -1,0 +1,292 @@
+/* Writes an archive whose collections come one after another. mongorestore needs a worker for each
+ * collection that has begun and not ended, and hangs if it has too few.
+ *
+ * So a collection is ended as soon as another one gets documents. If it then gets more, the file is
+ * only a store of blocks, which are copied in order to a second file at the end. To allow that,
+ * each block of a gzipped archive is a gzip member of its own. */
+#include "database/dumps/archive.h"
+#include "database/dumps/dumps.h"
+#include "database/dumps/writer.h"
+#include "database/recognise.h"
+#include "document/builder.h"
+#include "io/deflater.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define BLOCK_BYTES ((size_t)1 << 20)
+
+/* Some blocks of one collection, which lie together in the file. */
+struct extent {
+    bool is_late; /* see comes_first */
+    size_t collection;
+    uint64_t offset;
+    uint64_t length;
+};
+
+struct stream_state {
+    uint64_t crc;
+    bool is_ended;
+};
+
+struct archive_writer {
+    struct writer writer;
+    struct deflater *deflater; /* NULL for an archive that is not gzipped */
+    struct buffer prelude;
+    struct buffer states; /* one for each collection */
+    struct buffer extents;
+    struct buffer piece; /* what is to be written next */
+    struct buffer packed;
+    uint64_t size;
+    bool is_jumbled;
+};
+
+/* mongorestore looks at users, roles and their version before it reads other collections. */
+static bool comes_first(struct collection_name name)
+{
+    return span_starts_with(span_of(name.name), "$admin.system.") ||
+           (strcmp(name.database, "admin") == 0 && span_starts_with(span_of(name.name), "system."));
+}
+
+static struct collection_name name_of(const struct archive_writer *archive, size_t collection)
+{
+    return listing_at(&archive->writer.source.listing, collection)->name;
+}
+
+static struct stream_state *state_of(const struct archive_writer *archive, size_t collection)
+{
+    return &BUFFER_ITEMS(archive->states, struct stream_state)[collection];
+}
+
+static struct extent *last_extent(const struct archive_writer *archive)
+{
+    size_t count = BUFFER_COUNT(archive->extents, struct extent);
+    return count > 0 ? &BUFFER_ITEMS(archive->extents, struct extent)[count - 1] : NULL;
+}
+
+static bool write_piece(struct archive_writer *archive, const struct buffer *piece,
+                        struct failure *failure)
+{
+    if (!buffer_check(piece, failure))
+        return false;
+    if (archive->deflater) {
+        archive->packed.length = 0;
+        if (!deflater_pack(archive->deflater, &archive->packed, buffer_span(piece), failure))
+            return false;
+        piece = &archive->packed;
+    }
+    archive->size += piece->length;
+    const struct draft *draft = &archive->writer.draft;
+    return draft_write(draft, draft->descriptor, buffer_span(piece), failure);
+}
+
+static size_t begin_header(struct buffer *out, struct collection_name name)
+{
+    size_t start = build_begin(out);
+    build_string_field(out, SPAN("db"), span_of(name.database));
+    build_string_field(out, SPAN("collection"), span_of(name.name));
+    return start;
+}
+
+/* A block with no documents ends its collection. */
+static bool write_block(struct archive_writer *archive, size_t collection, struct span documents,
+                        struct failure *failure)
+{
+    struct stream_state *state = state_of(archive, collection);
+    state->is_ended = documents.length == 0;
+    state->crc = archive_extend_crc(state->crc, documents);
+
+    struct buffer *out = &archive->piece;
+    out->length = 0;
+    size_t header = begin_header(out, name_of(archive, collection));
+    build_name(out, BSON_TYPE_BOOL, SPAN("EOF"));
+    buffer_add_byte(out, state->is_ended);
+    build_name(out, BSON_TYPE_INT64, SPAN("CRC"));
+    build_le64(out, state->is_ended ? state->crc : 0);
+    build_end_document(out, header);
+    buffer_add_span(out, documents);
+    buffer_add_string(out, ARCHIVE_TERMINATOR);
+    return write_piece(archive, out, failure);
+}
+
+static bool end_collection(struct archive_writer *archive, size_t collection,
+                           struct failure *failure)
+{
+    return write_block(archive, collection, SPAN(""), failure);
+}
+
+static bool write_prelude(struct archive_writer *archive, struct failure *failure)
+{
+    struct buffer *out = &archive->piece;
+    out->length = 0;
+    buffer_add_string(out, ARCHIVE_MAGIC);
+    size_t header = build_begin(out);
+    build_integer_field(out, SPAN("concurrent_collections"), 1);
+    build_string_field(out, SPAN("version"), SPAN(ARCHIVE_VERSION));
+    build_end_document(out, header);
+    buffer_add_span(out, buffer_span(&archive->prelude));
+    buffer_add_string(out, ARCHIVE_TERMINATOR);
+    return write_piece(archive, out, failure);
+}
+
+static bool define(struct writer *writer, const struct collection *collection, struct span metadata,
+                   struct failure *failure)
+{
+    struct archive_writer *archive = (struct archive_writer *)writer;
+    struct buffer *out = &archive->prelude;
+    size_t entry = begin_header(out, collection->name);
+    build_string_field(out, SPAN("metadata"), metadata);
+    build_integer_field(out, SPAN("size"), 0);
+    build_string_field(out, SPAN("type"),
+                       collection->kind == COLLECTION_VIEW ? SPAN("view") : SPAN("collection"));
+    build_end_document(out, entry);
+    if (out->length - entry > MAX_DOCUMENT_SIZE)
+        return failure_limit(failure, "its metadata is larger than the limit of 16 MiB");
+    buffer_add(&archive->states, &(struct stream_state){0}, sizeof(struct stream_state));
+    return buffer_check(out, failure) && buffer_check(&archive->states, failure);
+}
+
+static bool start_extent(struct archive_writer *archive, size_t collection, struct failure *failure)
+{
+    const struct extent *last = last_extent(archive);
+    bool is_late = !comes_first(name_of(archive, collection));
+    if (state_of(archive, collection)->is_ended || (last && last->is_late && !is_late))
+        archive->is_jumbled = true;
+    if (!last && !write_prelude(archive, failure))
+        return false;
+    if (last && !archive->is_jumbled && !end_collection(archive, last->collection, failure))
+        return false;
+    struct extent extent = {is_late, collection, archive->size, 0};
+    buffer_add(&archive->extents, &extent, sizeof extent);
+    return buffer_check(&archive->extents, failure);
+}
+
+static bool write_documents(struct writer *writer, size_t collection, struct span documents,
+                            struct failure *failure)
+{
+    struct archive_writer *archive = (struct archive_writer *)writer;
+    const struct extent *last = last_extent(archive);
+    if ((!last || last->collection != collection) && !start_extent(archive, collection, failure))
+        return false;
+    while (documents.length > 0) {
+        struct span block = {documents.data, 0};
+        while (documents.length > 0 && block.length < BLOCK_BYTES)
+            block.length += document_take(&documents).length;
+        if (!write_block(archive, collection, block, failure))
+            return false;
+    }
+    struct extent *extent = last_extent(archive);
+    extent->length = archive->size - extent->offset;
+    return true;
+}
+
+static int compare_extents(const void *left, const void *right)
+{
+    const struct extent *a = left;
+    const struct extent *b = right;
+    if (a->is_late != b->is_late)
+        return a->is_late ? 1 : -1;
+    if (a->collection != b->collection)
+        return a->collection > b->collection ? 1 : -1;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+static bool copy_extent(struct archive_writer *archive, int from, struct extent extent,
+                        struct failure *failure)
+{
+    const struct draft *draft = &archive->writer.draft;
+    archive->piece.length = 0;
+    char *room = buffer_extend(&archive->piece, BLOCK_BYTES);
+    if (!room)
+        return failure_memory(failure);
+    while (extent.length > 0) {
+        size_t size = extent.length < BLOCK_BYTES ? (size_t)extent.length : BLOCK_BYTES;
+        ssize_t count = pread(from, room, size, (off_t)extent.offset);
+        if (count == 0)
+            errno = EIO;
+        if (count <= 0)
+            return failure_errno(failure, draft->path);
+        if (!draft_write(draft, draft->descriptor, (struct span){room, (size_t)count}, failure))
+            return false;
+        extent.offset += (uint64_t)count;
+        extent.length -= (uint64_t)count;
+    }
+    return true;
+}
+
+static bool copy_in_order(struct archive_writer *archive, int from, struct failure *failure)
+{
+    struct extent *extents = BUFFER_ITEMS(archive->extents, struct extent);
+    size_t count = BUFFER_COUNT(archive->extents, struct extent);
+    qsort(extents, count, sizeof *extents, compare_extents);
+    if (!write_prelude(archive, failure))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (!copy_extent(archive, from, extents[i], failure))
+            return false;
+        bool is_last = i + 1 == count || extents[i + 1].collection != extents[i].collection;
+        if (is_last && !end_collection(archive, extents[i].collection, failure))
+            return false;
+    }
+    return true;
+}
+
+static bool put_in_order(struct archive_writer *archive, struct failure *failure)
+{
+    struct draft *draft = &archive->writer.draft;
+    struct draft jumble = *draft;
+    *draft = (struct draft){0};
+    bool ok = draft_start_file(draft, jumble.path, failure) &&
+              copy_in_order(archive, jumble.descriptor, failure);
+    draft_close(&jumble);
+    return ok;
+}
+
+static bool finish(struct writer *writer, struct failure *failure)
+{
+    struct archive_writer *archive = (struct archive_writer *)writer;
+    const struct extent *last = last_extent(archive);
+    bool ok;
+    if (!last)
+        ok = write_prelude(archive, failure);
+    else if (archive->is_jumbled)
+        ok = put_in_order(archive, failure);
+    else
+        ok = end_collection(archive, last->collection, failure);
+    /* Views and empty collections are left. */
+    for (size_t i = 0; ok && i < listing_count(&writer->source.listing); i++)
+        ok = state_of(archive, i)->is_ended || end_collection(archive, i, failure);
+    return ok;
+}
+
+static void release(struct writer *writer)
+{
+    struct archive_writer *archive = (struct archive_writer *)writer;
+    deflater_free(archive->deflater);
+    buffer_free(&archive->prelude);
+    buffer_free(&archive->states);
+    buffer_free(&archive->extents);
+    buffer_free(&archive->piece);
+    buffer_free(&archive->packed);
+}
+
+static bool start(struct archive_writer *archive, const char *path, struct failure *failure)
+{
+    if (span_ends_with(span_of(path), ".gz")) {
+        archive->deflater = deflater_create();
+        if (!archive->deflater)
+            return failure_memory(failure);
+    }
+    return draft_start_file(&archive->writer.draft, path, failure);
+}
+
+struct source *dumps_create_archive(const char *path, struct failure *failure)
+{
+    /* No database would mean the oplog. This one is where MongoDB's tools go if none is named. */
+    static const struct writer_format format = {"test", define, write_documents, finish, release};
+    struct archive_writer *archive = writer_create(sizeof *archive, &format, failure);
+    if (archive && start(archive, path, failure))
+        return &archive->writer.source;
+    source_close((struct source *)archive);
+    return NULL;
+}

@@ -1,0 +1,169 @@
+#define _GNU_SOURCE /* for O_TMPFILE and renameat2 */
+#include "database/dumps/draft.h"
+
+#include "database/dumps/file_name.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SHELTER_TEMPLATE ".oid-unfinished-XXXXXX"
+#define OPEN_FOLDERS 4 /* for nftw */
+
+static bool fail_as_taken(const struct draft *draft, struct failure *failure)
+{
+    failure_set(failure, FAILURE_REQUEST, "it exists already, and is not overwritten");
+    return failure_locate(failure, ((struct place){draft->path, PLACE_FILE, 0}));
+}
+
+static bool start(struct draft *draft, const char *path, struct failure *failure)
+{
+    draft->path = path;
+    struct stat status;
+    if (lstat(path, &status) == 0)
+        return fail_as_taken(draft, failure);
+    if (errno != ENOENT || !*path)
+        return failure_errno(failure, path);
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    snprintf(draft->parent, sizeof draft->parent, "%s", dirname(copy));
+    return true;
+}
+
+/* The draft lies within the shelter, and so has the usual permissions, yet is private for now. */
+static bool make_shelter(struct draft *draft, struct failure *failure)
+{
+    char shelter[PATH_MAX];
+    if (!file_name_join(shelter, draft->parent, SHELTER_TEMPLATE, failure))
+        return false;
+    if (!mkdtemp(shelter))
+        return failure_errno(failure, draft->path);
+    memcpy(draft->shelter, shelter, sizeof shelter);
+    return file_name_join(draft->staged, shelter, "draft", failure);
+}
+
+/* A file with no name leaves nothing behind, however the process ends. */
+static bool open_nameless(struct draft *draft)
+{
+#ifdef O_TMPFILE
+    draft->descriptor = open(draft->parent, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+    if (draft->descriptor < 0)
+        return false;
+    snprintf(draft->staged, sizeof draft->staged, "/proc/self/fd/%d", draft->descriptor);
+    if (access(draft->staged, F_OK) == 0)
+        return true;
+    close(draft->descriptor);
+#else
+    (void)draft;
+#endif
+    return false;
+}
+
+bool draft_start_file(struct draft *draft, const char *path, struct failure *failure)
+{
+    if (!start(draft, path, failure))
+        return false;
+    if (!open_nameless(draft)) {
+        if (!make_shelter(draft, failure))
+            return false;
+        draft->descriptor = open(draft->staged, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+    }
+    draft->is_file = draft->descriptor >= 0;
+    return draft->is_file || failure_errno(failure, path);
+}
+
+bool draft_start_folder(struct draft *draft, const char *path, struct failure *failure)
+{
+    if (!start(draft, path, failure) || !make_shelter(draft, failure))
+        return false;
+    return mkdir(draft->staged, 0777) == 0 || failure_errno(failure, path);
+}
+
+bool draft_write(const struct draft *draft, int descriptor, struct span bytes,
+                 struct failure *failure)
+{
+    while (bytes.length > 0) {
+        ssize_t count = write(descriptor, bytes.data, bytes.length);
+        if (count >= 0)
+            bytes = span_after(bytes, (size_t)count);
+        else if (errno != EINTR)
+            return failure_errno(failure, draft->path);
+    }
+    return true;
+}
+
+/* These give 0, or -1 with errno set, as system calls do. */
+
+static int sync_path(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return -1;
+    /* Some file systems cannot sync a folder. */
+    int error = fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
+    close(descriptor);
+    errno = error;
+    return error ? -1 : 0;
+}
+
+static int sync_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status;
+    (void)type;
+    (void)walk;
+    return sync_path(path);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status;
+    (void)type;
+    (void)walk;
+    (void)remove(path); /* the rest should still go */
+    return 0;
+}
+
+static int move_into_place(const struct draft *draft)
+{
+    if (!draft->shelter[0])
+        return linkat(AT_FDCWD, draft->staged, AT_FDCWD, draft->path, AT_SYMLINK_FOLLOW);
+#ifdef RENAME_NOREPLACE
+    if (renameat2(AT_FDCWD, draft->staged, AT_FDCWD, draft->path, RENAME_NOREPLACE) == 0)
+        return 0;
+    if (errno != EINVAL && errno != ENOSYS)
+        return -1;
+#endif
+    /* Neither replaces anything, except that rename would an empty folder. */
+    return draft->is_file ? link(draft->staged, draft->path) : rename(draft->staged, draft->path);
+}
+
+bool draft_publish(struct draft *draft, struct failure *failure)
+{
+    int result = draft->is_file
+                     ? fsync(draft->descriptor)
+                     : nftw(draft->staged, sync_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    if (result != 0)
+        return failure_errno(failure, draft->path);
+    if (move_into_place(draft) != 0)
+        return errno == EEXIST || errno == ENOTEMPTY ? fail_as_taken(draft, failure)
+                                                     : failure_errno(failure, draft->path);
+    /* A folder that we may write to but not read cannot be synced. */
+    if (sync_path(draft->parent) == 0 || errno == EACCES)
+        return true;
+    failure_set_errno(failure, draft->path);
+    failure_within(failure, "it is whole, but might not outlast a power cut");
+    return false;
+}
+
+void draft_close(struct draft *draft)
+{
+    if (draft->is_file)
+        close(draft->descriptor);
+    if (draft->shelter[0])
+        (void)nftw(draft->shelter, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    *draft = (struct draft){0};
+}

@@ -1,0 +1,63 @@
+/* Writes a mongodump folder. A file is open only while it is written to. */
+#include "database/dumps/dumps.h"
+#include "database/dumps/file_name.h"
+#include "database/dumps/metadata.h"
+#include "database/dumps/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool write_file(const struct draft *draft, struct collection_name name, const char *ending,
+                       int flags, struct span bytes, struct failure *failure)
+{
+    char folder[PATH_MAX];
+    char path[PATH_MAX];
+    if (!file_name_join(folder, draft->staged, name.database, failure) ||
+        !file_name_join(path, folder, file_name_escape(name.name, ending).text, failure))
+        return false;
+    int descriptor = open(path, flags | O_WRONLY | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return failure_errno(failure, draft->path);
+    bool ok = draft_write(draft, descriptor, bytes, failure);
+    if (close(descriptor) != 0 && ok)
+        return failure_errno(failure, draft->path);
+    return ok;
+}
+
+static bool define(struct writer *writer, const struct collection *collection, struct span metadata,
+                   struct failure *failure)
+{
+    const struct draft *draft = &writer->draft;
+    struct collection_name name = collection->name;
+    if (*name.database == '.' || strchr(name.database, '/'))
+        return failure_request(failure, "its database's name starts with a dot, or has a slash");
+    char folder[PATH_MAX];
+    if (!file_name_join(folder, draft->staged, name.database, failure))
+        return false;
+    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+        return failure_errno(failure, draft->path);
+    if (!write_file(draft, name, METADATA_SUFFIX, O_CREAT | O_EXCL, metadata, failure))
+        return false;
+    return collection->kind == COLLECTION_VIEW ||
+           write_file(draft, name, ".bson", O_CREAT | O_EXCL, SPAN(""), failure);
+}
+
+static bool write_documents(struct writer *writer, size_t collection, struct span documents,
+                            struct failure *failure)
+{
+    struct collection_name name = listing_at(&writer->source.listing, collection)->name;
+    return write_file(&writer->draft, name, ".bson", O_APPEND, documents, failure);
+}
+
+struct source *dumps_create_folder(const char *path, struct failure *failure)
+{
+    static const struct writer_format format = {
+        .default_database = "", .define = define, .write = write_documents};
+    struct writer *writer = writer_create(sizeof *writer, &format, failure);
+    if (writer && draft_start_folder(&writer->draft, path, failure))
+        return &writer->source;
+    source_close((struct source *)writer);
+    return NULL;
+}

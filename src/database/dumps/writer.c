@@ -1,0 +1,134 @@
+#include "database/dumps/writer.h"
+
+#include "base/utf8.h"
+#include "database/back_end.h"
+#include "database/dumps/metadata.h"
+
+#define GATHERED_BYTES ((size_t)128 * 1024)
+#define IS_OVER "the dump has failed, or has been committed"
+
+static bool claim_name(struct writer *writer, struct collection_name name, struct failure *failure)
+{
+    if (!*name.name || !utf8_is_valid(span_of(name.name)) || !utf8_is_valid(span_of(name.database)))
+        return failure_request(failure, "its name is empty, or is not UTF-8");
+    size_t count = names_count(&writer->names);
+    size_t scope = names_add(&writer->databases, 0, span_of(name.database));
+    size_t number =
+        scope == NO_NAME ? NO_NAME : names_add(&writer->names, scope, span_of(name.name));
+    if (number == NO_NAME)
+        return failure_memory(failure);
+    return number == count || failure_request(failure, "another collection has the same name");
+}
+
+static bool add_collection(struct writer *writer, const struct collection *collection,
+                           struct failure *failure)
+{
+    if (writer->has_documents)
+        return failure_request(failure, "it comes after the first documents");
+    if (collection->kind == COLLECTION_TIME_SERIES)
+        return failure_request(failure, "a dump holds a time series as buckets, not as documents");
+    if (collection_is_unread(collection))
+        return failure_request(failure, "it was not read");
+    if (!claim_name(writer, collection->name, failure))
+        return false;
+
+    struct buffer metadata = {0};
+    bool ok = metadata_print(&metadata, collection, failure) &&
+              writer->format->define(writer, collection, buffer_span(&metadata), failure);
+    buffer_free(&metadata);
+    return ok && listing_add(&writer->source.listing, *collection, failure);
+}
+
+static bool define(struct source *source, const struct collection *collection,
+                   struct failure *failure)
+{
+    struct writer *writer = (struct writer *)source;
+    if (writer->is_over)
+        return failure_request(failure, IS_OVER);
+    struct collection copy = *collection;
+    if (!copy.name.database || !*copy.name.database)
+        copy.name.database = writer->format->default_database;
+    if (add_collection(writer, &copy, failure))
+        return true;
+    writer->is_over = true;
+    if (!failure_is_environmental(failure))
+        failure_within(failure, "%s%s%s cannot be written", copy.name.database,
+                       *copy.name.database ? "." : "", copy.name.name);
+    return false;
+}
+
+static bool flush(struct writer *writer, struct failure *failure)
+{
+    struct span documents = buffer_span(&writer->pending);
+    writer->pending.length = 0;
+    return documents.length == 0 ||
+           writer->format->write(writer, writer->pending_collection, documents, failure);
+}
+
+static bool gather(struct writer *writer, size_t collection, struct span documents,
+                   struct failure *failure)
+{
+    const struct listing *listing = &writer->source.listing;
+    if (collection >= listing_count(listing) ||
+        !collection_has_documents(listing_at(listing, collection)))
+        return failure_request(failure, "documents need a collection that is defined, and no view");
+    writer->has_documents = true;
+    bool fits = writer->pending.length + documents.length <= GATHERED_BYTES;
+    if ((!fits || collection != writer->pending_collection) && !flush(writer, failure))
+        return false;
+    if (documents.length > GATHERED_BYTES)
+        return writer->format->write(writer, collection, documents, failure);
+    writer->pending_collection = collection;
+    buffer_add_span(&writer->pending, documents);
+    return buffer_check(&writer->pending, failure);
+}
+
+static bool append(struct source *source, size_t collection, struct span documents,
+                   struct failure *failure)
+{
+    struct writer *writer = (struct writer *)source;
+    if (writer->is_over)
+        return failure_request(failure, IS_OVER);
+    writer->is_over = documents.length > 0 && !gather(writer, collection, documents, failure);
+    return !writer->is_over;
+}
+
+static bool commit(struct source *source, struct failure *failure)
+{
+    struct writer *writer = (struct writer *)source;
+    if (writer->is_over)
+        return failure_request(failure, IS_OVER);
+    writer->is_over = true;
+    if (!flush(writer, failure))
+        return false;
+    if (writer->format->finish && !writer->format->finish(writer, failure))
+        return false;
+    return draft_publish(&writer->draft, failure);
+}
+
+static void close_writer(struct source *source)
+{
+    struct writer *writer = (struct writer *)source;
+    if (writer->format->release)
+        writer->format->release(writer);
+    draft_close(&writer->draft);
+    names_free(&writer->databases);
+    names_free(&writer->names);
+    buffer_free(&writer->pending);
+    free(writer);
+}
+
+void *writer_create(size_t size, const struct writer_format *format, struct failure *failure)
+{
+    static const struct source_methods methods = {
+        .define = define, .append = append, .commit = commit, .close = close_writer};
+    struct writer *writer = calloc(1, size);
+    if (!writer) {
+        (void)failure_memory(failure);
+        return NULL;
+    }
+    writer->source.methods = &methods;
+    writer->source.kind = SOURCE_DUMP;
+    writer->format = format;
+    return writer;
+}
