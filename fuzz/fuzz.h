@@ -37,8 +37,8 @@ bool fuzz_refills(fuzz_reader *reader, struct bytes prefix, struct bytes body,
 
 /* ---- product.c */
 
-/* Records each document with its place, and any failure. Each document must be valid, survive an
- * audit and a rewrite, and print as text that reads back and prints the same. */
+/* Records each document with its place, and any failure. Each document must print as text that
+ * reads back and prints the same, and a sound file must survive an audit and a rewrite. */
 fuzz_reader product_read_documents;
 
 /* Records the unpacked bytes of a sound file. */

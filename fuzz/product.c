@@ -3,11 +3,13 @@
 
 #include "database/source.h"
 #include "document/filter.h"
-#include "document/rewrite.h"
 #include "document/text/printer.h"
 #include "document/update.h"
+#include "io/input.h"
 #include "jobs/audit/audit.h"
+#include "jobs/rewrite.h"
 
+static const struct source_options options;
 static struct failure failure;
 
 static void require(bool holds, const char *what)
@@ -18,93 +20,247 @@ static void require(bool holds, const char *what)
     }
 }
 
+static bool blames_data(const struct failure *fault)
+{
+    return fault->kind == FAILURE_INPUT || fault->kind == FAILURE_LIMIT;
+}
+
+/* ---- Scanning */
+
+typedef void visitor(void *context, size_t collection, const struct document *document,
+                     const struct outline *outline);
+
+static bool visit_batch(struct batch *batch, visitor *visit, void *context, struct failure *fault)
+{
+    struct outline outline = {0};
+    struct document document;
+    enum step step;
+    while ((step = batch_next(batch, &document, &outline, fault)) == STEP_OK)
+        visit(context, batch->collection, &document, &outline);
+    outline_free(&outline);
+    return step == STEP_END;
+}
+
+static bool visit_part(struct source *source, const struct part *part, visitor *visit,
+                       void *context, struct failure *fault)
+{
+    struct scan *scan = source_scan(source, part, fault);
+    if (!scan)
+        return false;
+    struct batch batch = {0};
+    enum step step = STEP_OK;
+    for (uint64_t sequence = 0; step == STEP_OK; sequence++) {
+        step = scan_next(scan, &batch, fault);
+        if (step == STEP_END)
+            break;
+        fuzz_require(batch.sequence == sequence, "a batch is out of sequence");
+        if (!visit_batch(&batch, visit, context, fault))
+            step = STEP_FAILED;
+    }
+    batch_free(&batch);
+    scan_close(scan);
+    return step == STEP_END;
+}
+
+/* The source has been listed. */
+static bool visit_source(struct source *source, visitor *visit, void *context,
+                         struct failure *fault)
+{
+    size_t count = listing_count(&source->listing);
+    bool *wanted = calloc(count + 1, sizeof *wanted);
+    fuzz_require(wanted, "out of memory");
+    for (size_t i = 0; i < count; i++)
+        wanted[i] = collection_has_documents(listing_at(&source->listing, i));
+    struct buffer parts = {0};
+    bool ok = source_plan(source, wanted, 1, &parts, fault);
+    for (size_t i = 0; ok && i < BUFFER_COUNT(parts, struct part); i++)
+        ok = visit_part(source, &BUFFER_ITEMS(parts, struct part)[i], visit, context, fault);
+    buffer_free(&parts);
+    free(wanted);
+    return ok;
+}
+
+static bool visit_text(struct span text, visitor *visit, void *context, struct failure *fault)
+{
+    struct source *source = source_open_text("text", text, fault);
+    if (!source)
+        return false;
+    bool ok = source_list(source, fault) && visit_source(source, visit, context, fault);
+    source_close(source);
+    return ok;
+}
+
+/* ---- What must hold of every document */
+
+static bool is_sound(struct span bson, bool *has_bad_text)
+{
+    static const char padding[OUTLINE_PADDING];
+    struct buffer copy = {0};
+    buffer_add_span(&copy, bson);
+    buffer_add(&copy, padding, sizeof padding);
+    struct outline outline = {0};
+    bool ok = outline_draw(&outline, (struct span){copy.data, bson.length}, &failure);
+    *has_bad_text = outline.has_bad_text;
+    outline_free(&outline);
+    buffer_free(&copy);
+    return ok;
+}
+
+static bool is_readable_decimal(struct value decimal)
+{
+    char text[BSON_DECIMAL128_STRING];
+    value_decimal_text(text, decimal);
+    return bson_decimal128_from_string(text, &(bson_decimal128_t){0});
+}
+
+/* BSON can hold a few things that text may not: a name that occurs twice, options of a regular
+ * expression that are not letters, a decimal of too many digits, and the utmost depth. */
+static bool is_beyond_text(struct value value, int depth)
+{
+    if (value.type == BSON_TYPE_REGEX) {
+        struct span letters = value_regex_options(value);
+        return span_run(letters, ascii_is_letter) < letters.length;
+    }
+    if (value.type == BSON_TYPE_DECIMAL128)
+        return !is_readable_decimal(value);
+    if (value.type == BSON_TYPE_CODEWSCOPE)
+        return is_beyond_text(document_value(value_scope(value)), depth + 1);
+    if (!value_is_container(value))
+        return false;
+    if (depth >= MAX_DEPTH)
+        return true;
+
+    struct cursor field;
+    for (cursor_start(&field, value.bytes); cursor_next(&field);) {
+        if (value.type == BSON_TYPE_DOCUMENT &&
+            document_get(value.bytes, field.name).bytes.data != field.value.bytes.data)
+            return true;
+        if (is_beyond_text(field.value, depth + 1))
+            return true;
+    }
+    return false;
+}
+
+static void keep_bson(void *out, size_t collection, const struct document *document,
+                      const struct outline *outline)
+{
+    (void)collection;
+    (void)outline;
+    buffer_add_span(out, document->bson);
+}
+
 static void check_text(struct span bson, enum syntax syntax)
 {
     struct buffer first = {0};
+    struct buffer again = {0};
     struct buffer second = {0};
     if (print_value(&first, document_value(bson), syntax)) {
-        struct source *source = source_open_text("printed", buffer_span(&first), &failure);
-        struct document again;
-        if (source_next(source, &again, &failure) == STEP_OK) {
-            print_value(&second, document_value(again.bson), syntax);
-            require(span_equal(buffer_span(&first), buffer_span(&second)), "the text changed");
+        if (visit_text(buffer_span(&first), keep_bson, &again, &failure)) {
+            fuzz_require(again.length > 0 && again.length == value_load32(again.data),
+                         "the text is not one document");
+            print_value(&second, document_value(buffer_span(&again)), syntax);
+            fuzz_require(span_equal(buffer_span(&first), buffer_span(&second)), "the text changed");
         } else {
-            /* BSON can hold these few things, which text may not. */
-            require(strstr(failure.message, "occurs twice") ||
-                        strstr(failure.message, "options are") ||
-                        strstr(failure.message, "128-bit") || strstr(failure.message, "200 levels"),
+            require(blames_data(&failure) && is_beyond_text(document_value(bson), 1),
                     "the text is unreadable");
         }
-        source_close(source);
     }
     buffer_free(&first);
+    buffer_free(&again);
     buffer_free(&second);
 }
 
-static void check_document(struct span bson)
+static void check_rewritten(void *context, struct span documents, bool is_paused)
 {
-    require(document_validate(bson, &failure), "the document is not valid");
-    for (enum syntax syntax = SYNTAX_RELAXED; syntax <= SYNTAX_SHELL; syntax++)
-        check_text(bson, syntax);
+    (void)context;
+    (void)is_paused;
+    while (documents.length > 0) {
+        bool has_bad_text;
+        require(is_sound(document_take(&documents), &has_bad_text),
+                "the rewritten document is not sound");
+    }
+}
 
-    struct rewriter rewriter = {.from = SHAPE_ANY, .to = SHAPE_UUID};
-    struct span result;
-    require(rewrite_document(&rewriter, &result, bson, &failure) &&
-                document_validate(result, &failure),
-            "the rewritten document is not valid");
-    rewriter_free(&rewriter);
+/* The catalog has been read to its end, so a job may fail only where a collection is lost. */
+static void check_jobs(const struct catalog *catalog)
+{
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        if (catalog_at(catalog, i)->collection->kind == COLLECTION_LOST)
+            return;
+    }
+    if (!catalog_check(catalog, &failure))
+        return;
+    struct job job = {.catalog = catalog, .workspace = {1, 16 * WORKSPACE_MIN_MEMORY}};
+    struct audit audit = {0};
+    require(audit_run(&job, &(struct audit_options){0}, &audit, &failure), "the audit failed");
+    audit_free(&audit);
+
+    struct rewrite rewrite = {
+        .from = SHAPE_ANY, .to = SHAPE_UUID, .style = OUTPUT_BSON, .on_output = check_rewritten};
+    require(rewrite_run(&job, &rewrite, &failure), "the rewrite failed");
+}
+
+/* ---- Reading files */
+
+static void record_document(void *record, size_t collection, const struct document *document,
+                            const struct outline *outline)
+{
+    fprintf(record, "%s: in %zu: ", failure_place_text(document->place).text, collection);
+    fwrite(document->bson.data, 1, document->bson.length, record);
+    if (outline->has_bad_text)
+        return;
+    for (enum syntax syntax = SYNTAX_RELAXED; syntax <= SYNTAX_SHELL; syntax++)
+        check_text(document->bson, syntax);
+}
+
+static bool read_catalog(FILE *record, struct catalog *catalog, const char *path,
+                         struct failure *fault)
+{
+    struct source *source = source_open(path, SOURCE_TO_READ, &options, fault);
+    if (!source || !catalog_add(catalog, source, fault))
+        return false;
+    return visit_source(source, record_document, record, fault);
 }
 
 bool product_read_documents(FILE *record, const char *path)
 {
-    struct source *source = source_open(path, NULL, &failure);
-    struct audit *audit = audit_new();
-    struct document document;
-    enum step step = STEP_FAILED;
-    while (source && (step = source_next(source, &document, &failure)) == STEP_OK) {
-        fprintf(record, "%s: in %zu: ", failure_place_text(document.place).text,
-                document.collection);
-        fwrite(document.bson.data, 1, document.bson.length, record);
-        if (!document.has_bad_text)
-            check_document(document.bson);
-        require(audit_add(audit, &document, &failure), "the audit failed");
+    struct catalog catalog = {0};
+    struct failure fault;
+    bool ok = read_catalog(record, &catalog, path, &fault);
+    if (ok) {
+        check_jobs(&catalog);
+    } else {
+        fprintf(record, "\n%s", failure_text(&fault).text);
+        fuzz_require(blames_data(&fault), failure_text(&fault).text);
     }
-    if (step == STEP_FAILED)
-        fprintf(record, "\n%s", failure_text(&failure).text);
-
-    struct findings findings;
-    require(audit_finish(audit, &findings, &failure), "the audit failed");
-    findings_free(&findings);
-    audit_free(audit);
-    source_close(source);
-    return step == STEP_END;
+    catalog_free(&catalog);
+    return ok;
 }
 
 bool product_read_gzip(FILE *record, const char *path)
 {
     struct input input;
     require(input_open(&input, path, UNPACK_GZIP, &failure), "the file cannot be opened");
-    bool is_sound = input_need(&input, SIZE_MAX, &failure) == STEP_END;
-    if (is_sound)
+    bool ok = input_need(&input, SIZE_MAX, &failure) == STEP_END;
+    if (ok)
         fwrite(input.window.data, 1, input.window.length, record);
     input_close(&input);
-    return is_sound;
+    return ok;
 }
+
+/* ---- Filters and updates */
 
 /* Calls `check` with the text's first document and each later one. */
 static void check_pairs(struct bytes text, void (*check)(struct span request, struct span stored))
 {
-    struct source *source = source_open_text("text", (struct span){text.data, text.size}, &failure);
-    struct buffer request = {0};
-    struct document document;
-    while (source && source_next(source, &document, &failure) == STEP_OK) {
-        if (request.length == 0)
-            buffer_add_span(&request, document.bson);
-        else
-            check(buffer_span(&request), document.bson);
-    }
-    buffer_free(&request);
-    source_close(source);
+    struct buffer documents = {0};
+    if (!visit_text((struct span){text.data, text.size}, keep_bson, &documents, &failure))
+        require(blames_data(&failure), "the text was not read");
+    struct span rest = buffer_span(&documents);
+    struct span request = rest.length > 0 ? document_take(&rest) : EMPTY_DOCUMENT;
+    while (rest.length > 0)
+        check(request, document_take(&rest));
+    buffer_free(&documents);
 }
 
 static void check_filter(struct span request, struct span stored)
@@ -149,7 +305,9 @@ static void check_change(bool (*apply)(struct buffer *, struct span, struct span
     struct buffer once = {0};
     struct buffer twice = {0};
     if (apply(&once, request, stored)) {
-        require(document_validate(buffer_span(&once), &failure), "the result is not valid");
+        bool has_bad_text;
+        require(is_sound(buffer_span(&once), &has_bad_text) && !has_bad_text,
+                "the result is not valid");
         fuzz_require(starts_with_id(buffer_span(&once)), "the result lost its _id");
         if (apply(&twice, request, buffer_span(&once)))
             fuzz_require(span_equal(buffer_span(&once), buffer_span(&twice)), "it changed again");

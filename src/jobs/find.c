@@ -58,7 +58,7 @@ static bool ask(const struct find *find, uint64_t *count, struct miss *miss,
 
 /* All that one worker touches. */
 struct sifter {
-    struct filter filter;
+    PASS_STATE struct filter filter;
     struct filter swapped; /* tried on the way, since a pipe cannot be read again for a hint */
     struct outline outline;
     struct buffer key;
@@ -76,12 +76,6 @@ struct search {
     bool *wanted;
 };
 
-static void append_big_endian(struct buffer *out, uint64_t number)
-{
-    uint64_t bytes = BSON_UINT64_TO_BE(number);
-    buffer_add(out, &bytes, sizeof bytes);
-}
-
 /* The _id's key, and then the document's position. With KEY_END after it, no key is the start of
  * another, so inverting the bytes reverses the order. */
 static void build_sort_key(struct buffer *key, struct value id, bool descending,
@@ -92,8 +86,8 @@ static void build_sort_key(struct buffer *key, struct value id, bool descending,
     buffer_add_byte(key, KEY_END);
     for (size_t i = 0; descending && i < key->length; i++)
         key->data[i] = (char)~key->data[i];
-    append_big_endian(key, task->part);
-    append_big_endian(key, task->batch->sequence << 32 | task->batch->taken);
+    struct pass_order order = pass_order(task);
+    buffer_add(key, order.bytes, sizeof order.bytes);
 }
 
 static bool sift_document(const struct search *search, const struct task *task,
@@ -139,7 +133,7 @@ static bool search_start(struct search *search, struct failure *failure)
 {
     const struct query *query = &search->find->query;
     struct workspace workspace = search->job->workspace;
-    search->sifters = calloc(workspace.threads, sizeof *search->sifters);
+    search->sifters = pass_states(search->job, sizeof *search->sifters, failure);
     search->wanted = calloc(catalog_count(search->job->catalog), sizeof *search->wanted);
     if (!search->sifters || !search->wanted)
         return failure_memory(failure);

@@ -197,6 +197,7 @@ static bool add_scan(struct importer *importer, struct scan *scan, struct failur
             return false;
         if (step == STEP_FAILED && !has_stopped(importer)) {
             *failure = fault;
+            catalog_blame(NULL, failure);
             return false;
         }
         if (importer->batch.is_paused && !flush(importer, failure))
@@ -230,8 +231,10 @@ static bool add_part(struct importer *importer, const struct part *part, struct 
     hooks->before_read();
     struct scan *scan = open_scan(importer, part, failure);
     hooks->after_read();
-    if (!scan)
+    if (!scan) {
+        catalog_blame(NULL, failure);
         return false;
+    }
     bool ok = add_scan(importer, scan, failure);
     scan_close(scan);
     return ok;

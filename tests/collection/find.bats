@@ -105,10 +105,12 @@ scrambled() {
     cp -r "$SAMPLES"/{dump,dump.archive,users.bson,users.csv} .
     before=$(find . -type f -exec md5sum {} +)
     for source in *; do
-        fails 2 "not a database" oid update --db "$source" users '{}' '{$set: {a: 1}}'
-        fails 2 "not a database" oid replace --db "$source" users '{}' '{}'
-        fails 2 "not a database" oid delete --db "$source" users '{}' --many
-        fails 2 "not a database" oid insert --db "$source" users '{}'
+        refusal="only a store file or a server can be changed"
+        [[ $source != *.csv ]] || refusal="not a database"
+        fails 2 "$refusal" oid update --db "$source" users '{}' '{$set: {a: 1}}'
+        fails 2 "$refusal" oid replace --db "$source" users '{}' '{}'
+        fails 2 "$refusal" oid delete --db "$source" users '{}' --many
+        fails 2 "$refusal" oid insert --db "$source" users '{}'
     done
     same "$(find . -type f -exec md5sum {} +)" "$before"
 }

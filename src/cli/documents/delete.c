@@ -5,7 +5,8 @@ enum { DB, MANY };
 
 static enum exit_status run(const struct call *call)
 {
-    return collection_run_change(call, call->options[MANY] ? CHANGE_DELETE_MANY : CHANGE_DELETE_ONE);
+    return collection_run_change(call,
+                                 call->options[MANY] ? CHANGE_DELETE_MANY : CHANGE_DELETE_ONE);
 }
 
 const struct command command_delete = {

@@ -1,3 +1,4 @@
+#include "jobs/find.h"
 #include "cli/commands.h"
 #include "cli/documents/collection_io.h"
 #include "cli/documents/job_options.h"
@@ -5,7 +6,6 @@
 #include "cli/time_option.h"
 #include "cli/zone.h"
 #include "document/builder.h"
-#include "jobs/find.h"
 
 enum { DB, SORT, LIMIT, SINCE, UNTIL, COUNT, OUTPUT, ZONE, THREADS, MEMORY };
 

@@ -125,7 +125,11 @@ static bool open_documents(struct catalog *catalog, const struct call *call,
     struct source_options options = job_source_options();
     options.patience_ms = PATIENCE_MS;
     struct source *source = source_open(location, SOURCE_TO_READ, &options, failure);
-    if (!source || !catalog_add(catalog, source, failure))
+    if (!source) {
+        catalog_blame(NULL, failure);
+        return false;
+    }
+    if (!catalog_add(catalog, source, failure))
         return false;
     return job_select_one(catalog, name_to_take(catalog, call), failure);
 }
