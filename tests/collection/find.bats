@@ -15,8 +15,8 @@ scrambled() {
     mkdir exports
     cp users.json exports/app.users.json
     echo '{_id: 1}' >exports/app.orders.json
-    for query in '{}' '--sort -1 --limit 7' '--count' '--count --limit 3' '--since 2022' \
-        '--until 2022 --count' '{_id:{$type:"string"}}'; do
+    for query in '{}' '--sort -1 --limit 7' '--count' '--count --limit 3' '--since 2022-01' \
+        '--until 2022-01 --count' '{_id:{$type:"objectId"}}'; do
         read -ra words <<<"$query"
         expected=$(oid find users -o canonical "${words[@]}")
         [[ $expected ]]
