@@ -44,7 +44,7 @@ spoil() {
     for source in dump/app/a.bson a.bson.gz dump dump.archive dump.archive.gz; do
         agree 1 audit --json "$BATS_FILE_TMPDIR/$source"
         same "$(jq -c '[.collections[].documents] | unique' out.1)" "[6000]"
-        agree 0 rewrite --to objectid -o bson -c a "$BATS_FILE_TMPDIR/$source"
+        agree 0 rewrite --to hex --field absent -o bson -c a "$BATS_FILE_TMPDIR/$source"
         cmp out.1 "$BATS_FILE_TMPDIR/dump/app/a.bson"
     done
 }
