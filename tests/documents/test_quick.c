@@ -127,6 +127,22 @@ TEST(both_parsers_give_the_same_bytes_and_errors)
     buffer_free(&text);
 }
 
+TEST(a_repeated_name_is_found_among_any_number_of_others)
+{
+    struct buffer text = {0};
+    for (int count = 1; count < 300; count++) {
+        for (int last = count - 1; last <= count; last++) {
+            text.length = 0;
+            buffer_add_string(&text, GENERAL_OPENING);
+            for (int i = 0; i < count; i++)
+                buffer_format(&text, "\"%0*d\":1,", i % 40, i);
+            buffer_format(&text, "\"%0*d\":2}", last % 40, last);
+            assert_int_equal(compare_parsers(buffer_span(&text), 0), last == count);
+        }
+    }
+    buffer_free(&text);
+}
+
 TEST(limits_count_from_the_start_of_the_appended_document)
 {
     const size_t overhead = 13; /* of a document that has one string, named a */
@@ -213,6 +229,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_parsers_give_the_same_bytes_and_errors),
+        cmocka_unit_test(a_repeated_name_is_found_among_any_number_of_others),
         cmocka_unit_test(limits_count_from_the_start_of_the_appended_document),
         cmocka_unit_test(decimals_are_rounded_as_strtod_rounds_them),
         cmocka_unit_test(doubles_are_printed_as_printf_prints_them),

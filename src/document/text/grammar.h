@@ -34,6 +34,9 @@ bson_type_t grammar_read_list(struct parser *parser, char closing);
 /* Steps over `mark` and the blanks around it. */
 bool grammar_pass_mark(struct parser *parser, const char *mark);
 
+/* Fails if a name occurs twice among the fields of a BSON object. */
+bool grammar_check_names(struct parser *parser, struct span object);
+
 /* How Python spells the fields of something other than a dict. */
 struct grammar_pair_syntax {
     const char *before, *between, *after;

@@ -8,15 +8,6 @@
 #define MAX_OUTPUT (2 * MAX_DOCUMENT_SIZE + 1024)
 #define FEW_NAMES 24
 
-/* Where a field's name lies in the output, which may move. */
-union name_place {
-    struct {
-        size_t offset;
-        size_t length;
-    };
-    struct span span;
-};
-
 const char *skip_blanks(const char *at, const char *end)
 {
     for (;;) {
@@ -71,7 +62,7 @@ static bool has_room(struct parser *parser)
 {
     if (parser->out.length - parser->origin > MAX_OUTPUT)
         return GRAMMAR_PAST_LIMIT(parser, TOO_LARGE);
-    if (parser->out.failed || parser->names.failed)
+    if (parser->out.failed)
         return GRAMMAR_NO_MEMORY(parser);
     return true;
 }
@@ -164,48 +155,39 @@ static bool read_name(struct parser *parser)
 
 static int compare_names(const void *a, const void *b)
 {
-    return span_compare(((const union name_place *)a)->span, ((const union name_place *)b)->span);
+    return span_compare(*(const struct span *)a, *(const struct span *)b);
 }
 
 /* Readers differ on which of two equal names counts, so neither is guessed. */
-static bool check_names_differ(struct parser *parser, union name_place *names, size_t count)
+bool grammar_check_names(struct parser *parser, struct span object)
 {
-    for (size_t i = 0; i < count; i++)
-        names[i].span = (struct span){parser->out.data + names[i].offset, names[i].length};
+    parser->names.length = 0;
+    struct cursor field;
+    for (cursor_start(&field, object); cursor_next(&field);)
+        buffer_add(&parser->names, &field.name, sizeof field.name);
+    if (parser->names.failed)
+        return GRAMMAR_NO_MEMORY(parser);
+
+    struct span *names = BUFFER_ITEMS(parser->names, struct span);
+    size_t count = BUFFER_COUNT(parser->names, struct span);
     if (count > FEW_NAMES)
         qsort(names, count, sizeof *names, compare_names);
-
     for (size_t i = 1; i < count; i++) {
-        struct span name = names[i].span;
         for (size_t j = count > FEW_NAMES ? i - 1 : 0; j < i; j++) {
-            struct span other = names[j].span;
-            if (name.length == other.length && *name.data == *other.data && span_equal(name, other))
+            if (span_equal(names[i], names[j]))
                 return GRAMMAR_BAD_VALUE(parser, "the field '%s' occurs twice",
-                                         utf8_excerpt(name).text);
+                                         utf8_excerpt(names[i]).text);
         }
     }
     return true;
-}
-
-/* Forgets the names of the object that has just ended. False if one occurs twice. */
-static inline bool close_names(struct parser *parser, size_t first)
-{
-    size_t count = BUFFER_COUNT(parser->names, union name_place) - first;
-    parser->names.length = first * sizeof(union name_place);
-    if (count < 2)
-        return true;
-    return check_names_differ(parser, BUFFER_ITEMS(parser->names, union name_place) + first, count);
 }
 
 /* Writes a field's type, to be set later, and its name. */
 static bool begin_field(struct parser *parser)
 {
     buffer_add_byte(&parser->out, TYPE_MISSING);
-    union name_place name = {.offset = parser->out.length};
     if (!read_name(parser))
         return false;
-    name.length = parser->out.length - name.offset;
-    buffer_add(&parser->names, &name, sizeof name);
     buffer_add_byte(&parser->out, 0);
     return has_room(parser);
 }
@@ -222,7 +204,6 @@ static bool pass_colon(struct parser *parser)
 
 static bson_type_t read_object(struct parser *parser, bool may_be_wrapper)
 {
-    size_t first_name = BUFFER_COUNT(parser->names, union name_place);
     size_t start = build_begin(&parser->out);
     bool has_dollar = false;
     if (!enter(parser))
@@ -233,7 +214,7 @@ static bson_type_t read_object(struct parser *parser, bool may_be_wrapper)
             return TYPE_MISSING;
         has_dollar |= parser->out.data[field + 1] == '$';
     }
-    if (!leave(parser, start) || !close_names(parser, first_name))
+    if (!leave(parser, start) || !grammar_check_names(parser, buffer_since(&parser->out, start)))
         return TYPE_MISSING;
     return has_dollar && may_be_wrapper ? wrapper_unwrap(parser, start) : BSON_TYPE_DOCUMENT;
 }
@@ -264,7 +245,6 @@ static bool read_pair(struct parser *parser, const struct grammar_pair_syntax *s
 
 bson_type_t grammar_read_pairs(struct parser *parser, const struct grammar_pair_syntax *syntax)
 {
-    size_t first_name = BUFFER_COUNT(parser->names, union name_place);
     size_t start = build_begin(&parser->out);
     if (!descend(parser))
         return TYPE_MISSING;
@@ -274,7 +254,7 @@ bson_type_t grammar_read_pairs(struct parser *parser, const struct grammar_pair_
     }
     parser->depth--;
     build_end_document(&parser->out, start);
-    if (!has_room(parser) || !close_names(parser, first_name))
+    if (!has_room(parser) || !grammar_check_names(parser, buffer_since(&parser->out, start)))
         return TYPE_MISSING;
     return BSON_TYPE_DOCUMENT;
 }
@@ -327,7 +307,6 @@ static void begin(struct parser *parser, struct span text, enum dialect dialect,
                   struct failure *failure)
 {
     parser->origin = parser->out.length;
-    parser->names.length = 0;
     parser->at = text.data;
     parser->end = span_end(text);
     parser->dialect = dialect;

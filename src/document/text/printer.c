@@ -37,8 +37,8 @@ ALWAYS_INLINE void emit(struct printer *printer, const char *json, const char *s
         buffer_add_string(printer->out, shell);
 }
 
-/* Prints the character at the start of `text`, escaped if need be, and returns its length. */
-static size_t print_special(struct buffer *out, struct span text, char quote)
+/* Prints the character at the start of `text` as an escape, and returns its length. */
+static size_t print_escape(struct buffer *out, struct span text, char quote)
 {
     static const char short_escapes[] = "\b\f\n\r\t";
     uint32_t code_point;
@@ -50,10 +50,8 @@ static size_t print_special(struct buffer *out, struct span text, char quote)
     if (found || code_point == '\\' || code_point == (uint8_t)quote) {
         buffer_add_byte(out, '\\');
         buffer_add_byte(out, found ? "bfnrt"[found - short_escapes] : (int)code_point);
-    } else if (length == 0 || utf8_is_control(code_point)) {
-        buffer_format(out, "\\u%04x", (unsigned)code_point);
     } else {
-        buffer_add(out, text.data, length);
+        buffer_format(out, "\\u%04x", (unsigned)code_point);
     }
     return length ? length : 1;
 }
@@ -95,20 +93,34 @@ ALWAYS_INLINE bool copy_if_plain(char *to, struct span text, char quote)
     return word_is_plain(word, quote);
 }
 
+/* Counts the bytes before the first character that needs an escape. */
+static size_t unescaped_length(struct span text, char quote)
+{
+    size_t at = 0;
+    while (at < text.length) {
+        char c = text.data[at];
+        if (c >= ' ' && c <= '~' && c != '\\' && c != quote) {
+            at++;
+            continue;
+        }
+        uint32_t code_point;
+        size_t length = utf8_decode(&code_point, span_after(text, at));
+        if (length < 2 || utf8_is_control(code_point))
+            break;
+        at += length;
+    }
+    return at;
+}
+
 static void print_escaped(struct buffer *out, struct span text, char quote)
 {
     buffer_add_byte(out, quote);
     while (text.length > 0) {
-        size_t plain = 0;
-        for (; plain < text.length; plain++) {
-            char c = text.data[plain];
-            if (c < ' ' || c > '~' || c == '\\' || c == quote)
-                break;
-        }
+        size_t plain = unescaped_length(text, quote);
         buffer_add(out, text.data, plain);
         text = span_after(text, plain);
         if (text.length > 0)
-            text = span_after(text, print_special(out, text, quote));
+            text = span_after(text, print_escape(out, text, quote));
     }
     buffer_add_byte(out, quote);
 }

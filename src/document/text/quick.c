@@ -15,11 +15,11 @@
 /* The most that is written after a check for room: an index, or the last block of a name, and then
  * a value of fixed size or a string's first block. */
 #define SLACK 128
-/* A container that is declined late is read twice, and so are its contents. This limit, and the
- * next, keep the time in proportion to the text. Beyond them the general parser takes over. */
+/* A container that is declined late is read twice, and so are its contents. This limit keeps the
+ * time in proportion to the text. Past it the general parser takes over. */
 #define MAX_QUICK_DEPTH 12
-#define MAX_NAME_SEARCHES 32
-#define NAME_HASH_BITS 9
+#define MAX_HASHED_NAMES 256
+#define NAME_FILTER_BITS 8
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -474,41 +474,53 @@ static struct spot read_array(struct quick *quick, struct spot spot)
     return close_container(quick, spot, start, ']');
 }
 
-/* The names of an object so far. Few need to be searched for, since most have a new hash. */
+/* Enough about an object's names to show, nearly always, that they all differ. */
 struct name_set {
-    uint64_t hashes[(1 << NAME_HASH_BITS) / 64];
-    int searches;
+    uint64_t filter[(1 << NAME_FILTER_BITS) / 64]; /* a bit for the top of each hash */
+    size_t count;
+    bool may_repeat;
+    uint32_t *hashes;
 };
 
-/* `name` is in the output, just after the whole fields of the object that is at `start`. */
-NEVER_INLINE bool occurs_earlier(const struct quick *quick, size_t start, struct span name)
+/* The name is not empty, and is in the text, which may be read past its end. */
+ALWAYS_INLINE uint32_t hash_name(struct span name)
 {
-    struct cursor field;
-    cursor_start(&field, (struct span){.data = quick->parser->out.data + start});
-    while (field.next + 1 < name.data && cursor_next(&field)) {
-        if (span_equal(field.name, name))
-            return true;
+    const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = 0;
+    for (; UNLIKELY(name.length > sizeof hash); name = span_after(name, sizeof hash)) {
+        hash = (hash ^ value_load64(name.data)) * mixer;
+        hash ^= hash >> 32;
     }
-    return false;
+    uint64_t last = value_load64(name.data) << (64 - 8 * name.length);
+    return (uint32_t)((hash ^ last) * mixer >> 32);
 }
 
-/* Adds the hash of a name in quotes that is not empty, and tells whether it is new. */
-ALWAYS_INLINE bool add_hash(struct name_set *names, struct span name)
+NEVER_INLINE bool has_hash(const uint32_t *hashes, size_t count, uint32_t hash)
 {
-    uint16_t first, last; /* of a single letter, these take in the quotes */
-    memcpy(&first, name.data, sizeof first);
-    memcpy(&last, span_end(name) - sizeof last, sizeof last);
-    uint32_t mixed = (((uint32_t)last << 16) + first + (uint32_t)name.length * 32) * 0x9e3779b1U;
-    uint32_t hash = mixed >> (32 - NAME_HASH_BITS);
-    uint64_t before = names->hashes[hash / 64];
-    names->hashes[hash / 64] |= UINT64_C(1) << hash % 64;
-    return names->hashes[hash / 64] != before;
+    unsigned matches = 0;
+    for (size_t i = 0; i < count; i++)
+        matches += hashes[i] == hash;
+    return matches > 0;
 }
 
-/* Copies a name from after its opening quote. It declines one that is empty, occurs twice or makes
- * the object a wrapper. */
+ALWAYS_INLINE void add_name(struct name_set *names, struct span name)
+{
+    if (UNLIKELY(names->count == MAX_HASHED_NAMES)) {
+        names->may_repeat = true;
+        return;
+    }
+    uint32_t hash = hash_name(name);
+    uint32_t bit = hash >> (32 - NAME_FILTER_BITS);
+    if (UNLIKELY(names->filter[bit / 64] >> bit % 64 & 1))
+        names->may_repeat |= has_hash(names->hashes, names->count, hash);
+    names->filter[bit / 64] |= UINT64_C(1) << bit % 64;
+    names->hashes[names->count++] = hash;
+}
+
+/* Copies a name from after its opening quote. It declines one that is empty or makes the object a
+ * wrapper. */
 ALWAYS_INLINE struct spot read_name(const struct quick *quick, struct spot spot,
-                                    struct name_set *names, size_t start)
+                                    struct name_set *names)
 {
     struct spot end = copy_text(quick, spot);
     if (!end.at)
@@ -516,11 +528,7 @@ ALWAYS_INLINE struct spot read_name(const struct quick *quick, struct spot spot,
     struct span name = span_between(spot.at, end.at - 1);
     if (UNLIKELY(*name.data <= '$') && (name.length == 0 || is_wrapper_name(name)))
         return DECLINED;
-    if (LIKELY(add_hash(names, name)))
-        return end;
-    if (++names->searches > MAX_NAME_SEARCHES ||
-        occurs_earlier(quick, start, (struct span){spot.to, name.length}))
-        return DECLINED;
+    add_name(names, name);
     return end;
 }
 
@@ -530,20 +538,26 @@ static struct spot read_object(struct quick *quick, struct spot spot)
     spot = (struct spot){after_blanks(spot.at + 1), spot.to + LENGTH_SIZE};
     if (*spot.at == '}')
         return close_container(quick, spot, start, '}');
-    struct name_set names = {0};
+    uint32_t hashes[MAX_HASHED_NAMES];
+    struct name_set names = {.hashes = hashes};
     do {
         spot = make_room(quick, spot);
         if (!spot.at || !take_mark(&spot.at, '"'))
             return DECLINED;
         char *type = spot.to++;
-        spot = read_name(quick, spot, &names, start);
+        spot = read_name(quick, spot, &names);
         if (!spot.at || !take_mark(&spot.at, ':'))
             return DECLINED;
         spot = read_value(quick, spot, type);
         if (!spot.at)
             return DECLINED;
     } while (take_mark(&spot.at, ','));
-    return close_container(quick, spot, start, '}');
+
+    spot = close_container(quick, spot, start, '}');
+    if (!spot.at || !names.may_repeat)
+        return spot;
+    struct span object = span_between(quick->parser->out.data + start, spot.to);
+    return grammar_check_names(quick->parser, object) ? spot : abandon(quick);
 }
 
 bool quick_read_document(struct parser *parser)
