@@ -31,8 +31,7 @@ static const char schema[] =
 static const char settings[] = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON;"
                                "PRAGMA trusted_schema = OFF;";
 
-/* Inserts touch the index all over. Readers, of which there may be many, keep the small default. */
-static const char begin_writing[] = "PRAGMA cache_size = -49152; BEGIN IMMEDIATE";
+static const char large_cache[] = "PRAGMA cache_size = -49152";
 
 #define SCAN "SELECT key, bson FROM documents WHERE collection = ?1 AND key BETWEEN ?2 AND ?3"
 
@@ -156,6 +155,8 @@ static bool connect_to(struct store_file *file, int flags, struct failure *failu
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | flags, NULL) != SQLITE_OK)
         return sqlite_failed(file, failure);
     sqlite3_busy_handler(file->connection, wait_for_lock, NULL);
+    if (file->has_large_cache && !execute(file, large_cache, failure))
+        return false;
     return execute(file, settings, failure);
 }
 
@@ -229,7 +230,7 @@ bool store_file_begin(struct store_file *file, enum store_access access, struct 
     if (!file->connection && !connect_to(file, SQLITE_OPEN_CREATE, failure))
         return false;
     /* A transaction that only later turns to writing could not wait for its lock. */
-    if (!execute(file, access == STORE_TO_READ ? "BEGIN" : begin_writing, failure))
+    if (!execute(file, access == STORE_TO_READ ? "BEGIN" : "BEGIN IMMEDIATE", failure))
         return false;
     if (!file->has_tables && !look_for_tables(file, failure))
         return false;

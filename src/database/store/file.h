@@ -24,7 +24,8 @@ enum store_statement {
 struct store_file {
     const char *path;
     sqlite3 *connection; /* NULL while there is no file */
-    bool has_tables;     /* as of the current transaction */
+    bool has_large_cache;
+    bool has_tables; /* as of the current transaction */
     sqlite3_stmt *statements[STORE_STATEMENT_COUNT];
 };
 
@@ -32,7 +33,7 @@ struct store_file {
  * before any connection is made: it opens the file, and to close that drops the process's locks. */
 bool store_file_inspect(const char *path, bool *exists, struct failure *failure);
 
-/* The struct starts as all zeros but for its path. Without a connection, it reads as empty. */
+/* Set `path` and `has_large_cache`, and the rest to zero. Unconnected, the file reads as empty. */
 bool store_file_connect(struct store_file *file, struct failure *failure);
 void store_file_close(struct store_file *file);
 

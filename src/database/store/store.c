@@ -8,6 +8,7 @@ struct store {
     struct live_source live;
     const char *path;
     atomic_bool has_file; /* it was there at the start, or we have made it since */
+    atomic_bool has_made_connection;
     char database[];
 };
 
@@ -17,16 +18,26 @@ static void disconnect(void *file)
     free(file);
 }
 
+static struct store_file *new_file(struct store *store)
+{
+    struct store_file *file = calloc(1, sizeof *file);
+    if (!file)
+        return NULL;
+    file->path = store->path;
+    /* A large cache pays where _ids came in no order, but one for each thread would add up. */
+    file->has_large_cache = !atomic_exchange(&store->has_made_connection, true);
+    return file;
+}
+
 static struct store_file *take_file(struct store *store, struct failure *failure)
 {
     struct store_file *file = live_take_connection(&store->live);
     if (!file)
-        file = calloc(1, sizeof *file);
+        file = new_file(store);
     if (!file) {
         (void)failure_memory(failure);
         return NULL;
     }
-    file->path = store->path;
     if (!file->connection && store->has_file && !store_file_connect(file, failure)) {
         disconnect(file);
         return NULL;
