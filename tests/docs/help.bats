@@ -29,7 +29,7 @@ offered_by_bash() {
             choices=${BASH_REMATCH[1]//,/}
             same "$command $option $(offered_by_bash "$command" "$option" '')" "$command $option $choices"
             checked=$((checked + 1))
-        done < <(sed -n 's/^  [-, a-zA-Z]\{4\}\(--[a-z-]*\) [A-Z].*/\1/p' <<<"$help")
+        done < <(sed -n 's/^  [-, a-zA-Z]\{4\}\(--[a-z-]*\) [^ ].*/\1/p' <<<"$help")
     done
     ((checked >= 9))
 }

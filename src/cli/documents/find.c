@@ -9,6 +9,8 @@
 
 enum { DB, SORT, LIMIT, SINCE, UNTIL, COUNT, OUTPUT, ZONE, THREADS, MEMORY };
 
+static const char *const directions[] = {"1", "-1", NULL};
+
 static bool print_match(void *style, const struct outline *match, struct failure *failure)
 {
     progress_end();
@@ -52,7 +54,6 @@ static bool print_matches(const struct call *call, struct query query, enum outp
 
 static enum exit_status run(const struct call *call)
 {
-    static const char *const directions[] = {"1", "-1", NULL};
     zone_select(call->options[ZONE]);
     struct period period = period_options(call, SINCE, UNTIL);
     enum output_style style = output_option(call, OUTPUT);
@@ -87,7 +88,7 @@ const struct command command_find = {
     .options =
         {
             [DB] = {"db", 'd', "SOURCE", "where to look; else $OID_DB, else oid.db"},
-            [SORT] = {"sort", 0, "1|-1", "rising, which is the default, or falling"},
+            [SORT] = {"sort", 0, "1|-1", "rising, which is the default, or falling", directions},
             [LIMIT] = {"limit", 'n', "N", "at most this many; 0 means no limit"},
             [SINCE] = {"since", 0, "TIME", "only ObjectIds made at or after this time"},
             [UNTIL] = {"until", 0, "TIME", "only ObjectIds made before this time"},
