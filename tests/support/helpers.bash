@@ -47,6 +47,7 @@ watch_for_lost_failures() {
     TEST_SHELL=$BASHPID
     trap '"${ERROR_HANDLERS[BASHPID != TEST_SHELL]}"' ERR
     export ASAN_OPTIONS=${ASAN_OPTIONS:-}:handle_abort=1:log_path=$BATS_TEST_TMPDIR/failure
+    export TSAN_OPTIONS=${TSAN_OPTIONS:-}:log_path=$BATS_TEST_TMPDIR/failure
     export UBSAN_OPTIONS=${UBSAN_OPTIONS:-}:log_path=$BATS_TEST_TMPDIR/failure
 }
 
