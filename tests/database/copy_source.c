@@ -6,8 +6,7 @@
 struct copy {
     struct source *from;
     struct source *to;
-    size_t *numbers; /* in the new dump, of each collection of the source */
-    bool *wanted;
+    struct buffer wanted;
     struct batch batch;
     struct outline outline;
     struct failure failure;
@@ -16,18 +15,13 @@ struct copy {
 static bool define_all(struct copy *copy)
 {
     size_t count = listing_count(&copy->from->listing);
-    copy->numbers = calloc(count + 1, sizeof *copy->numbers);
-    copy->wanted = calloc(count + 1, sizeof *copy->wanted);
-    if (!copy->numbers || !copy->wanted)
-        return failure_memory(&copy->failure);
     for (size_t i = 0; i < count; i++) {
         const struct collection *collection = listing_at(&copy->from->listing, i);
-        copy->numbers[i] = listing_count(&copy->to->listing);
-        copy->wanted[i] = collection_has_documents(collection);
+        buffer_add(&copy->wanted, &(bool){collection_has_documents(collection)}, sizeof(bool));
         if (!source_define(copy->to, collection, &copy->failure))
             return false;
     }
-    return true;
+    return buffer_check(&copy->wanted, &copy->failure);
 }
 
 static enum step copy_batch(struct copy *copy, struct scan *scan)
@@ -38,8 +32,7 @@ static enum step copy_batch(struct copy *copy, struct scan *scan)
     struct document document;
     while ((step = batch_next(&copy->batch, &document, &copy->outline, &copy->failure)) ==
            STEP_OK) {
-        size_t number = copy->numbers[copy->batch.collection];
-        if (!source_append(copy->to, number, document.bson, &copy->failure))
+        if (!source_append(copy->to, copy->batch.collection, document.bson, &copy->failure))
             return STEP_FAILED;
     }
     return step == STEP_END ? STEP_OK : STEP_FAILED;
@@ -48,7 +41,7 @@ static enum step copy_batch(struct copy *copy, struct scan *scan)
 /* Takes a batch from each part in turn, until all have ended. */
 static bool copy_parts(struct copy *copy, const struct part *parts, size_t count)
 {
-    struct scan **scans = (struct scan **)calloc(count + 1, sizeof *scans);
+    struct scan **scans = (struct scan **)calloc(count + 1, sizeof(struct scan *));
     if (!scans)
         return failure_memory(&copy->failure);
     bool ok = true;
@@ -82,7 +75,7 @@ static bool run(struct copy *copy, const char *from, const char *to, bool interl
         return false;
 
     struct buffer parts = {0};
-    bool ok = source_plan(copy->from, copy->wanted, 1, &parts, &copy->failure);
+    bool ok = source_plan(copy->from, BUFFER_ITEMS(copy->wanted, bool), 1, &parts, &copy->failure);
     size_t count = BUFFER_COUNT(parts, struct part);
     size_t at_once = interleaves ? count : 1;
     for (size_t i = 0; ok && i < count; i += at_once)
@@ -105,7 +98,6 @@ int main(int count, char **arguments)
     source_close(copy.from);
     batch_free(&copy.batch);
     outline_free(&copy.outline);
-    free(copy.numbers);
-    free(copy.wanted);
+    buffer_free(&copy.wanted);
     return ok ? 0 : 2;
 }

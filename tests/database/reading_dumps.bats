@@ -92,7 +92,7 @@ for byte in (head + zlib.compress(text, wbits=31)[10:]) * 2 + bytes(3):
     os.write(1, bytes([byte]))
     time.sleep(0.002)'
     }
-    same "$(trickle | oid scan)" "$(rows $ID $ID)"
+    same "$(trickle | oid scan)" "$(rows "$ID" "$ID")"
     same "$(trickle | oid rewrite --to hex | wc -l)" 2
     trickle >whole.gz
     same "$(oid rewrite --to hex whole.gz | wc -l)" 2

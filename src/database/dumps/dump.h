@@ -69,6 +69,6 @@ void *dump_scan_create(size_t size, struct dump *dump, const char *file, struct 
  * paused, and must be given first. */
 bool dump_scan_pauses(struct dump_scan *scan, struct batch *batch);
 
-void dump_scan_close(struct scan *scan);
+void dump_scan_close(struct scan *base);
 
 #endif
