@@ -154,11 +154,11 @@ static void check_text(struct span bson, enum syntax syntax)
     struct buffer first = {0};
     struct buffer again = {0};
     struct buffer second = {0};
-    if (print_value(&first, document_value(bson), syntax)) {
+    if (printer_add_value(&first, document_value(bson), syntax)) {
         if (visit_text(buffer_span(&first), keep_bson, &again, &failure)) {
             fuzz_require(again.length > 0 && again.length == value_load32(again.data),
                          "the text is not one document");
-            print_value(&second, document_value(buffer_span(&again)), syntax);
+            printer_add_value(&second, document_value(buffer_span(&again)), syntax);
             fuzz_require(span_equal(buffer_span(&first), buffer_span(&second)), "the text changed");
         } else {
             require(blames_data(&failure) && is_beyond_text(document_value(bson), 1),

@@ -75,7 +75,7 @@ void id_rules_duplicate_message(struct buffer *out, struct collection_name name,
 {
     buffer_format(out, "E11000 duplicate key error collection: %s.%s index: _id_ dup key: { _id: ",
                   name.database, name.name);
-    print_value(out, id, SYNTAX_SERVER);
+    printer_add_value(out, id, SYNTAX_SERVER);
     buffer_add(out, " }", sizeof " }");
 }
 

@@ -51,11 +51,11 @@ static void exact_text(char *text, size_t size, struct value number)
     if (number.type == BSON_TYPE_DECIMAL128) {
         value_decimal_text(text, number);
     } else if (value_is_integer(number)) {
-        text[format_integer(text, value_integer(number))] = '\0';
+        text[number_format_integer(text, value_integer(number))] = '\0';
     } else {
         double real = value_double(number);
         if (fabs(real) < 0x1p63 && real == (double)(int64_t)real)
-            text[format_integer(text, (int64_t)real)] = '\0';
+            text[number_format_integer(text, (int64_t)real)] = '\0';
         else
             snprintf(text, size, "%.*E", MAX_DOUBLE_DIGITS - 1, real);
     }
@@ -72,7 +72,7 @@ static void put_number(struct buffer *out, struct value number)
         return;
     }
 
-    struct scientific exact = to_scientific(text);
+    struct scientific exact = number_to_scientific(text);
     size_t count = exact.digits.length;
     buffer_add_byte(out, count == 0 ? ZERO : negative ? NEGATIVE : POSITIVE);
     if (count == 0)

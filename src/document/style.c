@@ -23,7 +23,7 @@ static bool check_text(struct span document, struct failure *failure)
 static bool append_text(struct buffer *out, struct span document, enum syntax syntax,
                         struct failure *failure)
 {
-    if (!print_value(out, document_value(document), syntax))
+    if (!printer_add_value(out, document_value(document), syntax))
         return failure_input(failure, "a subdocument has a field such as $oid or $date, which "
                                       "text cannot tell from a typed value");
     buffer_add_byte(out, '\n');

@@ -89,7 +89,7 @@ static bool compare_parsers(struct span source, size_t earlier)
     struct parser general = {0}, quick = {0};
     struct failure expected, failure;
     struct span document;
-    bool parsed = parse_document(&general, &document, text, &expected);
+    bool parsed = parser_read_document(&general, &document, text, &expected);
 
     memcpy(copy, QUICK_OPENING, sizeof QUICK_OPENING - 1);
     struct buffer out = {0};
@@ -195,7 +195,7 @@ TEST(doubles_are_printed_as_printf_prints_them)
         do
             snprintf(expected, sizeof expected, "%.*G", precision++, number);
         while (strtod(expected, NULL) != number);
-        struct span printed = {text, format_double(text, number)};
+        struct span printed = {text, number_format_double(text, number)};
         span_drop_suffix(&printed, ".0");
         require(span_is(printed, expected), "%s", expected);
     }
@@ -206,7 +206,7 @@ TEST(a_byte_is_escaped_alike_at_every_place_in_a_string)
     struct buffer alone = {0}, within = {0};
     for (int byte = 0; byte <= UINT8_MAX; byte++) {
         alone.length = 0;
-        print_json_string(&alone, (struct span){&(char){(char)byte}, 1});
+        printer_add_json_string(&alone, (struct span){&(char){(char)byte}, 1});
         struct span spelling = {alone.data + 1, alone.length - 2};
         assert_int_equal(spelling.length == 1, byte >= ' ' && byte <= '~' && !strchr("\"\\", byte));
         char text[26];
@@ -215,7 +215,7 @@ TEST(a_byte_is_escaped_alike_at_every_place_in_a_string)
                 memset(text, 'x', sizeof text);
                 text[at] = (char)byte;
                 within.length = 0;
-                print_json_string(&within, (struct span){text, length});
+                printer_add_json_string(&within, (struct span){text, length});
                 assert_int_equal(within.length, length + 1 + spelling.length);
                 assert_memory_equal(within.data + 1 + at, spelling.data, spelling.length);
             }

@@ -37,11 +37,11 @@ static bool read_argument(struct buffer *out, const char *what, const char *text
         return false;
     struct parser parser = {0};
     struct value value;
-    bool ok = parse_value(&parser, &value, input.window, ANY_DIALECT, failure);
+    bool ok = parser_read_value(&parser, &value, input.window, ANY_DIALECT, failure);
 
     if (!ok) {
         failure_within(failure, "%s, at byte %td", what, parser.fault_at - input.window.data + 1);
-    } else if (skip_blanks(parser.at, span_end(input.window)) != span_end(input.window)) {
+    } else if (parser_skip_blanks(parser.at, span_end(input.window)) != span_end(input.window)) {
         ok = failure_input(failure, "%s: more follows its end: '%s'", what,
                            utf8_excerpt(span_of(parser.at)).text);
     } else if (value.type == BSON_TYPE_OID && id_means_filter) {
@@ -68,7 +68,7 @@ bool collection_read_filter(struct buffer *out, const struct call *call, struct 
 static void suggest_filter(struct span filter)
 {
     struct buffer text = {0};
-    print_value(&text, document_value(filter), SYNTAX_SHELL);
+    printer_add_value(&text, document_value(filter), SYNTAX_SHELL);
     buffer_add_byte(&text, 0);
     complain("nothing matches, since a string never equals an ObjectId. This filter would: %s",
              text.failed ? "..." : text.data);

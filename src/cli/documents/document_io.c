@@ -33,7 +33,7 @@ bool output_document(const struct outline *outline, enum output_style style,
 
 void output_value(struct value value, enum syntax syntax)
 {
-    print_value(&text, value, syntax);
+    printer_add_value(&text, value, syntax);
     output_text();
 }
 
@@ -47,7 +47,7 @@ void output_value_excerpt(struct value value)
 
 void output_json_string(struct span string)
 {
-    print_json_string(&text, string);
+    printer_add_json_string(&text, string);
     output_text();
 }
 

@@ -30,7 +30,7 @@ static void record_id(void *context, struct value id)
     if (receipt->quiet)
         return;
     buffer_add_string(&receipt->ids.text, spool_is_empty(&receipt->ids) ? "" : ",");
-    print_value(&receipt->ids.text, id, SYNTAX_RELAXED);
+    printer_add_value(&receipt->ids.text, id, SYNTAX_RELAXED);
     spool_trim(&receipt->ids);
 }
 
@@ -40,7 +40,7 @@ static void record_error(void *context, uint64_t index, int code, const char *me
     struct buffer *text = &receipt->errors.text;
     buffer_format(text, "%s{\"index\":%llu,\"code\":%d,\"errmsg\":",
                   spool_is_empty(&receipt->errors) ? "" : ",", (unsigned long long)index, code);
-    print_json_string(text, span_of(message));
+    printer_add_json_string(text, span_of(message));
     buffer_add_byte(text, '}');
     spool_trim(&receipt->errors);
     if (receipt->counts.refused <= MAX_COMPLAINTS)

@@ -157,7 +157,7 @@ static bool print_exactly(struct buffer *out, struct span document, struct failu
 {
     if (!document_validate(document, failure))
         return false;
-    if (!print_value(out, document_value(document), SYNTAX_CANONICAL))
+    if (!printer_add_value(out, document_value(document), SYNTAX_CANONICAL))
         return failure_input(failure, "its metadata has a field such as $oid or $date, which JSON "
                                       "cannot tell from a typed value");
     return buffer_check(out, failure);

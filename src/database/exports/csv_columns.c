@@ -66,7 +66,7 @@ static enum cell_kind kind_of(struct span parent, struct span name)
     if (span_is(name, "$timestamp") || span_is(name, "$regularExpression") ||
         span_is(name, "$dbPointer"))
         return CELL_GUESSED;
-    bool is_text = is_wrapper_name(name) || span_is(name, "$type") || span_is(name, "$ref");
+    bool is_text = parser_is_wrapper_name(name) || span_is(name, "$type") || span_is(name, "$ref");
     return is_text ? CELL_TEXT : CELL_GUESSED;
 }
 
@@ -102,7 +102,7 @@ static size_t find_or_add_node(struct csv_columns *columns, size_t parent, struc
     *(list->count++ ? &node_at(columns, list->last)->next_sibling : &list->first) = number;
     list->last = number;
     if (parent != ROOT) {
-        above->may_be_wrapper |= is_wrapper_name(name);
+        above->may_be_wrapper |= parser_is_wrapper_name(name);
         node_at(columns, number)->kind = kind_of(name_of(columns, parent), name);
     }
     return number;
@@ -115,7 +115,7 @@ static size_t find_or_add_element(struct csv_columns *columns, size_t parent, si
     size_t count = node_at(columns, parent)->elements.count;
     for (size_t i = index < count ? index : count;; i++) {
         char name[1 + DOUBLE_TEXT_SIZE] = "";
-        size_t length = 1 + format_integer(name + 1, (int64_t)i);
+        size_t length = 1 + number_format_integer(name + 1, (int64_t)i);
         size_t number = find_or_add_node(columns, parent, (struct span){name, length}, failure);
         if (number == NO_NAME || i == index)
             return number;
@@ -136,7 +136,7 @@ static size_t find_or_add_part(struct csv_columns *columns, size_t parent, struc
     while (base.length > 0 && ascii_is_digit(base.data[base.length - 1]))
         base.length--;
     int64_t index;
-    if (!parse_integer(&index, span_between(span_end(base), span_end(part) - 1)) ||
+    if (!number_parse_integer(&index, span_between(span_end(base), span_end(part) - 1)) ||
         !span_drop_suffix(&base, "[") || base.length == 0)
         return find_or_add_node(columns, parent, part, failure);
 
@@ -204,12 +204,12 @@ static bson_type_t put_exact_number(struct buffer *out, struct span cell)
     double real;
     if (cell.length > sizeof again || !(ascii_is_digit(*cell.data) || *cell.data == '-'))
         return TYPE_MISSING;
-    if (parse_integer(&integer, cell))
-        return span_equal(cell, (struct span){again, format_integer(again, integer)})
+    if (number_parse_integer(&integer, cell))
+        return span_equal(cell, (struct span){again, number_format_integer(again, integer)})
                    ? build_integer(out, integer)
                    : TYPE_MISSING;
-    if (!parse_double(&real, cell) || !isfinite(real) ||
-        !span_equal(cell, (struct span){again, format_double(again, real)}))
+    if (!number_parse_double(&real, cell) || !isfinite(real) ||
+        !span_equal(cell, (struct span){again, number_format_double(again, real)}))
         return TYPE_MISSING;
     build_double(out, real);
     return BSON_TYPE_DOUBLE;
@@ -234,11 +234,12 @@ static bool parse_cell(struct parser *parser, struct value *value, struct span c
     /* pandas writes a list or a dict as Python prints it. Ids show that it is not prose. */
     struct span text = span_between(core.data, span_end(cell));
     struct value parsed;
-    bool is_value = parse_value(parser, &parsed, text, is_id ? ANY_DIALECT : JSON_ONLY, failure);
+    bool is_value =
+        parser_read_value(parser, &parsed, text, is_id ? ANY_DIALECT : JSON_ONLY, failure);
     if (!is_value && (is_id || parser->fault != FAULT_SYNTAX))
         return false;
     if (!is_value && (strstr(text.data, "ObjectId('") || strstr(text.data, "{'$oid': '")))
-        is_value = parse_value(parser, &parsed, text, ANY_DIALECT, failure);
+        is_value = parser_read_value(parser, &parsed, text, ANY_DIALECT, failure);
     if (is_value && parser->at == span_end(core))
         *value = parsed;
     return true;
@@ -362,7 +363,7 @@ static bool unwrap_fields(const struct maker *maker, bson_type_t *type, size_t s
 {
     struct value value;
     if (!buffer_check(maker->out, failure) ||
-        !parse_wrapper(maker->parser, &value, buffer_since(maker->out, start), failure))
+        !parser_read_wrapper(maker->parser, &value, buffer_since(maker->out, start), failure))
         return false;
     maker->out->length = start;
     buffer_add_span(maker->out, value.bytes);

@@ -73,7 +73,7 @@ static void pass_filling(struct reader *reader)
     if (span_starts_with(decoding->text, "\n{"))
         pass(reader, decoding->text.data + 1);
     while (*decoding->text.data != '{') {
-        pass(reader, skip_blanks(decoding->text.data, span_end(decoding->text)));
+        pass(reader, parser_skip_blanks(decoding->text.data, span_end(decoding->text)));
         if (span_starts_with(decoding->text, UTF8_BOM)) /* where files were joined */
             decoding_consume(decoding, strlen(UTF8_BOM));
         else if (!take_mark(decoding))

@@ -40,9 +40,9 @@ static bson_type_t call_with_text(struct parser *parser, const struct arguments 
     struct value value = arguments->at[0];
     struct span text = text_or_empty(value);
     if (value_is_integer(value))
-        text = (struct span){digits, format_integer(digits, value_integer(value))};
+        text = (struct span){digits, number_format_integer(digits, value_integer(value))};
     else if (value.type == BSON_TYPE_DOUBLE)
-        text = (struct span){digits, format_double(digits, value_double(value))};
+        text = (struct span){digits, number_format_double(digits, value_double(value))};
     return arguments->constructor->from_text(parser, text);
 }
 

@@ -53,7 +53,7 @@ static inline void grammar_pass_blanks(struct parser *parser)
     if (*parser->at <= ' ' || *parser->at == '/') {
         bool has_comments = parser->dialect == ANY_DIALECT;
         if (has_comments)
-            parser->at = skip_blanks(parser->at, parser->end);
+            parser->at = parser_skip_blanks(parser->at, parser->end);
         while (!has_comments && ascii_is_space(*parser->at))
             parser->at++;
     }

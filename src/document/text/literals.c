@@ -167,11 +167,11 @@ static bool is_printed_double(double number, struct span integer)
     if (span_is(integer, text))
         return true;
 
-    text[format_double(text, number)] = '\0';
+    text[number_format_double(text, number)] = '\0';
     span_drop_prefix(&integer, "-");
     while (span_drop_suffix(&integer, "0")) {
     }
-    return span_equal(to_scientific(text).digits, integer);
+    return span_equal(number_to_scientific(text).digits, integer);
 }
 
 bson_type_t literal_read_number(struct parser *parser)
@@ -205,10 +205,10 @@ bson_type_t literal_read_number(struct parser *parser)
                                   utf8_excerpt(text).text);
 
     int64_t integer;
-    if (is_whole && !span_is(text, "-0") && parse_integer(&integer, text))
+    if (is_whole && !span_is(text, "-0") && number_parse_integer(&integer, text))
         return build_integer(&parser->out, integer);
     double number;
-    if (!parse_double(&number, text))
+    if (!number_parse_double(&number, text))
         return GRAMMAR_BAD_SYNTAX(
             parser, start,
             "'%s' is not a number that a double can hold; put text in quotes, and an "

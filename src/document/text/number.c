@@ -76,7 +76,7 @@ bool number_from_decimal(double *number, uint64_t digits, size_t decimals)
     return true;
 }
 
-bool parse_integer(int64_t *number, struct span text)
+bool number_parse_integer(int64_t *number, struct span text)
 {
     bool negative = span_drop_prefix(&text, "-");
     uint64_t magnitude = 0;
@@ -128,7 +128,7 @@ static bool parse_magnitude(double *number, struct span text)
     return end == span_end(text) && !(errno == ERANGE && (*number == 0 || isinf(*number)));
 }
 
-bool parse_double(double *number, struct span text)
+bool number_parse_double(double *number, struct span text)
 {
     bool negative = span_drop_prefix(&text, "-");
     if (!parse_magnitude(number, text))
@@ -137,7 +137,7 @@ bool parse_double(double *number, struct span text)
     return true;
 }
 
-struct scientific to_scientific(char *text)
+struct scientific number_to_scientific(char *text)
 {
     struct scientific result = {{text, 0}, 0};
     size_t count = 0;
@@ -180,7 +180,7 @@ static size_t format_fixed(char *text, bool negative, uint64_t digits, size_t de
     return length;
 }
 
-size_t format_integer(char text[DOUBLE_TEXT_SIZE], int64_t number)
+size_t number_format_integer(char text[DOUBLE_TEXT_SIZE], int64_t number)
 {
     return format_fixed(text, number < 0, number < 0 ? 0 - (uint64_t)number : (uint64_t)number, 0);
 }
@@ -223,7 +223,7 @@ static bool find_many_decimals(uint64_t *digits, size_t *decimals, double magnit
     return false;
 }
 
-size_t format_double(char text[DOUBLE_TEXT_SIZE], double number)
+size_t number_format_double(char text[DOUBLE_TEXT_SIZE], double number)
 {
     if (!isfinite(number)) {
         const char *infinity = number < 0 ? "-Infinity" : "Infinity";

@@ -7,11 +7,11 @@
 #include <stdint.h>
 
 /* Digits, perhaps after a minus. False if there is anything else, or if it does not fit. */
-bool parse_integer(int64_t *number, struct span text);
+bool number_parse_integer(int64_t *number, struct span text);
 
 /* A decimal number, NaN, Infinity or -Infinity. False if there is anything else, or if it is beyond
  * the range of doubles. The byte after the text must not be one that could continue it. */
-bool parse_double(double *number, struct span text);
+bool number_parse_double(double *number, struct span text);
 
 /* Any number of this many digits fits in 64 bits without a sign. */
 #define NUMBER_MAX_DIGITS 19
@@ -27,13 +27,13 @@ struct scientific {
 };
 
 /* Takes a finite decimal number as a C string, and leaves its digits at the string's start. */
-struct scientific to_scientific(char *text);
+struct scientific number_to_scientific(char *text);
 
 #define DOUBLE_TEXT_SIZE 32
 
 /* The shortest text that reads back the same and cannot be taken for an integer, with no
  * terminator. Returns its length. */
-size_t format_double(char text[DOUBLE_TEXT_SIZE], double number);
-size_t format_integer(char text[DOUBLE_TEXT_SIZE], int64_t number);
+size_t number_format_double(char text[DOUBLE_TEXT_SIZE], double number);
+size_t number_format_integer(char text[DOUBLE_TEXT_SIZE], int64_t number);
 
 #endif

@@ -8,7 +8,7 @@
 #define MAX_OUTPUT (2 * MAX_DOCUMENT_SIZE + 1024)
 #define FEW_NAMES 24
 
-const char *skip_blanks(const char *at, const char *end)
+const char *parser_skip_blanks(const char *at, const char *end)
 {
     for (;;) {
         while (ascii_is_space(*at))
@@ -339,8 +339,8 @@ static bool finish(struct parser *parser, struct value value, struct span text)
     return false;
 }
 
-bool parse_value(struct parser *parser, struct value *value, struct span text, enum dialect dialect,
-                 struct failure *failure)
+bool parser_read_value(struct parser *parser, struct value *value, struct span text,
+                       enum dialect dialect, struct failure *failure)
 {
     parser->out.length = 0;
     begin(parser, text, dialect, failure);
@@ -362,8 +362,8 @@ static bool append_document(struct parser *parser, struct span text, struct fail
     return finish(parser, (struct value){type, buffer_since(&parser->out, parser->origin)}, text);
 }
 
-bool parse_document(struct parser *parser, struct span *document, struct span text,
-                    struct failure *failure)
+bool parser_read_document(struct parser *parser, struct span *document, struct span text,
+                          struct failure *failure)
 {
     parser->out.length = 0;
     bool parsed = append_document(parser, text, failure);
@@ -384,8 +384,8 @@ bool parser_append_document(struct parser *parser, struct buffer *out, struct sp
     return parsed;
 }
 
-bool parse_wrapper(struct parser *parser, struct value *value, struct span object,
-                   struct failure *failure)
+bool parser_read_wrapper(struct parser *parser, struct value *value, struct span object,
+                         struct failure *failure)
 {
     parser->out.length = 0;
     begin(parser, object, JSON_ONLY, failure);

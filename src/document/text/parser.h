@@ -41,30 +41,30 @@ struct parser {
 #define PARSER_LOOKAHEAD 32
 
 /* Parses the value at the start of `text`. The result lasts until the next parse. */
-bool parse_value(struct parser *parser, struct value *value, struct span text, enum dialect dialect,
-                 struct failure *failure);
+bool parser_read_value(struct parser *parser, struct value *value, struct span text,
+                       enum dialect dialect, struct failure *failure);
 
 /* The same for a text that starts with a brace and is a whole document, so that its own fields are
  * never taken for Extended JSON. */
-bool parse_document(struct parser *parser, struct span *document, struct span text,
-                    struct failure *failure);
+bool parser_read_document(struct parser *parser, struct span *document, struct span text,
+                          struct failure *failure);
 
-/* Like parse_document, but the BSON is written straight onto the end of `out`. After a failure,
- * `out` has its former length. */
+/* Like parser_read_document, but the BSON is written straight onto the end of `out`. After a
+ * failure, `out` has its former length. */
 bool parser_append_document(struct parser *parser, struct buffer *out, struct span text,
                             struct failure *failure);
 
 /* Gives the value that a BSON object stands for as Extended JSON, which may be the object itself.
  */
-bool parse_wrapper(struct parser *parser, struct value *value, struct span object,
-                   struct failure *failure);
+bool parser_read_wrapper(struct parser *parser, struct value *value, struct span object,
+                         struct failure *failure);
 
 void parser_free(struct parser *parser);
 
 /* Skips blanks and whole comments. */
-const char *skip_blanks(const char *at, const char *end);
+const char *parser_skip_blanks(const char *at, const char *end);
 
 /* Whether an object with this field would be read as Extended JSON. */
-bool is_wrapper_name(struct span name);
+bool parser_is_wrapper_name(struct span name);
 
 #endif

@@ -137,7 +137,7 @@ ALWAYS_INLINE void print_quoted(struct buffer *out, struct span text, char quote
     print_escaped(out, text, quote);
 }
 
-void print_json_string(struct buffer *out, struct span text)
+void printer_add_json_string(struct buffer *out, struct span text)
 {
     print_quoted(out, text, '"');
 }
@@ -147,14 +147,14 @@ static void print_string(struct printer *printer, struct span text)
     if (printer->syntax == SYNTAX_SHELL)
         print_quoted(printer->out, text, '\'');
     else
-        print_json_string(printer->out, text);
+        printer_add_json_string(printer->out, text);
 }
 
 static void print_digits(struct printer *printer, int64_t number)
 {
     char *room = buffer_extend(printer->out, DOUBLE_TEXT_SIZE);
     if (room)
-        printer->out->length -= DOUBLE_TEXT_SIZE - format_integer(room, number);
+        printer->out->length -= DOUBLE_TEXT_SIZE - number_format_integer(room, number);
 }
 
 static void print_integer(struct printer *printer, struct value value)
@@ -176,7 +176,7 @@ static void print_integer(struct printer *printer, struct value value)
 static void print_double(struct printer *printer, double number)
 {
     char text[DOUBLE_TEXT_SIZE];
-    struct span digits = {text, format_double(text, number)};
+    struct span digits = {text, number_format_double(text, number)};
     /* The shell would store 1.0 as an int. */
     bool wrapped = printer->syntax == SYNTAX_CANONICAL ||
                    (printer->syntax == SYNTAX_RELAXED && !isfinite(number)) ||
@@ -323,7 +323,7 @@ static void print_shell_name(struct printer *printer, struct span name)
 
 static inline void note_name(struct printer *printer, struct span name)
 {
-    if (*name.data == '$' && printer->depth > 1 && is_wrapper_name(name))
+    if (*name.data == '$' && printer->depth > 1 && parser_is_wrapper_name(name))
         printer->ambiguous = true;
 }
 
@@ -441,7 +441,7 @@ static void print_any(struct printer *printer, struct value value)
     }
 }
 
-bool print_value(struct buffer *out, struct value value, enum syntax syntax)
+bool printer_add_value(struct buffer *out, struct value value, enum syntax syntax)
 {
     struct printer printer = {.out = out, .syntax = syntax};
     print_any(&printer, value);
@@ -451,7 +451,7 @@ bool print_value(struct buffer *out, struct value value, enum syntax syntax)
 struct value_excerpt value_excerpt(struct value value)
 {
     struct buffer text = {0};
-    print_value(&text, value, SYNTAX_SHELL);
+    printer_add_value(&text, value, SYNTAX_SHELL);
     struct value_excerpt result = {.failed = text.failed};
     utf8_make_printable(result.text, sizeof result.text,
                         text.failed ? SPAN("...") : buffer_span(&text));

@@ -18,10 +18,10 @@ enum syntax {
 /* Appends the text. Returns false if a subdocument has a field such as $oid, so that the text would
  * be read back as another value. Bytes of a string or a name that are not UTF-8 become U+FFFD, so
  * a caller that must lose nothing refuses them first. */
-bool print_value(struct buffer *out, struct value value, enum syntax syntax);
+bool printer_add_value(struct buffer *out, struct value value, enum syntax syntax);
 
 /* Appends a JSON string. Bytes that are not UTF-8 become U+FFFD. */
-void print_json_string(struct buffer *out, struct span text);
+void printer_add_json_string(struct buffer *out, struct span text);
 
 /* The start of a value in shell syntax, for use within one expression. */
 struct value_excerpt {

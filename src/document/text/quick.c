@@ -465,7 +465,7 @@ static struct spot read_array(struct quick *quick, struct spot spot)
         if (index < 10)
             *spot.to++ = (char)('0' + index);
         else
-            spot.to += format_integer(spot.to, index);
+            spot.to += number_format_integer(spot.to, index);
         *spot.to++ = '\0';
         spot = read_value(quick, spot, type);
         if (!spot.at)
@@ -526,7 +526,7 @@ ALWAYS_INLINE struct spot read_name(const struct quick *quick, struct spot spot,
     if (!end.at)
         return DECLINED;
     struct span name = span_between(spot.at, end.at - 1);
-    if (UNLIKELY(*name.data <= '$') && (name.length == 0 || is_wrapper_name(name)))
+    if (UNLIKELY(*name.data <= '$') && (name.length == 0 || parser_is_wrapper_name(name)))
         return DECLINED;
     add_name(names, name);
     return end;

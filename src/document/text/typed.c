@@ -19,7 +19,7 @@ bson_type_t typed_objectid(struct parser *parser, struct span text)
 bson_type_t typed_int32(struct parser *parser, struct span text)
 {
     int64_t number;
-    if (!parse_integer(&number, text) || number != (int32_t)number)
+    if (!number_parse_integer(&number, text) || number != (int32_t)number)
         return GRAMMAR_BAD_VALUE(parser, "'%s' is not a 32-bit integer", utf8_excerpt(text).text);
     return build_integer(&parser->out, number);
 }
@@ -27,7 +27,7 @@ bson_type_t typed_int32(struct parser *parser, struct span text)
 bson_type_t typed_int64(struct parser *parser, struct span text)
 {
     int64_t number;
-    if (!parse_integer(&number, text))
+    if (!number_parse_integer(&number, text))
         return GRAMMAR_BAD_VALUE(parser, "'%s' is not a 64-bit integer", utf8_excerpt(text).text);
     build_le64(&parser->out, (uint64_t)number);
     return BSON_TYPE_INT64;
@@ -36,7 +36,7 @@ bson_type_t typed_int64(struct parser *parser, struct span text)
 bson_type_t typed_double(struct parser *parser, struct span text)
 {
     double number;
-    if (!parse_double(&number, text))
+    if (!number_parse_double(&number, text))
         return GRAMMAR_BAD_VALUE(parser, "'%s' is not a double", utf8_excerpt(text).text);
     build_double(&parser->out, number);
     return BSON_TYPE_DOUBLE;
@@ -53,8 +53,8 @@ static bool read_exactly(bson_decimal128_t *number, char *text)
     if (!ascii_is_digit(again[*again == '-']))
         return !strpbrk(text, "0123456789");
 
-    struct scientific given = to_scientific(text);
-    struct scientific kept = to_scientific(again);
+    struct scientific given = number_to_scientific(text);
+    struct scientific kept = number_to_scientific(again);
     return span_equal(given.digits, kept.digits) &&
            (given.digits.length == 0 || given.exponent == kept.exponent);
 }

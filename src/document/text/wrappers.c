@@ -143,7 +143,7 @@ static const struct wrapper *find_wrapper(struct span name)
     return NULL;
 }
 
-bool is_wrapper_name(struct span name)
+bool parser_is_wrapper_name(struct span name)
 {
     return find_wrapper(name) != NULL;
 }
