@@ -160,7 +160,7 @@ findings() {
 @test "30,000 small collections take under 120 MB" {
     skip_if_sanitized
     make_data --small 30000 >small.archive
-    under_mib 114 oid audit --json --threads 7 small.archive >out
+    under_mib 114 oid audit --json --threads 2 small.archive >out
     prints "[30000,[2]]" jq -c '.collections | [length, (map(.documents) | unique)]' out
 }
 

@@ -157,10 +157,13 @@ static uint64_t free_worker(struct audit_worker *worker, size_t row_count)
         free(worker->findings[row]);
     }
     free(worker->findings);
-    for (size_t i = 0; i < BUFFER_COUNT(worker->path_counts, struct path_counts); i++) {
-        struct path_counts *counts = &BUFFER_ITEMS(worker->path_counts, struct path_counts)[i];
+    for (size_t i = 0; i < BUFFER_COUNT(worker->path_counts, struct path_counts *); i++) {
+        struct path_counts *counts = BUFFER_ITEMS(worker->path_counts, struct path_counts *)[i];
+        if (!counts)
+            continue;
         examples_free(&counts->strings.examples);
         examples_free(&counts->objects.examples);
+        free(counts);
     }
     outline_free(&worker->outline);
     path_finder_free(&worker->finder);

@@ -95,15 +95,18 @@ static bool count_id(const struct visit *visit, struct failure *failure)
 
 static struct path_counts *counts_at(struct audit_worker *worker, uint32_t path)
 {
-    size_t count = BUFFER_COUNT(worker->path_counts, struct path_counts);
+    size_t count = BUFFER_COUNT(worker->path_counts, struct path_counts *);
     if (path >= count) {
-        size_t size = (path + 1 - count) * sizeof(struct path_counts);
+        size_t size = (path + 1 - count) * sizeof(struct path_counts *);
         void *room = buffer_extend(&worker->path_counts, size);
         if (!room)
             return NULL;
         memset(room, 0, size);
     }
-    return &BUFFER_ITEMS(worker->path_counts, struct path_counts)[path];
+    struct path_counts **counts = &BUFFER_ITEMS(worker->path_counts, struct path_counts *)[path];
+    if (!*counts)
+        *counts = calloc(1, sizeof **counts);
+    return *counts;
 }
 
 static bool count_fields(const struct visit *visit, struct failure *failure)

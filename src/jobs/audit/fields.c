@@ -6,9 +6,11 @@ static bool merge_counts(const struct audit_run *run, uint32_t path, struct path
 {
     for (size_t i = 0; i < run->job->workspace.threads; i++) {
         struct buffer *all = &run->workers[i].path_counts;
-        if (path >= BUFFER_COUNT(*all, struct path_counts))
+        if (path >= BUFFER_COUNT(*all, struct path_counts *))
             continue;
-        struct path_counts *counts = &BUFFER_ITEMS(*all, struct path_counts)[path];
+        struct path_counts *counts = BUFFER_ITEMS(*all, struct path_counts *)[path];
+        if (!counts)
+            continue;
         total->objectids += counts->objectids;
         total->strings.count += counts->strings.count;
         total->objects.count += counts->objects.count;

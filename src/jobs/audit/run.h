@@ -50,7 +50,7 @@ struct path_counts {
 
 struct audit_worker {
     PASS_STATE struct findings **findings; /* for each row, or NULL where it has seen nothing */
-    struct buffer path_counts;             /* by path number */
+    struct buffer path_counts;             /* a pointer for each path, NULL in the same way */
     struct outline outline;
     struct path_finder finder;
     struct id_key id_key;
