@@ -1,5 +1,6 @@
 """Writes while servers fail, while signals come, and where a server's equality is not ours."""
 import contextlib
+import datetime
 import json
 import os
 import signal
@@ -219,7 +220,8 @@ def test_a_time_series_that_is_imported_into_itself_is_copied_once():
     uri, database = standalone("self_fed")
     series = database.create_collection("c", timeseries={"timeField": "at"})
     count = 2 * BATCH + 1
-    series.insert_many({"at": bson.DatetimeMS(n)} for n in range(count))
+    start = datetime.datetime(2024, 1, 1)
+    series.insert_many({"at": start + datetime.timedelta(seconds=n)} for n in range(count))
     with importing(uri, "--file", uri) as process:
         assert outcome_of(process) == (0, {"insertedCount": count, "writeErrors": []})
     assert series.count_documents({}) == 2 * count
