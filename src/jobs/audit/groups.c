@@ -42,13 +42,31 @@ static struct holder first_holder(const struct visit *visit, const struct copies
     return take_holder(visit, &records);
 }
 
+static struct value id_of(struct shaped_id *room, const struct visit *visit,
+                          const struct holder *holder)
+{
+    return holder->value.type ? holder->value : id_key_value(room, visit->key, holder->spelling);
+}
+
 static void offer(const struct visit *visit, struct finding *finding, size_t limit,
                   const struct holder *holder)
 {
     struct shaped_id room;
-    struct value id =
-        holder->value.type ? holder->value : id_key_value(&room, visit->key, holder->spelling);
-    audit_offer(visit->worker, &finding->examples, limit, id, SPAN(""));
+    audit_offer(visit->worker, &finding->examples, limit, id_of(&room, visit, holder), SPAN(""));
+}
+
+/* A live collection's duplicates are shown in _id order, and a file's with ObjectIds first. */
+static void rank_duplicate(const struct visit *visit, const struct holder *holder)
+{
+    struct buffer *rank = &visit->worker->rank;
+    rank->length = 0;
+    if (audit_row_is_live(visit->run, holder->row)) {
+        struct shaped_id room;
+        key_append(rank, id_of(&room, visit, holder));
+        return;
+    }
+    buffer_add_byte(rank, !id_key_is_of_id(visit->key) || *holder->spelling.data);
+    buffer_add_span(rank, visit->key);
 }
 
 static void count_duplicate(const struct visit *visit, struct finding *finding)
@@ -57,9 +75,7 @@ static void count_duplicate(const struct visit *visit, struct finding *finding)
     struct holder first = first_holder(visit, &worker->copies);
     size_t limit = audit_duplicate_limit(visit->run, first.row);
     finding->count++;
-    worker->rank.length = 0;
-    buffer_add_byte(&worker->rank, !id_key_is_of_id(visit->key) || *first.spelling.data);
-    buffer_add_span(&worker->rank, visit->key);
+    rank_duplicate(visit, &first);
     if (!examples_wants(&finding->examples, limit, buffer_span(&worker->rank)))
         return;
     for (struct span records = buffer_span(&worker->copies.records); records.length > 0;) {
