@@ -5,7 +5,6 @@
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 #define HIGH_BITS EACH_BYTE(0x80)
 #define WORD_SIZE sizeof(uint64_t)
-#define LONGEST_ID_STRING (sizeof "ObjectId('')" - 1 + OBJECTID_HEX_LENGTH)
 
 struct walk {
     struct outline *outline;
@@ -57,8 +56,34 @@ ALWAYS_INLINE const char *pass_name(const struct walk *walk, const char *name)
     }
 }
 
-ALWAYS_INLINE const char *pass_string(const struct walk *walk, const char *field, const char *value,
-                                      const char *limit)
+/* `size` is at least 1. */
+ALWAYS_INLINE bool is_ascii(const char *text, size_t size)
+{
+    size_t at = 0;
+    uint64_t seen = 0;
+    for (; at + WORD_SIZE < size; at += WORD_SIZE)
+        seen |= value_load64(text + at);
+    seen |= value_load64(text + at) << 8 * (at + WORD_SIZE - size);
+    return (seen & HIGH_BITS) == 0;
+}
+
+/* `size` counts the NUL. */
+ALWAYS_INLINE bool may_be_id_string(const char *text, size_t size)
+{
+    return size == OBJECTID_HEX_LENGTH + 1 || (size > OBJECTID_HEX_LENGTH && text[size - 2] == ')');
+}
+
+/* All the bytes that its length claims are there. */
+ALWAYS_INLINE bool is_plain_string(const char *value)
+{
+    size_t size = value_load32(value);
+    const char *text = value + LENGTH_SIZE;
+    return size > 0 && text[size - 1] == '\0' && !may_be_id_string(text, size) &&
+           is_ascii(text, size);
+}
+
+static const char *pass_string(const struct walk *walk, const char *field, const char *value,
+                               const char *limit)
 {
     size_t size = value_load32(value);
     if (limit - value < (ptrdiff_t)LENGTH_SIZE || size - 1 >= (size_t)(limit - value) - LENGTH_SIZE)
@@ -66,13 +91,7 @@ ALWAYS_INLINE const char *pass_string(const struct walk *walk, const char *field
     const char *text = value + LENGTH_SIZE;
     if (text[size - 1] != '\0')
         return damaged(walk, value, "a string's length is wrong");
-
-    size_t at = 0;
-    uint64_t seen = 0;
-    for (; at + WORD_SIZE < size; at += WORD_SIZE)
-        seen |= value_load64(text + at);
-    seen |= value_load64(text + at) << 8 * (at + WORD_SIZE - size);
-    if (__builtin_expect((seen & HIGH_BITS) != 0, 0))
+    if (!is_ascii(text, size))
         check_utf8(walk, (struct span){text, size});
     return text + size;
 }
@@ -175,10 +194,7 @@ ALWAYS_INLINE const char *pass_scalar(const struct walk *walk, const char *field
         return pass_bytes(walk, field, value, limit, OBJECTID_SIZE);
     case BSON_TYPE_UTF8:
         end = pass_string(walk, field, value, limit);
-        if (end &&
-            value_load32(value) - 1 - OBJECTID_HEX_LENGTH <=
-                LONGEST_ID_STRING - OBJECTID_HEX_LENGTH &&
-            (value_load32(value) == OBJECTID_HEX_LENGTH + 1 || end[-2] == ')'))
+        if (end && may_be_id_string(value + LENGTH_SIZE, value_load32(value)))
             *form = form_of(BSON_TYPE_UTF8, value, end);
         return end;
     case BSON_TYPE_INT32:
@@ -235,6 +251,43 @@ ALWAYS_INLINE const char *walk_nested(const struct walk *walk, struct node node,
     return end;
 }
 
+/* Most fields are sound, hold no id, and have a short ASCII name. This passes over those, with few
+ * instructions, and returns the first field that needs a closer look, or the limit. */
+ALWAYS_INLINE const char *pass_plain_fields(const char *field, const char *limit)
+{
+    static const uint8_t sizes[256] = {[BSON_TYPE_INT32] = 4,
+                                       [BSON_TYPE_DOUBLE] = 8,
+                                       [BSON_TYPE_DATE_TIME] = 8,
+                                       [BSON_TYPE_INT64] = 8};
+    for (;;) {
+        uint8_t type = (uint8_t)*field;
+        uint64_t size = sizes[type];
+        if (size == 0 && type != BSON_TYPE_UTF8)
+            return field;
+
+        /* The first byte that is NUL or not ASCII, of up to 16. */
+        const char *name_end = field + 1;
+        uint64_t word = value_load64(name_end);
+        uint64_t stops = ((word - EACH_BYTE(1)) | word) & HIGH_BITS;
+        if (!stops) {
+            word = value_load64(name_end += WORD_SIZE);
+            stops = ((word - EACH_BYTE(1)) | word) & HIGH_BITS;
+        }
+        if (!stops || field[1] == '_') /* as in _id */
+            return field;
+        name_end += (unsigned)__builtin_ctzll(stops) / 8;
+        const char *value = name_end + 1;
+
+        if (size == 0)
+            size += LENGTH_SIZE + (uint64_t)value_load32(value);
+        if (*name_end != '\0' || value > limit || size > (size_t)(limit - value))
+            return field;
+        if (type == BSON_TYPE_UTF8 && !is_plain_string(value))
+            return field;
+        field = value + size;
+    }
+}
+
 static const char *walk_container(const struct walk *walk, const char *start, const char *limit,
                                   uint32_t parent, bool is_array, int depth)
 {
@@ -248,7 +301,11 @@ static const char *walk_container(const struct walk *walk, const char *start, co
     limit = start + size - 1;
 
     struct outline *outline = walk->outline;
-    for (const char *field = start + LENGTH_SIZE, *end; field != limit; field = end) {
+    for (const char *field = start + LENGTH_SIZE, *end;; field = end) {
+        if (!outline->has_all_fields)
+            field = pass_plain_fields(field, limit);
+        if (field == limit)
+            return limit + 1;
         const char *value = pass_name(walk, field + 1);
         if (value > limit)
             return bad_field(walk, field);
@@ -281,7 +338,6 @@ static const char *walk_container(const struct walk *walk, const char *start, co
             outline->id_node = outline_count(outline) > number ? number : OUTLINE_TOP;
         }
     }
-    return limit + 1;
 }
 
 bool outline_draw(struct outline *outline, struct span document, struct failure *failure)

@@ -98,3 +98,20 @@ FIELDS=(--field manager_id --field profile.team_id --field friends --field devic
         [[ ! -e oid.db ]]
     done
 }
+
+@test "a path may escape its dots, and name the keys of a map" {
+    echo "{'a.b': '$ID', a: {b: '$ID'}, 'c\\\\.d': '$ID', map: {'$ID': {by: '$ID'}}}" >in.json
+    strings() { oid rewrite in.json --to objectid "$@" | jq -c '[paths(strings) | select(.[-1] != "$oid") | length]'; }
+    prints '[2,1,3]' strings --field 'a\.b'
+    prints '[1,3]' strings --field a.b
+    prints '[1,2,3]' strings --field 'c\.d'
+    prints '[1,2,1]' strings --field 'map.*.by'
+    same "$(oid rewrite in.json --to uuid --field 'map.$key' --field 'map.*.by' | jq -c '.map | map_values(.by | keys)')" \
+        '{"013a7092-e8d8-7bcf-a1b3-5e650e404400":["$binary"]}'
+    fails 1 "a key is always text" oid rewrite in.json --to objectid --field 'map.$key'
+}
+
+@test "a store file is a source too" {
+    oid insert --db a.db users "{_id: ObjectId('$ID')}"
+    prints "{\"_id\":\"$ID\"}" oid rewrite a.db --to hex
+}
