@@ -16,7 +16,7 @@ struct walk {
  * ends the container, which no field may reach. */
 
 static const char *walk_container(const struct walk *walk, const char *start, const char *limit,
-                                  uint32_t node, bool is_array, int depth);
+                                  uint32_t parent, bool is_array, int depth);
 
 __attribute__((cold)) static const char *damaged(const struct walk *walk, const char *at,
                                                  const char *cause)

@@ -7,7 +7,7 @@ enum { JSON, COLLECTION, AS_ONE, THREADS, MEMORY };
 
 static void warn_of_joined_collections(const struct catalog *catalog)
 {
-    const struct source *source = NULL;
+    const struct source *source = catalog_source(catalog, 0);
     size_t count = 0;
     for (size_t i = 0; i < catalog_count(catalog); i++) {
         const struct catalog_entry *entry = catalog_at(catalog, i);

@@ -168,12 +168,13 @@ static uint64_t free_worker(struct audit_worker *worker, size_t row_count)
     outline_free(&worker->outline);
     path_finder_free(&worker->finder);
     id_key_free(&worker->id_key);
-    struct buffer *buffers[] = {&worker->path_counts,    &worker->first_copies.records,
-                                &worker->copies.records, &worker->record,
-                                &worker->rank,           &worker->places,
-                                &worker->example};
-    for (size_t i = 0; i < COUNT_OF(buffers); i++)
-        buffer_free(buffers[i]);
+    buffer_free(&worker->path_counts);
+    buffer_free(&worker->first_copies.records);
+    buffer_free(&worker->copies.records);
+    buffer_free(&worker->record);
+    buffer_free(&worker->rank);
+    buffer_free(&worker->places);
+    buffer_free(&worker->example);
     return documents;
 }
 
