@@ -107,7 +107,7 @@ findings() {
 }
 
 @test "a TMPDIR that is full or missing is trouble, and gives no verdict" {
-    ids 100000 >clean.jsonl
+    ids 500000 >clean.jsonl # more than the least that seven threads hold
     mkdir scratch
     with_small_files() (
         ulimit -f 64
@@ -121,7 +121,7 @@ findings() {
         same "$output" ""
     done
     prints "" ls -A scratch
-    run -0 env TMPDIR="$PWD/missing" oid audit clean.jsonl
+    run -0 env TMPDIR="$PWD/missing" oid audit "$SAMPLES/dump/app/orders.bson"
     contains "${lines[0]}" "All clear"
 }
 
@@ -142,7 +142,7 @@ findings() {
     pid=$!
     # The pipe stays open, so the audit is still under way when it has taken all of these.
     exec {writer}>pipe
-    ids 300000 >&"$writer"
+    ids 500000 >&"$writer"
     modes=$(find "/proc/$pid/fd" -lname "$(pwd -P)/scratch/*" -exec stat -Lc %a {} + | sort -u)
     kill -9 "$pid"
     wait "$pid" || same $? 137
