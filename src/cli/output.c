@@ -32,8 +32,9 @@ void output_start(const char *command)
 #endif
     const char *no_colour = getenv("NO_COLOR");
     const char *terminal = getenv("TERM");
-    has_colour = !(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0) &&
-                 isatty(STDOUT_FILENO);
+    bool is_unwanted = no_colour && *no_colour;
+    bool is_dumb = terminal && strcmp(terminal, "dumb") == 0;
+    has_colour = !is_unwanted && !is_dumb && isatty(STDOUT_FILENO);
 }
 
 void show_status_line(const char *text)
@@ -75,13 +76,15 @@ static void recover_or_exit(int error)
 #else
     bool pipe_closed = error == EPIPE;
     struct pollfd request = {.fd = STDOUT_FILENO, .events = POLLOUT};
-    if (error == EINTR || (error == EAGAIN && poll(&request, 1, -1) > 0))
+    if (error == EINTR)
+        return;
+    if (error == EAGAIN && poll(&request, 1, -1) > 0)
         return;
 #endif
     if (!pipe_closed) {
         struct failure failure;
-        failure_set(&failure, FAILURE_INPUT, "cannot write the output: %s", strerror(error));
-        print_message(failure.message);
+        failure_set(&failure, FAILURE_SYSTEM, "cannot write the output: %s", strerror(error));
+        print_message(failure_text(&failure).text);
     }
     exit(EXIT_TROUBLE);
 }
@@ -103,14 +106,6 @@ void output_flush(void)
     write_all((struct span){buffer, used});
     used = 0;
 }
-
-static void flush_hook(void *context)
-{
-    (void)context;
-    output_flush();
-}
-
-const struct pause_hook flush_on_pause = {.call = flush_hook};
 
 char *output_reserve(size_t length)
 {
@@ -204,7 +199,7 @@ void die(const char *format, ...)
     exit(EXIT_TROUBLE);
 }
 
-enum exit_status report_failure(const struct failure *failure)
+const char *cure_text(enum cure cure)
 {
     static const char *const cures[] = {
         [CURE_NONE] = "",
@@ -217,10 +212,15 @@ enum exit_status report_failure(const struct failure *failure)
         [CURE_LOWER_MEMORY] = "; with a lower --memory, more of the work goes to disk",
         [CURE_MOVE_TEMPORARY_FILES] = "; set TMPDIR to a folder with more room, or raise --memory",
     };
+    return cures[cure];
+}
+
+enum exit_status report_failure(const struct failure *failure)
+{
     if (failure->kind != FAILURE_REFUSAL) {
-        complain("%s%s", failure_text(failure).text, cures[failure->cure]);
+        complain("%s%s", failure_text(failure).text, cure_text(failure->cure));
         return EXIT_TROUBLE;
     }
-    complain("code %d: %s%s", failure->code, failure_text(failure).text, cures[failure->cure]);
+    complain("code %d: %s%s", failure->code, failure_text(failure).text, cure_text(failure->cure));
     return EXIT_NO;
 }

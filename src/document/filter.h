@@ -1,16 +1,24 @@
-/* The filters of the embedded store: conditions on paths, all of which must hold. */
+/* Filters for all but a server: conditions on paths, all of which must hold. */
 #ifndef DOCUMENT_FILTER_H
 #define DOCUMENT_FILTER_H
 
 #include "base/buffer.h"
 #include "document/value.h"
 
-/* Equality is TEST_IN with one value. $ne, $nin and $exists: false are negations. */
-enum test { TEST_IN, TEST_GT, TEST_GTE, TEST_LT, TEST_LTE, TEST_TYPE, TEST_EXISTS };
+/* Equality is FILTER_IN with one value. $ne, $nin and $exists: false are negations. */
+enum filter_test {
+    FILTER_IN,
+    FILTER_GT,
+    FILTER_GTE,
+    FILTER_LT,
+    FILTER_LTE,
+    FILTER_TYPE,
+    FILTER_EXISTS
+};
 
-struct condition {
+struct filter_condition {
     struct span path;
-    enum test test;
+    enum filter_test test;
     bool negated;
     struct buffer key_bytes;
     struct buffer keys; /* spans: those of the operands, sorted and distinct */
@@ -20,7 +28,7 @@ struct condition {
 /* Start it as all zeros. It points into the documents that are added. */
 struct filter {
     struct buffer conditions;
-    struct buffer scratch; /* a failure of this voids the matches since the last check */
+    struct buffer scratch;
 };
 
 /* Refuses any operator but $eq $ne $gt $gte $lt $lte $in $nin $type $exists. */
@@ -28,7 +36,14 @@ bool filter_add(struct filter *filter, struct span document, struct failure *fai
 bool filter_matches(struct filter *filter, struct span document);
 void filter_free(struct filter *filter);
 
-static inline bool filter_condition_has_type(const struct condition *condition, unsigned type)
+/* Fails if memory ran out in any call of filter_matches, whose answers are then void. */
+static inline bool filter_check(const struct filter *filter, struct failure *failure)
+{
+    return buffer_check(&filter->scratch, failure);
+}
+
+static inline bool filter_condition_has_type(const struct filter_condition *condition,
+                                             unsigned type)
 {
     return condition->types[type / 64] >> type % 64 & 1;
 }

@@ -3,9 +3,10 @@
 #define DOCUMENT_ID_RULES_H
 
 #include "base/buffer.h"
-#include "database/source.h"
+#include "database/collection.h"
+#include "document/value.h"
 
-#define IMMUTABLE_ID_ADVICE                                                                        \
+#define ID_RULES_IMMUTABLE                                                                         \
     "_id is immutable; to change it, delete the document and then insert it under the new "        \
     "_id, in one transaction"
 

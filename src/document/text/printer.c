@@ -5,6 +5,7 @@
 #include "base/utf8.h"
 #include "base/uuid_text.h"
 #include "document/builder.h"
+#include "document/text/blocks.h"
 #include "document/text/number.h"
 #include "document/text/parser.h"
 
@@ -36,8 +37,8 @@ ALWAYS_INLINE void emit(struct printer *printer, const char *json, const char *s
         buffer_add_string(printer->out, shell);
 }
 
-/* Prints the character at the start of `text`, escaped if need be, and returns its length. */
-static size_t print_special(struct buffer *out, struct span text, char quote)
+/* Prints the character at the start of `text` as an escape, and returns its length. */
+static size_t print_escape(struct buffer *out, struct span text, char quote)
 {
     static const char short_escapes[] = "\b\f\n\r\t";
     uint32_t code_point;
@@ -49,53 +50,111 @@ static size_t print_special(struct buffer *out, struct span text, char quote)
     if (found || code_point == '\\' || code_point == (uint8_t)quote) {
         buffer_add_byte(out, '\\');
         buffer_add_byte(out, found ? "bfnrt"[found - short_escapes] : (int)code_point);
-    } else if (length == 0 || utf8_is_control(code_point)) {
-        buffer_format(out, "\\u%04x", (unsigned)code_point);
     } else {
-        buffer_add(out, text.data, length);
+        buffer_format(out, "\\u%04x", (unsigned)code_point);
     }
     return length ? length : 1;
 }
 
-static bool is_plain(char c)
+static inline bool word_is_plain(uint64_t word, char quote)
 {
-    return (uint8_t)(c - ' ') < 0x7f - ' ' && c != '\\';
+    /* Adding 1 carries a DEL, which the parser takes but a terminal should not, into the top bit.
+     */
+    uint64_t deletes = (word + BLOCK_EACH_BYTE(1)) & BLOCK_EACH_BYTE(0x80);
+    return (block_word_stops(word, quote) | deletes) == 0;
 }
 
-static void print_quoted(struct buffer *out, struct span text, char quote)
+/* Copies a text, unless it needs a closer look. The last load overlaps the others, so that nothing
+ * is read past the end and no loop over bytes follows. */
+ALWAYS_INLINE bool copy_if_plain(char *to, struct span text, char quote)
+{
+    const char *from = text.data;
+    if (text.length >= sizeof(uint64_t)) {
+        size_t last = text.length - sizeof(uint64_t);
+        for (size_t at = 0; at < last; at += sizeof(uint64_t)) {
+            if (!word_is_plain(value_load64(from + at), quote))
+                return false;
+            memcpy(to + at, from + at, sizeof(uint64_t));
+        }
+        memcpy(to + last, from + last, sizeof(uint64_t));
+        return word_is_plain(value_load64(from + last), quote);
+    }
+    if (text.length >= sizeof(uint32_t)) {
+        size_t last = text.length - sizeof(uint32_t);
+        memcpy(to, from, sizeof(uint32_t));
+        memcpy(to + last, from + last, sizeof(uint32_t));
+        return word_is_plain((uint64_t)value_load32(from) << 32 | value_load32(from + last), quote);
+    }
+    uint64_t word = BLOCK_EACH_BYTE(' ');
+    for (size_t at = 0; at < text.length; at++) {
+        to[at] = from[at];
+        word = word << 8 | (uint8_t)from[at];
+    }
+    return word_is_plain(word, quote);
+}
+
+/* Counts the bytes before the first character that needs an escape. */
+static size_t unescaped_length(struct span text, char quote)
+{
+    size_t at = 0;
+    while (at < text.length) {
+        char c = text.data[at];
+        if (c >= ' ' && c <= '~' && c != '\\' && c != quote) {
+            at++;
+            continue;
+        }
+        uint32_t code_point;
+        size_t length = utf8_decode(&code_point, span_after(text, at));
+        if (length < 2 || utf8_is_control(code_point))
+            break;
+        at += length;
+    }
+    return at;
+}
+
+static void print_escaped(struct buffer *out, struct span text, char quote)
 {
     buffer_add_byte(out, quote);
     while (text.length > 0) {
-        /* Copied while it is checked, in pieces, since most of it needs no escape. */
-        size_t piece = text.length < 256 ? text.length : 256;
-        char *room = buffer_extend(out, piece);
-        if (!room)
-            return;
-        size_t plain = 0;
-        for (; plain < piece && is_plain(text.data[plain]) && text.data[plain] != quote; plain++)
-            room[plain] = text.data[plain];
-        out->length -= piece - plain;
+        size_t plain = unescaped_length(text, quote);
+        buffer_add(out, text.data, plain);
         text = span_after(text, plain);
-        if (plain < piece)
-            text = span_after(text, print_special(out, text, quote));
+        if (text.length > 0)
+            text = span_after(text, print_escape(out, text, quote));
     }
     buffer_add_byte(out, quote);
 }
 
-void print_json_string(struct buffer *out, struct span text)
+ALWAYS_INLINE void print_quoted(struct buffer *out, struct span text, char quote)
+{
+    char *room = buffer_extend(out, text.length + 2);
+    if (!room)
+        return;
+    room[0] = room[text.length + 1] = quote;
+    if (copy_if_plain(room + 1, text, quote))
+        return;
+    out->length -= text.length + 2;
+    print_escaped(out, text, quote);
+}
+
+void printer_add_json_string(struct buffer *out, struct span text)
 {
     print_quoted(out, text, '"');
 }
 
 static void print_string(struct printer *printer, struct span text)
 {
-    print_quoted(printer->out, text, printer->syntax == SYNTAX_SHELL ? '\'' : '"');
+    if (printer->syntax == SYNTAX_SHELL)
+        print_quoted(printer->out, text, '\'');
+    else
+        printer_add_json_string(printer->out, text);
 }
 
 static void print_digits(struct printer *printer, int64_t number)
 {
-    char text[DOUBLE_TEXT_SIZE];
-    buffer_add(printer->out, text, format_integer(text, number));
+    char *room = buffer_extend(printer->out, DOUBLE_TEXT_SIZE);
+    if (room)
+        printer->out->length -= DOUBLE_TEXT_SIZE - number_format_integer(room, number);
 }
 
 static void print_integer(struct printer *printer, struct value value)
@@ -117,7 +176,7 @@ static void print_integer(struct printer *printer, struct value value)
 static void print_double(struct printer *printer, double number)
 {
     char text[DOUBLE_TEXT_SIZE];
-    struct span digits = {text, format_double(text, number)};
+    struct span digits = {text, number_format_double(text, number)};
     /* The shell would store 1.0 as an int. */
     bool wrapped = printer->syntax == SYNTAX_CANONICAL ||
                    (printer->syntax == SYNTAX_RELAXED && !isfinite(number)) ||
@@ -133,14 +192,15 @@ static void print_decimal(struct printer *printer, struct value value)
 {
     char text[BSON_DECIMAL128_STRING];
     value_decimal_text(text, value);
-    if (printer->syntax == SYNTAX_SERVER)
-        buffer_add_string(printer->out, text);
-    else
-        buffer_format(printer->out,
-                      is_json(printer) ? "{\"$numberDecimal\":\"%s\"}" : "Decimal128('%s')", text);
+    bool wrapped = printer->syntax != SYNTAX_SERVER;
+    if (wrapped)
+        emit(printer, "{\"$numberDecimal\":\"", "Decimal128('");
+    buffer_add_string(printer->out, text);
+    if (wrapped)
+        emit(printer, "\"}", "')");
 }
 
-static void print_id(struct printer *printer, objectid_t id)
+static inline void print_id(struct printer *printer, objectid_t id)
 {
     emit(printer, "{\"$oid\":\"", "ObjectId('");
     char *digits = buffer_extend(printer->out, OBJECTID_HEX_LENGTH);
@@ -165,8 +225,10 @@ static void print_date(struct printer *printer, int64_t milliseconds)
     for (size_t at = sizeof text - 1; at > DATE_TIME_LENGTH; at--, fraction /= 10)
         text[at] = (char)('0' + fraction % 10);
     emit(printer, "{\"$date\":\"", "ISODate('");
-    buffer_add(printer->out, text,
-               milliseconds % 1000 || !is_json(printer) ? sizeof text : DATE_TIME_LENGTH);
+    if (milliseconds % 1000 || !is_json(printer))
+        buffer_add(printer->out, text, sizeof text);
+    else
+        buffer_add(printer->out, text, DATE_TIME_LENGTH);
     emit(printer, "Z\"}", "Z')");
 }
 
@@ -249,36 +311,70 @@ static bool is_identifier_character(char c)
     return ascii_is_alnum(c) || c == '_' || c == '$';
 }
 
-static void print_name(struct printer *printer, struct span name)
+static void print_shell_name(struct printer *printer, struct span name)
 {
-    printer->ambiguous |= *name.data == '$' && printer->depth > 1 && is_wrapper_name(name);
-    if (!is_json(printer) && name.length > 0 && !ascii_is_digit(*name.data) &&
+    if (name.length > 0 && !ascii_is_digit(*name.data) &&
         span_run(name, is_identifier_character) == name.length)
         buffer_add_span(printer->out, name);
     else
         print_string(printer, name);
-    emit(printer, ":", ": ");
+    buffer_add_string(printer->out, ": ");
+}
+
+static inline void note_name(struct printer *printer, struct span name)
+{
+    if (*name.data == '$' && printer->depth > 1 && parser_is_wrapper_name(name))
+        printer->ambiguous = true;
+}
+
+static void print_shell_members(struct printer *printer, struct value container)
+{
+    bool is_first = true;
+    struct cursor field;
+    for (cursor_start(&field, container.bytes); cursor_next(&field); is_first = false) {
+        buffer_add_span(printer->out, is_first ? SPAN(" ") : SPAN(", "));
+        if (container.type == BSON_TYPE_DOCUMENT) {
+            note_name(printer, field.name);
+            print_shell_name(printer, field.name);
+        }
+        print_any(printer, field.value);
+    }
+    if (!is_first)
+        buffer_add_byte(printer->out, ' ');
+}
+
+/* Whole databases pass through here, so the commonest types do not wait for print_any. */
+static void print_json_members(struct printer *printer, struct value container)
+{
+    struct buffer *out = printer->out;
+    struct cursor field;
+    for (cursor_start(&field, container.bytes); cursor_next(&field);) {
+        if (container.type == BSON_TYPE_DOCUMENT) {
+            note_name(printer, field.name);
+            print_quoted(out, field.name, '"');
+            buffer_add_byte(out, ':');
+        }
+        if (field.value.type == BSON_TYPE_UTF8)
+            print_quoted(out, value_text(field.value), '"');
+        else if (field.value.type == BSON_TYPE_OID)
+            print_id(printer, value_id(field.value));
+        else
+            print_any(printer, field.value);
+        if (*field.next != BSON_TYPE_EOD)
+            buffer_add_byte(out, ',');
+    }
 }
 
 static void print_container(struct printer *printer, struct value container)
 {
     bool is_array = container.type == BSON_TYPE_ARRAY;
-    bool is_first = true;
     buffer_add_byte(printer->out, is_array ? '[' : '{');
     printer->depth++;
-    struct cursor field;
-    for (cursor_start(&field, container.bytes); cursor_next(&field); is_first = false) {
-        if (is_first)
-            emit(printer, "", " ");
-        else
-            emit(printer, ",", ", ");
-        if (!is_array)
-            print_name(printer, field.name);
-        print_any(printer, field.value);
-    }
+    if (is_json(printer))
+        print_json_members(printer, container);
+    else
+        print_shell_members(printer, container);
     printer->depth--;
-    if (!is_first)
-        emit(printer, "", " ");
     buffer_add_byte(printer->out, is_array ? ']' : '}');
 }
 
@@ -345,7 +441,7 @@ static void print_any(struct printer *printer, struct value value)
     }
 }
 
-bool print_value(struct buffer *out, struct value value, enum syntax syntax)
+bool printer_add_value(struct buffer *out, struct value value, enum syntax syntax)
 {
     struct printer printer = {.out = out, .syntax = syntax};
     print_any(&printer, value);
@@ -355,7 +451,7 @@ bool print_value(struct buffer *out, struct value value, enum syntax syntax)
 struct value_excerpt value_excerpt(struct value value)
 {
     struct buffer text = {0};
-    print_value(&text, value, SYNTAX_SHELL);
+    printer_add_value(&text, value, SYNTAX_SHELL);
     struct value_excerpt result = {.failed = text.failed};
     utf8_make_printable(result.text, sizeof result.text,
                         text.failed ? SPAN("...") : buffer_span(&text));
