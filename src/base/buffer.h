@@ -40,6 +40,13 @@ ALWAYS_INLINE void buffer_add(struct buffer *buffer, const void *bytes, size_t l
         memcpy(room, bytes, length);
 }
 
+static inline void buffer_add_zeros(struct buffer *buffer, size_t length)
+{
+    char *room = buffer_extend(buffer, length);
+    if (room)
+        memset(room, 0, length);
+}
+
 ALWAYS_INLINE void buffer_add_byte(struct buffer *buffer, int byte)
 {
     buffer_add(buffer, &(char){(char)byte}, 1);

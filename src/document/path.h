@@ -43,6 +43,8 @@ struct value path_get(struct span document, struct span path);
 /* Appends a name as one part of an id's path, with the backslashes that it needs. */
 void path_append_name(struct buffer *out, struct span name);
 
+typedef bool path_test(struct span path, const struct outline *outline, const struct node *node);
+
 /* Whether the node's value is at this path. For a key that holds dots, the backslashes may be left
  * out. */
 bool path_has_value(struct span path, const struct outline *outline, const struct node *node);

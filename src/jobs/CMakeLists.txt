@@ -14,6 +14,16 @@ add_library(oid_jobs STATIC
     miss.c
     pass.c
     path_table.c
+    refs/declarations.c
+    refs/faults.c
+    refs/holders.c
+    refs/naming.c
+    refs/refs.c
+    refs/rows.c
+    refs/rules.c
+    refs/search.c
+    refs/tallies.c
+    refs/uses.c
     rewrite.c
     shortlist.c
     target.c

@@ -1,6 +1,29 @@
 #include "jobs/catalog.h"
 
+#include "base/utf8.h"
+
 #define LONGEST_NAME_LIST 500
+
+static bool find_namesake(struct catalog *catalog, struct catalog_entry *entry)
+{
+    entry->namesake = catalog_count(catalog);
+    if (entry->collection->kind == COLLECTION_VIEW || !*entry->collection->name.name)
+        return true;
+    size_t number =
+        names_add(&catalog->names, entry->database, span_of(entry->collection->name.name));
+    if (number == BUFFER_COUNT(catalog->firsts, size_t))
+        buffer_add(&catalog->firsts, &entry->namesake, sizeof entry->namesake);
+    if (number == NO_NAME || catalog->firsts.failed)
+        return false;
+
+    /* One that can be read stands for those that cannot. */
+    size_t *first = &BUFFER_ITEMS(catalog->firsts, size_t)[number];
+    if (*first < entry->namesake &&
+        !collection_has_documents(catalog_at(catalog, *first)->collection))
+        *first = entry->namesake;
+    entry->namesake = *first;
+    return true;
+}
 
 static bool add_entries(struct catalog *catalog, struct source *source, struct failure *failure)
 {
@@ -15,7 +38,7 @@ static bool add_entries(struct catalog *catalog, struct source *source, struct f
             .database = names_add(&catalog->databases, 0, span_of(database)),
             .is_selected = true,
         };
-        if (entry.database == NO_NAME)
+        if (entry.database == NO_NAME || !find_namesake(catalog, &entry))
             return failure_memory(failure);
         buffer_add(&catalog->entries, &entry, sizeof entry);
     }
@@ -67,6 +90,61 @@ bool catalog_select(struct catalog *catalog, const char *const *names, size_t na
         return false;
     }
     return true;
+}
+
+size_t catalog_find(const struct catalog *catalog, size_t database, struct span name)
+{
+    size_t number = names_find(&catalog->names, database, name);
+    return number == NO_NAME ? NO_NAME : BUFFER_ITEMS(catalog->firsts, size_t)[number];
+}
+
+/* Gives STEP_END if no collection is so called. */
+static enum step find_called(const struct catalog *catalog, struct span name, size_t *collection,
+                             struct failure *failure)
+{
+    *collection = NO_NAME;
+    for (size_t i = 0; i < BUFFER_COUNT(catalog->firsts, size_t); i++) {
+        size_t first = BUFFER_ITEMS(catalog->firsts, size_t)[i];
+        if (!collection_is_called(catalog_at(catalog, first)->collection->name, name))
+            continue;
+        if (*collection != NO_NAME) {
+            failure_set(failure, FAILURE_REQUEST,
+                        "several databases have a collection '%s'; write DATABASE.NAME",
+                        utf8_excerpt(name).text);
+            return STEP_FAILED;
+        }
+        *collection = first;
+    }
+    return *collection == NO_NAME ? STEP_END : STEP_OK;
+}
+
+bool catalog_take_name(const struct catalog *catalog, struct span *text, size_t *collection,
+                       struct failure *failure)
+{
+    for (size_t length = text->length; length > 0; length--) {
+        if (length < text->length && text->data[length] != '.')
+            continue;
+        enum step step =
+            find_called(catalog, (struct span){text->data, length}, collection, failure);
+        if (step == STEP_OK)
+            *text = span_after(*text, length + (length < text->length));
+        if (step != STEP_END)
+            return step == STEP_OK;
+    }
+    struct buffer list = {0};
+    catalog_append_names(catalog, &list);
+    failure_set(failure, FAILURE_REQUEST, "'%s' starts with the name of no collection among: %.*s",
+                utf8_excerpt(*text).text, (int)list.length, buffer_span(&list).data);
+    buffer_free(&list);
+    return false;
+}
+
+int catalog_compare_names(const struct catalog *catalog, size_t left, size_t right)
+{
+    struct collection_name a = catalog_at(catalog, left)->collection->name;
+    struct collection_name b = catalog_at(catalog, right)->collection->name;
+    int order = strcmp(a.name, b.name);
+    return order ? order : strcmp(a.database, b.database);
 }
 
 void catalog_append_names(const struct catalog *catalog, struct buffer *out)
@@ -123,7 +201,7 @@ bool catalog_check(const struct catalog *catalog, struct failure *failure)
         if (catalog_at(catalog, i)->collection->kind != COLLECTION_VIEW)
             return true;
     }
-    return failure_request(failure, "there is no collection to audit; check the database's name");
+    return failure_request(failure, "there is no collection to read; check the database's name");
 }
 
 void catalog_append_skips(const struct catalog *catalog, struct buffer *skips)
@@ -147,4 +225,6 @@ void catalog_free(struct catalog *catalog)
     buffer_free(&catalog->sources);
     buffer_free(&catalog->entries);
     names_free(&catalog->databases);
+    names_free(&catalog->names);
+    buffer_free(&catalog->firsts);
 }

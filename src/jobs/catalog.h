@@ -10,6 +10,8 @@ struct catalog_entry {
     /* Entries with one number belong to one database. That goes by its name, across sources.
      * Loose files all share the database that has none. */
     size_t database;
+    /* The first entry with its database and name, which may be itself. Views count for no name. */
+    size_t namesake;
     bool is_selected; /* it is among those asked for, or none was named */
 };
 
@@ -18,6 +20,8 @@ struct catalog {
     struct buffer sources; /* of struct source * */
     struct buffer entries; /* those of each source lie together, in the order of its listing */
     struct names databases;
+    struct names names;   /* scoped by database */
+    struct buffer firsts; /* of size_t: the first entry with each of those names */
     bool has_selection;
 };
 
@@ -28,6 +32,18 @@ bool catalog_add(struct catalog *catalog, struct source *source, struct failure 
  * fails if a name is that of none. */
 bool catalog_select(struct catalog *catalog, const char *const *names, size_t name_count,
                     struct failure *failure);
+
+/* The first entry of this name in the database, or NO_NAME. */
+size_t catalog_find(const struct catalog *catalog, size_t database, struct span name);
+
+/* Reads the COLLECTION of COLLECTION.PATH: the longest NAME or DATABASE.NAME that exists. It leaves
+ * the PATH in `text`, or no bytes if there is none. It fails if there is no such collection, or one
+ * in each of two databases. */
+bool catalog_take_name(const struct catalog *catalog, struct span *text, size_t *collection,
+                       struct failure *failure);
+
+/* By name, and then by database. */
+int catalog_compare_names(const struct catalog *catalog, size_t left, size_t right);
 
 /* Appends "app.orders, app.users" for a message, cut short if there are many. */
 void catalog_append_names(const struct catalog *catalog, struct buffer *out);

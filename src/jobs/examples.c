@@ -33,6 +33,11 @@ struct span examples_at(const struct examples *list, size_t index)
     return example_of(&items_of(list)[index]);
 }
 
+struct span examples_rank(const struct examples *list, size_t index)
+{
+    return rank_of(&items_of(list)[index]);
+}
+
 bool examples_wants(const struct examples *list, size_t limit, struct span rank)
 {
     size_t count = examples_count(list);

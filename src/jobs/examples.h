@@ -24,6 +24,7 @@ void examples_merge(struct examples *list, size_t limit, struct examples *other)
 
 size_t examples_count(const struct examples *list);
 struct span examples_at(const struct examples *list, size_t index);
+struct span examples_rank(const struct examples *list, size_t index);
 void examples_free(struct examples *list);
 
 static inline bool examples_has_failed(const struct examples *list)

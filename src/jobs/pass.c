@@ -80,6 +80,13 @@ static bool choose_collections(struct pass_run *run, struct failure *failure)
     return true;
 }
 
+static bool wants_any(const struct pass_run *run, const struct source *source, size_t first_entry)
+{
+    /* An archive that holds nothing of interest is still read once, to know that it is whole. */
+    return !run->pass->skips_unwanted_sources ||
+           memchr(run->wanted + first_entry, true, listing_count(&source->listing));
+}
+
 static bool plan_source(struct pass_run *run, struct source *source, size_t first_entry,
                         struct failure *failure)
 {
@@ -108,7 +115,7 @@ static bool plan(struct pass_run *run, struct failure *failure)
     bool has_pipe = false;
     for (size_t i = 0, first_entry = 0; i < catalog_source_count(catalog); i++) {
         struct source *source = catalog_source(catalog, i);
-        if (!plan_source(run, source, first_entry, failure))
+        if (wants_any(run, source, first_entry) && !plan_source(run, source, first_entry, failure))
             return false;
         first_entry += listing_count(&source->listing);
         has_pipe |= source->is_pipe;

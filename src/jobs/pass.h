@@ -39,6 +39,7 @@ struct pass {
     const bool *wanted;
     /* Turns go through all collections in order. Otherwise each collection has its own. */
     bool is_one_series;
+    bool skips_unwanted_sources;  /* as a later pass over the same catalog should */
     bool keeps_collections_whole; /* each is read by one scan */
     /* Is called on several threads at once. It returns false, with the failure set, to stop. */
     bool (*work)(void *context, const struct task *task, struct failure *failure);

@@ -24,8 +24,6 @@ struct run {
     struct worker *workers;
 };
 
-typedef bool path_test(struct span path, const struct outline *outline, const struct node *node);
-
 static const struct rewrite_field *find_field(const struct rewrite *rewrite, path_test *test,
                                               const struct outline *outline,
                                               const struct node *node)

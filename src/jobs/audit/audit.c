@@ -59,25 +59,66 @@ static bool admit(struct audit_run *run, size_t number, bool *is_wanted, struct 
     return true;
 }
 
-static bool read_documents(struct audit_run *run, struct failure *failure)
+static bool read_wanted(struct audit_run *run, const bool *wanted, bool is_later,
+                        struct failure *failure)
 {
-    const struct catalog *catalog = run->job->catalog;
-    bool *wanted = calloc(catalog_count(catalog), sizeof *wanted);
-    if (!wanted)
-        return failure_memory(failure);
-    bool is_fine = true;
-    for (size_t i = 0; is_fine && i < catalog_count(catalog); i++)
-        is_fine = admit(run, i, &wanted[i], failure);
     struct pass pass = {
+        .skips_unwanted_sources = is_later,
         .wanted = wanted,
         .is_one_series = run->options->as_one,
         .keeps_collections_whole = run->options->as_one, /* for the lines of a live one */
         .work = audit_take_batch,
         .context = run,
     };
-    is_fine = is_fine && pass_run(run->job, &pass, failure);
+    return pass_run(run->job, &pass, failure);
+}
+
+static bool is_only_for_refs(const struct audit_run *run, size_t number)
+{
+    return run->search && !catalog_at(run->job->catalog, number)->is_selected &&
+           refs_search_wants(run->search, number);
+}
+
+static bool read_selected(struct audit_run *run, bool *wanted, struct failure *failure)
+{
+    const struct catalog *catalog = run->job->catalog;
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        if (!admit(run, i, &wanted[i], failure))
+            return false;
+        wanted[i] |= is_only_for_refs(run, i) && catalog_at(catalog, i)->source->is_pipe;
+    }
+    return read_wanted(run, wanted, false, failure);
+}
+
+/* These have a pass of their own, so that the audit can go on if they cannot be read. */
+static bool read_other_targets(struct audit_run *run, bool *wanted, struct failure *failure)
+{
+    const struct catalog *catalog = run->job->catalog;
+    bool has_any = false;
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        wanted[i] = is_only_for_refs(run, i) && !catalog_at(catalog, i)->source->is_pipe;
+        has_any |= wanted[i];
+    }
+    if (!has_any || read_wanted(run, wanted, true, failure))
+        return true;
+    if (run->options->is_strict || failure->kind == FAILURE_MEMORY ||
+        failure->cure == CURE_MOVE_TEMPORARY_FILES)
+        return false;
+    run->audit->has_refs_failed = true;
+    run->audit->refs_failure = *failure;
+    refs_search_free(run->search);
+    run->search = NULL;
+    return true;
+}
+
+static bool read_documents(struct audit_run *run, struct failure *failure)
+{
+    bool *wanted = calloc(catalog_count(run->job->catalog), sizeof *wanted);
+    if (!wanted)
+        return failure_memory(failure);
+    bool is_read = read_selected(run, wanted, failure) && read_other_targets(run, wanted, failure);
     free(wanted);
-    return is_fine;
+    return is_read;
 }
 
 static bool needs_collation(const struct audit_run *run, const struct audit_row *row)
@@ -128,6 +169,17 @@ static bool finish(struct audit_run *run, struct failure *failure)
     return buffer_check(&run->audit->skips, failure);
 }
 
+static bool start_grouping(struct audit_run *run, struct failure *failure)
+{
+    const struct job *job = run->job;
+    const struct refs_options *refs = run->options->refs;
+    run->grouping = grouping_new(refs ? refs_search_workspace(job, refs) : job->workspace, failure);
+    if (!run->grouping || !refs)
+        return run->grouping != NULL;
+    run->search = refs_search_new(job, refs, &run->paths, run->grouping, failure);
+    return run->search != NULL;
+}
+
 static bool run_steps(struct audit_run *run, struct failure *failure)
 {
     const struct job *job = run->job;
@@ -138,9 +190,11 @@ static bool run_steps(struct audit_run *run, struct failure *failure)
     if (!run->rows)
         return failure_memory(failure);
     run->workers = pass_states(job, sizeof *run->workers, failure);
-    run->grouping = run->workers ? grouping_new(job->workspace, failure) : NULL;
-    if (!run->grouping || !read_documents(run, failure) ||
+    if (!run->workers || !start_grouping(run, failure) || !read_documents(run, failure) ||
         !grouping_visit(run->grouping, audit_take_group, run, failure))
+        return false;
+    run->audit->has_refs = run->search != NULL;
+    if (run->search && !refs_search_finish(run->search, &run->audit->refs, failure))
         return false;
     return finish(run, failure);
 }
@@ -190,6 +244,7 @@ bool audit_run(const struct job *job, const struct audit_options *options, struc
         documents += free_worker(&run.workers[i], audit_count(audit));
     free(run.workers);
     free(run.rows);
+    refs_search_free(run.search);
     if (run.grouping)
         grouping_free(run.grouping);
     path_table_free(&run.paths);
@@ -213,4 +268,5 @@ void audit_free(struct audit *audit)
     }
     buffer_free(&audit->rows);
     buffer_free(&audit->skips);
+    refs_free(&audit->refs);
 }

@@ -3,10 +3,13 @@
 #define JOBS_AUDIT_AUDIT_H
 
 #include "jobs/audit/findings.h"
-#include "jobs/pass.h"
+#include "jobs/refs/refs.h"
 
 struct audit_options {
     bool as_one; /* all the selected collections count as one, as the dumps of shards do */
+    const struct refs_options *refs; /* NULL to leave references out, as as_one must */
+    /* Whether it is a failure if a collection that is read only for references cannot be. */
+    bool is_strict;
 };
 
 struct audit_row {
@@ -20,6 +23,11 @@ struct audit_row {
 struct audit {
     struct buffer rows;
     struct buffer skips; /* of struct skip */
+
+    bool has_refs;
+    struct refs refs;     /* without skips of its own */
+    bool has_refs_failed; /* if so, the references are left out for this cause: */
+    struct failure refs_failure;
 };
 
 /* The caller frees the audit, also after a failure. */

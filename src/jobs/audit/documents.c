@@ -150,12 +150,7 @@ static bool add_holder(const struct visit *visit, struct failure *failure)
     XXH128_hash_t hash = XXH3_128bits(document.data, document.length);
     struct buffer *record = &worker->record;
     record->length = 0;
-    record_add_number(record, visit->holder.row,
-                      1 + RECORD_COLLECTION_SIZE); /* after GROUP_LEADER */
-    if (key->spelling.length == 1)
-        buffer_add_byte(record, *key->spelling.data);
-    else
-        buffer_add_span(record, key->spelling);
+    record_add_holder(record, visit->search.collection, key->spelling);
     if (run->options->as_one)
         record_add_number(record, visit->holder.collection, RECORD_COLLECTION_SIZE);
     record_add_number(record, visit->holder.position, RECORD_POSITION_SIZE);
@@ -201,9 +196,10 @@ static bool take_document(struct visit *visit, const struct document *document,
         return false;
     if (outline->has_bad_text && !count_bad_text(visit, failure))
         return false;
-    if (!outline->id.type || visit->collection->kind == COLLECTION_TIME_SERIES)
-        return true;
-    return add_holder(visit, failure);
+    struct refs_search *search = visit->run->search;
+    if (search && !refs_search_take_document(search, &visit->search, outline, failure))
+        return false;
+    return !outline->id.type || add_holder(visit, failure);
 }
 
 bool audit_take_batch(void *context, const struct task *task, struct failure *failure)
@@ -213,6 +209,10 @@ bool audit_take_batch(void *context, const struct task *task, struct failure *fa
     if (batch_count(task->batch) == 0)
         return buffer_check(&task->batch->entries, failure);
     uint32_t row = run->rows[task->collection];
+    if (row == NO_ROW)
+        return refs_search_take_batch(run->search, task, failure);
+    if (run->search && !refs_search_start_batch(run->search, task, failure))
+        return false;
     struct visit visit = {
         .run = run,
         .worker = worker,

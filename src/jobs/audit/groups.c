@@ -17,11 +17,11 @@ struct visit {
 static struct holder read_holder(const struct visit *visit, struct span record)
 {
     struct holder holder = {.value = MISSING_VALUE};
-    holder.row = (uint32_t)record_take_number(&record, 1 + RECORD_COLLECTION_SIZE);
+    holder.collection = record_take_number(&record, 1 + RECORD_COLLECTION_SIZE);
+    holder.row = visit->run->rows[holder.collection];
     holder.spelling = id_key_take_spelling(&record);
-    holder.collection = visit->run->options->as_one
-                            ? record_take_number(&record, RECORD_COLLECTION_SIZE)
-                            : audit_first_entry(visit->run, holder.row);
+    if (visit->run->options->as_one)
+        holder.collection = record_take_number(&record, RECORD_COLLECTION_SIZE);
     holder.position = record_take_number(&record, RECORD_POSITION_SIZE);
     holder.hash = record_take_bytes(&record, DOCUMENT_HASH_SIZE);
     if (!id_key_tells_value(visit->key, holder.spelling))
@@ -169,17 +169,33 @@ static bool add_holder(struct visit *visit, struct span record, struct failure *
     return buffer_check(&copies->records, failure);
 }
 
+/* The other records are there for references, and so are the _ids of a time series. */
+static bool must_be_unique(const struct audit_run *run, struct span record)
+{
+    if (*record.data != GROUP_LEADER)
+        return false;
+    size_t collection = record_take_number(&record, 1 + RECORD_COLLECTION_SIZE);
+    return run->rows[collection] != NO_ROW &&
+           catalog_at(run->job->catalog, collection)->collection->kind != COLLECTION_TIME_SERIES;
+}
+
 bool audit_take_group(void *context, size_t worker, struct group *group, struct failure *failure)
 {
-    if (group->is_single)
-        return true;
     const struct audit_run *run = context;
+    struct refs_search *search = run->search;
+    if (group->is_single)
+        return !search || refs_search_take_group(search, worker, group, failure);
+
     struct visit visit = {run, &run->workers[worker], group->key, false};
     struct span record;
     enum step step;
     while ((step = group_next(group, &record, failure)) == STEP_OK) {
-        if (!add_holder(&visit, record, failure))
+        if (must_be_unique(run, record) && !add_holder(&visit, record, failure))
+            return false;
+        if (search && !refs_search_take_record(search, worker, group->key, record, failure))
             return false;
     }
-    return step == STEP_END && end_spelling(&visit, true, failure);
+    if (step == STEP_FAILED || !end_spelling(&visit, true, failure))
+        return false;
+    return !search || refs_search_end_group(search, worker, group->key, failure);
 }

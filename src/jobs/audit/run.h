@@ -13,17 +13,17 @@
 #include "document/id_key.h"
 #include "grouping/grouping.h"
 #include "jobs/audit/audit.h"
-#include "jobs/path_table.h"
+#include "jobs/refs/search.h"
 
 #define NO_ROW UINT32_MAX
 
 /* Of XXH3-128. Copies that differ pass for equal once in 2^96. */
 #define DOCUMENT_HASH_SIZE 12
 
-/* A document's _id, as a leader in the grouping. Its record holds, in this order: the row, the
- * spelling, with as_one the collection, the position, the hash, the value unless the key tells it,
- * and the shard key's values if there are any. So the copies of an _id come together, in the order
- * of their places. */
+/* A document's _id, as a leader in the grouping. Its record holds, in this order: its row's first
+ * collection, the spelling, with as_one its own collection, the position, the hash, the value
+ * unless the key tells it, and the shard key's values if there are any. So the copies of an _id
+ * come together, in the order of their places. */
 struct holder {
     uint32_t row;
     struct span spelling;
@@ -78,6 +78,7 @@ struct audit_run {
     struct equated_ids equated;
     struct path_table paths; /* its collections are the catalog's, or with as_one the first */
     struct grouping *grouping;
+    struct refs_search *search; /* NULL without references */
     struct audit_worker *workers;
 };
 

@@ -1,0 +1,31 @@
+/* Prints references, for `oid refs` and as a part of `oid audit`. */
+#ifndef CLI_DOCUMENTS_REFS_REPORT_H
+#define CLI_DOCUMENTS_REFS_REPORT_H
+
+#include "cli/command.h"
+#include "jobs/refs/refs.h"
+
+struct refs_totals {
+    size_t references;
+    size_t broken; /* of those references, how many have a bad value */
+    uint64_t counts[REF_VERDICTS];
+    bool is_complete; /* no limit was reached, and no DBRef went unchecked */
+};
+
+struct refs_totals refs_totals_of(const struct refs *refs);
+
+/* One sentence on the broken references, such as "563 of 849 ...", with no newline. */
+void refs_output_verdict(struct refs_totals totals);
+
+/* The audit's section: the worst broken references with their examples, what could not be checked,
+ * and what to run next on the call's sources. It prints nothing if there is nothing to say. */
+void refs_output_problems(const struct refs *refs, const struct catalog *catalog,
+                          const struct call *call);
+
+/* The member "paths":[...] of a JSON object. */
+void refs_output_json(const struct refs *refs, const struct catalog *catalog);
+
+/* A line of --list. It suits refs_options.on_fault, with the catalog as its context. */
+void refs_output_fault(void *catalog, const struct ref_row *row, const struct ref_fault *fault);
+
+#endif

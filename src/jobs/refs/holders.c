@@ -1,0 +1,73 @@
+/* Reads a group. Its holders come first, by collection, so each use can be looked up as it comes.
+ */
+#include "jobs/record.h"
+#include "jobs/refs/state.h"
+
+bool holders_add(const struct refs_search *search, struct refs_worker *worker, struct span record,
+                 struct failure *failure)
+{
+    size_t entry = record_take_number(&record, 1 + RECORD_COLLECTION_SIZE);
+    uint32_t collection = search->members[entry].collection;
+    struct span spelling = id_key_take_spelling(&record);
+    if (collection == NO_COLLECTION)
+        return true;
+
+    /* Duplicates come together, and there may be millions. */
+    struct buffer *holders = &worker->holders;
+    size_t start = holders->length;
+    buffer_add(holders, &collection, sizeof collection);
+    record_add_spelling(holders, spelling);
+    size_t size = holders->length - start;
+    if (start > 0 && start - worker->last_holder == size && !holders->failed &&
+        memcmp(holders->data + worker->last_holder, holders->data + start, size) == 0)
+        holders->length = start;
+    else
+        worker->last_holder = start;
+    return buffer_check(holders, failure);
+}
+
+bool holders_find(struct refs_worker *worker, struct span spelling, struct failure *failure)
+{
+    worker->holding.length = 0;
+    for (struct span rest = buffer_span(&worker->holders); rest.length > 0;) {
+        uint32_t item;
+        memcpy(&item, record_take_bytes(&rest, sizeof item).data, sizeof item);
+        item = 2 * item + span_equal(id_key_take_spelling(&rest), spelling);
+        buffer_add(&worker->holding, &item, sizeof item);
+    }
+    return buffer_check(&worker->holding, failure);
+}
+
+struct use holders_read_use(struct span key, struct span record)
+{
+    static const char zero_key[1 + OBJECTID_SIZE] = {KEY_OBJECTID};
+    struct use use = {.key = key, .pin = PIN_NONE};
+    record = span_after(record, 1);
+    memcpy(&use.site, record_take_bytes(&record, sizeof use.site).data, sizeof use.site);
+    use.flags = (uint8_t)record_take_number(&record, 1);
+    if (use.flags & USE_IS_PINNED)
+        memcpy(&use.pin, record_take_bytes(&record, sizeof use.pin).data, sizeof use.pin);
+    if (key.length == sizeof zero_key && memcmp(key.data, zero_key, sizeof zero_key) == 0)
+        use.flags |= USE_IS_ZERO;
+    use.spelling = id_key_take_spelling(&record);
+    use.rest = record;
+    return use;
+}
+
+void holders_append_use(struct buffer *out, const struct use *use)
+{
+    struct shaped_id room;
+    struct span rest = use->rest;
+    struct value value = id_key_tells_value(use->key, use->spelling)
+                             ? id_key_value(&room, use->key, use->spelling)
+                             : record_take_value(&rest);
+    buffer_add_span(out, rest);
+    record_add_value(out, value);
+}
+
+void holders_append_rank(struct buffer *out, const struct use *use)
+{
+    buffer_add_span(out, use->key);
+    buffer_add_span(out, use->spelling);
+    buffer_add_span(out, use->rest);
+}

@@ -1,0 +1,108 @@
+/* Finds the references between a database's collections, with no schema, and checks every one.
+ * docs/references.md defines the words that are used here. */
+#ifndef JOBS_REFS_REFS_H
+#define JOBS_REFS_REFS_H
+
+#include "jobs/examples.h"
+#include "jobs/pass.h"
+
+#define REFS_EXAMPLES 3
+
+enum ref_kind { REF_REFERENCE, REF_EMBEDDED_ID, REF_UNKNOWN };
+
+/* The strongest comes first. */
+enum ref_basis { BASIS_DECLARED, BASIS_CONVENTION, BASIS_VALUES, BASIS_NAME, BASIS_NONE };
+
+enum ref_verdict { REF_MATCHED, REF_WRONG_TYPE, REF_DANGLING, REF_VERDICTS };
+
+/* A collection is given by its number in the catalog. Where several sources have a collection of
+ * one name in one database, as the dumps of shards do, they count as one: the first of them. */
+struct ref_row {
+    size_t collection;
+    char *path; /* with the escapes of document/path.h */
+    enum ref_kind kind;
+    enum ref_basis basis; /* BASIS_DECLARED also for a path that is declared to have no target */
+    struct buffer
+        targets; /* of size_t, by name. Only a DBRef or a declaration leaves the database. */
+    uint64_t values;
+    uint64_t counts[REF_VERDICTS]; /* of a reference's values */
+    struct examples examples;      /* its first bad values, for refs_example */
+};
+
+/* A value that is of the wrong type, or dangles. */
+struct ref_fault {
+    enum ref_verdict verdict;
+    struct value id; /* of its document, or missing if that has none */
+    struct value value;
+};
+
+/* A path whose targets the user has given. */
+struct ref_declaration {
+    size_t collection;
+    char *path;
+    struct buffer targets; /* of size_t; with none, the path is no reference */
+};
+
+struct refs_options {
+    struct buffer declarations; /* of struct ref_declaration */
+    /* Unless it is NULL, this is told of every fault once the targets are known, on one thread, by
+     * row and then by value. The row's counts are not final yet. */
+    void (*on_fault)(void *context, const struct ref_row *row, const struct ref_fault *fault);
+    void *context;
+};
+
+/* It refers to the catalog, which must outlive it. */
+struct refs {
+    struct buffer rows;      /* of the selected collections, by database, name and path */
+    struct buffer skips;     /* of struct skip */
+    struct buffer cut_short; /* of size_t: the collections that have more paths than the limit */
+    uint64_t unchecked;      /* DBRefs into a database that is not among the sources */
+};
+
+/* Reads one declaration, COLLECTION.PATH=TARGET[,TARGET] or COLLECTION.PATH=none, and adds it. It
+ * replaces an earlier one for that path. */
+bool refs_declare(struct refs_options *options, const struct catalog *catalog, struct span text,
+                  struct failure *failure);
+
+/* Appends the declaration that refs_declare would read as this row. */
+void refs_append_declaration(struct buffer *out, const struct catalog *catalog,
+                             const struct ref_row *row);
+
+void refs_options_free(struct refs_options *options);
+
+/* Targets are sought in every collection of a database that has a selected one. In a live source,
+ * each value that seems to dangle is looked up again. The caller frees the result, also after a
+ * failure. */
+bool refs_run(const struct job *job, const struct refs_options *options, struct refs *refs,
+              struct failure *failure);
+void refs_free(struct refs *refs);
+
+/* `index` is below examples_count(&row->examples). */
+struct ref_fault refs_example(const struct ref_row *row, size_t index);
+
+static inline size_t refs_count(const struct refs *refs)
+{
+    return BUFFER_COUNT(refs->rows, struct ref_row);
+}
+
+static inline const struct ref_row *refs_at(const struct refs *refs, size_t index)
+{
+    return &BUFFER_ITEMS(refs->rows, struct ref_row)[index];
+}
+
+static inline uint64_t refs_faults_of(const struct ref_row *row)
+{
+    return row->counts[REF_WRONG_TYPE] + row->counts[REF_DANGLING];
+}
+
+static inline size_t refs_target_count(const struct ref_row *row)
+{
+    return BUFFER_COUNT(row->targets, size_t);
+}
+
+static inline size_t refs_target(const struct ref_row *row, size_t index)
+{
+    return BUFFER_ITEMS(row->targets, size_t)[index];
+}
+
+#endif

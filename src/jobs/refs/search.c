@@ -1,0 +1,180 @@
+#include "jobs/refs/state.h"
+
+struct workspace refs_search_workspace(const struct job *job, const struct refs_options *options)
+{
+    struct workspace workspace = job->workspace;
+    if (faults_are_needed(job, options))
+        workspace.memory -= workspace.memory / 4;
+    return workspace;
+}
+
+/* A server's own collections, and the twins that a mend has set aside, neither refer nor are
+ * referred to. The _ids of a time series are no keys, but its fields may refer. */
+static bool takes_part(const struct collection *collection)
+{
+    struct span name = span_of(collection->name.name);
+    return collection_has_documents(collection) && !span_starts_with(name, "system.") &&
+           !span_ends_with(name, ".set_aside");
+}
+
+static bool enrol(struct refs_search *search, struct failure *failure)
+{
+    const struct catalog *catalog = search->job->catalog;
+    for (size_t i = 0; i < catalog_count(catalog); i++)
+        search->is_read[catalog_at(catalog, i)->database] |= catalog_at(catalog, i)->is_selected;
+    for (size_t i = 0; i < refs_declaration_count(search->options); i++) {
+        const struct buffer *targets = &refs_declaration_at(search->options, i)->targets;
+        for (size_t t = 0; t < BUFFER_COUNT(*targets, size_t); t++) {
+            size_t target = BUFFER_ITEMS(*targets, size_t)[t];
+            search->members[target].is_declared_target = true;
+            search->is_read[catalog_at(catalog, target)->database] = true;
+        }
+    }
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        const struct catalog_entry *entry = catalog_at(catalog, i);
+        const struct collection *collection = entry->collection;
+        bool is_read = search->is_read[entry->database];
+        search->members[i].collection =
+            is_read && takes_part(collection) ? (uint32_t)entry->namesake : NO_COLLECTION;
+        bool has_name = collection->kind != COLLECTION_VIEW && *collection->name.name;
+        if (is_read && has_name && entry->namesake == i &&
+            !naming_add(&search->naming, catalog, i, failure))
+            return false;
+    }
+    return true;
+}
+
+struct refs_search *refs_search_new(const struct job *job, const struct refs_options *options,
+                                    struct path_table *paths, struct grouping *grouping,
+                                    struct failure *failure)
+{
+    struct refs_search *search = malloc(sizeof *search);
+    if (search) {
+        *search = (struct refs_search){
+            .job = job,
+            .options = options,
+            .paths = paths,
+            .grouping = grouping,
+            .members = calloc(catalog_count(job->catalog) + 1, sizeof *search->members),
+            .is_read = calloc(names_count(&job->catalog->databases) + 1, sizeof *search->is_read),
+            .workers = pass_states(job, sizeof *search->workers, failure),
+        };
+    }
+    if (!search || !search->members || !search->is_read || !search->workers)
+        (void)failure_memory(failure);
+    else if (enrol(search, failure))
+        return search;
+    refs_search_free(search);
+    return NULL;
+}
+
+bool refs_search_wants(const struct refs_search *search, size_t collection)
+{
+    const struct catalog_entry *entry = catalog_at(search->job->catalog, collection);
+    return search->members[collection].collection != NO_COLLECTION ||
+           (entry->collection->kind == COLLECTION_LOST && search->is_read[entry->database]);
+}
+
+static bool merge_worker(struct refs_search *search, const struct refs_worker *worker,
+                         struct failure *failure)
+{
+    search->refs->unchecked += worker->unchecked;
+    for (size_t i = 0; worker->id_counts && i < catalog_count(search->job->catalog); i++) {
+        search->members[i].ids.objectids += worker->id_counts[i].objectids;
+        search->members[i].ids.strings += worker->id_counts[i].strings;
+        search->members[i].ids.others += worker->id_counts[i].others;
+    }
+    for (size_t i = 0; i < names_count(&worker->sharings); i++) {
+        if (names_add(&search->sharings, 0, names_at(&worker->sharings, i)->text) == NO_NAME)
+            return failure_memory(failure);
+    }
+    return true;
+}
+
+static void free_row(struct ref_row *row)
+{
+    free(row->path);
+    buffer_free(&row->targets);
+    examples_free(&row->examples);
+}
+
+/* Such a path had only values that mean "none". */
+static void drop_empty_rows(struct refs *refs)
+{
+    struct ref_row *rows = BUFFER_ITEMS(refs->rows, struct ref_row);
+    size_t kept = 0;
+    for (size_t i = 0; i < refs_count(refs); i++) {
+        if (rows[i].values > 0 || rows[i].basis == BASIS_DECLARED)
+            rows[kept++] = rows[i];
+        else
+            free_row(&rows[i]);
+    }
+    refs->rows.length = kept * sizeof *rows;
+}
+
+bool refs_search_finish(struct refs_search *search, struct refs *refs, struct failure *failure)
+{
+    const struct job *job = search->job;
+    search->refs = refs;
+    for (size_t i = 0; i < job->workspace.threads; i++) {
+        if (!merge_worker(search, &search->workers[i], failure))
+            return false;
+    }
+    if (!rules_find_sharing(search, failure) || !rows_make(search, failure))
+        return false;
+    if (faults_are_needed(job, search->options) && !faults_settle(search, failure))
+        return false;
+    drop_empty_rows(refs);
+    for (size_t i = 0; i < catalog_count(job->catalog); i++) {
+        if (catalog_at(job->catalog, i)->is_selected && path_table_is_cut_short(search->paths, i))
+            buffer_add(&refs->cut_short, &i, sizeof i);
+    }
+    return buffer_check(&refs->cut_short, failure);
+}
+
+static void free_worker(struct refs_worker *worker)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(worker->tallies, struct tally); i++)
+        examples_free(&BUFFER_ITEMS(worker->tallies, struct tally)[i].examples);
+    outline_free(&worker->outline);
+    outline_free(&worker->all_fields);
+    path_finder_free(&worker->finder);
+    id_key_free(&worker->id_key);
+    buffer_free(&worker->record);
+    buffer_free(&worker->declarations);
+    buffer_free(&worker->has_values);
+    buffer_free(&worker->undeclared);
+    free(worker->id_counts);
+    buffer_free(&worker->holders);
+    buffer_free(&worker->holding);
+    buffer_free(&worker->touched);
+    buffer_free(&worker->rank);
+    names_free(&worker->holdings);
+    names_free(&worker->sharings);
+    buffer_free(&worker->tallies);
+    free(worker->slots);
+}
+
+void refs_search_free(struct refs_search *search)
+{
+    if (!search)
+        return;
+    for (size_t i = 0; search->workers && i < search->job->workspace.threads; i++)
+        free_worker(&search->workers[i]);
+    free(search->workers);
+    free(search->members);
+    free(search->is_read);
+    free(search->rows_of_sites);
+    naming_free(&search->naming);
+    names_free(&search->sharings);
+    free(search);
+}
+
+void refs_free(struct refs *refs)
+{
+    for (size_t i = 0; i < refs_count(refs); i++)
+        free_row(&BUFFER_ITEMS(refs->rows, struct ref_row)[i]);
+    buffer_free(&refs->rows);
+    buffer_free(&refs->skips);
+    buffer_free(&refs->cut_short);
+}

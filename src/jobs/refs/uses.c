@@ -1,0 +1,261 @@
+/* The records of one document: a use for each id value, and a holder for its _id. */
+#include "document/path.h"
+#include "jobs/record.h"
+#include "jobs/refs/state.h"
+
+struct visit {
+    struct refs_search *search;
+    struct refs_worker *worker;
+    size_t worker_number;
+    const struct outline *outline;
+};
+
+/* A field's name as a string. */
+struct key_value {
+    char bytes[LENGTH_SIZE + OBJECTID_HEX_LENGTH + 1];
+};
+
+static struct value value_of_key(struct key_value *room, struct span name)
+{
+    *room = (struct key_value){{OBJECTID_HEX_LENGTH + 1}};
+    memcpy(room->bytes + LENGTH_SIZE, name.data, OBJECTID_HEX_LENGTH);
+    return (struct value){BSON_TYPE_UTF8, {room->bytes, sizeof room->bytes}};
+}
+
+ALWAYS_INLINE bool add_use(const struct visit *visit, uint32_t site, struct value value, int flags,
+                           uint32_t pin, struct failure *failure)
+{
+    struct id_key *key = &visit->worker->id_key;
+    if (!id_key_set(key, value, failure))
+        return false;
+    struct buffer *record = &visit->worker->record;
+    record->length = 0;
+    buffer_add_byte(record, USE_RECORD);
+    buffer_add(record, &site, sizeof site);
+    buffer_add_byte(record, flags | (pin == PIN_NONE ? 0 : USE_IS_PINNED) |
+                                (value.type == BSON_TYPE_OID ? 0 : USE_IS_TEXT));
+    if (pin != PIN_NONE)
+        buffer_add(record, &pin, sizeof pin);
+    record_add_spelling(record, key->spelling);
+    if (!id_key_tells_value(key->key, key->spelling))
+        record_add_value(record, value);
+    record_add_value(record, visit->outline->id);
+    return buffer_check(record, failure) &&
+           grouping_add(visit->search->grouping, visit->worker_number, key->key,
+                        buffer_span(record), failure);
+}
+
+/* False if the DBRef points into a database that is not read. */
+static bool find_pin(const struct visit *visit, struct span dbref, uint32_t *pin)
+{
+    const struct catalog *catalog = visit->search->job->catalog;
+    const struct catalog_entry *own = catalog_at(catalog, visit->worker->collection);
+    struct value name = document_get(dbref, SPAN("$ref"));
+    struct value other = document_get(dbref, SPAN("$db"));
+    if (name.type != BSON_TYPE_UTF8)
+        return true;
+
+    size_t database = own->database;
+    if (other.type == BSON_TYPE_UTF8 && !span_is(value_text(other), own->collection->name.database))
+        database = names_find(&catalog->databases, 0, value_text(other));
+    if (database == NO_NAME || !visit->search->is_read[database])
+        return false;
+    size_t target = catalog_find(catalog, database, value_text(name));
+    *pin = target == NO_NAME ? PIN_ABSENT : visit->search->members[target].collection;
+    return *pin != NO_COLLECTION;
+}
+
+static bool take_value(const struct visit *visit, const struct node *node, uint32_t path,
+                       struct failure *failure)
+{
+    const struct outline *outline = visit->outline;
+    struct span name = outline_name(outline, node);
+    bool is_nested = node->parent != OUTLINE_TOP;
+    uint32_t pin = PIN_NONE;
+    if (is_nested && span_is(name, "$id") &&
+        !find_pin(visit, outline_value(outline, outline_at(outline, node->parent)).bytes, &pin)) {
+        visit->worker->unchecked++;
+        return true;
+    }
+    bool is_own_id = is_nested && (span_is(name, "_id") || span_is(name, "id"));
+    return add_use(visit, path, outline_value(outline, node), is_own_id ? USE_IS_OWN_ID : 0, pin,
+                   failure);
+}
+
+/* ---- Declared paths, which may hold any kind of key */
+
+static bool find_declaration(const struct visit *visit, path_test *test,
+                             const struct outline *outline, const struct node *node,
+                             uint32_t *index)
+{
+    const struct buffer *own = &visit->worker->declarations;
+    for (size_t i = 0; i < BUFFER_COUNT(*own, uint32_t); i++) {
+        *index = BUFFER_ITEMS(*own, uint32_t)[i];
+        if (test(span_of(refs_declaration_at(visit->search->options, *index)->path), outline, node))
+            return true;
+    }
+    return false;
+}
+
+static bool means_none(struct value value)
+{
+    return value.type == BSON_TYPE_NULL || value.type == BSON_TYPE_UNDEFINED ||
+           (value.type == BSON_TYPE_UTF8 && value_text(value).length == 0);
+}
+
+static bool take_declared(const struct visit *visit, uint32_t index, struct value value, int flags,
+                          struct failure *failure)
+{
+    if (refs_declaration_at(visit->search->options, index)->targets.length > 0)
+        return means_none(value) ||
+               add_use(visit, SITE_DECLARED | index, value, flags, PIN_NONE, failure);
+    objectid_t id;
+    if (id_form_of(&id, value) && !objectid_equal(&id, &(objectid_t){{0}}))
+        BUFFER_ITEMS(visit->worker->undeclared, uint64_t)[index]++;
+    return true;
+}
+
+static bool take_declared_paths(const struct visit *visit, struct failure *failure)
+{
+    struct outline *outline = &visit->worker->all_fields;
+    outline->has_all_fields = true;
+    if (!outline_draw(outline, visit->outline->document, failure))
+        return false;
+    for (uint32_t i = 0; i < outline_count(outline); i = outline_next(outline, i)) {
+        const struct node *node = outline_at(outline, i);
+        struct key_value room;
+        uint32_t index;
+        if (node->has_id_key && find_declaration(visit, path_has_key, outline, node, &index) &&
+            !take_declared(visit, index, value_of_key(&room, outline_name(outline, node)),
+                           USE_IS_KEY, failure))
+            return false;
+        if (node->type != BSON_TYPE_ARRAY &&
+            find_declaration(visit, path_has_value, outline, node, &index) &&
+            !take_declared(visit, index, outline_value(outline, node), 0, failure))
+            return false;
+    }
+    return true;
+}
+
+/* ---- A document */
+
+/* Notes that the path has a value, and returns whether that needs a record. */
+ALWAYS_INLINE bool is_to_record(const struct visit *visit, uint32_t path, path_test *test,
+                                const struct node *node)
+{
+    struct buffer *has_values = &visit->worker->has_values;
+    if (path == NO_PATH)
+        return false;
+    if (path >= has_values->length)
+        buffer_add_zeros(has_values, path + 1 - has_values->length);
+    if (!has_values->failed)
+        has_values->data[path] = true;
+    uint32_t index;
+    return visit->worker->is_selected &&
+           (visit->worker->declarations.length == 0 ||
+            !find_declaration(visit, test, visit->outline, node, &index));
+}
+
+static void count_id(struct id_counts *counts, const struct outline *outline)
+{
+    if (outline->id.type == BSON_TYPE_OID)
+        counts->objectids++;
+    else if (outline->id_node != OUTLINE_TOP && outline_at(outline, outline->id_node)->form)
+        counts->strings++;
+    else
+        counts->others++;
+}
+
+bool refs_search_take_document(struct refs_search *search, const struct path_search *paths,
+                               const struct outline *outline, struct failure *failure)
+{
+    struct refs_worker *worker = &search->workers[paths->task->worker];
+    if (worker->collection == NO_COLLECTION)
+        return true;
+    const struct visit visit = {search, worker, paths->task->worker, outline};
+    count_id(&worker->id_counts[worker->collection], outline);
+
+    for (uint32_t i = 0; i < outline_count(outline); i = outline_next(outline, i)) {
+        const struct node *node = outline_at(outline, i);
+        uint32_t path;
+        if (node->has_id_key) {
+            struct key_value room;
+            if (!path_number_key(paths, node, &path, failure))
+                return false;
+            if (is_to_record(&visit, path, path_has_key, node) &&
+                !add_use(&visit, path, value_of_key(&room, outline_name(outline, node)), USE_IS_KEY,
+                         PIN_NONE, failure))
+                return false;
+        }
+        path = path_of_node(paths->finder, i);
+        if (node->form && i != outline->id_node &&
+            is_to_record(&visit, path, path_has_value, node) &&
+            !take_value(&visit, node, path, failure))
+            return false;
+    }
+    if (worker->is_selected && worker->declarations.length > 0 &&
+        !take_declared_paths(&visit, failure))
+        return false;
+    return buffer_check(&worker->has_values, failure);
+}
+
+bool refs_search_start_batch(struct refs_search *search, const struct task *task,
+                             struct failure *failure)
+{
+    struct refs_worker *worker = &search->workers[task->worker];
+    const struct catalog *catalog = search->job->catalog;
+    size_t declaration_count = refs_declaration_count(search->options);
+    if (!worker->id_counts) {
+        worker->id_counts = calloc(catalog_count(catalog), sizeof *worker->id_counts);
+        buffer_add_zeros(&worker->undeclared, declaration_count * sizeof(uint64_t));
+    }
+    if (!worker->id_counts || worker->undeclared.failed)
+        return failure_memory(failure);
+
+    worker->collection = search->members[task->collection].collection;
+    worker->is_selected = catalog_at(catalog, task->collection)->is_selected;
+    worker->declarations.length = 0;
+    for (uint32_t i = 0; i < declaration_count; i++) {
+        if (refs_declaration_at(search->options, i)->collection == worker->collection)
+            buffer_add(&worker->declarations, &i, sizeof i);
+    }
+    return buffer_check(&worker->declarations, failure);
+}
+
+static bool add_holder(struct refs_search *search, const struct task *task, struct failure *failure)
+{
+    struct refs_worker *worker = &search->workers[task->worker];
+    const struct outline *outline = &worker->outline;
+    bool is_id = outline->id_node != OUTLINE_TOP && outline_at(outline, outline->id_node)->form;
+    if (!is_id && !(outline->id.type && search->members[worker->collection].is_declared_target))
+        return true;
+    if (!id_key_set(&worker->id_key, outline->id, failure))
+        return false;
+    struct buffer *record = &worker->record;
+    record->length = 0;
+    record_add_holder(record, task->collection, worker->id_key.spelling);
+    return buffer_check(record, failure) &&
+           grouping_add(search->grouping, task->worker, worker->id_key.key, buffer_span(record),
+                        failure);
+}
+
+bool refs_search_take_batch(void *context, const struct task *task, struct failure *failure)
+{
+    struct refs_search *search = context;
+    struct refs_worker *worker = &search->workers[task->worker];
+    if (batch_count(task->batch) == 0)
+        return buffer_check(&task->batch->entries, failure);
+    if (!refs_search_start_batch(search, task, failure))
+        return false;
+
+    const struct path_search paths = {search->paths, &worker->finder, task, task->collection};
+    struct document document;
+    enum step step;
+    while ((step = batch_next(task->batch, &document, &worker->outline, failure)) == STEP_OK) {
+        if (!path_number_nodes(&paths, &worker->outline, failure) ||
+            !refs_search_take_document(search, &paths, &worker->outline, failure) ||
+            !add_holder(search, task, failure))
+            return false;
+    }
+    return step == STEP_END;
+}
