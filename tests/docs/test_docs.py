@@ -1,14 +1,14 @@
 """Runs the examples of the README and docs/.
 
 A `console` block is commands, after `$ `, and their output. A page's blocks run in one shell, in a
-copy of the samples. A line of `...` stands for any lines. After `<!-- varies -->`, digits may
-differ. A `c` block is saved as example.c for the commands that follow. /usr/local stands for a
-fresh install, and `<!-- needs SERVER -->` starts a server for the page.
+copy of the samples, beside examples/. A line of `...` stands for any lines. After `<!-- varies
+-->`, digits may differ. A `c` block is saved as example.c for the commands that follow. /usr/local
+stands for a fresh install, and `<!-- needs SERVER -->` starts a server for the page.
 
 Every command of a pipe must exit with 0, unless the page shows why not:
 - 1 or 2 goes with an error message in the output, such as `oid find: ...` or `ERROR: ...`;
 - 1 also goes with `2>`, which hides the message, and with a command whose answer it is: audit
-  (unless the output says "All clear"), grep, diff or cmp;
+  or refs (unless the output says "All clear"), grep, diff or cmp;
 - any status goes with a next command of `echo $?`.
 """
 import functools
@@ -29,7 +29,7 @@ MARK = "\x1e"
 # Prints the statuses of the last pipe between marks, and keeps $? for the next command.
 REPORT = f'report() {{ printf "{MARK}%s{MARK}" "${{*:2}}"; return "$1"; }}\n'
 MESSAGE = re.compile(r"^(oid( [a-z]+)?|ERROR|psql|\w+ error.*|Error): ", re.M)
-ANSWERS_WITH_1 = re.compile(r"\b(audit|grep|diff|cmp)\b|2>(?!&)")
+ANSWERS_WITH_1 = re.compile(r"\b(audit|refs|grep|diff|cmp)\b|2>(?!&)")
 CLOSED_PIPE = 128 + signal.SIGPIPE
 
 
@@ -63,6 +63,7 @@ def servers_for(text):
 def outputs_of(page):
     shutil.copytree(tap.SAMPLES, ".", dirs_exist_ok=True)
     os.symlink(tap.ROOT / "tests", "tests")
+    os.symlink(tap.ROOT / "examples", "examples")
     os.mkdir("scripts")
     os.symlink(shutil.which("oid"), "scripts/run")
     prefix = os.path.abspath("prefix")
