@@ -49,8 +49,9 @@ add_library(oid_document_commands STATIC
     documents/skips.c
     documents/spool.c
     documents/update.c
+    documents/where.c
 )
-target_link_libraries(oid_document_commands PUBLIC oid_cli oid_jobs Threads::Threads)
+target_link_libraries(oid_document_commands PUBLIC oid_id_commands oid_jobs Threads::Threads)
 
 add_executable(oid-documents documents/oid_documents.c)
 target_link_libraries(oid-documents PRIVATE oid_document_commands)

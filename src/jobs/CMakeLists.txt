@@ -27,5 +27,6 @@ add_library(oid_jobs STATIC
     rewrite.c
     shortlist.c
     target.c
+    where.c
 )
 target_link_libraries(oid_jobs PUBLIC oid_database oid_grouping)

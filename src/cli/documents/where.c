@@ -1,0 +1,232 @@
+#include "jobs/where.h"
+#include "base/calendar.h"
+#include "cli/commands.h"
+#include "cli/documents/document_io.h"
+#include "cli/documents/job_options.h"
+#include "cli/documents/progress.h"
+#include "cli/documents/skips.h"
+#include "cli/ids/id_input.h"
+
+enum { JSON, COLLECTION, THREADS, MEMORY };
+
+/* ---- The ids */
+
+/* for_each_id gives its handler only the call, so that comes first. */
+struct id_intake {
+    struct call call;
+    struct where *where;
+};
+
+static void take_ids(const struct call *call, const objectid_t *ids, size_t count)
+{
+    struct where *where = ((const struct id_intake *)call)->where;
+    struct failure failure;
+    for (size_t i = 0; i < count; i++) {
+        if (!where_add_id(where, &ids[i], &failure))
+            exit((int)report_failure(&failure));
+    }
+}
+
+/* It reports each bad id, and then returns false. */
+static bool read_ids(const struct call *call, struct where *where)
+{
+    struct id_intake intake = {.call = {.command = call->command}, .where = where};
+    if (call->argument_count == 1)
+        return for_each_id(&intake.call, FORM_HEX, take_ids) == EXIT_DONE;
+
+    bool are_good = true;
+    for (size_t i = 1; i < call->argument_count; i++) {
+        objectid_t id;
+        struct failure failure;
+        if (parse_form(&id, span_of(call->arguments[i]), FORM_HEX, &failure)) {
+            take_ids(&intake.call, &id, 1);
+        } else {
+            complain("argument %zu: %s", i + 1, failure_text(&failure).text);
+            are_good = false;
+        }
+    }
+    return are_good;
+}
+
+/* ---- The report */
+
+struct totals {
+    uint64_t ids;
+    uint64_t found;
+    uint64_t places;
+};
+
+static void output_json_place(const struct catalog *catalog, const struct where_place *place)
+{
+    if (place->role == WHERE_NOWHERE) {
+        complain("%s is found nowhere", hex_text(&place->id).text);
+        return;
+    }
+    struct collection_name name = catalog_at(catalog, place->collection)->collection->name;
+    output_json_text("{\"id\":", hex_text(&place->id).text);
+    output_string(",\"collection\":");
+    output_json_string(span_of(name.name));
+    output_json_text(",\"database\":", name.database);
+    output_string(",\"_id\":");
+    if (place->document_id.type)
+        output_value(place->document_id, SYNTAX_RELAXED);
+    else
+        output_string("null");
+    output_string(",\"path\":");
+    output_json_string(place->path);
+    output_string("}\n");
+}
+
+static void output_heading(const struct catalog *catalog, const struct where_place *place)
+{
+    output_format("%s%s%s, made %s\n", colour(BOLD), hex_text(&place->id).text, colour(PLAIN),
+                  calendar_utc_text(objectid_timestamp(&place->id)).text);
+    if (place->role == WHERE_NOWHERE)
+        output_format("  %sis found nowhere%s\n", colour(YELLOW), colour(PLAIN));
+    else if (place->role == WHERE_REFERRER && !catalog->has_selection)
+        output_format("  %sis the _id of no document%s\n", colour(YELLOW), colour(PLAIN));
+}
+
+static void output_text_place(const struct catalog *catalog, const struct where_place *place)
+{
+    static const char *const forms[] = {
+        [WHERE_AS_OBJECTID] = "\n",
+        [WHERE_AS_STRING] = ", as a string\n",
+        [WHERE_AS_OBJECT] = ", as an object\n",
+        [WHERE_AS_KEY] = "\n",
+    };
+    if (place->is_first)
+        output_heading(catalog, place);
+    if (place->role == WHERE_NOWHERE)
+        return;
+
+    output_string(place->role == WHERE_DOCUMENT ? "  is the _id of a document in "
+                                                : "  is held by ");
+    output_collection_name(catalog_at(catalog, place->collection)->collection->name);
+    if (place->role == WHERE_REFERRER) {
+        output_string(" ");
+        if (place->document_id.type)
+            output_value(place->document_id, SYNTAX_SHELL);
+        else
+            output_string("(no _id)");
+        output_string(" at ");
+        output_printable(place->path);
+    }
+    output_string(forms[place->form]);
+}
+
+static bool output_places(const struct call *call, const struct catalog *catalog,
+                          struct where *where, struct totals *totals, struct failure *failure)
+{
+    struct where_place place;
+    enum step step;
+    while ((step = where_next(where, &place, failure)) == STEP_OK) {
+        totals->ids += place.is_first;
+        totals->found += place.is_first && place.role != WHERE_NOWHERE;
+        totals->places += place.role != WHERE_NOWHERE;
+        (call->options[JSON] ? output_json_place : output_text_place)(catalog, &place);
+    }
+    return step == STEP_END;
+}
+
+static void output_totals(struct totals totals)
+{
+    output_format("\nFound %llu of %llu id%s", (unsigned long long)totals.found,
+                  (unsigned long long)totals.ids, plural(totals.ids));
+    if (totals.places > 0)
+        output_format(", in %llu place%s", (unsigned long long)totals.places,
+                      plural(totals.places));
+    output_string(".\n");
+}
+
+static void complain_of_skips(const struct buffer *skips)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(*skips, struct skip); i++) {
+        const struct skip *skip = &BUFFER_ITEMS(*skips, struct skip)[i];
+        struct collection_name name = skip->name;
+        if (*name.name || !*skip->file)
+            complain("%s%s%s is skipped: %s", name.database,
+                     *name.database && *name.name ? "." : "", name.name, skip->reason);
+        else
+            complain("%s is skipped: %s", skip->file, skip->reason);
+    }
+}
+
+static enum exit_status report(const struct call *call, const struct catalog *catalog,
+                               struct where *where)
+{
+    struct buffer skips = {0};
+    struct totals totals = {0};
+    struct failure failure;
+    catalog_append_skips(catalog, &skips);
+    if (!buffer_check(&skips, &failure) ||
+        !output_places(call, catalog, where, &totals, &failure)) {
+        buffer_free(&skips);
+        return report_failure(&failure);
+    }
+    if (totals.ids == 0) {
+        complain("there is no id on stdin");
+    } else if (call->options[JSON]) {
+        complain_of_skips(&skips);
+    } else {
+        output_totals(totals);
+        skips_output(&skips);
+    }
+    buffer_free(&skips);
+    return totals.found > 0 ? EXIT_DONE : EXIT_NO;
+}
+
+/* ---- The command */
+
+static enum exit_status search(const struct call *call, const struct job *job, struct where *where)
+{
+    struct failure failure;
+    if (!read_ids(call, where))
+        return EXIT_TROUBLE;
+    if (!where_search(where, &failure))
+        return report_failure(&failure);
+    progress_end();
+    return report(call, job->catalog, where);
+}
+
+static enum exit_status run(const struct call *call)
+{
+    struct span source = span_of(call->arguments[0]);
+    if (call->argument_count == 1 && (span_is(source, "-") || span_is(source, "/dev/stdin")))
+        die("the documents and the ids cannot both come from stdin; give the ids as arguments");
+
+    struct catalog catalog = {0};
+    struct job job = job_from_call(call, &catalog, false);
+    struct failure failure;
+    struct where *where = NULL;
+    if (job_open_sources(&catalog, call, call->arguments, 1, &failure))
+        where = where_new(&job, &failure);
+    enum exit_status status = where ? search(call, &job, where) : report_failure(&failure);
+    where_free(where);
+    catalog_free(&catalog);
+    return status;
+}
+
+const struct command command_where = {
+    .name = "where",
+    .usage = "SOURCE [ID]...",
+    .least_arguments = 1,
+    .most_arguments = ANY_NUMBER,
+    .description =
+        "Show each place that holds one of the ids: the document itself, and then all\n"
+        "that refer to it, by an ObjectId, a string, an object or a map's key. Exit with\n"
+        "1 if none is found.\n\n"
+        "An ID is any text that holds one id, such as ObjectId('...') or a URL. With no\n"
+        "ID, each line of stdin is one.\n\n" SOURCE_HELP,
+    .options =
+        {
+            [JSON] = {"json", 'j', NULL, "print a line of JSON for each place"},
+            [COLLECTION] = {"collection", 'c', "NAME",
+                            "only NAME or DATABASE.NAME; may be repeated"},
+            [THREADS] = THREADS_OPTION,
+            [MEMORY] = MEMORY_OPTION,
+        },
+    .examples = "  oid where dump 507f1f77bcf86cd799439011\n"
+                "  oid scan app.log | oid where dump.archive.gz\n",
+    .run = run,
+};
