@@ -52,15 +52,15 @@ def audit_rows(count: int, threads: int) -> Iterator[list[str]]:
         ("gzipped BSON", gzipped, {RELEASE: f"{RELEASED_OID} audit {gzipped}",
                                    "inflating alone": f"igzip -dc {gzipped} || exit 2"}),
     ]:
-        ours = f"oid audit --threads {threads} {path}"
+        ours = f"oid audit --no-refs --threads {threads} {path}"
         check_audit(ours, count)
         for row in versus(ours, peers):
             yield [label, f"{count:,}", str(threads), *row]
 
 
 def audit_table() -> None:
-    table(["`oid audit` on", "Documents", "Threads", "Time", "Peak memory", "Beside", "Its time",
-           "Its memory", "Faster by"],
+    table(["`oid audit --no-refs` on", "Documents", "Threads", "Time", "Peak memory", "Beside",
+           "Its time", "Its memory", "Faster by"],
           (row for count in document_counts(2_000_000, 20_000_000)
            for threads in sorted({1, CORES}) for row in audit_rows(count, threads)))
 
@@ -68,7 +68,8 @@ def audit_table() -> None:
 def pipe_rows(count: int) -> Iterator[list[str]]:
     ids = make_once(f"{count}-ids.jsonl",
                     f"""oid new -n {count} --format json | sed 's/.*/{{"_id":&}}/'""")
-    commands = {memory: f"cat {ids} | oid audit --memory {memory} -" for memory in ("64M", "1G")}
+    commands = {memory: f"cat {ids} | oid audit --no-refs --memory {memory} -"
+                for memory in ("64M", "1G")}
     check_audit(commands["64M"], count)
     for memory, cost in race(commands, rounds=3).items():
         yield [f"{count:,}", memory, *cells(cost)]
@@ -83,8 +84,8 @@ def collections_table() -> None:
     archive = make_once(f"{COLLECTIONS}-collections.archive",
                         f"/usr/bin/python3 {ROOT}/tests/documents/make_scale_data.py "
                         f"--small {COLLECTIONS}")
-    check_audit(f"oid audit {archive}", 2 * COLLECTIONS)
-    costs = race({"`oid audit`": f"oid audit {archive}",
+    check_audit(f"oid audit --no-refs {archive}", 2 * COLLECTIONS)
+    costs = race({"`oid audit --no-refs`": f"oid audit --no-refs {archive}",
                   RELEASE: f"{RELEASED_OID} audit {archive}"}, rounds=3)
     table([f"{COLLECTIONS:,} collections of two documents", "Time", "Peak memory"],
           ([name, *cells(cost)] for name, cost in costs.items()))
@@ -93,7 +94,7 @@ def collections_table() -> None:
 def growth_rows(count: int) -> Iterator[list[str]]:
     for label, file_of in ("JSON lines", export_of), ("BSON", bson_of):
         for memory in "16M", "4G":  # the first spills, and the second does not
-            commands = {size: f"oid audit --memory {memory} {file_of(size)}"
+            commands = {size: f"oid audit --no-refs --memory {memory} {file_of(size)}"
                         for size in (count // 10, count)}
             for size, command in commands.items():
                 check_audit(command, size)
@@ -104,8 +105,8 @@ def growth_rows(count: int) -> Iterator[list[str]]:
 
 
 def growth_table() -> None:
-    table(["`oid audit` on", "Documents", "`--memory`", "Time", "Peak memory", "Time for a tenth",
-           "Its memory", "Grows by"],
+    table(["`oid audit --no-refs` on", "Documents", "`--memory`", "Time", "Peak memory",
+           "Time for a tenth", "Its memory", "Grows by"],
           (row for count in document_counts(20_000_000) for row in growth_rows(count)))
 
 
