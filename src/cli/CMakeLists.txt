@@ -43,6 +43,13 @@ add_library(oid_document_commands STATIC
     documents/interrupt.c
     documents/job_options.c
     documents/progress.c
+    documents/refs.c
+    documents/refs_advice.c
+    documents/refs_diagram.c
+    documents/refs_json.c
+    documents/refs_options.c
+    documents/refs_rules.c
+    documents/refs_text.c
     documents/replace.c
     documents/rewrite.c
     documents/shell_word.c

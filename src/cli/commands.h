@@ -18,6 +18,7 @@
 /* oid hands these over to oid-documents. */
 #define DOCUMENT_COMMANDS(COMMAND)                                                                 \
     COMMAND(audit, "check a dump or a database for bad ids")                                       \
+    COMMAND(refs, "find and check the references between collections")                             \
     COMMAND(where, "find the documents that have or refer to some ids")                            \
     COMMAND(rewrite, "convert the ids in documents")                                               \
     COMMAND(insert, "add documents to a collection, in a file or on a server")                     \

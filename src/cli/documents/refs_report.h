@@ -22,6 +22,27 @@ void refs_output_verdict(struct refs_totals totals);
 void refs_output_problems(const struct refs *refs, const struct catalog *catalog,
                           const struct call *call);
 
+/* The whole report of `oid refs`. */
+void refs_output_text(const struct refs *refs, const struct catalog *catalog,
+                      const struct call *call);
+
+/* Tells on stderr what was cut short or went unchecked, and which declared paths have no value. It
+ * is for output that has no room for that. */
+void refs_complain_of_gaps(const struct refs *refs, const struct catalog *catalog);
+
+/* The rules that --refs reads. */
+void refs_output_rules(const struct refs *refs, const struct catalog *catalog);
+
+enum diagram_language { DIAGRAM_MERMAID, DIAGRAM_DOT };
+void refs_output_diagram(const struct refs *refs, const struct catalog *catalog,
+                         enum diagram_language which);
+
+/* "declared", "convention", "values" or "name", or NULL for BASIS_NONE. */
+const char *refs_basis_name(enum ref_basis basis);
+
+/* The members "cut_short":[...] and "unchecked_dbrefs":N of a JSON object. */
+void refs_output_json_gaps(const struct refs *refs, const struct catalog *catalog);
+
 /* The member "paths":[...] of a JSON object. */
 void refs_output_json(const struct refs *refs, const struct catalog *catalog);
 

@@ -19,6 +19,19 @@ void skips_output(const struct buffer *skips)
     }
 }
 
+void skips_complain(const struct buffer *skips)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(*skips, struct skip); i++) {
+        const struct skip *skip = &BUFFER_ITEMS(*skips, struct skip)[i];
+        struct collection_name name = skip->name;
+        if (*name.name || !*skip->file)
+            complain("%s%s%s is skipped: %s", name.database,
+                     *name.database && *name.name ? "." : "", name.name, skip->reason);
+        else
+            complain("%s is skipped: %s", skip->file, skip->reason);
+    }
+}
+
 void skips_output_json(const struct buffer *skips)
 {
     output_string("\"skipped\":[");

@@ -7,6 +7,9 @@
 /* A section of a report, if there are any. */
 void skips_output(const struct buffer *skips);
 
+/* A line on stderr for each, where the output has no room for them. */
+void skips_complain(const struct buffer *skips);
+
 /* The member "skipped":[...] of a JSON object. */
 void skips_output_json(const struct buffer *skips);
 

@@ -139,19 +139,6 @@ static void output_totals(struct totals totals)
     output_string(".\n");
 }
 
-static void complain_of_skips(const struct buffer *skips)
-{
-    for (size_t i = 0; i < BUFFER_COUNT(*skips, struct skip); i++) {
-        const struct skip *skip = &BUFFER_ITEMS(*skips, struct skip)[i];
-        struct collection_name name = skip->name;
-        if (*name.name || !*skip->file)
-            complain("%s%s%s is skipped: %s", name.database,
-                     *name.database && *name.name ? "." : "", name.name, skip->reason);
-        else
-            complain("%s is skipped: %s", skip->file, skip->reason);
-    }
-}
-
 static enum exit_status report(const struct call *call, const struct catalog *catalog,
                                struct where *where)
 {
@@ -167,7 +154,7 @@ static enum exit_status report(const struct call *call, const struct catalog *ca
     if (totals.ids == 0) {
         complain("there is no id on stdin");
     } else if (call->options[JSON]) {
-        complain_of_skips(&skips);
+        skips_complain(&skips);
     } else {
         output_totals(totals);
         skips_output(&skips);

@@ -59,6 +59,9 @@ struct refs {
     uint64_t unchecked;      /* DBRefs into a database that is not among the sources */
 };
 
+/* Whether references are sought in the collection, and to it. */
+bool refs_takes_part(const struct collection *collection);
+
 /* Reads one declaration, COLLECTION.PATH=TARGET[,TARGET] or COLLECTION.PATH=none, and adds it. It
  * replaces an earlier one for that path. */
 bool refs_declare(struct refs_options *options, const struct catalog *catalog, struct span text,

@@ -10,7 +10,7 @@ struct workspace refs_search_workspace(const struct job *job, const struct refs_
 
 /* A server's own collections, and the twins that a mend has set aside, neither refer nor are
  * referred to. The _ids of a time series are no keys, but its fields may refer. */
-static bool takes_part(const struct collection *collection)
+bool refs_takes_part(const struct collection *collection)
 {
     struct span name = span_of(collection->name.name);
     return collection_has_documents(collection) && !span_starts_with(name, "system.") &&
@@ -35,7 +35,7 @@ static bool enrol(struct refs_search *search, struct failure *failure)
         const struct collection *collection = entry->collection;
         bool is_read = search->is_read[entry->database];
         search->members[i].collection =
-            is_read && takes_part(collection) ? (uint32_t)entry->namesake : NO_COLLECTION;
+            is_read && refs_takes_part(collection) ? (uint32_t)entry->namesake : NO_COLLECTION;
         bool has_name = collection->kind != COLLECTION_VIEW && *collection->name.name;
         if (is_read && has_name && entry->namesake == i &&
             !naming_add(&search->naming, catalog, i, failure))
