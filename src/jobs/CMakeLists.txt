@@ -18,10 +18,12 @@ add_library(oid_jobs STATIC
     refs/faults.c
     refs/holders.c
     refs/naming.c
+    refs/recheck.c
     refs/refs.c
     refs/rows.c
     refs/rules.c
     refs/search.c
+    refs/suspect.c
     refs/tallies.c
     refs/uses.c
     rewrite.c

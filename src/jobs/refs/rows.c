@@ -21,11 +21,6 @@ static size_t site_count(const struct refs_search *search)
     return path_table_count(search->paths) + refs_declaration_count(search->options);
 }
 
-static struct ref_row *row_at(const struct refs_search *search, size_t index)
-{
-    return &BUFFER_ITEMS(search->refs->rows, struct ref_row)[index];
-}
-
 /* ---- Sites */
 
 static bool has_values(const struct refs_search *search, uint32_t path)
@@ -149,7 +144,7 @@ static bool start_rows(struct refs_search *search, struct failure *failure)
 
 /* ---- Judging */
 
-static bool is_target(const struct ref_row *row, size_t collection)
+bool rows_has_target(const struct ref_row *row, size_t collection)
 {
     for (size_t i = 0; i < refs_target_count(row); i++) {
         if (refs_target(row, i) == collection)
@@ -165,7 +160,7 @@ bool rows_judge(const struct ref_row *row, struct holding holding, uint32_t pin,
     *verdict = REF_DANGLING;
     for (size_t i = 0; i < holding.count && *verdict != REF_MATCHED; i++) {
         size_t collection = holding.items[i] / 2;
-        if (is_pinned ? collection == pin : is_target(row, collection))
+        if (is_pinned ? collection == pin : rows_has_target(row, collection))
             *verdict = holding.items[i] % 2 || flags & USE_IS_KEY ? REF_MATCHED : REF_WRONG_TYPE;
     }
     return *verdict != REF_DANGLING || !(flags & USE_IS_ZERO);
@@ -192,15 +187,23 @@ static bool count_tally(struct ref_row *row, const struct tally *tally, struct b
 
 struct ref_fault refs_example(const struct ref_row *row, size_t index)
 {
-    return rows_read_fault(examples_at(&row->examples, index));
+    struct span bytes = examples_at(&row->examples, index);
+    return rows_take_fault(&bytes);
 }
 
-struct ref_fault rows_read_fault(struct span bytes)
+void rows_append_fault(struct buffer *out, const struct ref_fault *fault)
+{
+    buffer_add_byte(out, (int)fault->verdict);
+    record_add_value(out, fault->id);
+    record_add_value(out, fault->value);
+}
+
+struct ref_fault rows_take_fault(struct span *bytes)
 {
     struct ref_fault fault;
-    fault.verdict = (enum ref_verdict)record_take_number(&bytes, 1);
-    fault.id = record_take_value(&bytes);
-    fault.value = record_take_value(&bytes);
+    fault.verdict = (enum ref_verdict)record_take_number(bytes, 1);
+    fault.id = record_take_value(bytes);
+    fault.value = record_take_value(bytes);
     return fault;
 }
 
@@ -267,7 +270,7 @@ bool rows_make(struct refs_search *search, struct failure *failure)
          row++, start = end) {
         while (end < count && tallies[end]->row == row)
             end++;
-        is_fine = judge_row(search, row_at(search, row), end > start ? tallies + start : NULL,
+        is_fine = judge_row(search, rows_at(search, row), end > start ? tallies + start : NULL,
                             end - start, failure);
     }
     buffer_free(&all);

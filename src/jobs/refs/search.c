@@ -17,6 +17,15 @@ bool refs_takes_part(const struct collection *collection)
            !span_ends_with(name, ".set_aside");
 }
 
+static void note_part(struct refs_search *search, size_t number)
+{
+    const struct catalog_entry *entry = catalog_at(search->job->catalog, number);
+    bool is_live = source_is_live(entry->source) && entry->collection->kind == COLLECTION_PLAIN;
+    search->members[number].is_live = is_live;
+    search->members[entry->namesake].has_live_part |= is_live;
+    search->members[entry->namesake].has_other_part |= !is_live;
+}
+
 static bool enrol(struct refs_search *search, struct failure *failure)
 {
     const struct catalog *catalog = search->job->catalog;
@@ -36,6 +45,8 @@ static bool enrol(struct refs_search *search, struct failure *failure)
         bool is_read = search->is_read[entry->database];
         search->members[i].collection =
             is_read && refs_takes_part(collection) ? (uint32_t)entry->namesake : NO_COLLECTION;
+        if (search->members[i].collection != NO_COLLECTION)
+            note_part(search, i);
         bool has_name = collection->kind != COLLECTION_VIEW && *collection->name.name;
         if (is_read && has_name && entry->namesake == i &&
             !naming_add(&search->naming, catalog, i, failure))

@@ -6,6 +6,7 @@
  *     rows.c      gathers the tallies by path, and judges them by the targets
  *     rules.c     chooses those targets
  *     faults.c    goes over the groups again for every bad value
+ *     recheck.c   looks those up again in a live source
  */
 #ifndef JOBS_REFS_STATE_H
 #define JOBS_REFS_STATE_H
@@ -109,6 +110,9 @@ struct refs_worker {
 /* What the search knows of an entry of the catalog. */
 struct member {
     uint32_t collection; /* the first entry of its name, or NO_COLLECTION if it takes no part */
+    bool is_live;        /* the entry can be queried by _id, through an index */
+    bool has_live_part;  /* some entry of its name can */
+    bool has_other_part; /* some entry of its name cannot */
     bool is_declared_target;
     bool shares; /* some of its _ids with another collection of its database */
     uint64_t times_named;
@@ -180,14 +184,21 @@ bool rules_apply(const struct refs_search *search, struct ref_row *row,
 
 /* ---- rows.c */
 
+static inline struct ref_row *rows_at(const struct refs_search *search, size_t index)
+{
+    return &BUFFER_ITEMS(search->refs->rows, struct ref_row)[index];
+}
+
 bool rows_make(struct refs_search *search, struct failure *failure);
+bool rows_has_target(const struct ref_row *row, size_t collection);
 
 /* Whether the value counts, and if so its verdict. `row` is a reference. */
 bool rows_judge(const struct ref_row *row, struct holding holding, uint32_t pin, uint32_t flags,
                 enum ref_verdict *verdict);
 
-/* Reads a verdict's byte, and then what holders_append_use gives. */
-struct ref_fault rows_read_fault(struct span bytes);
+/* A fault's bytes are its verdict, and then what holders_append_use gives. */
+void rows_append_fault(struct buffer *out, const struct ref_fault *fault);
+struct ref_fault rows_take_fault(struct span *bytes);
 
 /* ---- faults.c */
 
