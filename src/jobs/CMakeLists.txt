@@ -23,6 +23,7 @@ add_library(oid_jobs STATIC
     refs/rows.c
     refs/rules.c
     refs/search.c
+    refs/sharing.c
     refs/suspect.c
     refs/tallies.c
     refs/uses.c

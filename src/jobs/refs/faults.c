@@ -22,9 +22,9 @@ static bool sort_if_bad(const struct sweep *sweep, struct refs_worker *worker,
 {
     const struct refs_search *search = sweep->search;
     uint32_t number = search->rows_of_sites[refs_site_index(search, use->site)];
-    const struct ref_row *row = refs_at(search->refs, number);
-    if (refs_faults_of(row) == 0)
+    if (number == NO_ROW || refs_faults_of(refs_at(search->refs, number)) == 0)
         return true;
+    const struct ref_row *row = refs_at(search->refs, number);
     if (!holders_find(worker, use->spelling, failure))
         return false;
     enum ref_verdict verdict;

@@ -67,6 +67,12 @@ bool naming_add(struct naming *naming, const struct catalog *catalog, size_t col
     return buffer_check(&naming->collections, failure);
 }
 
+bool naming_is_alike(struct span one, struct span other)
+{
+    struct stem stems[2];
+    return span_equal(stem_of(&stems[0], one), stem_of(&stems[1], other));
+}
+
 /* Words part at marks and before capitals: to_user_id, ToUserID, HTMLPage. "IDs" is one word. */
 static bool starts_word(struct span text, size_t at)
 {

@@ -14,6 +14,9 @@ struct naming {
 bool naming_add(struct naming *naming, const struct catalog *catalog, size_t collection,
                 struct failure *failure);
 
+/* Whether the names differ only so. */
+bool naming_is_alike(struct span one, struct span other);
+
 struct named {
     size_t collection; /* NO_NAME if the path names none */
     bool is_whole;     /* the path is only that name, and perhaps "id" */

@@ -34,26 +34,20 @@ static bool has_values(const struct refs_search *search, uint32_t path)
 }
 
 /* Takes over the path's text, which is NULL if memory ran out. */
-static bool add_site(struct refs_search *search, struct buffer *sites, uint32_t number,
+static bool add_site(const struct refs_search *search, struct buffer *sites, uint32_t number,
                      size_t entry, char *path, struct failure *failure)
 {
     if (!path)
         return failure_memory(failure);
     size_t collection = search->members[entry].collection;
-    const struct catalog_entry *own = catalog_at(search->job->catalog, entry);
-    struct named named = naming_find(&search->naming, own->database, span_of(path));
-    if (named.collection != NO_NAME && !(number & SITE_DECLARED))
-        search->members[named.collection].times_named++;
-
-    struct site *site =
-        own->is_selected && collection != NO_COLLECTION ? buffer_extend(sites, sizeof *site) : NULL;
-    if (site)
-        *site = (struct site){number, collection,
-                              catalog_at(search->job->catalog, collection)->collection->name,
-                              own->database, path};
-    else
+    struct site *site = collection == NO_COLLECTION ? NULL : buffer_extend(sites, sizeof *site);
+    if (!site) {
         free(path);
-    return buffer_check(sites, failure);
+        return buffer_check(sites, failure);
+    }
+    const struct catalog_entry *own = catalog_at(search->job->catalog, collection);
+    *site = (struct site){number, collection, own->collection->name, own->database, path};
+    return true;
 }
 
 static bool list_sites(struct refs_search *search, struct buffer *sites, struct failure *failure)
@@ -87,7 +81,23 @@ static int compare_sites(const void *left, const void *right)
     if (order == 0 && a->database != b->database)
         order = a->database < b->database ? -1 : 1;
     order = order ? order : strcmp(a->name.name, b->name.name);
-    return order ? order : strcmp(a->path, b->path);
+    order = order ? order : strcmp(a->path, b->path);
+    return order ? order : (a->number > b->number) - (a->number < b->number);
+}
+
+/* A path that has values counts once, whether or not its collection is selected. */
+static void count_namings(struct refs_search *search, const struct site *sites, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct site *site = &sites[i];
+        bool is_repeat = i > 0 && site[-1].collection == site->collection &&
+                         strcmp(site[-1].path, site->path) == 0;
+        if (is_repeat || site->number & SITE_DECLARED)
+            continue;
+        struct named named = naming_find(&search->naming, site->database, span_of(site->path));
+        if (named.collection != NO_NAME)
+            search->members[named.collection].times_named++;
+    }
 }
 
 static void declare(const struct refs_search *search, struct ref_row *row, uint32_t index)
@@ -109,6 +119,8 @@ static bool add_rows(struct refs_search *search, struct site *sites, size_t coun
     struct buffer *rows = &search->refs->rows;
     struct ref_row *row = NULL;
     for (struct site *site = sites; site < sites + count; site++) {
+        if (!catalog_at(search->job->catalog, site->collection)->is_selected)
+            continue;
         if (!row || row->collection != site->collection || strcmp(row->path, site->path) != 0) {
             if (!(row = buffer_extend(rows, sizeof *row)))
                 return failure_memory(failure);
@@ -129,12 +141,15 @@ static bool start_rows(struct refs_search *search, struct failure *failure)
     search->rows_of_sites = calloc(site_count(search) + 1, sizeof *search->rows_of_sites);
     if (!search->rows_of_sites)
         return failure_memory(failure);
+    for (size_t i = 0; i < site_count(search); i++)
+        search->rows_of_sites[i] = NO_ROW;
     struct buffer list = {0};
     bool is_listed = list_sites(search, &list, failure);
     struct site *sites = BUFFER_ITEMS(list, struct site);
     size_t count = BUFFER_COUNT(list, struct site);
     if (count > 1)
         qsort(sites, count, sizeof *sites, compare_sites);
+    count_namings(search, sites, count);
     bool is_done = is_listed && (count == 0 || add_rows(search, sites, count, failure));
     for (size_t i = 0; i < count; i++)
         free(sites[i].path);

@@ -25,19 +25,10 @@ static const struct catalog_entry *entry_of(const struct refs_search *search, si
     return catalog_at(search->job->catalog, collection);
 }
 
-static bool holds(struct holding holding, size_t collection)
-{
-    for (size_t i = 0; i < holding.count; i++) {
-        if (holding.items[i] / 2 == collection)
-            return true;
-    }
-    return false;
-}
-
 static bool holds_any(struct holding holding, const struct ref_row *row)
 {
     for (size_t i = 0; i < refs_target_count(row); i++) {
-        if (holds(holding, refs_target(row, i)))
+        if (holding_has(holding, refs_target(row, i)))
             return true;
     }
     return false;
@@ -45,36 +36,11 @@ static bool holds_any(struct holding holding, const struct ref_row *row)
 
 static void add_target(struct ref_row *row, size_t collection)
 {
-    for (size_t i = 0; i < refs_target_count(row); i++) {
-        if (refs_target(row, i) == collection)
-            return;
-    }
-    buffer_add(&row->targets, &collection, sizeof collection);
+    if (!rows_has_target(row, collection))
+        buffer_add(&row->targets, &collection, sizeof collection);
 }
 
-/* ---- Sharing: collections that have an _id in common, as users and preferences do */
-
-bool rules_find_sharing(struct refs_search *search, struct failure *failure)
-{
-    /* For each database, a collection of it that the sharing in hand has, plus one. */
-    size_t *seen = calloc(names_count(&search->job->catalog->databases) + 1, sizeof *seen);
-    if (!seen)
-        return failure_memory(failure);
-    for (size_t number = 0; number < names_count(&search->sharings); number++) {
-        struct holding sharing = holding_of_bytes(names_at(&search->sharings, number)->text);
-        for (size_t i = 0; i < sharing.count; i++) {
-            size_t collection = sharing.items[i] / 2;
-            size_t *other = &seen[entry_of(search, collection)->database];
-            if (*other > 0 && *other != collection + 1)
-                search->members[collection].shares = search->members[*other - 1].shares = true;
-            *other = collection + 1;
-        }
-        for (size_t i = 0; i < sharing.count; i++)
-            seen[entry_of(search, sharing.items[i] / 2)->database] = 0;
-    }
-    free(seen);
-    return true;
-}
+/* ---- Sharing */
 
 static bool shares_with_a_target(const struct evidence *evidence, size_t collection)
 {
@@ -83,7 +49,7 @@ static bool shares_with_a_target(const struct evidence *evidence, size_t collect
         return false;
     for (size_t number = 0; number < names_count(&search->sharings); number++) {
         struct holding sharing = holding_of_bytes(names_at(&search->sharings, number)->text);
-        if (holds(sharing, collection) && holds_any(sharing, evidence->row))
+        if (holding_has(sharing, collection) && holds_any(sharing, evidence->row))
             return true;
     }
     return false;
@@ -132,7 +98,7 @@ static void gather_candidates(struct evidence *evidence)
             size_t collection = tally->holding.items[i] / 2;
             const struct catalog_entry *entry = entry_of(search, collection);
             if (entry->database != evidence->database ||
-                holds((struct holding){tally->holding.items, i}, collection))
+                holding_has((struct holding){tally->holding.items, i}, collection))
                 continue;
             struct candidate *known = find_candidate(evidence, collection);
             struct candidate fresh = {collection, tally->count,
@@ -149,15 +115,85 @@ static void gather_candidates(struct evidence *evidence)
               compare_candidates);
 }
 
+/* Of collections that are called alike, as user and users are, it names the one that holds most. */
+static void settle_named(struct evidence *evidence)
+{
+    if (evidence->named.collection == NO_NAME)
+        return;
+    const char *name =
+        entry_of(evidence->search, evidence->named.collection)->collection->name.name;
+    uint64_t most = 0;
+    for (size_t i = 0; i < candidate_count(evidence); i++) {
+        const struct candidate *candidate = candidate_at(evidence, i);
+        if (candidate->values > most && naming_is_alike(span_of(name), span_of(candidate->name))) {
+            most = candidate->values;
+            evidence->named.collection = candidate->collection;
+        }
+    }
+}
+
 static bool explains_more(const struct evidence *evidence, size_t collection)
 {
     for (size_t t = 0; t < evidence->tally_count; t++) {
         const struct tally *tally = evidence->tallies[t];
-        if (!(tally->flags & USE_IS_ZERO) && holds(tally->holding, collection) &&
+        if (!(tally->flags & USE_IS_ZERO) && holding_has(tally->holding, collection) &&
             !holds_any(tally->holding, evidence->row))
             return true;
     }
     return false;
+}
+
+/* ---- Paths that only look like references */
+
+static bool is_own_id(const struct evidence *evidence)
+{
+    struct span path = span_of(evidence->row->path);
+    return span_ends_with(path, "._id") || span_ends_with(path, ".id");
+}
+
+/* Subdocuments' own ids, of which under a tenth were copied from documents that it does not name.
+ */
+static bool is_seldom_copied(const struct evidence *evidence)
+{
+    if (!is_own_id(evidence) || find_candidate(evidence, evidence->named.collection))
+        return false;
+    uint64_t values = 0;
+    uint64_t held = 0;
+    for (size_t t = 0; t < evidence->tally_count; t++)
+        values += evidence->tallies[t]->flags & USE_IS_ZERO ? 0 : evidence->tallies[t]->count;
+    for (size_t i = 0; i < candidate_count(evidence); i++)
+        held += candidate_at(evidence, i)->values;
+    return 10 * held < values;
+}
+
+/* The field id, in which many mappers repeat a document's _id as text. */
+static bool is_id_as_text(const struct evidence *evidence)
+{
+    size_t own = evidence->row->collection;
+    if (strcmp(evidence->row->path, "id") != 0 || !find_candidate(evidence, own))
+        return false;
+    for (size_t t = 0; t < evidence->tally_count; t++) {
+        if (!(evidence->tallies[t]->flags & USE_IS_TEXT))
+            return false;
+    }
+    struct id_counts ids = evidence->search->members[own].ids;
+    return ids.objectids > ids.strings;
+}
+
+/* Whether it is GridFS's files_id, and if so the name of its bucket. */
+static bool is_files_id(const struct evidence *evidence, struct span *bucket)
+{
+    *bucket = span_of(entry_of(evidence->search, evidence->row->collection)->collection->name.name);
+    return strcmp(evidence->row->path, "files_id") == 0 && span_drop_suffix(bucket, ".chunks");
+}
+
+/* The collection that it names, or its bucket's files, may hold all of it for all that we know. */
+static bool is_target_unread(const struct evidence *evidence)
+{
+    size_t named = evidence->named.collection;
+    struct span bucket;
+    return is_files_id(evidence, &bucket) ||
+           (named != NO_NAME && evidence->search->members[named].collection == NO_COLLECTION);
 }
 
 /* ---- The rules. Each gives the row its targets and returns true, or does neither. */
@@ -170,9 +206,8 @@ static bool by_convention(const struct evidence *evidence)
         if (evidence->tallies[t]->pin < PIN_ABSENT)
             add_target(row, evidence->tallies[t]->pin);
     }
-    struct span bucket =
-        span_of(entry_of(evidence->search, row->collection)->collection->name.name);
-    if (strcmp(row->path, "files_id") == 0 && span_drop_suffix(&bucket, ".chunks")) {
+    struct span bucket;
+    if (is_files_id(evidence, &bucket)) {
         char name[512];
         snprintf(name, sizeof name, "%.*s.files", (int)bucket.length, bucket.data);
         size_t files =
@@ -184,8 +219,8 @@ static bool by_convention(const struct evidence *evidence)
 }
 
 /* The collections whose _ids it holds. One that it names comes first, and then another is added
- * only if that one shares with none. Otherwise, of those that share, the one that most paths name.
- */
+ * only if that one shares with none. Otherwise it takes, of those that share, the one that most
+ * paths name. */
 static bool by_values(const struct evidence *evidence)
 {
     bool has_named = find_candidate(evidence, evidence->named.collection) != NULL;
@@ -199,12 +234,6 @@ static bool by_values(const struct evidence *evidence)
             add_target(evidence->row, collection);
     }
     return evidence->row->targets.length > 0;
-}
-
-static bool is_own_id(const struct evidence *evidence)
-{
-    struct span path = span_of(evidence->row->path);
-    return span_ends_with(path, "._id") || span_ends_with(path, ".id");
 }
 
 /* With nothing but its name to go by, a path needs values of the usual type of that collection's
@@ -249,11 +278,10 @@ static bool by_name(const struct evidence *evidence)
 
 static enum ref_basis find_basis(const struct evidence *evidence)
 {
-    size_t named = evidence->named.collection;
     if (by_convention(evidence))
         return BASIS_CONVENTION;
-    if (named != NO_NAME && evidence->search->members[named].collection == NO_COLLECTION)
-        return BASIS_NONE; /* the collection that it names was not read */
+    if (is_target_unread(evidence) || is_id_as_text(evidence) || is_seldom_copied(evidence))
+        return BASIS_NONE;
     if (by_name(evidence))
         return BASIS_NAME;
     return by_values(evidence) ? BASIS_VALUES : BASIS_NONE;
@@ -264,10 +292,15 @@ bool rules_apply(const struct refs_search *search, struct ref_row *row,
 {
     size_t database = entry_of(search, row->collection)->database;
     struct evidence evidence = {
-        search,      row,      tallies,
-        tally_count, database, naming_find(&search->naming, database, span_of(row->path)),
-        {0}};
+        .search = search,
+        .row = row,
+        .tallies = tallies,
+        .tally_count = tally_count,
+        .database = database,
+        .named = naming_find(&search->naming, database, span_of(row->path)),
+    };
     gather_candidates(&evidence);
+    settle_named(&evidence);
     row->basis = find_basis(&evidence);
     if (row->basis != BASIS_NONE)
         row->kind = REF_REFERENCE;

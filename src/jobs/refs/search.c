@@ -131,7 +131,7 @@ bool refs_search_finish(struct refs_search *search, struct refs *refs, struct fa
         if (!merge_worker(search, &search->workers[i], failure))
             return false;
     }
-    if (!rules_find_sharing(search, failure) || !rows_make(search, failure))
+    if (!sharing_find(search, failure) || !rows_make(search, failure))
         return false;
     if (faults_are_needed(job, search->options) && !faults_settle(search, failure))
         return false;

@@ -3,6 +3,7 @@
  *     uses.c      makes the records of a document
  *     holders.c   reads a group: who holds the id, and then each use of it
  *     tallies.c   counts the uses that are alike
+ *     sharing.c   finds the collections that have _ids in common
  *     rows.c      gathers the tallies by path, and judges them by the targets
  *     rules.c     chooses those targets
  *     faults.c    goes over the groups again for every bad value
@@ -114,7 +115,7 @@ struct member {
     bool has_live_part;  /* some entry of its name can */
     bool has_other_part; /* some entry of its name cannot */
     bool is_declared_target;
-    bool shares; /* some of its _ids with another collection of its database */
+    bool shares;   /* some of its _ids with another collection of its database */
     uint64_t times_named;
     struct id_counts ids;
 };
@@ -135,6 +136,8 @@ struct refs_search {
     struct refs *refs;
     uint32_t *rows_of_sites; /* for each path, and then each declaration */
 };
+
+#define NO_ROW UINT32_MAX /* for a site in a collection that is not selected */
 
 static inline size_t refs_declaration_count(const struct refs_options *options)
 {
@@ -157,6 +160,15 @@ static inline struct holding holding_of_bytes(struct span bytes)
     return (struct holding){(const void *)bytes.data, bytes.length / sizeof(uint32_t)};
 }
 
+static inline bool holding_has(struct holding holding, size_t collection)
+{
+    for (size_t i = 0; i < holding.count; i++) {
+        if (holding.items[i] / 2 == collection)
+            return true;
+    }
+    return false;
+}
+
 /* ---- holders.c */
 
 /* Notes a holder's record in the worker's group. */
@@ -173,10 +185,12 @@ void holders_append_use(struct buffer *out, const struct use *use);
 /* Appends what orders the use among those of its row. */
 void holders_append_rank(struct buffer *out, const struct use *use);
 
-/* ---- rules.c */
+/* ---- sharing.c */
 
 /* Sets each member's `shares`. */
-bool rules_find_sharing(struct refs_search *search, struct failure *failure);
+bool sharing_find(struct refs_search *search, struct failure *failure);
+
+/* ---- rules.c */
 
 /* Sets the row's kind, basis and targets from its tallies. */
 bool rules_apply(const struct refs_search *search, struct ref_row *row,

@@ -65,6 +65,12 @@ static bool find_pin(const struct visit *visit, struct span dbref, uint32_t *pin
     return *pin != NO_COLLECTION;
 }
 
+ALWAYS_INLINE bool is_own_id(const struct outline *outline, const struct node *node)
+{
+    struct span name = outline_name(outline, node);
+    return node->parent != OUTLINE_TOP && (span_is(name, "_id") || span_is(name, "id"));
+}
+
 static bool take_value(const struct visit *visit, const struct node *node, uint32_t path,
                        struct failure *failure)
 {
@@ -77,9 +83,8 @@ static bool take_value(const struct visit *visit, const struct node *node, uint3
         visit->worker->unchecked++;
         return true;
     }
-    bool is_own_id = is_nested && (span_is(name, "_id") || span_is(name, "id"));
-    return add_use(visit, path, outline_value(outline, node), is_own_id ? USE_IS_OWN_ID : 0, pin,
-                   failure);
+    return add_use(visit, path, outline_value(outline, node),
+                   is_own_id(outline, node) ? USE_IS_OWN_ID : 0, pin, failure);
 }
 
 /* ---- Declared paths, which may hold any kind of key */
@@ -139,7 +144,8 @@ static bool take_declared_paths(const struct visit *visit, struct failure *failu
 
 /* ---- A document */
 
-/* Notes that the path has a value, and returns whether that needs a record. */
+/* Notes that the path has a value, and returns whether that needs a record. The rules ask which
+ * values are subdocuments' ids, whatever is selected. */
 ALWAYS_INLINE bool is_to_record(const struct visit *visit, uint32_t path, path_test *test,
                                 const struct node *node)
 {
@@ -151,7 +157,7 @@ ALWAYS_INLINE bool is_to_record(const struct visit *visit, uint32_t path, path_t
     if (!has_values->failed)
         has_values->data[path] = true;
     uint32_t index;
-    return visit->worker->is_selected &&
+    return (visit->worker->is_selected || is_own_id(visit->outline, node)) &&
            (visit->worker->declarations.length == 0 ||
             !find_declaration(visit, test, visit->outline, node, &index));
 }

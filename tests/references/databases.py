@@ -1,0 +1,47 @@
+"""Databases as dicts of collections, written as dumps, and what `oid refs` says of them."""
+import json
+from pathlib import Path
+
+import bson
+
+import tap
+
+COUNTS = "matched", "wrong_type", "dangling"
+
+
+def ids(count, series):
+    """Fixed ids. Those of two series differ, and each has letters among its digits."""
+    return [bson.ObjectId(f"65ab{series:04x}{n:016x}") for n in range(count)]
+
+
+def with_ids(values):
+    return [{"_id": value} for value in values]
+
+
+def dump(folder, database):
+    Path(folder).mkdir(parents=True)
+    for name, documents in database.items():
+        Path(folder, f"{name}.bson").write_bytes(b"".join(map(bson.encode, documents)))
+    return folder
+
+
+def rows(*arguments):
+    """The rows by database, collection and path. The exit status must agree with them."""
+    done = tap.oid("refs", "--json", *arguments, status=None)
+    assert done.returncode < 2, done.stderr
+    found = json.loads(done.stdout)["paths"]
+    tap.same(done.returncode, any(row.get("wrong_type") or row.get("dangling") for row in found))
+    return {(row["database"], row["collection"], row["path"]): row for row in found}
+
+
+def listed(*arguments):
+    done = tap.oid("refs", "--list", *arguments, status=None)
+    assert done.returncode == bool(done.stdout), done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def summary(row):
+    """A reference's basis, targets and counts, or any other path's kind."""
+    if row["kind"] != "reference":
+        return row["kind"]
+    return row["basis"], row["targets"], *(row[count] for count in COUNTS)
