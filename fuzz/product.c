@@ -181,6 +181,47 @@ static void check_rewritten(void *context, struct span documents, bool is_paused
     }
 }
 
+static uint64_t listed; /* findings and faults, in the audit under way */
+
+static void count_finding(const struct listed_finding *finding)
+{
+    fuzz_require(finding->places.length > 0, "a finding has no place");
+    listed++;
+}
+
+static void count_fault(void *context, const struct ref_row *row, const struct ref_fault *fault)
+{
+    (void)context;
+    fuzz_require(row->kind == REF_REFERENCE && fault->verdict != REF_MATCHED, "a fault is none");
+    listed++;
+}
+
+static uint64_t total_of(const struct findings *findings)
+{
+    uint64_t total = 0;
+    for (size_t kind = 0; kind < FINDING_KINDS; kind++)
+        total += findings->found[kind].count;
+    for (size_t i = 0; i < BUFFER_COUNT(findings->odd_fields, struct odd_field); i++)
+        total += odd_field_is_mixed(&BUFFER_ITEMS(findings->odd_fields, struct odd_field)[i]);
+    return total;
+}
+
+static void check_audit(const struct job *job)
+{
+    struct refs_options refs = {.on_fault = count_fault};
+    struct audit_options everything = {.refs = &refs, .on_finding = count_finding};
+    struct audit audit;
+    listed = 0;
+    require(audit_run(job, &everything, &audit, &failure), "the audit failed");
+    uint64_t counted = 0;
+    for (size_t i = 0; i < audit_count(&audit); i++)
+        counted += total_of(&audit_at(&audit, i)->findings);
+    for (size_t i = 0; i < refs_count(&audit.refs); i++)
+        counted += refs_faults_of(refs_at(&audit.refs, i));
+    fuzz_require(listed == counted, "the list and the counts disagree");
+    audit_free(&audit);
+}
+
 /* The catalog has been read to its end, so a job may fail only where a collection is lost. */
 static void check_jobs(const struct catalog *catalog)
 {
@@ -191,9 +232,7 @@ static void check_jobs(const struct catalog *catalog)
     if (!catalog_check(catalog, &failure))
         return;
     struct job job = {.catalog = catalog, .workspace = {1, 16 * WORKSPACE_MIN_MEMORY}};
-    struct audit audit = {0};
-    require(audit_run(&job, &(struct audit_options){0}, &audit, &failure), "the audit failed");
-    audit_free(&audit);
+    check_audit(&job);
 
     struct rewrite rewrite = {
         .from = SHAPE_ANY, .to = SHAPE_UUID, .style = OUTPUT_BSON, .on_output = check_rewritten};

@@ -3,6 +3,7 @@
 #include "base/calendar.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #define BARS_ON_A_SCREEN 60
 
@@ -21,8 +22,18 @@ static const struct {
     [YEAR] = {"year", 0, 4},
 };
 
+struct timeline_slots {
+    enum unit unit; /* the shortest whose bars fit on a screen */
+    uint64_t counts[MAX_BARS];
+
+    /* The period of the latest id, where the next is likely to fall. */
+    int64_t start;
+    int64_t end;
+    size_t slot;
+};
+
 /* Consecutive periods have consecutive numbers. */
-static int64_t period_of(int64_t seconds, unsigned unit)
+static int64_t period_of(int64_t seconds, enum unit unit)
 {
     if (unit <= DAY)
         return (uint32_t)seconds / (uint32_t)units[unit].seconds;
@@ -30,7 +41,7 @@ static int64_t period_of(int64_t seconds, unsigned unit)
     return unit == YEAR ? time.year : time.year * 12 + time.month - 1;
 }
 
-static int64_t start_of(int64_t period, unsigned unit)
+static int64_t start_of(int64_t period, enum unit unit)
 {
     if (unit <= DAY)
         return period * units[unit].seconds;
@@ -39,7 +50,7 @@ static int64_t start_of(int64_t period, unsigned unit)
         &(struct civil_time){.year = months / 12, .month = months % 12 + 1, .day = 1});
 }
 
-static int64_t periods_between(int64_t oldest, int64_t newest, unsigned unit)
+static int64_t periods_between(int64_t oldest, int64_t newest, enum unit unit)
 {
     return period_of(newest, unit) - period_of(oldest, unit) + 1;
 }
@@ -51,72 +62,124 @@ static size_t slot_of(int64_t period)
 }
 
 /* Adds the counts of `other`, whose unit is no longer and whose span is no wider. */
-static void add_slots(struct timeline *timeline, const struct timeline *other)
+static void add_slots(struct timeline_slots *slots, const struct timeline *other)
 {
-    int64_t last = period_of(other->newest, other->unit);
-    for (int64_t period = period_of(other->oldest, other->unit); period <= last; period++)
-        timeline->slots[slot_of(period_of(start_of(period, other->unit), timeline->unit))] +=
-            other->slots[slot_of(period)];
+    enum unit unit = other->slots->unit;
+    int64_t last = period_of(other->newest, unit);
+    for (int64_t period = period_of(other->oldest, unit); period <= last; period++)
+        slots->counts[slot_of(period_of(start_of(period, unit), slots->unit))] +=
+            other->slots->counts[slot_of(period)];
 }
 
+static void stretch(struct timeline *timeline, int64_t oldest, int64_t newest)
+{
+    timeline->oldest = oldest < timeline->oldest ? oldest : timeline->oldest;
+    timeline->newest = newest > timeline->newest ? newest : timeline->newest;
+}
+
+/* Stretches a timeline that has slots, and gives them the unit that it then needs. */
 static void widen(struct timeline *timeline, int64_t oldest, int64_t newest)
 {
-    oldest = oldest < timeline->oldest ? oldest : timeline->oldest;
-    newest = newest > timeline->newest ? newest : timeline->newest;
-    unsigned unit = timeline->unit;
-    while (unit < YEAR && periods_between(oldest, newest, unit) > BARS_ON_A_SCREEN)
+    struct timeline before = *timeline;
+    stretch(timeline, oldest, newest);
+    enum unit unit = timeline->slots->unit;
+    while (unit < YEAR &&
+           periods_between(timeline->oldest, timeline->newest, unit) > BARS_ON_A_SCREEN)
         unit++;
-    if (unit != timeline->unit) {
-        struct timeline finer = *timeline;
-        *timeline = (struct timeline){.total = finer.total, .unit = unit};
-        add_slots(timeline, &finer);
+    if (unit == timeline->slots->unit)
+        return;
+    struct timeline_slots coarser = {.unit = unit};
+    add_slots(&coarser, &before);
+    *timeline->slots = coarser;
+}
+
+static void count_in_slot(struct timeline *timeline, int64_t seconds)
+{
+    struct timeline_slots *slots = timeline->slots;
+    if (seconds < slots->start || seconds >= slots->end) {
+        if (seconds < timeline->oldest || seconds > timeline->newest)
+            widen(timeline, seconds, seconds);
+        int64_t period = period_of(seconds, slots->unit);
+        slots->start = start_of(period, slots->unit);
+        slots->end = start_of(period + 1, slots->unit);
+        slots->slot = slot_of(period);
     }
-    timeline->oldest = oldest;
-    timeline->newest = newest;
+    stretch(timeline, seconds, seconds);
+    slots->counts[slots->slot]++;
 }
 
-static void enter_period(struct timeline *timeline, int64_t seconds)
+/* Counts the few ids in `slots`, which are all zeros. */
+static void take_slots(struct timeline *timeline, struct timeline_slots *slots)
 {
-    if (timeline->total == 0)
-        timeline->oldest = timeline->newest = seconds;
-    if (seconds < timeline->oldest || seconds > timeline->newest)
-        widen(timeline, seconds, seconds);
-    int64_t period = period_of(seconds, timeline->unit);
-    timeline->start = start_of(period, timeline->unit);
-    timeline->end = start_of(period + 1, timeline->unit);
-    timeline->slot = slot_of(period);
+    timeline->slots = slots;
+    timeline->oldest = timeline->newest = timeline->few[0];
+    for (size_t i = 0; i < timeline->total; i++)
+        count_in_slot(timeline, timeline->few[i]);
 }
 
-void timeline_add(struct timeline *timeline, int64_t seconds)
+bool timeline_add(struct timeline *timeline, int64_t seconds)
 {
-    if (seconds < timeline->start || seconds >= timeline->end)
-        enter_period(timeline, seconds);
-    timeline->oldest = seconds < timeline->oldest ? seconds : timeline->oldest;
-    timeline->newest = seconds > timeline->newest ? seconds : timeline->newest;
-    timeline->slots[timeline->slot]++;
+    if (timeline->total < TIMELINE_FEW) {
+        if (timeline->total == 0)
+            timeline->oldest = timeline->newest = seconds;
+        stretch(timeline, seconds, seconds);
+        timeline->few[timeline->total++] = (uint32_t)seconds;
+        return true;
+    }
+    if (!timeline->slots) {
+        struct timeline_slots *slots = calloc(1, sizeof *slots);
+        if (!slots)
+            return false;
+        take_slots(timeline, slots);
+    }
+    count_in_slot(timeline, seconds);
     timeline->total++;
+    return true;
 }
 
-void timeline_merge(struct timeline *timeline, const struct timeline *other)
+bool timeline_merge(struct timeline *timeline, struct timeline *other)
 {
-    widen(timeline, other->oldest, other->newest);
-    add_slots(timeline, other);
-    timeline->total += other->total;
+    if (!timeline->slots) {
+        struct timeline smaller = *timeline;
+        *timeline = *other;
+        *other = smaller;
+    }
+    bool is_whole = true;
+    if (other->slots) {
+        widen(timeline, other->oldest, other->newest);
+        add_slots(timeline->slots, other);
+        timeline->total += other->total;
+    } else {
+        for (size_t i = 0; i < other->total; i++)
+            is_whole &= timeline_add(timeline, other->few[i]);
+    }
+    timeline_free(other);
+    return is_whole;
 }
 
 void timeline_chart(const struct timeline *timeline, struct chart *chart)
 {
-    unsigned unit = timeline->unit;
+    struct timeline whole = *timeline;
+    struct timeline_slots room = {0};
+    if (!whole.slots)
+        take_slots(&whole, &room);
+    enum unit unit = whole.slots->unit;
     *chart = (struct chart){.period = units[unit].name};
-    if (timeline->total == 0)
+    if (whole.total == 0)
         return;
 
-    int64_t first = period_of(timeline->oldest, unit);
-    chart->count = (size_t)periods_between(timeline->oldest, timeline->newest, unit);
+    int64_t first = period_of(whole.oldest, unit);
+    chart->count = (size_t)periods_between(whole.oldest, whole.newest, unit);
     for (size_t i = 0; i < chart->count; i++) {
         int64_t period = first + (int64_t)i;
         snprintf(chart->bars[i].label, sizeof chart->bars[i].label, "%.*s",
                  units[unit].label_length, calendar_utc_text(start_of(period, unit)).text);
-        chart->bars[i].count = timeline->slots[slot_of(period)];
+        chart->bars[i].count = whole.slots->counts[slot_of(period)];
     }
+}
+
+void timeline_free(struct timeline *timeline)
+{
+    free(timeline->slots);
+    *timeline = (struct timeline){0};
 }

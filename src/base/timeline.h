@@ -1,4 +1,4 @@
-/* Counts ids over time in fixed memory, for drawing as bars. */
+/* Counts ids over time in bounded memory, for drawing as bars. */
 #ifndef BASE_TIMELINE_H
 #define BASE_TIMELINE_H
 
@@ -8,18 +8,15 @@
 
 #define MAX_BARS 137 /* the years from 1970 to 2106 */
 
-/* Start it as all zeros. */
+#define TIMELINE_FEW 8
+
+/* Start it as all zeros. It allocates nothing until it has more than a few ids. */
 struct timeline {
     uint64_t total;
     int64_t oldest;
     int64_t newest;
-    unsigned unit; /* of the slots: the shortest whose bars fit on a screen */
-    uint64_t slots[MAX_BARS];
-
-    /* The period of the latest id, where the next is likely to fall. */
-    int64_t start;
-    int64_t end;
-    size_t slot;
+    uint32_t few[TIMELINE_FEW]; /* each id's time, as long as there are no slots */
+    struct timeline_slots *slots;
 };
 
 struct bar {
@@ -34,12 +31,13 @@ struct chart {
     struct bar bars[MAX_BARS];
 };
 
-/* `seconds` is an id's timestamp. */
-void timeline_add(struct timeline *timeline, int64_t seconds);
+/* `seconds` is an id's timestamp. False if memory ran out. */
+bool timeline_add(struct timeline *timeline, int64_t seconds);
 
-/* Adds the ids of another. Each must have some. */
-void timeline_merge(struct timeline *timeline, const struct timeline *other);
+/* Moves the ids of `other` over, and frees it. False if memory ran out. */
+bool timeline_merge(struct timeline *timeline, struct timeline *other);
 
 void timeline_chart(const struct timeline *timeline, struct chart *chart);
+void timeline_free(struct timeline *timeline);
 
 #endif

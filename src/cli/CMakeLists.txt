@@ -33,6 +33,8 @@ endif()
 add_library(oid_document_commands STATIC
     documents/audit.c
     documents/audit_json.c
+    documents/audit_list.c
+    documents/audit_rows.c
     documents/audit_text.c
     documents/collection_io.c
     documents/cures.c

@@ -6,6 +6,8 @@ add_library(oid_jobs STATIC
     audit/fields.c
     audit/findings.c
     audit/groups.c
+    audit/list.c
+    audit/reading.c
     catalog.c
     change.c
     examples.c

@@ -1,6 +1,7 @@
 """make_scale_data.py COUNT: writes the seeded sources of scale.bats into the current folder.
 
 make_scale_data.py --small COUNT: prints an archive of that many collections of two documents.
+make_scale_data.py --spoilt FOLDER: prints an archive of its orders, and of users that are no BSON.
 """
 import ctypes
 import gzip
@@ -106,5 +107,15 @@ def write_small(count):
         for n in range(count)}))
 
 
+def write_spoilt(folder):
+    orders = [Path(folder, "orders.bson").read_bytes()]
+    user = bson.encode({"_id": new_id()})
+    sys.stdout.buffer.write(as_archive({"users": [user, user[:4] + b"\x77" + user[5:]],
+                                        "orders": orders}))
+
+
 if __name__ == "__main__":
-    (write_small if sys.argv[1] == "--small" else write_sources)(int(sys.argv[-1]))
+    if sys.argv[1] == "--spoilt":
+        write_spoilt(sys.argv[2])
+    else:
+        (write_small if sys.argv[1] == "--small" else write_sources)(int(sys.argv[-1]))

@@ -70,6 +70,13 @@ findings() {
     done
 }
 
+@test "the list of findings is the same, and has a line for each" {
+    alike 1 audit --list "$DATA/dump.archive"
+    same "$(wc -l <out)" "$(oid audit --json "$DATA/dump.archive" | jq '[(.collections[] |
+        .duplicates, .conflicting_duplicates, .hex_strings, .string_twins, (.mixed_fields | length)),
+        (.paths[] | .dangling, .wrong_type)] | add')"
+}
+
 @test "an audit of several sources as one is the same" {
     alike 1 audit --as-one --json "$DATA"/{exports/guests.jsonl,users.bson.gz}
     prints $((COUNT + (COUNT + 8) / 9)) jq '.collections[].documents' out
@@ -160,8 +167,11 @@ findings() {
 @test "30,000 small collections take under 120 MB" {
     skip_if_sanitized
     make_data --small 30000 >small.archive
-    under_mib 114 oid audit --json --threads 2 small.archive >out
-    prints "[30000,[2]]" jq -c '.collections | [length, (map(.documents) | unique)]' out
+    for threads in 2; do
+        under_mib 114 oid audit --json --threads $threads small.archive >out
+        prints "[30000,[2]]" jq -c '.collections | [length, (map(.documents) | unique)]' out
+    done
+    prints 30000 jq '.paths | length' out
 }
 
 @test "bad values of --threads and --memory are refused" {

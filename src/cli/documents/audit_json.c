@@ -2,6 +2,7 @@
 #include "base/calendar.h"
 #include "cli/documents/audit_report.h"
 #include "cli/documents/document_io.h"
+#include "cli/documents/refs_report.h"
 #include "cli/documents/skips.h"
 
 static const char *const keys[FINDING_KINDS] = {
@@ -32,10 +33,10 @@ static void output_types_and_times(const struct findings *findings)
         output_format("%s\"%s\":%llu", i ? "," : "", value_type_alias(type->type),
                       (unsigned long long)type->ids.count);
     }
-    if (findings->timeline)
+    if (findings->timeline.total > 0)
         output_format("},\"oldest\":\"%s\",\"newest\":\"%s\"",
-                      calendar_utc_text(findings->timeline->oldest).text,
-                      calendar_utc_text(findings->timeline->newest).text);
+                      calendar_utc_text(findings->timeline.oldest).text,
+                      calendar_utc_text(findings->timeline.newest).text);
     else
         output_string("},\"oldest\":null,\"newest\":null");
 }
@@ -87,8 +88,22 @@ static void output_row(const struct audit_row *row)
     output_string("}}");
 }
 
-void audit_output_json(const struct audit *audit)
+static void output_references(const struct audit_report *report)
 {
+    output_format(",\"references_checked\":%s", report->why_no_refs ? "false" : "true");
+    if (report->why_no_refs) {
+        output_json_text(",\"references_left_out\":", report->why_no_refs);
+        return;
+    }
+    output_string(",");
+    refs_output_json(&report->audit->refs, report->catalog);
+    output_string(",");
+    refs_output_json_gaps(&report->audit->refs, report->catalog);
+}
+
+void audit_output_json(const struct audit_report *report)
+{
+    const struct audit *audit = report->audit;
     output_string("{\"collections\":[");
     for (size_t i = 0; i < audit_count(audit); i++) {
         output_string(i ? "," : "");
@@ -96,5 +111,6 @@ void audit_output_json(const struct audit *audit)
     }
     output_string("],");
     skips_output_json(&audit->skips);
+    output_references(report);
     output_string("}\n");
 }

@@ -100,8 +100,10 @@ static void report(struct scan *scan, const struct batch *batch)
     if (options[COUNT])
         return;
     if (options[HISTOGRAM]) {
-        for (size_t i = 0; i < batch->count; i++)
-            timeline_add(&timeline, objectid_timestamp(&batch->ids[i]));
+        for (size_t i = 0; i < batch->count; i++) {
+            if (!timeline_add(&timeline, objectid_timestamp(&batch->ids[i])))
+                die("out of memory");
+        }
     } else if (options[ANNOTATE] || options[LINE_NUMBER] || options[WITH_FILENAME]) {
         for (size_t i = 0; i < batch->count; i++)
             output_in_place(scan, &batch->ids[i], batch->offsets[i]);
@@ -208,6 +210,7 @@ static enum exit_status run(const struct call *call)
     if (call->options[HISTOGRAM]) {
         struct chart chart;
         timeline_chart(&timeline, &chart);
+        timeline_free(&timeline);
         output_chart(&chart, "");
     }
     return scan.total > 0 ? EXIT_DONE : EXIT_NO;

@@ -2,124 +2,8 @@
 
 #include <time.h>
 
-#define CAVEAT_ORPHANS                                                                             \
-    "With readConcernLevel=available, the orphans that a moved chunk leaves behind are read "      \
-    "too, and can count as duplicates."
 #define CAVEAT_COLLATION                                                                           \
     "Its collation may hold _ids equal whose text differs. To find those, audit the server."
-
-static void add_skip(struct audit *audit, const struct collection *collection, const char *reason)
-{
-    buffer_add(&audit->skips, &(struct skip){collection->name, "", reason}, sizeof(struct skip));
-}
-
-static bool add_to_row(struct audit_run *run, size_t number, struct failure *failure)
-{
-    struct audit *audit = run->audit;
-    const struct collection *collection = catalog_at(run->job->catalog, number)->collection;
-    if (!run->options->as_one || audit_count(audit) == 0)
-        buffer_add(&audit->rows, &(struct audit_row){.name = collection->name},
-                   sizeof(struct audit_row));
-    if (!buffer_check(&audit->rows, failure))
-        return false;
-    run->rows[number] = (uint32_t)audit_count(audit) - 1;
-    struct audit_row *row = audit_row_at(run, run->rows[number]);
-    if (collection->may_give_orphans)
-        row->caveat = CAVEAT_ORPHANS;
-    buffer_add(&row->entries, &number, sizeof number);
-    return buffer_check(&row->entries, failure);
-}
-
-static bool admit(struct audit_run *run, size_t number, bool *is_wanted, struct failure *failure)
-{
-    const struct catalog_entry *entry = catalog_at(run->job->catalog, number);
-    const struct collection *collection = entry->collection;
-    run->rows[number] = NO_ROW;
-    *is_wanted = entry->is_selected;
-    if (!entry->is_selected || !collection_has_documents(collection))
-        return true;
-    if (collection->kind == COLLECTION_TIME_SERIES && run->options->as_one) {
-        add_skip(run->audit, collection,
-                 "the _ids of a time series need not be unique; audit it by itself");
-        *is_wanted = false;
-        return true;
-    }
-    if (!add_to_row(run, number, failure))
-        return false;
-    if (entry->source->kind != SOURCE_SERVER || !collection->has_collation ||
-        collection->kind == COLLECTION_TIME_SERIES)
-        return true;
-
-    bool has_equated = false;
-    if (!audit_equate_ids(run, number, &has_equated, failure))
-        return false;
-    if (has_equated && run->options->as_one)
-        add_skip(run->audit, collection,
-                 "it has duplicates under its collation, which is not applied to joined sources");
-    return true;
-}
-
-static bool read_wanted(struct audit_run *run, const bool *wanted, bool is_later,
-                        struct failure *failure)
-{
-    struct pass pass = {
-        .skips_unwanted_sources = is_later,
-        .wanted = wanted,
-        .is_one_series = run->options->as_one,
-        .keeps_collections_whole = run->options->as_one, /* for the lines of a live one */
-        .work = audit_take_batch,
-        .context = run,
-    };
-    return pass_run(run->job, &pass, failure);
-}
-
-static bool is_only_for_refs(const struct audit_run *run, size_t number)
-{
-    return run->search && !catalog_at(run->job->catalog, number)->is_selected &&
-           refs_search_wants(run->search, number);
-}
-
-static bool read_selected(struct audit_run *run, bool *wanted, struct failure *failure)
-{
-    const struct catalog *catalog = run->job->catalog;
-    for (size_t i = 0; i < catalog_count(catalog); i++) {
-        if (!admit(run, i, &wanted[i], failure))
-            return false;
-        wanted[i] |= is_only_for_refs(run, i) && catalog_at(catalog, i)->source->is_pipe;
-    }
-    return read_wanted(run, wanted, false, failure);
-}
-
-/* These have a pass of their own, so that the audit can go on if they cannot be read. */
-static bool read_other_targets(struct audit_run *run, bool *wanted, struct failure *failure)
-{
-    const struct catalog *catalog = run->job->catalog;
-    bool has_any = false;
-    for (size_t i = 0; i < catalog_count(catalog); i++) {
-        wanted[i] = is_only_for_refs(run, i) && !catalog_at(catalog, i)->source->is_pipe;
-        has_any |= wanted[i];
-    }
-    if (!has_any || read_wanted(run, wanted, true, failure))
-        return true;
-    if (run->options->is_strict || failure->kind == FAILURE_MEMORY ||
-        failure->cure == CURE_MOVE_TEMPORARY_FILES)
-        return false;
-    run->audit->has_refs_failed = true;
-    run->audit->refs_failure = *failure;
-    refs_search_free(run->search);
-    run->search = NULL;
-    return true;
-}
-
-static bool read_documents(struct audit_run *run, struct failure *failure)
-{
-    bool *wanted = calloc(catalog_count(run->job->catalog), sizeof *wanted);
-    if (!wanted)
-        return failure_memory(failure);
-    bool is_read = read_selected(run, wanted, failure) && read_other_targets(run, wanted, failure);
-    free(wanted);
-    return is_read;
-}
 
 static bool needs_collation(const struct audit_run *run, const struct audit_row *row)
 {
@@ -141,8 +25,11 @@ static bool finish_row(const struct audit_run *run, size_t number)
     bool is_whole = true;
     for (size_t i = 0; i < run->job->workspace.threads; i++) {
         struct findings **own = run->workers[i].findings;
-        if (own && own[number])
-            is_whole &= findings_merge(findings, own[number], audit_duplicate_limit(run, number));
+        if (!own || !own[number])
+            continue;
+        is_whole &= findings_merge(findings, own[number], audit_duplicate_limit(run, number));
+        free(own[number]);
+        own[number] = NULL;
     }
     for (size_t i = 0; i < BUFFER_COUNT(findings->id_types, struct id_type); i++)
         examples_merge(&findings->first_of_types, MANY_EXAMPLES,
@@ -169,6 +56,29 @@ static bool finish(struct audit_run *run, struct failure *failure)
     return buffer_check(&run->audit->skips, failure);
 }
 
+static bool count_broken_references(const struct audit_run *run, struct failure *failure)
+{
+    const struct catalog *catalog = run->job->catalog;
+    const struct refs *refs = &run->audit->refs;
+    size_t *counts = calloc(catalog_count(catalog), sizeof *counts);
+    if (!counts)
+        return failure_memory(failure);
+    for (size_t i = 0; i < refs_count(refs); i++)
+        counts[refs_at(refs, i)->collection] += refs_faults_of(refs_at(refs, i)) > 0;
+    for (size_t row = 0; row < audit_count(run->audit); row++)
+        audit_row_at(run, row)->broken_references =
+            counts[catalog_at(catalog, audit_first_entry(run, row))->namesake];
+    free(counts);
+    return true;
+}
+
+static bool finish_refs(struct audit_run *run, struct failure *failure)
+{
+    run->audit->has_refs = true;
+    return refs_search_finish(run->search, &run->audit->refs, failure) &&
+           count_broken_references(run, failure);
+}
+
 static bool start_grouping(struct audit_run *run, struct failure *failure)
 {
     const struct job *job = run->job;
@@ -190,13 +100,12 @@ static bool run_steps(struct audit_run *run, struct failure *failure)
     if (!run->rows)
         return failure_memory(failure);
     run->workers = pass_states(job, sizeof *run->workers, failure);
-    if (!run->workers || !start_grouping(run, failure) || !read_documents(run, failure) ||
+    if (!run->workers || !start_grouping(run, failure) || !audit_read(run, failure) ||
         !grouping_visit(run->grouping, audit_take_group, run, failure))
         return false;
-    run->audit->has_refs = run->search != NULL;
-    if (run->search && !refs_search_finish(run->search, &run->audit->refs, failure))
+    if (!finish(run, failure) || (run->search && !finish_refs(run, failure)))
         return false;
-    return finish(run, failure);
+    return !run->list || audit_report_list(run, failure);
 }
 
 /* Returns how many documents it has seen and not handed on. */
@@ -229,6 +138,8 @@ static uint64_t free_worker(struct audit_worker *worker, size_t row_count)
     buffer_free(&worker->rank);
     buffer_free(&worker->places);
     buffer_free(&worker->example);
+    buffer_free(&worker->list_key);
+    free(worker->setback);
     return documents;
 }
 
@@ -236,7 +147,15 @@ bool audit_run(const struct job *job, const struct audit_options *options, struc
                struct failure *failure)
 {
     *audit = (struct audit){0};
-    struct audit_run run = {.job = job, .options = options, .audit = audit, .now = time(NULL)};
+    struct job rest = *job;
+    struct audit_run run = {.job = &rest, .options = options, .audit = audit, .now = time(NULL)};
+    if (options->on_finding) {
+        size_t list_memory = job->workspace.memory / 4;
+        rest.workspace.memory -= list_memory;
+        run.list = sorter_new(list_memory, failure);
+        if (!run.list)
+            return false;
+    }
     bool is_done = run_steps(&run, failure);
 
     uint64_t documents = 0;
@@ -244,6 +163,7 @@ bool audit_run(const struct job *job, const struct audit_options *options, struc
         documents += free_worker(&run.workers[i], audit_count(audit));
     free(run.workers);
     free(run.rows);
+    sorter_free(run.list);
     refs_search_free(run.search);
     if (run.grouping)
         grouping_free(run.grouping);

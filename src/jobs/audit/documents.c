@@ -31,19 +31,40 @@ static void offer_here(const struct visit *visit, struct examples *list, size_t 
     audit_offer(visit->worker, list, limit, id, field);
 }
 
+static void rank_in_order(const struct visit *visit)
+{
+    struct pass_order order = pass_order(visit->task);
+    visit->worker->rank.length = 0;
+    buffer_add(&visit->worker->rank, &order, sizeof order);
+}
+
+static bool list_here(const struct visit *visit, enum finding_kind kind, struct span path,
+                      struct failure *failure)
+{
+    const struct audit_run *run = visit->run;
+    if (!run->list)
+        return true;
+    struct listed_finding finding = {.row = audit_row_at(run, visit->holder.row),
+                                     .kind = kind,
+                                     .id = visit->worker->outline.id,
+                                     .path = path};
+    rank_in_order(visit);
+    audit_add_place(run, visit->worker, &visit->holder);
+    return audit_list(run, visit->worker, &finding, failure);
+}
+
 /* A worker meets documents in their order, so only its first few can rank first. */
 static void count_in_order(const struct visit *visit, struct finding *finding, size_t limit,
                            struct value id, struct span field)
 {
     if (finding->count++ >= limit)
         return;
-    struct pass_order order = pass_order(visit->task);
-    visit->worker->rank.length = 0;
-    buffer_add(&visit->worker->rank, &order, sizeof order);
+    rank_in_order(visit);
     offer_here(visit, &finding->examples, limit, id, field);
 }
 
-static void count_by_id(const struct visit *visit, enum finding_kind kind, struct span id_bytes)
+static bool count_by_id(const struct visit *visit, enum finding_kind kind, struct span id_bytes,
+                        struct failure *failure)
 {
     struct finding *finding = &visit->findings->found[kind];
     struct buffer *rank = &visit->worker->rank;
@@ -54,16 +75,20 @@ static void count_by_id(const struct visit *visit, enum finding_kind kind, struc
     record_add_number(rank, visit->holder.position, RECORD_POSITION_SIZE);
     if (examples_wants(&finding->examples, FEW_EXAMPLES, buffer_span(rank)))
         offer_here(visit, &finding->examples, FEW_EXAMPLES, visit->worker->outline.id, SPAN(""));
+    return list_here(visit, kind, SPAN(""), failure);
 }
 
 static bool count_bad_text(const struct visit *visit, struct failure *failure)
 {
     const struct outline *outline = &visit->worker->outline;
     struct buffer path = {0};
-    if (bad_text_find(&path, outline->document))
+    bool is_found = bad_text_find(&path, outline->document);
+    bool is_whole = buffer_check(&path, failure);
+    if (is_found && is_whole) {
         count_in_order(visit, &visit->findings->found[BAD_TEXT], FEW_EXAMPLES, outline->id,
                        buffer_span(&path));
-    bool is_whole = buffer_check(&path, failure);
+        is_whole = list_here(visit, BAD_TEXT, buffer_span(&path), failure);
+    }
     buffer_free(&path);
     return is_whole;
 }
@@ -80,16 +105,15 @@ static bool count_id(const struct visit *visit, struct failure *failure)
     if (outline->id.type != BSON_TYPE_OID) {
         if (outline->id_node != OUTLINE_TOP &&
             outline_at(outline, outline->id_node)->form == ID_STRING)
-            count_by_id(visit, HEX_STRINGS, value_text(outline->id));
+            return count_by_id(visit, HEX_STRINGS, value_text(outline->id), failure);
         return true;
     }
-    if (!findings->timeline && !(findings->timeline = calloc(1, sizeof *findings->timeline)))
-        return failure_memory(failure);
     struct span bytes = outline->id.bytes;
     int64_t seconds = (int64_t)record_take_number(&bytes, sizeof(uint32_t));
-    timeline_add(findings->timeline, seconds);
+    if (!timeline_add(&findings->timeline, seconds))
+        return failure_memory(failure);
     if (seconds < START_OF_2009 || seconds > visit->run->now + SECONDS_PER_DAY)
-        count_by_id(visit, IMPLAUSIBLE_TIMES, outline->id.bytes);
+        return count_by_id(visit, IMPLAUSIBLE_TIMES, outline->id.bytes, failure);
     return true;
 }
 
@@ -109,6 +133,32 @@ static struct path_counts *counts_at(struct audit_worker *worker, uint32_t path)
     return *counts;
 }
 
+/* The path comes from the outline, since it may lie past the limit of the table of paths. */
+static void append_path(struct buffer *out, const struct outline *outline, const struct node *node)
+{
+    if (node->parent != OUTLINE_TOP)
+        append_path(out, outline, outline_at(outline, node->parent));
+    if (node->is_element)
+        return;
+    if (node->parent != OUTLINE_TOP)
+        buffer_add_byte(out, '.');
+    buffer_add_span(out, node->has_id_key ? SPAN(PATH_ANY_ID) : outline_name(outline, node));
+}
+
+static bool count_object(const struct visit *visit, const struct node *node,
+                         struct failure *failure)
+{
+    visit->findings->found[IDS_AS_OBJECTS].count++;
+    if (!visit->run->list)
+        return true;
+    struct buffer path = {0};
+    append_path(&path, &visit->worker->outline, node);
+    bool is_listed = buffer_check(&path, failure) &&
+                     list_here(visit, IDS_AS_OBJECTS, buffer_span(&path), failure);
+    buffer_free(&path);
+    return is_listed;
+}
+
 static bool count_fields(const struct visit *visit, struct failure *failure)
 {
     struct audit_worker *worker = visit->worker;
@@ -116,8 +166,8 @@ static bool count_fields(const struct visit *visit, struct failure *failure)
     for (uint32_t i = 0; i < outline_count(outline); i = outline_next(outline, i)) {
         const struct node *node = outline_at(outline, i);
         uint32_t path = path_of_node(&worker->finder, i);
-        if (node->form == ID_OBJECT)
-            visit->findings->found[IDS_AS_OBJECTS].count++;
+        if (node->form == ID_OBJECT && !count_object(visit, node, failure))
+            return false;
         if (node->form == ID_NONE || path == NO_PATH)
             continue;
         struct path_counts *counts = counts_at(worker, path);
@@ -202,15 +252,10 @@ static bool take_document(struct visit *visit, const struct document *document,
     return !outline->id.type || add_holder(visit, failure);
 }
 
-bool audit_take_batch(void *context, const struct task *task, struct failure *failure)
+bool audit_take_batch(struct audit_run *run, const struct task *task, struct failure *failure)
 {
-    struct audit_run *run = context;
     struct audit_worker *worker = &run->workers[task->worker];
-    if (batch_count(task->batch) == 0)
-        return buffer_check(&task->batch->entries, failure);
     uint32_t row = run->rows[task->collection];
-    if (row == NO_ROW)
-        return refs_search_take_batch(run->search, task, failure);
     if (run->search && !refs_search_start_batch(run->search, task, failure))
         return false;
     struct visit visit = {

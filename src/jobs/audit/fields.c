@@ -25,10 +25,8 @@ static bool merge_counts(const struct audit_run *run, uint32_t path, struct path
 static bool show_object(struct findings *findings, struct span example, struct span path)
 {
     struct buffer out = {0};
-    struct cursor place;
-    cursor_start(&place, document_get(example, SPAN("places")).bytes);
-    if (cursor_next(&place))
-        findings_build_example(&out, document_get(example, SPAN("_id")), path, place.value.bytes);
+    findings_build_example(&out, document_get(example, SPAN("_id")), path,
+                           findings_first_place(example));
     struct examples *list = &findings->found[IDS_AS_OBJECTS].examples;
     examples_offer(list, MANY_EXAMPLES, path, buffer_span(&out));
     bool is_whole = !out.failed && !examples_has_failed(list);

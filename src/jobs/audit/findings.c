@@ -56,12 +56,7 @@ bool findings_merge(struct findings *findings, struct findings *other, size_t du
     for (size_t kind = 0; kind < FINDING_KINDS; kind++)
         is_whole &= merge_finding(&findings->found[kind], &other->found[kind],
                                   kind <= CONFLICTING_DUPLICATES ? duplicate_limit : FEW_EXAMPLES);
-    if (findings->timeline && other->timeline) {
-        timeline_merge(findings->timeline, other->timeline);
-    } else if (other->timeline) {
-        findings->timeline = other->timeline;
-        other->timeline = NULL;
-    }
+    is_whole &= timeline_merge(&findings->timeline, &other->timeline);
     findings_free(other);
     return is_whole;
 }
@@ -89,7 +84,7 @@ void findings_free(struct findings *findings)
     buffer_free(&findings->id_types);
     buffer_free(&findings->odd_fields);
     examples_free(&findings->first_of_types);
-    free(findings->timeline);
+    timeline_free(&findings->timeline);
     *findings = (struct findings){0};
 }
 
@@ -106,4 +101,9 @@ void findings_build_example(struct buffer *out, struct value id, struct span fie
         build_element(out, i, document_value(document_take(&places)));
     build_end_document(out, list);
     build_end_document(out, example);
+}
+
+struct span findings_first_place(struct span example)
+{
+    return document_get(document_get(example, SPAN("places")).bytes, SPAN("0")).bytes;
 }

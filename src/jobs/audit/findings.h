@@ -25,7 +25,8 @@ enum finding_kind {
     IMPLAUSIBLE_TIMES,      /* ObjectId _ids from before 2009, or over a day ahead */
     IDS_AS_OBJECTS,         /* values, anywhere, that are ids stored as subdocuments */
     BAD_TEXT,               /* documents with text that is not UTF-8 */
-    FINDING_KINDS
+    FINDING_KINDS,
+    MIXED_FIELD = FINDING_KINDS /* a path, which is not counted with those but is an odd_field */
 };
 
 /* The _ids of one type. The one example is the first. */
@@ -52,7 +53,7 @@ struct findings {
     uint64_t documents;
     struct buffer id_types; /* in the order of their numbers */
     struct finding found[FINDING_KINDS];
-    struct timeline *timeline; /* of the ObjectId _ids, or NULL if there are none */
+    struct timeline timeline; /* of the ObjectId _ids */
 
     /* These are filled in at the end. */
     struct examples first_of_types; /* the examples of id_types, in the documents' order */
@@ -75,5 +76,8 @@ void findings_free(struct findings *findings);
  */
 void findings_build_example(struct buffer *out, struct value id, struct span field,
                             struct span places);
+
+/* The example must have a place. */
+struct span findings_first_place(struct span example);
 
 #endif

@@ -7,6 +7,10 @@
 
 #define MAX_PLACES 10 /* of one example */
 
+/* A duplicate in the list has more, unless its _id is huge. */
+#define MAX_LISTED_PLACES 1000
+#define MAX_LISTED_BYTES ((size_t)256 << 10)
+
 struct visit {
     const struct audit_run *run;
     struct audit_worker *worker;
@@ -69,24 +73,72 @@ static void rank_duplicate(const struct visit *visit, const struct holder *holde
     buffer_add_span(rank, visit->key);
 }
 
-static void count_duplicate(const struct visit *visit, struct finding *finding)
+static void add_places(const struct visit *visit, const struct copies *copies)
+{
+    for (struct span records = buffer_span(&copies->records); records.length > 0;) {
+        struct holder holder = take_holder(visit, &records);
+        audit_add_place(visit->run, visit->worker, &holder);
+    }
+}
+
+static bool count_duplicate(const struct visit *visit, struct findings *findings,
+                            enum finding_kind kind, struct failure *failure)
 {
     struct audit_worker *worker = visit->worker;
+    struct finding *finding = &findings->found[kind];
     struct holder first = first_holder(visit, &worker->copies);
     size_t limit = audit_duplicate_limit(visit->run, first.row);
     finding->count++;
     rank_duplicate(visit, &first);
-    if (!examples_wants(&finding->examples, limit, buffer_span(&worker->rank)))
-        return;
-    for (struct span records = buffer_span(&worker->copies.records); records.length > 0;) {
-        struct holder holder = take_holder(visit, &records);
-        audit_add_place(visit->run, worker, &holder);
+    if (examples_wants(&finding->examples, limit, buffer_span(&worker->rank))) {
+        add_places(visit, &worker->copies);
+        offer(visit, finding, limit, &first);
     }
-    offer(visit, finding, limit, &first);
+    if (!visit->run->list)
+        return true;
+
+    struct shaped_id room;
+    struct listed_finding listed = {audit_row_at(visit->run, first.row),
+                                    kind,
+                                    id_of(&room, visit, &first),
+                                    SPAN(""),
+                                    worker->copies.count,
+                                    SPAN("")};
+    add_places(visit, &worker->copies);
+    return audit_list(visit->run, worker, &listed, failure);
 }
 
-static void count_twins(const struct visit *visit, struct finding *finding,
-                        const struct copies *twins, const struct copies *others)
+static void rank_twin(const struct visit *visit, const struct holder *twin)
+{
+    visit->worker->rank.length = 0;
+    buffer_add_span(&visit->worker->rank, visit->key);
+    buffer_add_span(&visit->worker->rank, twin->spelling);
+}
+
+static bool list_if_twin(const struct visit *visit, struct span record, struct failure *failure)
+{
+    struct holder holder = read_holder(visit, record);
+    if (*holder.spelling.data == SPELLING_PLAIN)
+        return true;
+    struct shaped_id room;
+    rank_twin(visit, &holder);
+    audit_add_place(visit->run, visit->worker, &holder);
+    return audit_list_if_twin(visit->run, visit->worker, &holder, id_of(&room, visit, &holder),
+                              failure);
+}
+
+static bool list_partner(const struct visit *visit, const struct holder *twin,
+                         const struct holder *other, struct failure *failure)
+{
+    rank_twin(visit, twin);
+    if (!audit_row_is_live(visit->run, twin->row))
+        audit_add_place(visit->run, visit->worker, other);
+    return audit_list_partner(visit->run, visit->worker, twin->row, failure);
+}
+
+static bool count_twins(const struct visit *visit, struct finding *finding,
+                        const struct copies *twins, const struct copies *others,
+                        struct failure *failure)
 {
     struct audit_worker *worker = visit->worker;
     struct holder other = first_holder(visit, others);
@@ -94,17 +146,17 @@ static void count_twins(const struct visit *visit, struct finding *finding,
     struct span records = buffer_span(&twins->records);
     for (int index = 0; index < FEW_EXAMPLES && records.length > 0; index++) {
         struct holder twin = take_holder(visit, &records);
-        worker->rank.length = 0;
-        buffer_add_span(&worker->rank, visit->key);
-        buffer_add_span(&worker->rank, twin.spelling);
+        rank_twin(visit, &twin);
         buffer_add_byte(&worker->rank, index);
         if (!examples_wants(&finding->examples, FEW_EXAMPLES, buffer_span(&worker->rank)))
-            return;
+            break;
         audit_add_place(visit->run, worker, &twin);
         if (!audit_row_is_live(visit->run, twin.row))
             audit_add_place(visit->run, worker, &other);
         offer(visit, finding, FEW_EXAMPLES, &twin);
     }
+    struct holder first = first_holder(visit, twins);
+    return !visit->run->list || list_partner(visit, &first, &other, failure);
 }
 
 static bool count_copies(struct visit *visit, struct failure *failure)
@@ -116,18 +168,21 @@ static bool count_copies(struct visit *visit, struct failure *failure)
         audit_findings_for(visit->run, worker, first_holder(visit, copies).row);
     if (!findings)
         return failure_memory(failure);
-    if (copies->count > 1)
-        count_duplicate(visit, &findings->found[DUPLICATES]);
-    if (copies->differ)
-        count_duplicate(visit, &findings->found[CONFLICTING_DUPLICATES]);
+    if (copies->count > 1 && !count_duplicate(visit, findings, DUPLICATES, failure))
+        return false;
+    if (copies->differ && !count_duplicate(visit, findings, CONFLICTING_DUPLICATES, failure))
+        return false;
     if (first->count == 0)
         return true;
 
-    count_twins(visit, &findings->found[STRING_TWINS], copies, first);
-    if (!visit->has_twins && *first_holder(visit, first).spelling.data != SPELLING_PLAIN)
-        count_twins(visit, &findings->found[STRING_TWINS], first, copies);
+    struct finding *twins = &findings->found[STRING_TWINS];
+    if (!count_twins(visit, twins, copies, first, failure))
+        return false;
+    if (visit->has_twins)
+        return true;
     visit->has_twins = true;
-    return true;
+    return *first_holder(visit, first).spelling.data == SPELLING_PLAIN ||
+           count_twins(visit, twins, first, copies, failure);
 }
 
 static bool end_spelling(struct visit *visit, bool ends_row, struct failure *failure)
@@ -149,6 +204,12 @@ static bool end_spelling(struct visit *visit, bool ends_row, struct failure *fai
     return true;
 }
 
+static bool has_room(const struct audit_run *run, const struct copies *copies)
+{
+    return copies->count < MAX_PLACES || (run->list && copies->count < MAX_LISTED_PLACES &&
+                                          copies->records.length < MAX_LISTED_BYTES);
+}
+
 static bool add_holder(struct visit *visit, struct span record, struct failure *failure)
 {
     struct copies *copies = &visit->worker->copies;
@@ -162,10 +223,13 @@ static bool add_holder(struct visit *visit, struct span record, struct failure *
             return false;
     }
     copies->differ |= is_first_to_differ;
-    if (copies->count++ < MAX_PLACES || is_first_to_differ) {
+    if (has_room(visit->run, copies) || is_first_to_differ) {
         record_add_number(&copies->records, record.length, LENGTH_SIZE);
         buffer_add_span(&copies->records, record);
     }
+    copies->count++;
+    if (visit->run->list && !list_if_twin(visit, record, failure))
+        return false;
     return buffer_check(&copies->records, failure);
 }
 

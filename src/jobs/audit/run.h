@@ -1,10 +1,12 @@
 /* What the steps of an audit share:
  *
+ *     reading.c     chooses the collections, and runs the passes over them
  *     collation.c   asks a server which _ids its collations hold equal
  *     documents.c   counts what one document shows, and makes a record of its _id
  *     groups.c      finds duplicates and twins among the records with one key
  *     fields.c      finds the paths that hold ids in more than one form
  *     offers.c      makes the examples for those three
+ *     list.c        sorts every finding, if all are asked for
  *     audit.c       runs those in turn, and merges what the workers found
  */
 #ifndef JOBS_AUDIT_RUN_H
@@ -12,6 +14,7 @@
 
 #include "document/id_key.h"
 #include "grouping/grouping.h"
+#include "grouping/sorter.h"
 #include "jobs/audit/audit.h"
 #include "jobs/refs/search.h"
 
@@ -48,6 +51,12 @@ struct path_counts {
     struct finding objects;
 };
 
+/* Why a collection that is wanted only for references cannot be read. */
+struct setback {
+    struct pass_order order;
+    struct failure failure;
+};
+
 struct audit_worker {
     PASS_STATE struct findings **findings; /* for each row, or NULL where it has seen nothing */
     struct buffer path_counts;             /* a pointer for each path, NULL in the same way */
@@ -60,6 +69,8 @@ struct audit_worker {
     struct buffer rank;
     struct buffer places;
     struct buffer example;
+    struct buffer list_key;
+    struct setback *setback; /* the first that it has met, or NULL */
 };
 
 /* _ids that a collation holds equal. Each stands for the first of its group. */
@@ -79,6 +90,7 @@ struct audit_run {
     struct path_table paths; /* its collections are the catalog's, or with as_one the first */
     struct grouping *grouping;
     struct refs_search *search; /* NULL without references */
+    struct sorter *list;        /* NULL unless every finding is asked for */
     struct audit_worker *workers;
 };
 
@@ -124,10 +136,29 @@ bool audit_equate_ids(struct audit_run *run, size_t collection, bool *has_any,
 bool audit_find_equated(const struct audit_run *run, struct audit_worker *worker, size_t collection,
                         struct value *id, struct failure *failure);
 
-bool audit_take_batch(void *run, const struct task *task, struct failure *failure);
+/* Makes the rows, and reads all that is wanted. It drops the search if that must be given up. */
+bool audit_read(struct audit_run *run, struct failure *failure);
+
+/* The batch is of a collection that has a row. */
+bool audit_take_batch(struct audit_run *run, const struct task *task, struct failure *failure);
 group_visitor audit_take_group;
 
 /* Moves the workers' counts by path into the rows. False if memory ran out. */
 bool audit_report_fields(struct audit_run *run);
+
+/* The next three are for a run with a list. They add to it with the worker's `rank` and `places`,
+ * and empty the latter. The finding's own `places` is not read. */
+bool audit_list(const struct audit_run *run, struct audit_worker *worker,
+                const struct listed_finding *finding, struct failure *failure);
+
+/* Whether a holder is a twin shows only later in its group. So each that may be one is added, and
+ * it counts if a partner is added with the same rank, before or after. */
+bool audit_list_if_twin(const struct audit_run *run, struct audit_worker *worker,
+                        const struct holder *holder, struct value id, struct failure *failure);
+bool audit_list_partner(const struct audit_run *run, struct audit_worker *worker, uint32_t row,
+                        struct failure *failure);
+
+/* Adds the rows' mixed fields, and gives the whole list to on_finding. */
+bool audit_report_list(const struct audit_run *run, struct failure *failure);
 
 #endif
