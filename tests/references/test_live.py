@@ -161,7 +161,7 @@ def writer(database):
                 database[name].insert_many(with_ids(parents))
             database.posts.insert_many({"_id": parent, "user": parent, "author": parent}
                                        for parent in parents)
-            old = {"_id": {"$in": ids(5, series - 1)}}
+            old = {"_id": {"$in": ids(4, series - 1)}}  # the fifth stays
             if series % 2:
                 database.posts.delete_many(old)
             else:

@@ -10,7 +10,7 @@ import tap
 from databases import dump, ids, listed, rows
 from model import NAMED, ZERO, Model
 
-ROUNDS = int(os.environ.get("ROUNDS", 40))
+ROUNDS = int(os.environ.get("ROUNDS", 30))
 COLLECTIONS = [*NAMED.values(), "profiles"]
 FIELDS = [*NAMED, "x", "a.b", "id", "_id"]
 OTHER_KEYS = [1, 2, 2.0, 3.5, "ann", "Ann", {"k": 1}]

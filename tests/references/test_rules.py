@@ -115,6 +115,12 @@ def test_a_dbref_is_sought_only_where_it_points():
     tap.same(said_of(database, "posts", "x.$id"), ("convention", ["orgs", "users"], 1, 0, 2))
 
 
+def test_a_lone_file_s_dbrefs_do_not_dangle_into_the_rest_of_its_database():
+    parents = [{"$ref": "comments", "$id": A[0]}, {"$ref": "posts", "$id": B[0]}]
+    dump("app", {"comments": [{"_id": own, "x": parent} for own, parent in zip(A, parents)]})
+    tap.same([summary(row) for row in rows("app/comments.bson").values()], ["unknown"])
+
+
 def test_chunks_belong_to_the_files_of_their_bucket_alone():
     tap.same(judged("files_id", A, "art.chunks", **{"art.files": B, "fs.files": A}),
              ("convention", ["art.files"], 0, 0, 20))

@@ -196,6 +196,19 @@ static bool is_target_unread(const struct evidence *evidence)
            (named != NO_NAME && evidence->search->members[named].collection == NO_COLLECTION);
 }
 
+/* Some DBRefs point into the loose files, and some at collections that may just not be given. */
+static bool points_past_loose_files(const struct evidence *evidence)
+{
+    bool has_present = false;
+    bool has_absent = false;
+    for (size_t t = 0; t < evidence->tally_count; t++) {
+        has_present |= evidence->tallies[t]->pin < PIN_ABSENT;
+        has_absent |= evidence->tallies[t]->pin == PIN_ABSENT;
+    }
+    return has_present && has_absent &&
+           entry_of(evidence->search, evidence->row->collection)->source->is_loose;
+}
+
 /* ---- The rules. Each gives the row its targets and returns true, or does neither. */
 
 /* A DBRef's $ref, and GridFS's files_id. */
@@ -278,6 +291,8 @@ static bool by_name(const struct evidence *evidence)
 
 static enum ref_basis find_basis(const struct evidence *evidence)
 {
+    if (points_past_loose_files(evidence))
+        return BASIS_NONE;
     if (by_convention(evidence))
         return BASIS_CONVENTION;
     if (is_target_unread(evidence) || is_id_as_text(evidence) || is_seldom_copied(evidence))
