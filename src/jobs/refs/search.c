@@ -90,10 +90,12 @@ static bool merge_worker(struct refs_search *search, const struct refs_worker *w
                          struct failure *failure)
 {
     search->refs->unchecked += worker->unchecked;
-    for (size_t i = 0; worker->id_counts && i < catalog_count(search->job->catalog); i++) {
-        search->members[i].ids.objectids += worker->id_counts[i].objectids;
-        search->members[i].ids.strings += worker->id_counts[i].strings;
-        search->members[i].ids.others += worker->id_counts[i].others;
+    for (size_t i = 0; i < BUFFER_COUNT(worker->stints, struct stint); i++) {
+        const struct stint *stint = &BUFFER_ITEMS(worker->stints, struct stint)[i];
+        struct id_counts *ids = &search->members[stint->collection].ids;
+        ids->objectids += stint->ids.objectids;
+        ids->strings += stint->ids.strings;
+        ids->others += stint->ids.others;
     }
     for (size_t i = 0; i < names_count(&worker->sharings); i++) {
         if (names_add(&search->sharings, 0, names_at(&worker->sharings, i)->text) == NO_NAME)
@@ -155,7 +157,7 @@ static void free_worker(struct refs_worker *worker)
     buffer_free(&worker->declarations);
     buffer_free(&worker->has_values);
     buffer_free(&worker->undeclared);
-    free(worker->id_counts);
+    buffer_free(&worker->stints);
     buffer_free(&worker->holders);
     buffer_free(&worker->holding);
     buffer_free(&worker->touched);

@@ -77,6 +77,12 @@ struct id_counts {
     uint64_t others;
 };
 
+/* A run of one worker's batches in one collection. */
+struct stint {
+    size_t collection;
+    struct id_counts ids;
+};
+
 struct refs_worker {
     /* For the pass. */
     PASS_STATE struct outline outline;
@@ -86,10 +92,10 @@ struct refs_worker {
     struct buffer record;
     size_t collection; /* of the batch in hand, or NO_COLLECTION if it takes no part */
     bool is_selected;
-    struct buffer declarations;  /* of uint32_t: the indexes of that collection's */
-    struct buffer has_values;    /* a byte for each path */
-    struct buffer undeclared;    /* of uint64_t: the values at each path that is declared as none */
-    struct id_counts *id_counts; /* for each collection */
+    struct buffer declarations; /* of uint32_t: the indexes of that collection's */
+    struct buffer has_values;   /* a byte for each path */
+    struct buffer undeclared;   /* of uint64_t: the values at each path that is declared as none */
+    struct buffer stints;       /* the last is for the batch in hand */
     uint64_t unchecked;
 
     /* For the group in hand. */
@@ -115,7 +121,7 @@ struct member {
     bool has_live_part;  /* some entry of its name can */
     bool has_other_part; /* some entry of its name cannot */
     bool is_declared_target;
-    bool shares;   /* some of its _ids with another collection of its database */
+    bool shares; /* some of its _ids with another collection of its database */
     uint64_t times_named;
     struct id_counts ids;
 };

@@ -162,6 +162,12 @@ ALWAYS_INLINE bool is_to_record(const struct visit *visit, uint32_t path, path_t
             !find_declaration(visit, test, visit->outline, node, &index));
 }
 
+static struct stint *last_stint(const struct refs_worker *worker)
+{
+    return &BUFFER_ITEMS(worker->stints,
+                         struct stint)[BUFFER_COUNT(worker->stints, struct stint) - 1];
+}
+
 static void count_id(struct id_counts *counts, const struct outline *outline)
 {
     if (outline->id.type == BSON_TYPE_OID)
@@ -179,7 +185,7 @@ bool refs_search_take_document(struct refs_search *search, const struct path_sea
     if (worker->collection == NO_COLLECTION)
         return true;
     const struct visit visit = {search, worker, paths->task->worker, outline};
-    count_id(&worker->id_counts[worker->collection], outline);
+    count_id(&last_stint(worker)->ids, outline);
 
     for (uint32_t i = 0; i < outline_count(outline); i = outline_next(outline, i)) {
         const struct node *node = outline_at(outline, i);
@@ -211,14 +217,16 @@ bool refs_search_start_batch(struct refs_search *search, const struct task *task
     struct refs_worker *worker = &search->workers[task->worker];
     const struct catalog *catalog = search->job->catalog;
     size_t declaration_count = refs_declaration_count(search->options);
-    if (!worker->id_counts) {
-        worker->id_counts = calloc(catalog_count(catalog), sizeof *worker->id_counts);
+    worker->collection = search->members[task->collection].collection;
+    if (worker->collection != NO_COLLECTION &&
+        (worker->stints.length == 0 || last_stint(worker)->collection != worker->collection))
+        buffer_add(&worker->stints, &(struct stint){.collection = worker->collection},
+                   sizeof(struct stint));
+    if (worker->undeclared.length == 0)
         buffer_add_zeros(&worker->undeclared, declaration_count * sizeof(uint64_t));
-    }
-    if (!worker->id_counts || worker->undeclared.failed)
+    if (worker->stints.failed || worker->undeclared.failed)
         return failure_memory(failure);
 
-    worker->collection = search->members[task->collection].collection;
     worker->is_selected = catalog_at(catalog, task->collection)->is_selected;
     worker->declarations.length = 0;
     for (uint32_t i = 0; i < declaration_count; i++) {
