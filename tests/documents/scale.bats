@@ -167,7 +167,7 @@ findings() {
 @test "30,000 small collections take under 120 MB" {
     skip_if_sanitized
     make_data --small 30000 >small.archive
-    for threads in 2; do
+    for threads in 2 16; do
         under_mib 114 oid audit --json --threads $threads small.archive >out
         prints "[30000,[2]]" jq -c '.collections | [length, (map(.documents) | unique)]' out
     done

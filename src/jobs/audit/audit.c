@@ -39,19 +39,38 @@ static bool finish_row(const struct audit_run *run, size_t number)
     return is_whole && !examples_has_failed(&findings->first_of_types);
 }
 
-static bool finish(struct audit_run *run, struct failure *failure)
+/* Whether memory ran out for an example. */
+static bool has_worker_failed(const struct audit_run *run)
 {
     for (size_t i = 0; i < run->job->workspace.threads; i++) {
         const struct audit_worker *worker = &run->workers[i];
         if (worker->rank.failed || worker->places.failed || worker->example.failed)
-            return failure_memory(failure);
+            return true;
     }
+    return false;
+}
+
+/* This comes before the groups, which can then have the memory that it frees. */
+static bool gather_counts(struct audit_run *run, struct failure *failure)
+{
+    if (has_worker_failed(run))
+        return failure_memory(failure);
+    bool is_whole = audit_report_fields(run);
+    for (size_t i = 0; i < run->job->workspace.threads; i++) {
+        is_whole &= audit_hand_in(run, &run->workers[i]);
+        audit_free_path_counts(&run->workers[i]);
+    }
+    return is_whole || failure_memory(failure);
+}
+
+static bool finish(struct audit_run *run, struct failure *failure)
+{
+    if (has_worker_failed(run))
+        return failure_memory(failure);
     for (size_t row = 0; row < audit_count(run->audit); row++) {
         if (!finish_row(run, row))
             return failure_memory(failure);
     }
-    if (!audit_report_fields(run))
-        return failure_memory(failure);
     catalog_append_skips(run->job->catalog, &run->audit->skips);
     return buffer_check(&run->audit->skips, failure);
 }
@@ -100,7 +119,9 @@ static bool run_steps(struct audit_run *run, struct failure *failure)
     if (!run->rows)
         return failure_memory(failure);
     run->workers = pass_states(job, sizeof *run->workers, failure);
-    if (!run->workers || !start_grouping(run, failure) || !audit_read(run, failure) ||
+    if (!run->workers || !start_grouping(run, failure) || !audit_read(run, failure))
+        return false;
+    if (!gather_counts(run, failure) ||
         !grouping_visit(run->grouping, audit_take_group, run, failure))
         return false;
     if (!finish(run, failure) || (run->search && !finish_refs(run, failure)))
@@ -108,30 +129,20 @@ static bool run_steps(struct audit_run *run, struct failure *failure)
     return !run->list || audit_report_list(run, failure);
 }
 
-/* Returns how many documents it has seen and not handed on. */
-static uint64_t free_worker(struct audit_worker *worker, size_t row_count)
+static void free_worker(struct audit_worker *worker, size_t row_count)
 {
-    uint64_t documents = 0;
     for (size_t row = 0; worker->findings && row < row_count; row++) {
         if (!worker->findings[row])
             continue;
-        documents += worker->findings[row]->documents;
         findings_free(worker->findings[row]);
         free(worker->findings[row]);
     }
     free(worker->findings);
-    for (size_t i = 0; i < BUFFER_COUNT(worker->path_counts, struct path_counts *); i++) {
-        struct path_counts *counts = BUFFER_ITEMS(worker->path_counts, struct path_counts *)[i];
-        if (!counts)
-            continue;
-        examples_free(&counts->strings.examples);
-        examples_free(&counts->objects.examples);
-        free(counts);
-    }
+    findings_free(&worker->pending);
+    audit_free_path_counts(worker);
     outline_free(&worker->outline);
     path_finder_free(&worker->finder);
     id_key_free(&worker->id_key);
-    buffer_free(&worker->path_counts);
     buffer_free(&worker->first_copies.records);
     buffer_free(&worker->copies.records);
     buffer_free(&worker->record);
@@ -140,6 +151,15 @@ static uint64_t free_worker(struct audit_worker *worker, size_t row_count)
     buffer_free(&worker->example);
     buffer_free(&worker->list_key);
     free(worker->setback);
+}
+
+static uint64_t count_documents(const struct audit_run *run)
+{
+    uint64_t documents = 0;
+    for (size_t i = 0; run->workers && i < run->job->workspace.threads; i++)
+        documents += run->workers[i].pending.documents;
+    for (size_t row = 0; row < audit_count(run->audit); row++)
+        documents += audit_row_at(run, row)->findings.documents;
     return documents;
 }
 
@@ -148,7 +168,13 @@ bool audit_run(const struct job *job, const struct audit_options *options, struc
 {
     *audit = (struct audit){0};
     struct job rest = *job;
-    struct audit_run run = {.job = &rest, .options = options, .audit = audit, .now = time(NULL)};
+    struct audit_run run = {
+        .job = &rest,
+        .options = options,
+        .audit = audit,
+        .now = time(NULL),
+        .rows_lock = PTHREAD_MUTEX_INITIALIZER,
+    };
     if (options->on_finding) {
         size_t list_memory = job->workspace.memory / 4;
         rest.workspace.memory -= list_memory;
@@ -158,9 +184,10 @@ bool audit_run(const struct job *job, const struct audit_options *options, struc
     }
     bool is_done = run_steps(&run, failure);
 
-    uint64_t documents = 0;
+    uint64_t documents = count_documents(&run);
     for (size_t i = 0; run.workers && i < job->workspace.threads; i++)
-        documents += free_worker(&run.workers[i], audit_count(audit));
+        free_worker(&run.workers[i], audit_count(audit));
+    pthread_mutex_destroy(&run.rows_lock);
     free(run.workers);
     free(run.rows);
     sorter_free(run.list);

@@ -258,18 +258,19 @@ bool audit_take_batch(struct audit_run *run, const struct task *task, struct fai
     uint32_t row = run->rows[task->collection];
     if (run->search && !refs_search_start_batch(run->search, task, failure))
         return false;
+    if (row != worker->pending_row && !audit_hand_in(run, worker))
+        return failure_memory(failure);
+    worker->pending_row = row;
     struct visit visit = {
         .run = run,
         .worker = worker,
         .task = task,
         .collection = catalog_at(run->job->catalog, task->collection)->collection,
         .search = {&run->paths, &worker->finder, task, audit_first_entry(run, row)},
-        .findings = audit_findings_for(run, worker, row),
+        .findings = &worker->pending,
         .is_live = audit_row_is_live(run, row),
         .holder = {.row = row, .collection = task->collection},
     };
-    if (!visit.findings)
-        return failure_memory(failure);
 
     struct document document;
     enum step step;

@@ -83,3 +83,16 @@ bool audit_report_fields(struct audit_run *run)
     }
     return is_whole;
 }
+
+void audit_free_path_counts(struct audit_worker *worker)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(worker->path_counts, struct path_counts *); i++) {
+        struct path_counts *counts = BUFFER_ITEMS(worker->path_counts, struct path_counts *)[i];
+        if (!counts)
+            continue;
+        examples_free(&counts->strings.examples);
+        examples_free(&counts->objects.examples);
+        free(counts);
+    }
+    buffer_free(&worker->path_counts);
+}

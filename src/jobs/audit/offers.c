@@ -2,6 +2,18 @@
 #include "document/builder.h"
 #include "jobs/audit/run.h"
 
+bool audit_hand_in(struct audit_run *run, struct audit_worker *worker)
+{
+    if (worker->pending.documents == 0)
+        return true;
+    pthread_mutex_lock(&run->rows_lock);
+    bool is_whole =
+        findings_merge(&audit_row_at(run, worker->pending_row)->findings, &worker->pending,
+                       audit_duplicate_limit(run, worker->pending_row));
+    pthread_mutex_unlock(&run->rows_lock);
+    return is_whole;
+}
+
 struct findings *audit_findings_for(const struct audit_run *run, struct audit_worker *worker,
                                     uint32_t row)
 {

@@ -58,8 +58,11 @@ struct setback {
 };
 
 struct audit_worker {
-    PASS_STATE struct findings **findings; /* for each row, or NULL where it has seen nothing */
-    struct buffer path_counts;             /* a pointer for each path, NULL in the same way */
+    /* What it has found in the documents of one row, since it came to that. */
+    PASS_STATE struct findings pending;
+    uint32_t pending_row;
+    struct buffer path_counts;  /* a pointer for each path, or NULL where it has seen nothing */
+    struct findings **findings; /* in the groups: for each row, or NULL in the same way */
     struct outline outline;
     struct path_finder finder;
     struct id_key id_key;
@@ -92,6 +95,7 @@ struct audit_run {
     struct refs_search *search; /* NULL without references */
     struct sorter *list;        /* NULL unless every finding is asked for */
     struct audit_worker *workers;
+    pthread_mutex_t rows_lock; /* guards their findings while documents are read */
 };
 
 static inline struct audit_row *audit_row_at(const struct audit_run *run, size_t row)
@@ -116,7 +120,10 @@ static inline size_t audit_duplicate_limit(const struct audit_run *run, size_t r
     return audit_row_is_live(run, row) ? MANY_EXAMPLES : FEW_EXAMPLES;
 }
 
-/* The worker's findings for the row, or NULL if memory ran out. */
+/* Moves the worker's pending findings into their row. False if memory ran out. */
+bool audit_hand_in(struct audit_run *run, struct audit_worker *worker);
+
+/* The worker's findings in the row's groups, or NULL if memory ran out. */
 struct findings *audit_findings_for(const struct audit_run *run, struct audit_worker *worker,
                                     uint32_t row);
 
@@ -143,8 +150,9 @@ bool audit_read(struct audit_run *run, struct failure *failure);
 bool audit_take_batch(struct audit_run *run, const struct task *task, struct failure *failure);
 group_visitor audit_take_group;
 
-/* Moves the workers' counts by path into the rows. False if memory ran out. */
+/* Adds up the workers' counts by path, in the rows. False if memory ran out. */
 bool audit_report_fields(struct audit_run *run);
+void audit_free_path_counts(struct audit_worker *worker);
 
 /* The next three are for a run with a list. They add to it with the worker's `rank` and `places`,
  * and empty the latter. The finding's own `places` is not read. */
