@@ -65,6 +65,14 @@ fetch_node_bson() {
         exclusively npm install --silent --ignore-scripts --prefix "$ROOT/build/node" bson
 }
 
+# What draws the diagrams of oid refs.
+fetch_renderers() {
+    command -v npm >/dev/null || need_packages npm
+    need_packages chromium graphviz
+    [[ -d $ROOT/build/node/node_modules/mermaid && -d $ROOT/build/node/node_modules/playwright-core ]] ||
+        exclusively npm install --silent --ignore-scripts --prefix "$ROOT/build/node" mermaid playwright-core
+}
+
 build_quietly() {
     local tree=$ROOT/build/$1 log
     shift

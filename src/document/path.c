@@ -12,12 +12,16 @@ struct value path_get(struct span document, struct span path)
     return value;
 }
 
+static bool needs_escape(struct span name, size_t at)
+{
+    return name.data[at] == '.' || name.data[at] == '\\' ||
+           (at == 0 && (span_is(name, PATH_ANY_ID) || span_is(name, PATH_KEY)));
+}
+
 void path_append_name(struct buffer *out, struct span name)
 {
-    if (span_is(name, PATH_ANY_ID) || span_is(name, PATH_KEY))
-        buffer_add_byte(out, '\\');
     for (size_t i = 0; i < name.length; i++) {
-        if (name.data[i] == '.' || name.data[i] == '\\')
+        if (needs_escape(name, i))
             buffer_add_byte(out, '\\');
         buffer_add_byte(out, name.data[i]);
     }
@@ -25,7 +29,7 @@ void path_append_name(struct buffer *out, struct span name)
 
 /* A path is matched from its end, since a node is linked to its parent. Most fail at once. */
 
-enum reading { AS_WRITTEN, WITH_ESCAPES };
+enum reading { AS_WRITTEN, WITH_ESCAPES, EXACTLY };
 
 static bool ends_in_escape(struct span path)
 {
@@ -41,8 +45,10 @@ static bool drop_name(struct span *path, struct span name, enum reading reading)
     for (size_t i = name.length; i-- > 0;) {
         if (rest.length == 0 || rest.data[--rest.length] != name.data[i])
             return false;
-        if (reading == WITH_ESCAPES && ends_in_escape(rest))
+        if (reading != AS_WRITTEN && ends_in_escape(rest))
             rest.length--;
+        else if (reading == EXACTLY && needs_escape(name, i))
+            return false;
     }
     *path = rest;
     return true;
@@ -75,12 +81,29 @@ bool path_has_value(struct span path, const struct outline *outline, const struc
            (span_has(path, '\\') && leads_to(path, outline, node, WITH_ESCAPES));
 }
 
-bool path_has_key(struct span path, const struct outline *outline, const struct node *node)
+bool path_has_value_exactly(struct span path, const struct outline *outline,
+                            const struct node *node)
+{
+    return leads_to(path, outline, node, EXACTLY);
+}
+
+static bool has_key(struct span path, const struct outline *outline, const struct node *node,
+                    path_test *has_parent)
 {
     if (!node->has_id_key || !span_drop_suffix(&path, PATH_KEY))
         return false;
     if (node->parent == OUTLINE_TOP)
         return path.length == 0;
     return drop_dot(&path, WITH_ESCAPES) &&
-           path_has_value(path, outline, outline_at(outline, node->parent));
+           has_parent(path, outline, outline_at(outline, node->parent));
+}
+
+bool path_has_key(struct span path, const struct outline *outline, const struct node *node)
+{
+    return has_key(path, outline, node, path_has_value);
+}
+
+bool path_has_key_exactly(struct span path, const struct outline *outline, const struct node *node)
+{
+    return has_key(path, outline, node, path_has_value_exactly);
 }

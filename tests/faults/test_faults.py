@@ -29,6 +29,7 @@ CALLS = [
     "audit --json dump",
     "audit --as-one users.csv users.python.txt",
     "audit oid.db",
+    "refs dump --ref users.legacy_ref=users",
     "where dump 512dbc7ee2eff533dd45da8c 507f1f77bcf86cd799439011",
     "rewrite users.csv --to objectid --field legacy_ref",
     "rewrite users.mongosh.txt --to uuid -o bson",

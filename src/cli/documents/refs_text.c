@@ -211,8 +211,10 @@ static void output_meanings(const struct refs *refs, const struct catalog *catal
 static void output_faults(const struct refs *refs, const struct catalog *catalog,
                           const struct ranking *ranking, struct refs_totals totals)
 {
-    for (size_t i = 0; i < totals.broken && i < MAX_ROWS_WITH_EXAMPLES; i++)
-        output_examples(catalog, ranking->rows[i]);
+    for (size_t i = 0; i < ranking->count && i < MAX_ROWS_WITH_EXAMPLES; i++) {
+        if (refs_faults_of(ranking->rows[i]) > 0)
+            output_examples(catalog, ranking->rows[i]);
+    }
     output_meanings(refs, catalog, totals);
 }
 

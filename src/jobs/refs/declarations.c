@@ -324,16 +324,20 @@ static void append_name(struct buffer *out, const struct catalog *catalog, size_
     append_part(out, entry->collection->name.name, is_quoted);
 }
 
-/* A bare name at the start of a line must not pass for a comment or a byte order mark. */
-static bool is_read_as_place(const struct catalog *catalog, struct span text, size_t collection,
-                             size_t path_length)
+/* Whether the line that starts at `start` would be read as the row's, with its path at `path`. A
+ * bare name must not pass for a comment or a byte order mark. */
+static bool is_read_as_place(struct buffer *out, size_t start, size_t path,
+                             const struct catalog *catalog, size_t collection)
 {
+    struct span text = buffer_since(out, start);
     if (span_starts_with(text, "#") || span_starts_with(text, UTF8_BOM))
         return false;
-    struct failure ignored;
+    struct failure failure;
     size_t found;
-    return take_owner(catalog, &text, &found, &ignored) && found == collection &&
-           text.length == path_length;
+    if (take_owner(catalog, &text, &found, &failure))
+        return found == collection && text.length == out->length - path;
+    out->failed |= failure.kind == FAILURE_MEMORY;
+    return false;
 }
 
 static void append_place(struct buffer *out, const struct catalog *catalog,
@@ -344,28 +348,35 @@ static void append_place(struct buffer *out, const struct catalog *catalog,
         out->length = start;
         append_name(out, catalog, row->collection, form);
         buffer_add_byte(out, '.');
-        size_t path_start = out->length;
+        size_t path = out->length;
         append_escaped(out, span_of(row->path), "=\"");
-        if (is_read_as_place(catalog, buffer_since(out, start), row->collection,
-                             out->length - path_start))
+        if (is_read_as_place(out, start, path, catalog, row->collection))
             return;
     }
+}
+
+static bool is_read_as_target(struct buffer *out, size_t start, const struct catalog *catalog,
+                              size_t home, size_t target)
+{
+    struct span text = buffer_since(out, start);
+    struct failure failure;
+    size_t found;
+    if (take_target(catalog, home, &text, &found, &failure))
+        return found == target && text.length == 0;
+    out->failed |= failure.kind == FAILURE_MEMORY;
+    return false;
 }
 
 static void append_target(struct buffer *out, const struct catalog *catalog, size_t home,
                           size_t target)
 {
     size_t start = out->length;
-    enum name_form form =
-        catalog_at(catalog, target)->database == home ? BARE_NAME : BARE_FULL_NAME;
-    for (; form <= QUOTED_FULL_NAME; form++) {
+    bool is_at_home = catalog_at(catalog, target)->database == home;
+    for (enum name_form form = is_at_home ? BARE_NAME : BARE_FULL_NAME; form <= QUOTED_FULL_NAME;
+         form++) {
         out->length = start;
         append_name(out, catalog, target, form);
-        struct span text = buffer_since(out, start);
-        struct failure ignored;
-        size_t found;
-        if (take_target(catalog, home, &text, &found, &ignored) && found == target &&
-            text.length == 0)
+        if (is_read_as_target(out, start, catalog, home, target))
             return;
     }
 }

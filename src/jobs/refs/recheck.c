@@ -232,10 +232,10 @@ static bool answer_as_document(struct round *round, struct failure *failure)
     struct span path = span_of(round->row->path);
     for (uint32_t i = 0; i < outline_count(outline); i = outline_next(outline, i)) {
         const struct node *node = outline_at(outline, i);
-        if (path_has_key(path, outline, node) &&
+        if (path_has_key_exactly(path, outline, node) &&
             !answer_with_key(round, outline_name(outline, node), failure))
             return false;
-        if (node->type != BSON_TYPE_ARRAY && path_has_value(path, outline, node) &&
+        if (node->type != BSON_TYPE_ARRAY && path_has_value_exactly(path, outline, node) &&
             !answer_with_value(round, outline_value(outline, node), failure))
             return false;
     }

@@ -130,12 +130,13 @@ static bool take_declared_paths(const struct visit *visit, struct failure *failu
         const struct node *node = outline_at(outline, i);
         struct key_value room;
         uint32_t index;
-        if (node->has_id_key && find_declaration(visit, path_has_key, outline, node, &index) &&
+        if (node->has_id_key &&
+            find_declaration(visit, path_has_key_exactly, outline, node, &index) &&
             !take_declared(visit, index, value_of_key(&room, outline_name(outline, node)),
                            USE_IS_KEY, failure))
             return false;
         if (node->type != BSON_TYPE_ARRAY &&
-            find_declaration(visit, path_has_value, outline, node, &index) &&
+            find_declaration(visit, path_has_value_exactly, outline, node, &index) &&
             !take_declared(visit, index, outline_value(outline, node), 0, failure))
             return false;
     }
@@ -194,14 +195,14 @@ bool refs_search_take_document(struct refs_search *search, const struct path_sea
             struct key_value room;
             if (!path_number_key(paths, node, &path, failure))
                 return false;
-            if (is_to_record(&visit, path, path_has_key, node) &&
+            if (is_to_record(&visit, path, path_has_key_exactly, node) &&
                 !add_use(&visit, path, value_of_key(&room, outline_name(outline, node)), USE_IS_KEY,
                          PIN_NONE, failure))
                 return false;
         }
         path = path_of_node(paths->finder, i);
         if (node->form && i != outline->id_node &&
-            is_to_record(&visit, path, path_has_value, node) &&
+            is_to_record(&visit, path, path_has_value_exactly, node) &&
             !take_value(&visit, node, path, failure))
             return false;
     }
