@@ -39,6 +39,10 @@ add_library(oid_document_commands STATIC
     documents/collection_io.c
     documents/cures.c
     documents/delete.c
+    documents/diff.c
+    documents/diff_json.c
+    documents/diff_report.c
+    documents/diff_text.c
     documents/document_io.c
     documents/find.c
     documents/insert.c

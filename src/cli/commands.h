@@ -20,6 +20,7 @@
     COMMAND(audit, "check a dump or a database for bad ids")                                       \
     COMMAND(refs, "find and check the references between collections")                             \
     COMMAND(where, "find the documents that have or refer to some ids")                            \
+    COMMAND(diff, "compare two dumps, exports or databases")                                       \
     COMMAND(rewrite, "convert the ids in documents")                                               \
     COMMAND(insert, "add documents to a collection, in a file or on a server")                     \
     COMMAND(find, "print a collection's documents")                                                \

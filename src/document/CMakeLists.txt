@@ -1,5 +1,6 @@
 add_library(oid_document STATIC
     bad_text.c
+    compare.c
     filter.c
     id_form.c
     id_key.c

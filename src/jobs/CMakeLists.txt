@@ -10,6 +10,14 @@ add_library(oid_jobs STATIC
     audit/reading.c
     catalog.c
     change.c
+    diff/diff.c
+    diff/digest.c
+    diff/pairs.c
+    diff/recheck.c
+    diff/records.c
+    diff/rows.c
+    diff/settings.c
+    diff/sift.c
     examples.c
     find.c
     import.c

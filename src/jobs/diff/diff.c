@@ -1,0 +1,29 @@
+#include "jobs/diff/run.h"
+
+#include <stdlib.h>
+
+static bool take_steps(struct diff_run *run, struct failure *failure)
+{
+    if (!catalog_check(run->job->catalog, failure) || !diff_make_rows(run, failure))
+        return false;
+    if (!digest_choose_secret(&run->secret, failure))
+        return false;
+    return diff_sift(run, failure) && diff_recheck(run, failure) && diff_pair(run, failure);
+}
+
+bool diff_run(const struct job *job, const struct diff_options *options, struct diff *diff,
+              struct failure *failure)
+{
+    struct diff_run run = {.job = job, .options = options, .diff = diff};
+    bool ok = take_steps(&run, failure);
+    diff_queues_free(run.suspects);
+    free(run.rows);
+    return ok;
+}
+
+void diff_free(struct diff *diff)
+{
+    buffer_free(&diff->rows);
+    buffer_free(&diff->settings);
+    buffer_free(&diff->skips);
+}
