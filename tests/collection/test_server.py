@@ -344,6 +344,24 @@ def test_an_audit_names_what_the_user_may_not_list():
     tap.same(audited(f"mongodb://root:secret@{host}/", "-c", "stray")["skipped"], [])
 
 
+def test_an_audit_goes_on_without_a_target_that_the_user_may_not_read():
+    host, root = guarded_server()
+    user = root.half.users.insert_one({}).inserted_id
+    root.half.orders.insert_one({"user": user})
+    root.half.command("createRole", "clerk", roles=[], privileges=[
+        {"resource": {"db": "half", "collection": ""}, "actions": ["listCollections"]},
+        {"resource": {"db": "half", "collection": "orders"}, "actions": ["find"]}])
+    root.half.command("createUser", "clerk", pwd="x", roles=["clerk"])
+
+    uri = f"mongodb://clerk:x@{host}/half"
+    report = audited(uri, "-c", "orders")
+    tap.same([report["collections"][0]["documents"], report["references_checked"]], [1, False])
+    assert "half.users" in report["references_left_out"], report
+    assert "not authorized" in report["references_left_out"], report
+    assert b"All clear" not in tap.oid("audit", uri, "-c", "orders").stdout
+    tap.oid("audit", uri, "-c", "orders", "--strict", status=2)
+
+
 def test_an_audit_needs_only_to_read():
     host, root = guarded_server()
     root.app.command("createUser", "reader", pwd="secret", roles=["read"])

@@ -125,7 +125,7 @@ END
 
 @test "memory stays under 48 bytes a document, and running out is said plainly" {
     skip_if_sanitized
-    oid new -n 3000000 | sed 's/.*/{_id:ObjectId(&)}/' >in.json
+    oid new -n 3000000 | awk '{ print "{_id:ObjectId(" $0 ")}" }' >in.json
     under_mib $((3000000 * 48 / 1024 / 1024)) oid audit in.json
     fails 2 "out of memory after" sh -c 'ulimit -d 40000 && oid audit in.json'
     same "$output" ""

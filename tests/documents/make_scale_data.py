@@ -85,7 +85,7 @@ def write(path, data):
 
 
 def write_sources(count):
-    collections = {"users": users(count), "wide": wide()}
+    collections = {"users": users(count)}
     collections["guests"] = collections["users"][::9]
     encoded = {name: list(map(bson.encode, documents)) for name, documents in collections.items()}
     for name in collections:
@@ -94,6 +94,10 @@ def write_sources(count):
     write("users.jsonl.gz", Path("exports/users.jsonl").read_bytes())
     write("users.bson.gz", b"".join(encoded["users"]))
     write("dump.archive", as_archive(encoded))
+    paths = wide()
+    write("wide.jsonl", as_lines(paths))
+    write("wide.archive", as_archive({"guests": encoded["guests"],
+                                      "wide": list(map(bson.encode, paths))}))
 
     # Every document of the later half is bad, so any thread that runs ahead meets a fault early.
     good, bad = encoded["users"][:count // 2], encoded["users"][count // 2:]

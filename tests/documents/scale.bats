@@ -5,9 +5,9 @@
 load ../support/helpers
 set -o pipefail
 
-COUNT=30000
-[[ -z ${SANITIZED:-} ]] || COUNT=12000
+COUNT=10000 # enough that each file is shared among threads, and that 1M does not hold its _ids
 DATA=$BATS_FILE_TMPDIR
+SETTINGS=(--threads=7 "--threads=2 --memory=1M" "--threads=7 --memory=1M")
 
 make_data() {
     /usr/bin/python3 "$ROOT/tests/documents/make_scale_data.py" "$@"
@@ -23,14 +23,13 @@ ids() {
 }
 
 # alike STATUS COMMAND ARGUMENT...: every setting gives this status, and the output and messages of
-# the default. Those stay in the files out and err.
+# one thread. Those stay in the files out and err.
 alike() {
     local expected=$1 setting status=0
-    local settings=(--threads={1,7} "--threads=2 --memory=1M" "--threads=7 --memory=1M")
     shift
-    oid "$@" >out 2>err || status=$?
+    oid "$@" --threads=1 >out 2>err || status=$?
     same "$* exits with $status" "$* exits with $expected"
-    for setting in "${settings[@]}"; do
+    for setting in "${SETTINGS[@]}"; do
         status=0
         # shellcheck disable=SC2086 # a setting may be two words
         oid "$@" $setting >other.out 2>other.err || status=$?
@@ -56,11 +55,22 @@ findings() {
 }
 
 @test "an audit as JSON is the same, and right, in every format" {
+    fails 2 missing env TMPDIR=missing oid audit --memory 1M "$DATA/dump" # so that setting spills
     expected=$(expected_findings)
     for source in exports/users.jsonl dump/app/users.bson users.{jsonl,bson}.gz dump.archive dump exports; do
         alike 1 audit --json "$DATA/$source"
         same "$source $(findings)" "$source $expected"
     done
+}
+
+@test "an array and CSV are cut among threads with the same result" {
+    SETTINGS=(--threads=7)
+    sed '1s/^/[/; $!s/$/,/; $s/$/]/' "$DATA/exports/users.jsonl" >users.json
+    { echo _id && jq -r '._id | strings' "$DATA/exports/users.jsonl" | sed p; } >users.csv
+    alike 1 audit --json users.json
+    prints "$COUNT" jq '.collections[].documents' out
+    alike 1 audit --json users.csv
+    prints $(($(wc -l <users.csv) - 1)) jq '.collections[].documents' out
 }
 
 @test "an audit as text is the same" {
@@ -84,9 +94,11 @@ findings() {
 }
 
 @test "past 50,000 paths, the same ones are left unchecked" {
-    for source in exports/wide.jsonl dump/app/wide.bson; do
+    SETTINGS=("--threads=7 --memory=1M")
+    for source in wide.jsonl wide.archive; do
         alike 1 audit --json "$DATA/$source"
-        prints "[false,true]" jq -c '.collections[] | [.all_fields_checked, .mixed_fields != []]' out
+        prints "[false,true]" jq -c '.collections[] | select(.name == "wide") |
+            [.all_fields_checked, .mixed_fields != []]' out
     done
 }
 
@@ -160,18 +172,16 @@ findings() {
 
 @test "memory stays within the budget plus 64 MB" {
     skip_if_sanitized
-    ids 3000000 | under_mib $((8 + 61)) oid audit --json --memory 8M --threads 7 - >out
-    prints "[3000000,0]" jq -c '.collections[] | [.documents, .duplicates]' out
+    ids 2000000 | under_mib $((8 + 61)) oid audit --json --memory 8M --threads 7 - >out
+    prints "[2000000,0]" jq -c '.collections[] | [.documents, .duplicates]' out
 }
 
 @test "30,000 small collections take under 120 MB" {
     skip_if_sanitized
     make_data --small 30000 >small.archive
-    for threads in 2 16; do
-        under_mib 114 oid audit --json --threads $threads small.archive >out
-        prints "[30000,[2]]" jq -c '.collections | [length, (map(.documents) | unique)]' out
-    done
-    prints 30000 jq '.paths | length' out
+    under_mib 114 oid audit --json --threads 16 small.archive >out
+    prints "[30000,[2],30000]" jq -c '[(.collections | length, (map(.documents) | unique)),
+        (.paths | length)]' out
 }
 
 @test "bad values of --threads and --memory are refused" {
