@@ -121,6 +121,8 @@ same_paths() {
     echo "{_id: 1, order: 2} {_id: 2, order: 7}" >app/bills.json
     same_paths --ref bills.order=orders --collection bills app
     prints '[1,1]' jq -c '.paths[] | [.matched, .dangling]' report.json
+    run -0 oid audit --ref bills.odrer=orders --collection bills app
+    contains "${lines[0]}" "Not everything was checked"
     fails 2 nobody oid audit --ref orders.user=nobody app
     fails 2 --no-refs oid audit --no-refs --refs rules app
     fails 2 --as-one oid audit --as-one --ref orders.user=none app

@@ -27,7 +27,7 @@ CALLS = [
     "time --zone Europe/Paris",
     "audit dump.archive.gz",
     "audit --json dump",
-    "audit --list --collection users dump.archive",
+    "audit --list --strict --collection users dump.archive",
     "audit --as-one users.csv users.python.txt",
     "audit oid.db",
     "refs dump --ref users.legacy_ref=users",

@@ -9,7 +9,7 @@ struct refs_totals {
     size_t references;
     size_t broken; /* of those references, how many have a bad value */
     uint64_t counts[REF_VERDICTS];
-    bool is_complete; /* no limit was reached, and no DBRef went unchecked */
+    bool is_complete; /* no limit was reached, no DBRef went unchecked, and no reference is empty */
 };
 
 struct refs_totals refs_totals_of(const struct refs *refs);

@@ -19,6 +19,7 @@ struct refs_totals refs_totals_of(const struct refs *refs)
     for (size_t i = 0; i < refs_count(refs); i++) {
         const struct ref_row *row = refs_at(refs, i);
         totals.references += row->kind == REF_REFERENCE;
+        totals.is_complete &= row->kind != REF_REFERENCE || row->values > 0;
         totals.broken += refs_faults_of(row) > 0;
         for (size_t verdict = 0; verdict < REF_VERDICTS; verdict++)
             totals.counts[verdict] += row->counts[verdict];
@@ -225,15 +226,6 @@ static bool is_declared_in_vain(const struct ref_row *row)
     return row->basis == BASIS_DECLARED && row->values == 0;
 }
 
-static bool has_idle_reference(const struct refs *refs)
-{
-    for (size_t i = 0; i < refs_count(refs); i++) {
-        if (refs_at(refs, i)->kind == REF_REFERENCE && is_declared_in_vain(refs_at(refs, i)))
-            return true;
-    }
-    return false;
-}
-
 /* Hands over a sentence, with no full stop, for each gap. */
 static void tell_gaps(const struct refs *refs, const struct catalog *catalog,
                       void (*tell)(const char *sentence))
@@ -319,7 +311,7 @@ void refs_output_problems(const struct refs *refs, const struct catalog *catalog
 
 static void output_headline(const struct refs *refs, struct refs_totals totals)
 {
-    bool is_complete = totals.is_complete && refs->skips.length == 0 && !has_idle_reference(refs);
+    bool is_complete = totals.is_complete && refs->skips.length == 0;
     unsigned long long values = values_of(totals);
     if (totals.broken > 0) {
         output_string(colour(RED));
