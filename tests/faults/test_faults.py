@@ -30,6 +30,8 @@ CALLS = [
     "audit --list --strict --collection users dump.archive",
     "audit --as-one users.csv users.python.txt",
     "audit oid.db",
+    "diff dump dump.archive.gz",
+    "diff --list --ignore-order --ignore-id-form users.bson users.csv",
     "refs dump --ref users.legacy_ref=users",
     "where dump 512dbc7ee2eff533dd45da8c 507f1f77bcf86cd799439011",
     "rewrite users.csv --to objectid --field legacy_ref",

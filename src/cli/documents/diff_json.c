@@ -20,47 +20,49 @@ static const char *truth(bool is_true)
 /* ---- A line for each document */
 
 struct paths {
-    struct names seen;
+    struct names names;
     bool has_failed;
 };
 
-static void output_path(void *context, const struct compare_difference *difference)
+static void add_path(void *context, const struct compare_difference *difference)
 {
     struct paths *paths = context;
-    size_t count = names_count(&paths->seen);
-    size_t number = names_add(&paths->seen, 0, difference->path);
-    paths->has_failed |= number == NO_NAME;
-    if (number != count)
-        return;
-    output_string(count > 0 ? "," : "");
-    output_json_string(difference->path);
+    paths->has_failed |= names_add(&paths->names, 0, difference->path) == NO_NAME;
 }
 
-static bool output_paths(const struct span documents[DIFF_SIDES], unsigned ignored,
-                         struct failure *failure)
+static bool find_paths(struct paths *paths, const struct span documents[DIFF_SIDES],
+                       unsigned ignored, struct failure *failure)
 {
-    struct paths paths = {0};
-    output_string(",\"paths\":[");
-    bool ok = compare_documents(documents[DIFF_A], documents[DIFF_B], ignored, output_path, &paths,
-                                failure);
-    output_string("]");
-    names_free(&paths.seen);
-    return paths.has_failed ? failure_memory(failure) : ok;
+    if (!compare_documents(documents[DIFF_A], documents[DIFF_B], ignored, add_path, paths, failure))
+        return false;
+    return !paths->has_failed || failure_memory(failure);
 }
 
-bool diff_output_line(void *report, const struct diff_row *row, enum diff_status status,
-                      const struct span documents[DIFF_SIDES], struct failure *failure)
+static void output_line(const struct diff_row *row, enum diff_status status, struct value id,
+                        const struct names *paths)
 {
     progress_end();
     output_json_text("{\"collection\":", row->name.name);
     output_json_text(",\"database\":", row->name.database);
-    output_member(",\"_id\":", diff_id_of(documents));
+    output_member(",\"_id\":", id);
     output_json_text(",\"status\":", status_names[status]);
-    if (status == DIFF_CHANGED &&
-        !output_paths(documents, ((const struct diff_report *)report)->ignored, failure))
-        return false;
-    output_string("}\n");
-    return true;
+    for (size_t i = 0; i < names_count(paths); i++) {
+        output_string(i > 0 ? "," : ",\"paths\":[");
+        output_json_string(names_at(paths, i)->text);
+    }
+    output_string(names_count(paths) > 0 ? "]}\n" : "}\n");
+}
+
+bool diff_output_line(void *context, const struct diff_row *row, enum diff_status status,
+                      const struct span documents[DIFF_SIDES], struct failure *failure)
+{
+    const struct diff_report *report = context;
+    struct paths paths = {0};
+    bool ok = status != DIFF_CHANGED || find_paths(&paths, documents, report->ignored, failure);
+    if (ok)
+        output_line(row, status, diff_id_of(documents), &paths.names);
+    names_free(&paths.names);
+    return ok;
 }
 
 /* ---- The whole */

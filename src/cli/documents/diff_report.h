@@ -26,9 +26,9 @@ struct diff_totals {
 struct diff_totals diff_totals_of(const struct diff *diff);
 
 /* These two suit diff_options.on_document, with a report as their context. */
-bool diff_keep_example(void *report, const struct diff_row *row, enum diff_status status,
+bool diff_keep_example(void *context, const struct diff_row *row, enum diff_status status,
                        const struct span documents[DIFF_SIDES], struct failure *failure);
-bool diff_output_line(void *report, const struct diff_row *row, enum diff_status status,
+bool diff_output_line(void *context, const struct diff_row *row, enum diff_status status,
                       const struct span documents[DIFF_SIDES], struct failure *failure);
 
 void diff_output_text(const struct diff *diff, const struct diff_report *report);

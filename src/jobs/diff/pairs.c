@@ -57,6 +57,16 @@ static void try_cures(struct pairs *pairs, size_t side, struct span document)
     }
 }
 
+/* A document with no partner finds one only if its key changes. Knowing that saves much work. */
+static void rule_out_cures(struct pairs *pairs, struct span lone_document)
+{
+    unsigned helpful = COMPARE_IGNORE_ID_FORM;
+    if (value_is_container(document_get(lone_document, SPAN("_id"))))
+        helpful |= COMPARE_IGNORE_ORDER;
+    for (unsigned set = 1; set < COMPARE_SETS; set++)
+        pairs->is_hopeless[set] |= !(set & helpful);
+}
+
 static unsigned choose_cure(const struct pairs *pairs)
 {
     unsigned cure = 0;
@@ -91,6 +101,8 @@ static bool settle_first(struct pairs *pairs, struct failure *failure)
     enum diff_status status = order < 0 ? DIFF_ONLY_IN_A : DIFF_ONLY_IN_B;
     if (order == 0)
         status = DIFF_CHANGED;
+    else
+        rule_out_cures(pairs, documents[order < 0 ? DIFF_A : DIFF_B]);
     struct diff_row *row = diff_at(pairs->run->diff, number);
     row->counts[status]++;
     if (options->on_document &&

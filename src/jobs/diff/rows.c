@@ -145,9 +145,10 @@ static bool match_file(struct pairing *pairing, size_t side)
         other = find_common(pairing, !side, true, NULL);
     if (!other.first && source_of(pairing, !side)->is_loose)
         other = find_common(pairing, !side, false, NULL);
-    if (other.is_one_collection)
-        rename_side(pairing, side, other.first->name.database, other.first->name.name);
-    return other.is_one_collection;
+    if (!other.first || !other.is_one_collection)
+        return false;
+    rename_side(pairing, side, other.first->name.database, other.first->name.name);
+    return true;
 }
 
 /* A lone database goes with the only one that the other side has, or that is asked for there. */
