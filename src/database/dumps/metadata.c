@@ -37,8 +37,8 @@ static enum step copy_first(struct buffer *out, struct scan *scan, struct failur
     enum step step;
     do
         step = scan_next(scan, &batch, failure);
-    while (step == STEP_OK && batch_count(&batch) == 0);
-    if (batch_count(&batch) > 0)
+    while (step == STEP_OK && batch_count(&batch) == 0 && !batch.entries.failed);
+    if (batch_count(&batch) > 0 || batch.entries.failed)
         step = batch_next(&batch, &document, &outline, failure);
     if (step == STEP_OK)
         buffer_add_span(out, document.bson);
