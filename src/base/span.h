@@ -36,7 +36,13 @@ static inline struct span span_after(struct span span, size_t count)
 
 static inline bool span_equal(struct span a, struct span b)
 {
-    return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
+    if (a.length != b.length)
+        return false;
+    /* Keys of ids and many names are of such a length, and too short to repay a call. */
+    if (a.length >= 8 && a.length <= 16)
+        return memcmp(a.data, b.data, 8) == 0 && memcmp(span_end(a) - 8, span_end(b) - 8, 8) == 0;
+    return a.length == 0 ||
+           (*a.data == *b.data && (a.length == 1 || memcmp(a.data, b.data, a.length) == 0));
 }
 
 static inline bool span_is(struct span span, const char *string)

@@ -26,6 +26,10 @@ struct source_methods {
                    bool ordered, struct failure *failure);
     bool (*change)(struct source *source, struct collection_name name, const struct change *change,
                    struct change_result *result, struct failure *failure);
+    bool (*exchange)(struct source *source, struct exchange *exchanges, size_t count,
+                     struct failure *failure);
+    bool (*has_transactions)(struct source *source, bool *has_them, struct failure *failure);
+    bool (*append_identity)(struct source *source, struct buffer *out, struct failure *failure);
 
     bool (*define)(struct source *source, const struct collection *collection,
                    struct failure *failure);

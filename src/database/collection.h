@@ -32,6 +32,8 @@ struct collection {
     struct span metadata;
     /* The shard key, if there is one that lets two shards hold one _id. Otherwise no bytes. */
     struct span loose_shard_key;
+    struct span shard_key; /* any that it has, as far as we may know */
+    bool is_oplog;
     bool is_csv;
     bool has_collation;    /* other than the simple one, or it may have for all that we may know */
     bool may_give_orphans; /* a scan may also give the copies that a moved chunk left behind */

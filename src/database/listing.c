@@ -25,7 +25,8 @@ bool listing_add(struct listing *listing, struct collection collection, struct f
     if (!keep_text(listing, &collection.name.database) ||
         !keep_text(listing, &collection.name.name) || !keep_text(listing, &collection.file) ||
         !keep_text(listing, &collection.reason) || !keep_span(listing, &collection.metadata) ||
-        !keep_span(listing, &collection.loose_shard_key))
+        !keep_span(listing, &collection.loose_shard_key) ||
+        !keep_span(listing, &collection.shard_key))
         return failure_memory(failure);
     buffer_add(&listing->collections, &collection, sizeof collection);
     return buffer_check(&listing->collections, failure);

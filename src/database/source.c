@@ -243,6 +243,28 @@ bool source_change(struct source *source, struct collection_name name, const str
     return source->methods->change(source, name, change, result, failure);
 }
 
+bool source_exchange(struct source *source, struct exchange *exchanges, size_t count,
+                     struct failure *failure)
+{
+    if (!source->methods->exchange)
+        return failure_request(failure, NOT_LIVE "changed");
+    return source->methods->exchange(source, exchanges, count, failure);
+}
+
+bool source_has_transactions(struct source *source, bool *has_them, struct failure *failure)
+{
+    *has_them = source->kind == SOURCE_STORE;
+    return !source->methods->has_transactions ||
+           source->methods->has_transactions(source, has_them, failure);
+}
+
+bool source_append_identity(struct source *source, struct buffer *out, struct failure *failure)
+{
+    if (!source->methods->append_identity)
+        return failure_request(failure, NOT_LIVE "changed");
+    return source->methods->append_identity(source, out, failure);
+}
+
 bool source_define(struct source *source, const struct collection *collection,
                    struct failure *failure)
 {

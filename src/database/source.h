@@ -185,6 +185,44 @@ struct change_result {
 bool source_change(struct source *source, struct collection_name name, const struct change *change,
                    struct change_result *result, struct failure *failure);
 
+/* One document's bytes before and after. With no bytes before it is inserted, and with none after
+ * it is deleted. Where the two _ids differ, it is deleted and then inserted. */
+struct swap {
+    struct collection_name name;
+    struct span before;
+    struct span after;
+};
+
+enum swap_outcome {
+    SWAP_PENDING, /* it was not tried, or the call failed before its fate was known */
+    SWAP_DONE,
+    SWAP_WAS_DONE, /* all was found as it is after, so nothing was written */
+    SWAP_STALE,    /* a document is neither as before nor as after, or is gone */
+    SWAP_BLOCKED   /* another document has its new _id, or collides in a unique index */
+};
+
+#define EXCHANGE_MAX_SWAPS 2
+
+/* Swaps that happen together or not at all. */
+struct exchange {
+    struct swap swaps[EXCHANGE_MAX_SWAPS];
+    size_t swap_count;
+    enum swap_outcome outcome;
+};
+
+/* Settles the exchanges as if one by one, in order. A swap happens only if its document is still as
+ * `before`, byte for byte, and it bypasses validation. What is marked as done is durable, also if
+ * the call then fails. After any failure or crash, the same call may be made again. */
+bool source_exchange(struct source *source, struct exchange *exchanges, size_t count,
+                     struct failure *failure);
+
+/* A standalone server has none. It takes only exchanges of one swap that keeps its _id. */
+bool source_has_transactions(struct source *source, bool *has_them, struct failure *failure);
+
+/* Appends a text that tells this store or server from others, and is the same by whatever path or
+ * URI it is reached. It holds no password. */
+bool source_append_identity(struct source *source, struct buffer *out, struct failure *failure);
+
 /* ---- Writing a new dump, which appears whole at source_commit or not at all */
 
 /* Starts a mongodump folder, or an archive if the path ends in .archive or .archive.gz. It fails if

@@ -92,3 +92,10 @@ struct value id_shape_value(struct shaped_id *room, objectid_t id, enum id_shape
     room->bytes[0] = (char)size;
     return (struct value){BSON_TYPE_UTF8, {room->bytes, LENGTH_SIZE + size}};
 }
+
+struct value id_shape_string(struct shaped_id *room, struct span text)
+{
+    *room = (struct shaped_id){{(char)(text.length + 1)}};
+    memcpy(room->bytes + LENGTH_SIZE, text.data, text.length);
+    return (struct value){BSON_TYPE_UTF8, {room->bytes, LENGTH_SIZE + text.length + 1}};
+}

@@ -28,7 +28,7 @@ struct misfit {
 
 struct misfit id_shape_read(objectid_t *id, struct value value, enum id_shape from);
 
-/* Room for an id in any shape. What the two functions below return lies in it. */
+/* Room for an id in any shape. What the functions below return lies in it. */
 struct shaped_id {
     char bytes[48];
 };
@@ -37,5 +37,8 @@ struct value id_shape_value(struct shaped_id *room, objectid_t id, enum id_shape
 
 /* For a field's name, which is always text. An ObjectId gives its digits. */
 struct span id_shape_text(struct shaped_id *room, objectid_t id, enum id_shape shape);
+
+/* Such a text, which lies elsewhere, as a string. */
+struct value id_shape_string(struct shaped_id *room, struct span text);
 
 #endif

@@ -27,6 +27,20 @@ void path_append_name(struct buffer *out, struct span name)
     }
 }
 
+enum path_part path_take_name(struct span *path, struct buffer *name)
+{
+    struct span written = {path->data, 0};
+    for (; written.length < path->length && path->data[written.length] != '.'; written.length++) {
+        written.length += path->data[written.length] == '\\' && written.length + 1 < path->length;
+        buffer_add_byte(name, path->data[written.length]);
+    }
+    *path = written.length < path->length ? span_after(*path, written.length + 1)
+                                          : (struct span){NULL, 0};
+    return span_is(written, PATH_ANY_ID) ? PART_ANY_ID
+           : span_is(written, PATH_KEY)  ? PART_KEY
+                                         : PART_NAME;
+}
+
 /* A path is matched from its end, since a node is linked to its parent. Most fail at once. */
 
 enum reading { AS_WRITTEN, WITH_ESCAPES, EXACTLY };

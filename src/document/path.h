@@ -43,6 +43,12 @@ struct value path_get(struct span document, struct span path);
 /* Appends a name as one part of an id's path, with the backslashes that it needs. */
 void path_append_name(struct buffer *out, struct span name);
 
+enum path_part { PART_NAME, PART_ANY_ID, PART_KEY };
+
+/* Takes the first part off an id's path, and appends it without its backslashes. After the last
+ * part, `path->data` is NULL. */
+enum path_part path_take_name(struct span *path, struct buffer *name);
+
 typedef bool path_test(struct span path, const struct outline *outline, const struct node *node);
 
 /* Whether the node's value is at this path. For a key that holds dots, the backslashes may be left

@@ -4,6 +4,7 @@ add_library(oid_grouping STATIC
     pool.c
     record.c
     sorter.c
+    table.c
     visit.c
 )
 target_link_libraries(oid_grouping PUBLIC oid_posix)

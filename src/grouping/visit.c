@@ -166,7 +166,12 @@ static size_t gather_values(struct table table, uint32_t first)
         }
         count++;
     }
-    if (leaders > 1)
+    if (leaders == 2 && compare_values(&table.values[0], &table.values[1]) > 0) {
+        struct span later = table.values[0];
+        table.values[0] = table.values[1];
+        table.values[1] = later;
+    }
+    if (leaders > 2)
         qsort(table.values, leaders, sizeof *table.values, compare_values);
     return count;
 }

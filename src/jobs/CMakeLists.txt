@@ -21,6 +21,14 @@ add_library(oid_jobs STATIC
     examples.c
     find.c
     import.c
+    mend/fixed_ids.c
+    mend/mender.c
+    mend/outcome.c
+    mend/places.c
+    mend/plan.c
+    mend/records.c
+    mend/rehearsal.c
+    mend/twins.c
     miss.c
     pass.c
     path_table.c

@@ -98,6 +98,22 @@ size_t catalog_find(const struct catalog *catalog, size_t database, struct span 
     return number == NO_NAME ? NO_NAME : BUFFER_ITEMS(catalog->firsts, size_t)[number];
 }
 
+size_t catalog_follow_dbref(const struct catalog *catalog, size_t entry, struct span dbref)
+{
+    const struct catalog_entry *own = catalog_at(catalog, entry);
+    struct value name = document_get(dbref, SPAN("$ref"));
+    struct value other = document_get(dbref, SPAN("$db"));
+    if (name.type != BSON_TYPE_UTF8)
+        return DBREF_NONE;
+    size_t database = own->database;
+    if (other.type == BSON_TYPE_UTF8 && !span_is(value_text(other), own->collection->name.database))
+        database = names_find(&catalog->databases, 0, value_text(other));
+    if (database == NO_NAME)
+        return DBREF_ELSEWHERE;
+    size_t target = catalog_find(catalog, database, value_text(name));
+    return target == NO_NAME ? DBREF_ABSENT : target;
+}
+
 /* Gives STEP_END if no collection is so called. */
 static enum step find_called(const struct catalog *catalog, struct span name, size_t *collection,
                              struct failure *failure)

@@ -36,6 +36,13 @@ bool catalog_select(struct catalog *catalog, const char *const *names, size_t na
 /* The first entry of this name in the database, or NO_NAME. */
 size_t catalog_find(const struct catalog *catalog, size_t database, struct span name);
 
+#define DBREF_NONE ((size_t)UINT32_MAX)  /* the document has no $ref */
+#define DBREF_ABSENT (DBREF_NONE - 1)    /* its database has no such collection */
+#define DBREF_ELSEWHERE (DBREF_NONE - 2) /* its database is not among the sources */
+
+/* The collection that a DBRef in this entry points into, or one of the above. */
+size_t catalog_follow_dbref(const struct catalog *catalog, size_t entry, struct span dbref);
+
 /* Reads the COLLECTION of COLLECTION.PATH: the longest NAME or DATABASE.NAME that exists. It leaves
  * the PATH in `text`, or no bytes if there is none. It fails if there is no such collection, or one
  * in each of two databases. */

@@ -2,8 +2,6 @@
 
 #include "document/path.h"
 
-#define CACHE_BITS 10
-
 /* A real name holds no NUL, so it is never taken for one of these. */
 #define ANY_ID_NAME SPAN("\0" PATH_ANY_ID "\0\0\0\0\0\0")
 #define KEY_NAME SPAN("\0" PATH_KEY "\0\0\0")
@@ -18,14 +16,6 @@ struct path {
     uint32_t parent;
     uint32_t collection;
     size_t length; /* of its text, plus one */
-};
-
-struct cached_path {
-    uint64_t head; /* the name's first bytes */
-    const char *name;
-    uint32_t name_length;
-    uint32_t number;
-    size_t scope; /* plus one, so that 0 marks an empty slot */
 };
 
 static const struct path *path_at(const struct path_table *table, uint32_t number)
@@ -85,8 +75,8 @@ static bool add_path(const struct path_search *search, uint32_t parent, struct s
 }
 
 __attribute__((noinline)) static bool look_up(const struct path_search *search, uint32_t parent,
-                                              struct span name, struct cached_path *found,
-                                              struct failure *failure)
+                                              struct span name, struct names_cache_slot *slot,
+                                              uint32_t *found, struct failure *failure)
 {
     struct path_table *table = search->table;
     size_t scope = scope_of(search, parent);
@@ -102,10 +92,9 @@ __attribute__((noinline)) static bool look_up(const struct path_search *search, 
         if (number == NO_NAME)
             is_fine = add_path(search, parent, name, &number, failure);
     }
-    *found = (struct cached_path){.number = NO_PATH};
-    if (is_fine && number != NO_NAME)
-        *found = (struct cached_path){0, names_at(&table->tree, number)->text.data,
-                                      (uint32_t)name.length, (uint32_t)number, scope + 1};
+    *found = number == NO_NAME ? NO_PATH : (uint32_t)number;
+    if (number != NO_NAME)
+        names_cache_keep(slot, &table->tree, name, number);
     pthread_mutex_unlock(&table->lock);
     return is_fine;
 }
@@ -114,19 +103,9 @@ __attribute__((noinline)) static bool look_up(const struct path_search *search, 
 ALWAYS_INLINE bool find_child(const struct path_search *search, uint32_t parent, struct span name,
                               uint32_t *number, struct failure *failure)
 {
-    uint64_t head = value_load64(name.data);
-    if (name.length < sizeof head)
-        head &= (UINT64_C(1) << 8 * name.length) - 1;
-    size_t scope = scope_of(search, parent) + 1;
-    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t hash = (head + (scope << 8 | name.length) * odd) * odd;
-    struct cached_path *slot = &search->finder->cache[hash >> (64 - CACHE_BITS)];
-    if (slot->head != head || slot->scope != scope || slot->name_length != name.length ||
-        (name.length > sizeof head && memcmp(slot->name, name.data, name.length) != 0)) {
-        if (!look_up(search, parent, name, slot, failure))
-            return false;
-        slot->head = head;
-    }
+    struct names_cache_slot *slot;
+    if (!names_cache_find(search->finder->cache, scope_of(search, parent), name, &slot))
+        return look_up(search, parent, name, slot, number, failure);
     *number = slot->number;
     return true;
 }
@@ -136,7 +115,7 @@ bool path_number_nodes(const struct path_search *search, const struct outline *o
 {
     struct path_finder *finder = search->finder;
     if (!finder->cache)
-        finder->cache = calloc((size_t)1 << CACHE_BITS, sizeof *finder->cache);
+        finder->cache = calloc(1, sizeof *finder->cache);
     uint32_t count = outline_count(outline);
     finder->numbers.length = 0;
     uint32_t *numbers = buffer_extend(&finder->numbers, count * sizeof *numbers);

@@ -6,6 +6,7 @@
 #ifndef JOBS_PATH_TABLE_H
 #define JOBS_PATH_TABLE_H
 
+#include "base/names_cache.h"
 #include "jobs/pass.h"
 
 #include <pthread.h>
@@ -25,7 +26,7 @@ struct path_table {
 /* A worker's way into the table. Start it as all zeros. */
 struct path_finder {
     struct buffer numbers; /* of the nodes of the latest outline */
-    struct cached_path *cache;
+    struct names_cache *cache;
 };
 
 bool path_table_start(struct path_table *table, size_t collection_count, struct failure *failure);

@@ -4,6 +4,9 @@
 
 const char *const output_styles[] = {"jsonl", "canonical", "shell", "bson", NULL};
 
+const char *const id_shapes[] = {"objectid",          "hex",    "uuid", "uuid-zeros-after",
+                                 "uuid-zeros-before", "base64", NULL};
+
 static struct buffer text; /* kept from one value to the next */
 
 enum output_style output_option(const struct call *call, int option)

@@ -10,6 +10,8 @@
 
 extern const char *const output_styles[];
 
+extern const char *const id_shapes[]; /* in the order of enum id_shape */
+
 #define OUTPUT_OPTION                                                                              \
     {                                                                                              \
         "output", 'o', "STYLE", "jsonl (the default), canonical, shell or bson", output_styles     \

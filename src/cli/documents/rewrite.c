@@ -9,9 +9,6 @@ enum { TO, FIELD, FROM, COLLECTION, OUTPUT, THREADS, MEMORY };
 
 #define MAX_COMPLAINTS 100
 
-static const char *const shapes[] = {"objectid",          "hex",    "uuid", "uuid-zeros-after",
-                                     "uuid-zeros-before", "base64", NULL};
-
 static void print_output(void *unused, struct span bytes, bool is_paused)
 {
     (void)unused;
@@ -38,9 +35,10 @@ static void configure(struct rewrite *rewrite, const struct call *call)
 {
     if (!call->options[TO])
         die("say what the ids should become, as in --to hex");
-    rewrite->to = (enum id_shape)choice_option(call, TO, shapes);
-    rewrite->from = call->options[FROM] ? (enum id_shape)(1 + choice_option(call, FROM, shapes + 1))
-                                        : SHAPE_ANY;
+    rewrite->to = (enum id_shape)choice_option(call, TO, id_shapes);
+    rewrite->from = call->options[FROM]
+                        ? (enum id_shape)(1 + choice_option(call, FROM, id_shapes + 1))
+                        : SHAPE_ANY;
 
     if (!call->options[FIELD] && (rewrite->to == SHAPE_OBJECTID || call->options[FROM]))
         die("%s needs --field, since other text can look like an id; 'oid audit' lists the fields",
@@ -122,9 +120,9 @@ const struct command command_rewrite = {
         "base64.\n\n" SOURCE_HELP,
     .options =
         {
-            [TO] = {"to", 0, "KIND", "what the ids become; objectid needs --field", shapes},
+            [TO] = {"to", 0, "KIND", "what the ids become; objectid needs --field", id_shapes},
             [FIELD] = {"field", 0, "PATH", "a dotted path, through arrays; may be repeated"},
-            [FROM] = {"from", 0, "KIND", "read only this kind; needed for base64", shapes + 1},
+            [FROM] = {"from", 0, "KIND", "read only this kind; needed for base64", id_shapes + 1},
             [COLLECTION] = {"collection", 'c', "NAME", "the one to take from several"},
             [OUTPUT] = OUTPUT_OPTION,
             [THREADS] = THREADS_OPTION,

@@ -77,7 +77,7 @@ static bool classify(struct archive *archive, size_t number, struct span entry,
     struct collection_name name = {archive_text(entry, "db").data,
                                    archive_text(entry, "collection").data};
     if (!*name.database)
-        return dump_skip(&archive->dump, archive->file, SKIP_OPLOG, failure);
+        return dump_skip_oplog(&archive->dump, archive->file, failure);
 
     struct collection collection = metadata_collection(metadata, name, archive->file);
     struct span series = span_of(name.name);

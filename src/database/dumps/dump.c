@@ -43,6 +43,15 @@ bool dump_skip(struct dump *dump, const char *file, const char *reason, struct f
     return listing_add(&dump->source.listing, skip, failure);
 }
 
+bool dump_skip_oplog(struct dump *dump, const char *file, struct failure *failure)
+{
+    struct collection skip = {.kind = COLLECTION_SKIPPED,
+                              .file = file,
+                              .is_oplog = true,
+                              .reason = "an oplog holds changes, which are not applied"};
+    return listing_add(&dump->source.listing, skip, failure);
+}
+
 bool dump_skip_metadata(struct dump *dump, const char *file, struct failure *failure)
 {
     if (failure_is_environmental(failure))

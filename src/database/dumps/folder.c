@@ -150,7 +150,7 @@ static bool list_bson(struct folder *folder, const struct dump_file *file, struc
         return false;
     /* A collection that happens to be called oplog has metadata. */
     if (step == STEP_END && span_is(file->stem, "oplog"))
-        return dump_skip(&folder->dump, file->path, SKIP_OPLOG, failure);
+        return dump_skip_oplog(&folder->dump, file->path, failure);
     bool ok = add_collection(folder, *file, &metadata, failure);
     metadata_free(&metadata);
     return ok;

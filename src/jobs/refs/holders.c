@@ -49,6 +49,8 @@ struct use holders_read_use(struct span key, struct span record)
         memcpy(&use.pin, record_take_bytes(&record, sizeof use.pin).data, sizeof use.pin);
     if (key.length == sizeof zero_key && memcmp(key.data, zero_key, sizeof zero_key) == 0)
         use.flags |= USE_IS_ZERO;
+    if (!id_key_is_of_id(key))
+        use.flags |= USE_IS_NO_ID;
     use.spelling = id_key_take_spelling(&record);
     use.rest = record;
     return use;

@@ -26,6 +26,7 @@ struct ref_row {
         targets; /* of size_t, by name. Only a DBRef or a declaration leaves the database. */
     uint64_t values;
     uint64_t counts[REF_VERDICTS]; /* of a reference's values */
+    uint64_t matched_keys;         /* of the matched ones, how many are keys of other kinds */
     struct examples examples;      /* its first bad values, for refs_example */
 };
 

@@ -190,6 +190,7 @@ static bool count_tally(struct ref_row *row, const struct tally *tally, struct b
     if (row->kind != REF_REFERENCE)
         return true;
     row->counts[verdict] += tally->count;
+    row->matched_keys += verdict == REF_MATCHED && tally->flags & USE_IS_NO_ID ? tally->count : 0;
     for (size_t i = 0; verdict != REF_MATCHED && i < examples_count(&tally->examples); i++) {
         scratch->length = 0;
         buffer_add_byte(scratch, (int)verdict);

@@ -31,6 +31,7 @@ enum use_flag {
     USE_IS_PINNED = 4,
     USE_IS_TEXT = 8,  /* or an object: anything but an ObjectId */
     USE_IS_ZERO = 16, /* the all-zero id, which mostly means "none" */
+    USE_IS_NO_ID = 32 /* a key of another kind, at a declared path */
 };
 
 /* An id value. Its record holds USE_RECORD, the site, the flags, the pin if it has one, the

@@ -10,18 +10,6 @@ struct visit {
     const struct outline *outline;
 };
 
-/* A field's name as a string. */
-struct key_value {
-    char bytes[LENGTH_SIZE + OBJECTID_HEX_LENGTH + 1];
-};
-
-static struct value value_of_key(struct key_value *room, struct span name)
-{
-    *room = (struct key_value){{OBJECTID_HEX_LENGTH + 1}};
-    memcpy(room->bytes + LENGTH_SIZE, name.data, OBJECTID_HEX_LENGTH);
-    return (struct value){BSON_TYPE_UTF8, {room->bytes, sizeof room->bytes}};
-}
-
 ALWAYS_INLINE bool add_use(const struct visit *visit, uint32_t site, struct value value, int flags,
                            uint32_t pin, struct failure *failure)
 {
@@ -48,20 +36,11 @@ ALWAYS_INLINE bool add_use(const struct visit *visit, uint32_t site, struct valu
 /* False if the DBRef points into a database that is not read. */
 static bool find_pin(const struct visit *visit, struct span dbref, uint32_t *pin)
 {
-    const struct catalog *catalog = visit->search->job->catalog;
-    const struct catalog_entry *own = catalog_at(catalog, visit->worker->collection);
-    struct value name = document_get(dbref, SPAN("$ref"));
-    struct value other = document_get(dbref, SPAN("$db"));
-    if (name.type != BSON_TYPE_UTF8)
-        return true;
-
-    size_t database = own->database;
-    if (other.type == BSON_TYPE_UTF8 && !span_is(value_text(other), own->collection->name.database))
-        database = names_find(&catalog->databases, 0, value_text(other));
-    if (database == NO_NAME || !visit->search->is_read[database])
-        return false;
-    size_t target = catalog_find(catalog, database, value_text(name));
-    *pin = target == NO_NAME ? PIN_ABSENT : visit->search->members[target].collection;
+    const struct refs_search *search = visit->search;
+    size_t target = catalog_follow_dbref(search->job->catalog, visit->worker->collection, dbref);
+    if (target == DBREF_NONE || target == DBREF_ELSEWHERE)
+        return target == DBREF_NONE;
+    *pin = target == DBREF_ABSENT ? PIN_ABSENT : search->members[target].collection;
     return *pin != NO_COLLECTION;
 }
 
@@ -128,11 +107,11 @@ static bool take_declared_paths(const struct visit *visit, struct failure *failu
         return false;
     for (uint32_t i = 0; i < outline_count(outline); i = outline_next(outline, i)) {
         const struct node *node = outline_at(outline, i);
-        struct key_value room;
+        struct shaped_id room;
         uint32_t index;
         if (node->has_id_key &&
             find_declaration(visit, path_has_key_exactly, outline, node, &index) &&
-            !take_declared(visit, index, value_of_key(&room, outline_name(outline, node)),
+            !take_declared(visit, index, id_shape_string(&room, outline_name(outline, node)),
                            USE_IS_KEY, failure))
             return false;
         if (node->type != BSON_TYPE_ARRAY &&
@@ -192,12 +171,12 @@ bool refs_search_take_document(struct refs_search *search, const struct path_sea
         const struct node *node = outline_at(outline, i);
         uint32_t path;
         if (node->has_id_key) {
-            struct key_value room;
+            struct shaped_id room;
             if (!path_number_key(paths, node, &path, failure))
                 return false;
             if (is_to_record(&visit, path, path_has_key_exactly, node) &&
-                !add_use(&visit, path, value_of_key(&room, outline_name(outline, node)), USE_IS_KEY,
-                         PIN_NONE, failure))
+                !add_use(&visit, path, id_shape_string(&room, outline_name(outline, node)),
+                         USE_IS_KEY, PIN_NONE, failure))
                 return false;
         }
         path = path_of_node(paths->finder, i);

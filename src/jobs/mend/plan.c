@@ -1,0 +1,118 @@
+#include "jobs/mend/rules.h"
+#include "jobs/record.h"
+
+struct mend_refusal *mend_plan_refuse(struct mend_plan *plan, enum refusal_kind kind,
+                                      size_t collection)
+{
+    struct mend_refusal *refusal = buffer_extend(&plan->refusals, sizeof *refusal);
+    if (refusal)
+        *refusal = (struct mend_refusal){.kind = kind, .collection = collection};
+    return refusal;
+}
+
+struct value mend_example(const struct mend_refusal *refusal, size_t index)
+{
+    struct span example = examples_at(&refusal->examples, index);
+    return record_take_value(&example);
+}
+
+size_t mend_plan_spare_memory(const struct job *job)
+{
+    return job->workspace.memory / 8 * 5;
+}
+
+static bool changes_any(const struct mend_collection *collection)
+{
+    return collection->changed + collection->merged + collection->set_aside > 0;
+}
+
+bool mend_plan_has_changes(const struct mend_plan *plan)
+{
+    for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
+        if (changes_any(&plan->collections[i]))
+            return true;
+    }
+    return false;
+}
+
+/* What is left out of the mend may still refer to what changes, so all is searched. */
+static bool select_all(struct mend_plan *plan, struct failure *failure)
+{
+    struct catalog *all = &plan->rules->all;
+    *all = *plan->catalog;
+    all->entries = (struct buffer){0};
+    all->has_selection = false;
+    buffer_add_span(&all->entries, buffer_span(&plan->catalog->entries));
+    for (size_t i = 0; i < catalog_count(all); i++)
+        BUFFER_ITEMS(all->entries, struct catalog_entry)[i].is_selected = true;
+    return buffer_check(&all->entries, failure);
+}
+
+static bool may_hide_ids(const struct mend_plan *plan, size_t number)
+{
+    const struct collection *collection = catalog_at(plan->catalog, number)->collection;
+    enum mend_stay stay = plan->collections[number].stay;
+    if (collection->kind == COLLECTION_HIDDEN)
+        return true;
+    return collection->kind == COLLECTION_SKIPPED && *collection->name.name && stay != STAY_KEPT &&
+           stay != STAY_INTERNAL;
+}
+
+static void refuse_for_the_unseen(struct mend_plan *plan)
+{
+    bool moves_ids = false;
+    for (size_t i = 0; i < catalog_count(plan->catalog); i++)
+        moves_ids |= plan->collections[i].new_ids + plan->collections[i].merged +
+                         plan->collections[i].set_aside >
+                     0;
+    bool has_changes = mend_plan_has_changes(plan);
+    for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
+        if (has_changes && catalog_at(plan->catalog, i)->collection->is_oplog)
+            mend_plan_refuse(plan, REFUSAL_OPLOG, i);
+        else if (moves_ids && may_hide_ids(plan, i))
+            mend_plan_refuse(plan, REFUSAL_UNREAD, i);
+    }
+    for (size_t i = 0; has_changes && i < BUFFER_COUNT(plan->refs.cut_short, size_t); i++) {
+        size_t collection = BUFFER_ITEMS(plan->refs.cut_short, size_t)[i];
+        if (mend_collection_of(plan, collection)->stay != STAY_KEPT)
+            mend_plan_refuse(plan, REFUSAL_TOO_MANY_PATHS, collection);
+    }
+}
+
+bool mend_plan_make(const struct job *job, const struct mend_options *options,
+                    struct mend_plan *plan, struct failure *failure)
+{
+    *plan = (struct mend_plan){job->catalog, options, .rules = calloc(1, sizeof *plan->rules)};
+    if (!plan->rules)
+        return failure_memory(failure);
+    const struct job whole = {&plan->rules->all, job->workspace, job->on_progress};
+    if (!select_all(plan, failure) || !refs_run(&whole, &options->refs, &plan->refs, failure) ||
+        !places_make(plan, failure) || !fixed_ids_list(&whole, plan, failure) ||
+        !rehearsal_run(&whole, plan, failure))
+        return false;
+    if (plan->rules->losers && !rehearsal_run(&whole, plan, failure))
+        return false;
+    refuse_for_the_unseen(plan);
+    return buffer_check(&plan->refusals, failure);
+}
+
+void mend_plan_free(struct mend_plan *plan)
+{
+    struct mend_rules *rules = plan->rules;
+    if (rules) {
+        buffer_free(&rules->all.entries);
+        names_free(&rules->tree);
+        buffer_free(&rules->branches);
+        free(rules->collections);
+        table_free(rules->fixed_ids);
+        table_free(rules->losers);
+        free(rules);
+    }
+    for (size_t i = 0; i < BUFFER_COUNT(plan->refusals, struct mend_refusal); i++)
+        examples_free(&BUFFER_ITEMS(plan->refusals, struct mend_refusal)[i].examples);
+    buffer_free(&plan->refusals);
+    buffer_free(&plan->places);
+    free(plan->collections);
+    refs_free(&plan->refs);
+    *plan = (struct mend_plan){0};
+}
