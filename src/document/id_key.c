@@ -35,7 +35,7 @@ bool id_key_set_other(struct id_key *key, struct value value, struct failure *fa
         value.type = BSON_TYPE_UTF8;
     key->bytes.length = key->plain.length = 0;
     objectid_t id;
-    if (id_form_of(&id, value) != ID_NONE) {
+    if (value_is_hex_string(&id, value) || id_form_of(&id, value) != ID_NONE) {
         id_key_set_id(key, &id);
         key->spelling = SPAN("\1");
         return is_usual_string(value) || spell(key, value, failure);

@@ -19,16 +19,19 @@ struct id_key {
     struct span key;
     struct span spelling;
 
-    char short_key[1 + OBJECTID_SIZE];
+    char short_key[16];
     struct buffer plain;
     struct buffer bytes;
 };
 
 static inline void id_key_set_id(struct id_key *key, const void *id)
 {
-    key->short_key[0] = KEY_OBJECTID;
-    memcpy(key->short_key + 1, id, OBJECTID_SIZE);
-    key->key = (struct span){key->short_key, sizeof key->short_key};
+    /* In one store, since the loads that hash it would have to wait for several. */
+    uint64_t words __attribute__((vector_size(16))) = {
+        BSON_UINT64_TO_LE(KEY_OBJECTID | value_load64(id) << 8),
+        BSON_UINT64_TO_LE(value_load64((const char *)id + 4) >> 24)};
+    memcpy(key->short_key, &words, sizeof words);
+    key->key = (struct span){key->short_key, 1 + OBJECTID_SIZE};
     key->spelling = SPAN("\0");
 }
 

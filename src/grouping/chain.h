@@ -29,21 +29,29 @@ struct chain {
 bool chain_extend(struct chain *chain, struct chain_store *store, struct span key,
                   struct span value, struct failure *failure);
 
-/* After a failure, records may still be added, but the chain must not be read. */
-ALWAYS_INLINE bool chain_add(struct chain *chain, struct chain_store *store, struct record record,
-                             struct failure *failure)
+/* Counts a record that fits in the last block, and returns where it goes. */
+ALWAYS_INLINE char *chain_claim(struct chain *chain, size_t size)
 {
-    size_t size = record_size(record);
-    chain->count++;
-    if (size > chain->room)
-        return chain_extend(chain, store, record.key, record.value, failure);
     char *at = chain->at;
+    chain->count++;
     chain->at += size;
     chain->room -= size;
     chain->size += size;
     /* Hundreds of chains are written by turns, which is more than the processor follows. */
     __builtin_prefetch(at + size + (chain->room < 64 ? 0 : 63), 1);
-    record_put(at, record);
+    return at;
+}
+
+/* After a failure, records may still be added, but the chain must not be read. */
+ALWAYS_INLINE bool chain_add(struct chain *chain, struct chain_store *store, struct record record,
+                             struct failure *failure)
+{
+    size_t size = record_size(record);
+    if (size > chain->room) {
+        chain->count++;
+        return chain_extend(chain, store, record.key, record.value, failure);
+    }
+    record_put(chain_claim(chain, size), record);
     return true;
 }
 

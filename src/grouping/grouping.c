@@ -112,6 +112,18 @@ bool grouping_add(struct grouping *grouping, size_t worker, struct span key, str
     return added;
 }
 
+char *grouping_claim(struct grouping *grouping, size_t worker, struct span key, size_t value_length)
+{
+    if (grouping->lane_count < grouping->workspace.threads || !grouping->lanes[worker].chains)
+        return NULL;
+    struct chain *chain = &grouping->lanes[worker].chains[visit_hash(key, 0) % PARTITIONS];
+    struct record record = {key, {NULL, value_length}};
+    size_t size = record_size(record);
+    if (size > chain->room)
+        return NULL;
+    return record_put_bytes(record_put_header(chain_claim(chain, size), record), key);
+}
+
 /* One call of grouping_visit. */
 struct tour {
     const struct grouping *grouping;

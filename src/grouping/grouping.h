@@ -27,6 +27,10 @@ struct grouping;
 struct group {
     struct span key;
     bool is_single; /* if so, it has only one record */
+
+    /* These are private. */
+    const struct span *values;
+    size_t value_count;
     struct group_reader *reader;
 };
 
@@ -43,11 +47,26 @@ void grouping_free(struct grouping *grouping);
 bool grouping_add(struct grouping *grouping, size_t worker, struct span key, struct span value,
                   struct failure *failure);
 
+/* A quicker way for a short record, which spares it a copy. It returns room for the value, which
+ * the caller must fill before its next call. If it returns NULL, use grouping_add. */
+char *grouping_claim(struct grouping *grouping, size_t worker, struct span key,
+                     size_t value_length);
+
 /* Calls `visit` once for each key, in no particular order. */
 bool grouping_visit(struct grouping *grouping, group_visitor *visit, void *context,
                     struct failure *failure);
 
+enum step group_read_more(struct group *group, struct span *value, struct failure *failure);
+
 /* Gives the group's next value, which lasts until the next call. Some may be left unread. */
-enum step group_next(struct group *group, struct span *value, struct failure *failure);
+static inline enum step group_next(struct group *group, struct span *value, struct failure *failure)
+{
+    if (group->value_count == 0)
+        return group->reader ? group_read_more(group, value, failure) : STEP_END;
+    group->value_count--;
+    value->data = group->values->data;
+    value->length = group->values++->length;
+    return STEP_OK;
+}
 
 #endif

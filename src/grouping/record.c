@@ -23,8 +23,7 @@ static bool refill(struct record_stream *stream, size_t wanted, struct failure *
     return stream->read(stream->context, stream->window + kept, length, failure);
 }
 
-enum step record_stream_next(struct record_stream *stream, struct record *record,
-                             struct failure *failure)
+enum step record_stream_refill(struct record_stream *stream, struct failure *failure)
 {
     bool lacks_header = stream->end - stream->start < RECORD_MAX_HEADER && stream->unread > 0;
     if (lacks_header && !refill(stream, RECORD_MAX_HEADER, failure))
@@ -39,8 +38,6 @@ enum step record_stream_next(struct record_stream *stream, struct record *record
     size_t size = (size_t)(key - start) + lengths.key.length + lengths.value.length;
     if (size > stream->end - stream->start && !refill(stream, size, failure))
         return STEP_FAILED;
-    *record = record_at(stream->window + stream->start);
-    stream->start += size;
     return STEP_OK;
 }
 

@@ -94,9 +94,36 @@ struct record_stream {
     size_t end;
 };
 
-/* Gives the next record, which lasts until the next call. */
-enum step record_stream_next(struct record_stream *stream, struct record *record,
-                             struct failure *failure);
+enum step record_stream_refill(struct record_stream *stream, struct failure *failure);
+
+/* Makes sure that the window holds the next record whole. */
+ALWAYS_INLINE enum step record_stream_fill(struct record_stream *stream, struct failure *failure)
+{
+    const size_t most_with_short_lengths = 2 + 2 * 0x7f;
+    if (stream->end - stream->start >= most_with_short_lengths &&
+        !((stream->window[stream->start] | stream->window[stream->start + 1]) & 0x80))
+        return STEP_OK;
+    return record_stream_refill(stream, failure);
+}
+
+/* After that: gives the record, which lasts until the window is filled again. */
+ALWAYS_INLINE struct record record_stream_take(struct record_stream *stream)
+{
+    struct record record = record_at(stream->window + stream->start);
+    stream->start = (size_t)(span_end(record.value) - stream->window);
+    return record;
+}
+
+/* Does both. */
+static inline enum step record_stream_next(struct record_stream *stream, struct record *record,
+                                           struct failure *failure)
+{
+    enum step step = record_stream_fill(stream, failure);
+    if (step == STEP_OK)
+        *record = record_stream_take(stream);
+    return step;
+}
+
 void record_stream_free(struct record_stream *stream);
 
 #endif

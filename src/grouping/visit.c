@@ -11,33 +11,34 @@
 
 #include <stdlib.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #define MAX_TABLE_SIZE ((size_t)8 << 20)
 #define MAX_PARTS 64
 #define BLOCK_SIZE ((size_t)4 << 10)
 #define WINDOW_SIZE ((size_t)32 << 10)
 #define PIVOT_SAMPLE 256
 
-/* Values come from each of the three in turn. */
+/* For a group that is not in memory. Its values come from each of the two in turn. */
 struct group_reader {
-    const struct span *values;
-    size_t value_count;
     struct sorter *leaders;
     struct record_stream *others;
 };
+
+uint64_t visit_hash_any(struct span key, unsigned level)
+{
+    return XXH3_64bits_withSeed(key.data, key.length, level);
+}
 
 static bool is_leader(struct span value)
 {
     return value.data[0] == GROUP_LEADER;
 }
 
-enum step group_next(struct group *group, struct span *value, struct failure *failure)
+enum step group_read_more(struct group *group, struct span *value, struct failure *failure)
 {
     struct group_reader *reader = group->reader;
-    if (reader->value_count > 0) {
-        reader->value_count--;
-        *value = *reader->values++;
-        return STEP_OK;
-    }
     if (reader->leaders) {
         /* The value is sorted as the key, whose first bytes the sorter keeps at hand. */
         struct span nothing;
@@ -159,12 +160,13 @@ static size_t gather_values(struct table table, uint32_t first)
     size_t leaders = 0;
     for (uint32_t number = first; number != 0; number = table.links[number].next) {
         struct span value = numbered_record(table, number).value;
-        table.values[count] = value;
+        size_t at = count++;
         if (is_leader(value)) {
-            table.values[count] = table.values[leaders];
-            table.values[leaders++] = value;
+            if (at > leaders)
+                table.values[at] = table.values[leaders];
+            at = leaders++;
         }
-        count++;
+        table.values[at] = value;
     }
     if (leaders == 2 && compare_values(&table.values[0], &table.values[1]) > 0) {
         struct span later = table.values[0];
@@ -187,12 +189,9 @@ static bool visit_whole(struct visit *visit, struct partition partition, unsigne
         if (!table.links[number].is_first)
             continue;
         struct record first = numbered_record(table, number);
-        struct group_reader reader = {.values = &first.value, .value_count = 1};
-        struct group group = {first.key, table.links[number].next == 0, &reader};
-        if (!group.is_single) {
-            reader.values = table.values;
-            reader.value_count = gather_values(table, number);
-        }
+        struct group group = {.key = {first.key.data, first.key.length}, .values = table.values};
+        group.is_single = table.links[number].next == 0;
+        group.value_count = gather_values(table, number);
         if (!visit->visitor(visit->context, visit->worker, &group, failure))
             return false;
     }
@@ -245,8 +244,8 @@ static bool choose_pivot(struct buffer *pivot, struct partition partition, struc
     return step != STEP_FAILED && buffer_check(pivot, failure);
 }
 
-static bool deal_record(struct visit *visit, struct split *split, struct record record,
-                        unsigned level, struct failure *failure)
+ALWAYS_INLINE bool deal_record(struct visit *visit, struct split *split, struct record record,
+                               unsigned level, struct failure *failure)
 {
     if (!span_equal(record.key, buffer_span(&split->pivot))) {
         size_t part = (size_t)((visit_hash(record.key, level) >> 32) * split->part_count >> 32);
@@ -264,10 +263,9 @@ static bool deal_records(struct visit *visit, struct split *split, struct partit
 {
     struct partition_reader reader = {.partition = partition};
     struct record_stream stream = stream_of(&reader);
-    struct record record;
     enum step step;
-    while ((step = record_stream_next(&stream, &record, failure)) == STEP_OK) {
-        if (!deal_record(visit, split, record, level, failure))
+    while ((step = record_stream_fill(&stream, failure)) == STEP_OK) {
+        if (!deal_record(visit, split, record_stream_take(&stream), level, failure))
             break;
     }
     record_stream_free(&stream);
@@ -280,7 +278,7 @@ static bool visit_pivot(struct visit *visit, struct split *split, struct failure
     struct partition_reader others = {.partition = {&chain, 1, &visit->store}};
     struct record_stream stream = stream_of(&others);
     struct group_reader reader = {.leaders = split->leaders, .others = &stream};
-    struct group group = {buffer_span(&split->pivot), split->pivot_count == 1, &reader};
+    struct group group = {buffer_span(&split->pivot), split->pivot_count == 1, .reader = &reader};
     bool visited = visit->visitor(visit->context, visit->worker, &group, failure);
     record_stream_free(&stream);
     return visited;

@@ -5,16 +5,26 @@
 #include "grouping/chain.h"
 #include "grouping/grouping.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 /* A share must be at least this large. */
 #define VISIT_MIN_MEMORY ((size_t)2 << 20)
+
+uint64_t visit_hash_any(struct span key, unsigned level);
 
 /* Each level of partitions has a hash of its own. The grouping's partitions are level 0. */
 ALWAYS_INLINE uint64_t visit_hash(struct span key, unsigned level)
 {
-    return XXH3_64bits_withSeed(key.data, key.length, level);
+    if (key.length < 8 || key.length > 16)
+        return visit_hash_any(key, level);
+    /* Nearly every key is an id's, for which a few multiplications in line are enough. */
+    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t front;
+    uint64_t back;
+    memcpy(&front, key.data, sizeof front);
+    memcpy(&back, span_end(key) - sizeof back, sizeof back);
+    uint64_t hash = (front ^ (level + key.length * 64) * odd) * UINT64_C(0xd6e8feb86659fd93);
+    hash = (hash ^ hash >> 32 ^ back) * odd;
+    hash = (hash ^ hash >> 29) * UINT64_C(0xbf58476d1ce4e5b9);
+    return hash ^ hash >> 32;
 }
 
 /* All that one worker touches. */

@@ -38,24 +38,6 @@ bool holders_find(struct refs_worker *worker, struct span spelling, struct failu
     return buffer_check(&worker->holding, failure);
 }
 
-struct use holders_read_use(struct span key, struct span record)
-{
-    static const char zero_key[1 + OBJECTID_SIZE] = {KEY_OBJECTID};
-    struct use use = {.key = key, .pin = PIN_NONE};
-    record = span_after(record, 1);
-    memcpy(&use.site, record_take_bytes(&record, sizeof use.site).data, sizeof use.site);
-    use.flags = (uint8_t)record_take_number(&record, 1);
-    if (use.flags & USE_IS_PINNED)
-        memcpy(&use.pin, record_take_bytes(&record, sizeof use.pin).data, sizeof use.pin);
-    if (key.length == sizeof zero_key && memcmp(key.data, zero_key, sizeof zero_key) == 0)
-        use.flags |= USE_IS_ZERO;
-    if (!id_key_is_of_id(key))
-        use.flags |= USE_IS_NO_ID;
-    use.spelling = id_key_take_spelling(&record);
-    use.rest = record;
-    return use;
-}
-
 void holders_append_use(struct buffer *out, const struct use *use)
 {
     struct shaped_id room;

@@ -13,6 +13,7 @@
 #define JOBS_REFS_STATE_H
 
 #include "document/id_key.h"
+#include "jobs/record.h"
 #include "jobs/refs/naming.h"
 #include "jobs/refs/search.h"
 
@@ -84,6 +85,14 @@ struct stint {
     struct id_counts ids;
 };
 
+#define LONE_HOLDINGS 64
+
+/* A holding that has only one item. */
+struct lone_holding {
+    uint32_t item; /* plus one, or 0 */
+    uint32_t number;
+};
+
 struct refs_worker {
     /* For the pass. */
     PASS_STATE struct outline outline;
@@ -109,6 +118,7 @@ struct refs_worker {
     struct buffer rank;
 
     struct names holdings;
+    struct lone_holding lone_holdings[LONE_HOLDINGS];
     struct names sharings; /* the holdings of _ids that several collections have */
     struct buffer tallies;
     uint32_t *slots; /* a hash table of the tallies' numbers plus one */
@@ -181,7 +191,24 @@ static inline bool holding_has(struct holding holding, size_t collection)
 /* Notes a holder's record in the worker's group. */
 bool holders_add(const struct refs_search *search, struct refs_worker *worker, struct span record,
                  struct failure *failure);
-struct use holders_read_use(struct span key, struct span record);
+
+ALWAYS_INLINE struct use holders_read_use(struct span key, struct span record)
+{
+    static const char zero_key[1 + OBJECTID_SIZE] = {KEY_OBJECTID};
+    struct use use = {.key = key, .pin = PIN_NONE};
+    record = span_after(record, 1);
+    memcpy(&use.site, record_take_bytes(&record, sizeof use.site).data, sizeof use.site);
+    use.flags = (uint8_t)record_take_number(&record, 1);
+    if (use.flags & USE_IS_PINNED)
+        memcpy(&use.pin, record_take_bytes(&record, sizeof use.pin).data, sizeof use.pin);
+    if (key.length == sizeof zero_key && memcmp(key.data, zero_key, sizeof zero_key) == 0)
+        use.flags |= USE_IS_ZERO;
+    if (!id_key_is_of_id(key))
+        use.flags |= USE_IS_NO_ID;
+    use.spelling = id_key_take_spelling(&record);
+    use.rest = record;
+    return use;
+}
 
 /* Fills the worker's `holding` for a value with this spelling. */
 bool holders_find(struct refs_worker *worker, struct span spelling, struct failure *failure);

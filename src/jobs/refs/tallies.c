@@ -40,7 +40,8 @@ static bool grow_slots(struct refs_worker *worker)
 }
 
 /* Returns the tally's number, or NO_NAME if memory ran out. */
-static size_t find_tally(struct refs_worker *worker, const struct use *use, uint32_t holding_number)
+ALWAYS_INLINE size_t find_tally(struct refs_worker *worker, const struct use *use,
+                                uint32_t holding_number)
 {
     struct tally like;
     like.site = use->site;
@@ -62,8 +63,21 @@ static size_t find_tally(struct refs_worker *worker, const struct use *use, uint
     return count;
 }
 
-static bool number_holding(struct refs_worker *worker, struct span spelling, uint32_t *number,
-                           struct failure *failure)
+/* Most values have one holder, which spares a lookup by hash. NO_NAME if memory ran out. */
+static size_t find_holding(struct refs_worker *worker)
+{
+    struct holding holding = holding_of_bytes(buffer_span(&worker->holding));
+    struct lone_holding *lone = &worker->lone_holdings[*holding.items % LONE_HOLDINGS];
+    if (holding.count == 1 && lone->item == *holding.items + 1)
+        return lone->number;
+    size_t number = names_add(&worker->holdings, 0, buffer_span(&worker->holding));
+    if (holding.count == 1 && number != NO_NAME)
+        *lone = (struct lone_holding){*holding.items + 1, (uint32_t)number};
+    return number;
+}
+
+ALWAYS_INLINE bool number_holding(struct refs_worker *worker, struct span spelling,
+                                  uint32_t *number, struct failure *failure)
 {
     uint8_t usual = (uint8_t)*spelling.data;
     if (worker->holders.length == 0) {
@@ -76,7 +90,7 @@ static bool number_holding(struct refs_worker *worker, struct span spelling, uin
     }
     if (!holders_find(worker, spelling, failure))
         return false;
-    size_t found = names_add(&worker->holdings, 0, buffer_span(&worker->holding));
+    size_t found = find_holding(worker);
     if (found == NO_NAME)
         return failure_memory(failure);
     *number = (uint32_t)found + 1;
@@ -93,14 +107,16 @@ static uint64_t start_of(struct span key)
            << 8 * (sizeof(uint64_t) - key.length);
 }
 
-static bool offer_example(struct refs_worker *worker, struct tally *tally, const struct use *use,
-                          struct failure *failure)
+__attribute__((noinline)) static bool offer_example(struct refs_worker *worker, struct tally *tally,
+                                                    struct span key, struct span record,
+                                                    struct failure *failure)
 {
+    const struct use use = holders_read_use(key, record);
     worker->rank.length = worker->record.length = 0;
-    holders_append_rank(&worker->rank, use);
+    holders_append_rank(&worker->rank, &use);
     if (!examples_wants(&tally->examples, REFS_EXAMPLES, buffer_span(&worker->rank)))
         return buffer_check(&worker->rank, failure);
-    holders_append_use(&worker->record, use);
+    holders_append_use(&worker->record, &use);
     examples_offer(&tally->examples, REFS_EXAMPLES, buffer_span(&worker->rank),
                    buffer_span(&worker->record));
     if (worker->rank.failed || worker->record.failed || examples_has_failed(&tally->examples))
@@ -130,7 +146,7 @@ bool refs_search_take_record(struct refs_search *search, size_t worker_number, s
         worker->has_own_id = true;
     else if (holding_number == HOLDING_OF_NONE && tally->in_group++ == 0)
         buffer_add(&worker->touched, &number, sizeof number);
-    return start_of(key) > tally->bar || offer_example(worker, tally, &use, failure);
+    return start_of(key) > tally->bar || offer_example(worker, tally, key, record, failure);
 }
 
 bool refs_search_end_group(struct refs_search *search, size_t worker_number, struct span key,

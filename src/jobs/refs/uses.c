@@ -10,18 +10,40 @@ struct visit {
     const struct outline *outline;
 };
 
+/* The record of most uses, written in place: an id in a usual form, in a document with an ObjectId.
+ */
+ALWAYS_INLINE bool add_usual_use(const struct visit *visit, uint32_t site, int flags)
+{
+    const struct id_key *key = &visit->worker->id_key;
+    struct value id = visit->outline->id;
+    if (id.type != BSON_TYPE_OID || !id_key_tells_value(key->key, key->spelling))
+        return false;
+    const char after_site[] = {(char)flags, *key->spelling.data, BSON_TYPE_OID};
+    char *at = grouping_claim(visit->search->grouping, visit->worker_number, key->key,
+                              1 + sizeof site + sizeof after_site + OBJECTID_SIZE);
+    if (!at)
+        return false;
+    *at++ = USE_RECORD;
+    memcpy(at, &site, sizeof site);
+    memcpy(at + sizeof site, after_site, sizeof after_site);
+    memcpy(at + sizeof site + sizeof after_site, id.bytes.data, OBJECTID_SIZE);
+    return true;
+}
+
 ALWAYS_INLINE bool add_use(const struct visit *visit, uint32_t site, struct value value, int flags,
                            uint32_t pin, struct failure *failure)
 {
     struct id_key *key = &visit->worker->id_key;
     if (!id_key_set(key, value, failure))
         return false;
+    flags |= value.type == BSON_TYPE_OID ? 0 : USE_IS_TEXT;
+    if (pin == PIN_NONE && add_usual_use(visit, site, flags))
+        return true;
     struct buffer *record = &visit->worker->record;
     record->length = 0;
     buffer_add_byte(record, USE_RECORD);
     buffer_add(record, &site, sizeof site);
-    buffer_add_byte(record, flags | (pin == PIN_NONE ? 0 : USE_IS_PINNED) |
-                                (value.type == BSON_TYPE_OID ? 0 : USE_IS_TEXT));
+    buffer_add_byte(record, flags | (pin == PIN_NONE ? 0 : USE_IS_PINNED));
     if (pin != PIN_NONE)
         buffer_add(record, &pin, sizeof pin);
     record_add_spelling(record, key->spelling);
