@@ -7,6 +7,10 @@
 
 #define RECORD_MAX_HEADER 20
 
+/* Nearly every key is an id's, and has just been stored. So it is read in pieces of 8, 4 and 1
+ * bytes: loads that overlap would have to wait for that store to finish. */
+#define RECORD_ID_KEY_LENGTH 13
+
 struct record {
     struct span key;
     struct span value;
@@ -41,7 +45,11 @@ ALWAYS_INLINE char *record_put_header(char *at, struct record record)
 ALWAYS_INLINE char *record_put_bytes(char *at, struct span bytes)
 {
     char *end = at + bytes.length;
-    if (bytes.length >= 8 && bytes.length <= 16) {
+    if (bytes.length == RECORD_ID_KEY_LENGTH) {
+        memcpy(at, bytes.data, 8);
+        memcpy(at + 8, bytes.data + 8, 4);
+        at[12] = bytes.data[12];
+    } else if (bytes.length >= 8 && bytes.length <= 16) {
         memcpy(at, bytes.data, 8);
         memcpy(end - 8, span_end(bytes) - 8, 8);
     } else if (bytes.length > 16 && bytes.length <= 32) {

@@ -13,15 +13,15 @@ uint64_t visit_hash_any(struct span key, unsigned level);
 /* Each level of partitions has a hash of its own. The grouping's partitions are level 0. */
 ALWAYS_INLINE uint64_t visit_hash(struct span key, unsigned level)
 {
-    if (key.length < 8 || key.length > 16)
+    if (key.length != RECORD_ID_KEY_LENGTH)
         return visit_hash_any(key, level);
-    /* Nearly every key is an id's, for which a few multiplications in line are enough. */
     const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
     uint64_t front;
-    uint64_t back;
+    uint32_t middle;
     memcpy(&front, key.data, sizeof front);
-    memcpy(&back, span_end(key) - sizeof back, sizeof back);
-    uint64_t hash = (front ^ (level + key.length * 64) * odd) * UINT64_C(0xd6e8feb86659fd93);
+    memcpy(&middle, key.data + sizeof front, sizeof middle);
+    uint64_t back = middle | (uint64_t)(uint8_t)span_end(key)[-1] << 32;
+    uint64_t hash = (front ^ (level + 1) * odd) * UINT64_C(0xd6e8feb86659fd93);
     hash = (hash ^ hash >> 32 ^ back) * odd;
     hash = (hash ^ hash >> 29) * UINT64_C(0xbf58476d1ce4e5b9);
     return hash ^ hash >> 32;

@@ -9,20 +9,30 @@ static struct tally *tally_at(const struct refs_worker *worker, size_t number)
     return &BUFFER_ITEMS(worker->tallies, struct tally)[number];
 }
 
-ALWAYS_INLINE uint32_t *find_slot(const struct refs_worker *worker, const struct tally *like)
+static uint64_t pair(uint32_t low, uint32_t high)
+{
+    return (uint64_t)high << 32 | low;
+}
+
+/* A tally is known by two pairs: its site and holding, and its pin and flags. */
+ALWAYS_INLINE uint32_t *find_slot(const struct refs_worker *worker, uint64_t first, uint64_t second)
 {
     const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t hash = ((uint64_t)like->site << 32 | like->holding_number) * odd +
-                    ((uint64_t)like->pin << 8 | like->flags);
-    for (size_t at = (size_t)(hash * odd >> 32);; at++) {
+    for (size_t at = (size_t)((first * odd + second) * odd >> 40);; at++) {
         uint32_t *slot = &worker->slots[at & (worker->slot_count - 1)];
         if (*slot == 0)
             return slot;
         const struct tally *tally = tally_at(worker, *slot - 1);
-        if (tally->site == like->site && tally->holding_number == like->holding_number &&
-            tally->pin == like->pin && tally->flags == like->flags)
+        if (pair(tally->site, tally->holding_number) == first &&
+            pair(tally->pin, tally->flags) == second)
             return slot;
     }
+}
+
+static uint32_t *slot_of(const struct refs_worker *worker, const struct tally *tally)
+{
+    return find_slot(worker, pair(tally->site, tally->holding_number),
+                     pair(tally->pin, tally->flags));
 }
 
 static bool grow_slots(struct refs_worker *worker)
@@ -35,7 +45,7 @@ static bool grow_slots(struct refs_worker *worker)
     worker->slots = slots;
     worker->slot_count = slot_count;
     for (uint32_t i = 0; i < BUFFER_COUNT(worker->tallies, struct tally); i++)
-        *find_slot(worker, tally_at(worker, i)) = i + 1;
+        *slot_of(worker, tally_at(worker, i)) = i + 1;
     return true;
 }
 
@@ -43,12 +53,9 @@ static bool grow_slots(struct refs_worker *worker)
 ALWAYS_INLINE size_t find_tally(struct refs_worker *worker, const struct use *use,
                                 uint32_t holding_number)
 {
-    struct tally like;
-    like.site = use->site;
-    like.holding_number = holding_number;
-    like.pin = use->pin;
-    like.flags = use->flags;
-    uint32_t number = worker->slots ? *find_slot(worker, &like) : 0;
+    uint32_t number = worker->slots ? *find_slot(worker, pair(use->site, holding_number),
+                                                 pair(use->pin, use->flags))
+                                    : 0;
     if (number > 0)
         return number - 1;
 
@@ -59,7 +66,7 @@ ALWAYS_INLINE size_t find_tally(struct refs_worker *worker, const struct use *us
     if (!tally)
         return NO_NAME;
     *tally = (struct tally){use->site, holding_number, use->pin, use->flags, .bar = UINT64_MAX};
-    *find_slot(worker, tally) = (uint32_t)count + 1;
+    *slot_of(worker, tally) = (uint32_t)count + 1;
     return count;
 }
 
