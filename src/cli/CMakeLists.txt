@@ -49,9 +49,11 @@ add_library(oid_document_commands STATIC
     documents/interrupt.c
     documents/job_options.c
     documents/mend.c
+    documents/mend_command.c
     documents/mend_in_place.c
     documents/mend_json.c
     documents/mend_out.c
+    documents/mend_words.c
     documents/progress.c
     documents/refs.c
     documents/refs_advice.c

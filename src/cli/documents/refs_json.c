@@ -42,17 +42,22 @@ static void output_target(const struct catalog *catalog, const struct ref_row *r
     buffer_free(&text);
 }
 
-static void output_row(const struct catalog *catalog, const struct ref_row *row)
+void refs_output_json_kind(const struct catalog *catalog, const struct ref_row *row)
 {
-    open_object(catalog, row->collection);
-    output_string(",\"path\":");
-    output_json_string(span_of(row->path));
     output_format(",\"kind\":\"%s\",\"targets\":[", kinds[row->kind]);
     for (size_t i = 0; i < refs_target_count(row); i++) {
         output_string(i ? "," : "");
         output_target(catalog, row, refs_target(row, i));
     }
     output_json_text("],\"basis\":", refs_basis_name(row->basis));
+}
+
+static void output_row(const struct catalog *catalog, const struct ref_row *row)
+{
+    open_object(catalog, row->collection);
+    output_string(",\"path\":");
+    output_json_string(span_of(row->path));
+    refs_output_json_kind(catalog, row);
     output_format(",\"values\":%llu", (unsigned long long)row->values);
     for (size_t i = 0; row->kind == REF_REFERENCE && i < REF_VERDICTS; i++)
         output_format(",\"%s\":%llu", verdicts[i], (unsigned long long)row->counts[i]);

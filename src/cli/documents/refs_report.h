@@ -43,6 +43,9 @@ const char *refs_basis_name(enum ref_basis basis);
 /* The members "cut_short":[...] and "unchecked_dbrefs":N of a JSON object. */
 void refs_output_json_gaps(const struct refs *refs, const struct catalog *catalog);
 
+/* A row's members "kind", "targets" and "basis", each after a comma. */
+void refs_output_json_kind(const struct catalog *catalog, const struct ref_row *row);
+
 /* The member "paths":[...] of a JSON object. */
 void refs_output_json(const struct refs *refs, const struct catalog *catalog);
 
