@@ -3,6 +3,7 @@
 #include "base/utf8.h"
 #include "document/value.h"
 #include "io/foreign.h"
+#include "io/temporary.h"
 
 /* It is shorter than BSON's length, and its writer may be waiting for our answer. */
 #define SHORTEST_LINE "{}\n"
@@ -142,7 +143,15 @@ static bool recognise(struct input *input, enum file_format *format, struct fail
 bool recognise_open(struct input *input, const char *path, enum file_format *format,
                     struct failure *failure)
 {
-    if (!input_open(input, path, KEEP_GZIP, failure))
+    return recognise_open_copy(input, path, NULL, format, failure);
+}
+
+bool recognise_open_copy(struct input *input, const char *path, const struct temporary *copy,
+                         enum file_format *format, struct failure *failure)
+{
+    bool is_open = copy ? input_open_again(input, path, copy->descriptor, failure)
+                        : input_open(input, path, KEEP_GZIP, failure);
+    if (!is_open)
         return false;
     if (recognise(input, format, failure))
         return true;

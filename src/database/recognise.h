@@ -18,6 +18,12 @@ enum file_format {
 bool recognise_open(struct input *input, const char *path, enum file_format *format,
                     struct failure *failure);
 
+struct temporary;
+
+/* The same, but unless `copy` is NULL that is read, and the path only names it. */
+bool recognise_open_copy(struct input *input, const char *path, const struct temporary *copy,
+                         enum file_format *format, struct failure *failure);
+
 /* Whether the path ends in the extension, or in that and .gz. */
 bool recognise_is_named(const char *path, const char *extension);
 

@@ -3,6 +3,7 @@
 #include "database/dumps/dumps.h"
 #include "database/exports/exports.h"
 #include "database/recognise.h"
+#include "io/temporary.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -28,18 +29,71 @@ static struct source *open_server(const char *uri, const struct source_options *
 #endif
 }
 
-static struct source *open_file(const char *path, const struct source_options *options,
-                                struct failure *failure)
+static struct source *open_file(const char *path, const struct temporary *copy,
+                                const struct source_options *options, struct failure *failure)
 {
     struct input input;
     enum file_format format;
-    if (!recognise_open(&input, path, &format, failure))
+    if (!recognise_open_copy(&input, path, copy, &format, failure))
         return NULL;
     if (format == FORMAT_ARCHIVE)
         return dumps_open_archive(&input, path, options, failure);
     if (format == FORMAT_BSON || (input.window.length == 0 && recognise_is_named(path, ".bson")))
         return dumps_open_bson(&input, path, options, failure);
     return exports_open_file(&input, path, options, failure);
+}
+
+/* Even for no bytes there is a reservation, since that makes the file. */
+static bool copy_rest(struct temporary *copy, struct input *input, struct failure *failure)
+{
+    struct temporary_writer writer;
+    enum step step;
+    do {
+        step = input_more(input, failure);
+        if (step == STEP_FAILED ||
+            !temporary_reserve(copy, input->window.length, &writer, failure) ||
+            !temporary_write(&writer, input->window, failure) || !temporary_flush(&writer, failure))
+            return false;
+        input_consume(input, input->window.length);
+    } while (step == STEP_OK);
+    return true;
+}
+
+static void free_copy(struct temporary *copy)
+{
+    if (copy)
+        temporary_close(copy);
+    free(copy);
+}
+
+static struct source *open_copy(const char *path, const struct source_options *options,
+                                struct failure *failure)
+{
+    struct temporary *copy = malloc(sizeof *copy);
+    if (!copy) {
+        (void)failure_memory(failure);
+        return NULL;
+    }
+    *copy = TEMPORARY_INIT;
+    struct source *source = NULL;
+    struct input input;
+    if (input_open(&input, path, KEEP_GZIP, failure)) {
+        if (copy_rest(copy, &input, failure))
+            source = open_file(input.name, copy, options, failure);
+        input_close(&input);
+    }
+    if (source)
+        source->copy = copy;
+    else
+        free_copy(copy);
+    return source;
+}
+
+static struct source *open_pipe(const char *path, enum source_use use,
+                                const struct source_options *options, struct failure *failure)
+{
+    return use == SOURCE_TO_REREAD ? open_copy(path, options, failure)
+                                   : open_file(path, NULL, options, failure);
 }
 
 static bool is_dump_file(const char *path)
@@ -78,7 +132,7 @@ static struct source *open_location(const char *location, enum source_use use,
     if (use == SOURCE_TO_CHANGE)
         return open_to_change(location, failure);
     if (strcmp(location, "-") == 0)
-        return open_file(location, options, failure);
+        return open_pipe(location, use, options, failure);
 
     struct stat status;
     if (stat(location, &status) != 0) {
@@ -90,10 +144,12 @@ static struct source *open_location(const char *location, enum source_use use,
     if (S_ISDIR(status.st_mode))
         return dumps_is_folder(location) ? dumps_open_folder(options, failure)
                                          : exports_open_folder(location, options, failure);
+    if (!S_ISREG(status.st_mode))
+        return open_pipe(location, use, options, failure);
     bool is_blank = use == SOURCE_TO_QUERY && status.st_size == 0;
-    if (S_ISREG(status.st_mode) && (is_blank || store_is_at(location)))
+    if (is_blank || store_is_at(location))
         return store_open(location, failure);
-    return open_file(location, options, failure);
+    return open_file(location, NULL, options, failure);
 }
 
 static struct source *located(struct source *source, const char *location)
@@ -130,6 +186,7 @@ void source_close(struct source *source)
     if (!source)
         return;
     listing_free(&source->listing);
+    free_copy(source->copy);
     source->methods->close(source);
 }
 

@@ -46,13 +46,15 @@ struct source {
     bool is_loose;        /* a file of one collection, which belongs with other such files */
     bool is_missing; /* a store file that is not there yet, which is the same as an empty one */
     bool is_pipe;    /* it can be scanned only once */
+    struct temporary *copy; /* what a pipe held, for SOURCE_TO_REREAD; otherwise NULL */
     struct listing listing;
 };
 
 enum source_use {
-    SOURCE_TO_READ,  /* any source, which must exist */
-    SOURCE_TO_QUERY, /* the same, but a path where nothing is counts as an empty store file */
-    SOURCE_TO_CHANGE /* a server, or a store file, which need not exist yet */
+    SOURCE_TO_READ,   /* any source, which must exist */
+    SOURCE_TO_REREAD, /* the same, but a pipe is first copied to a temporary file */
+    SOURCE_TO_QUERY,  /* as to read, but a path where nothing is counts as an empty store file */
+    SOURCE_TO_CHANGE  /* a server, or a store file, which need not exist yet */
 };
 
 /* `location` is a path, "-" for stdin, or a mongodb:// URI, and must outlive the source. A file is

@@ -54,14 +54,11 @@ static bool start(struct input *input, size_t capacity, struct failure *failure)
     return true;
 }
 
-bool input_open(struct input *input, const char *path, enum unpacking unpacking,
-                struct failure *failure)
+/* A descriptor below 0 stands for the failure that errno tells of. */
+static bool adopt(struct input *input, const char *name, int descriptor, enum unpacking unpacking,
+                  struct failure *failure)
 {
-    bool is_stdin = strcmp(path, "-") == 0;
-    *input = (struct input){
-        .name = is_stdin ? "stdin" : path,
-        .descriptor = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY),
-    };
+    *input = (struct input){.name = name, .descriptor = descriptor};
     struct stat status;
     if (input->descriptor < 0 || fstat(input->descriptor, &status) != 0) {
         failure_set_errno(failure, input->name);
@@ -73,6 +70,22 @@ bool input_open(struct input *input, const char *path, enum unpacking unpacking,
     }
     input_close(input);
     return false;
+}
+
+bool input_open(struct input *input, const char *path, enum unpacking unpacking,
+                struct failure *failure)
+{
+    if (strcmp(path, "-") == 0)
+        return adopt(input, "stdin", dup(STDIN_FILENO), unpacking, failure);
+    return adopt(input, path, open(path, O_RDONLY), unpacking, failure);
+}
+
+bool input_open_again(struct input *input, const char *name, int descriptor,
+                      struct failure *failure)
+{
+    if (lseek(descriptor, 0, SEEK_SET) != 0)
+        return failure_errno(failure, name);
+    return adopt(input, name, dup(descriptor), KEEP_GZIP, failure);
 }
 
 bool input_open_text(struct input *input, const char *name, struct span text,

@@ -43,6 +43,11 @@ bool input_open_text(struct input *input, const char *name, struct span text,
                      struct failure *failure);
 void input_close(struct input *input);
 
+/* Reads an open file from its start, with KEEP_GZIP. The descriptor stays the caller's, and serves
+ * one input at a time. */
+bool input_open_again(struct input *input, const char *name, int descriptor,
+                      struct failure *failure);
+
 /* If the input starts with gzip's magic, unpacks it from now on. Nothing may have been consumed. It
  * is for an input opened with KEEP_GZIP, whose owner wants to see the first bytes before. */
 bool input_unpack(struct input *input, struct failure *failure);

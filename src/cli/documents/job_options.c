@@ -93,15 +93,21 @@ static bool select_named(struct catalog *catalog, const struct call *call, struc
     return is_selected;
 }
 
-bool job_open_source(struct catalog *catalog, const char *location, struct failure *failure)
+static bool open_for(enum source_use use, struct catalog *catalog, const char *location,
+                     struct failure *failure)
 {
     struct source_options options = job_source_options();
-    struct source *source = source_open(location, SOURCE_TO_READ, &options, failure);
+    struct source *source = source_open(location, use, &options, failure);
     if (!source) {
         catalog_blame(NULL, failure);
         return false;
     }
     return catalog_add(catalog, source, failure);
+}
+
+bool job_open_source(struct catalog *catalog, const char *location, struct failure *failure)
+{
+    return open_for(SOURCE_TO_READ, catalog, location, failure);
 }
 
 bool job_open_sources(struct catalog *catalog, const struct call *call, char *const *locations,
@@ -110,6 +116,22 @@ bool job_open_sources(struct catalog *catalog, const struct call *call, char *co
     for (size_t i = 0; i < location_count; i++) {
         if (!job_open_source(catalog, locations[i], failure))
             return false;
+    }
+    return select_named(catalog, call, failure);
+}
+
+bool job_open_sources_to_reread(struct catalog *catalog, const struct call *call,
+                                char *const *locations, size_t location_count,
+                                struct failure *failure)
+{
+    for (size_t i = 0; i < location_count; i++) {
+        if (!open_for(SOURCE_TO_REREAD, catalog, locations[i], failure))
+            return false;
+        if (catalog_source(catalog, catalog_source_count(catalog) - 1)->is_pipe) {
+            failure_set(failure, FAILURE_REQUEST,
+                        "the folder holds a pipe, and must be read more than once");
+            return failure_locate(failure, ((struct place){locations[i], PLACE_FILE, 0}));
+        }
     }
     return select_named(catalog, call, failure);
 }

@@ -35,6 +35,11 @@ bool job_open_source(struct catalog *catalog, const char *location, struct failu
 bool job_open_sources(struct catalog *catalog, const struct call *call, char *const *locations,
                       size_t location_count, struct failure *failure);
 
+/* The same, for a job of several passes: stdin or a pipe is first copied to a temporary file. */
+bool job_open_sources_to_reread(struct catalog *catalog, const struct call *call,
+                                char *const *locations, size_t location_count,
+                                struct failure *failure);
+
 /* Keeps a catalog of one source to one collection: the one called `name`, or with NULL the only
  * one. It tells on stderr what is skipped. A source with no collection passes. */
 bool job_select_one(struct catalog *catalog, const char *name, struct failure *failure);

@@ -65,7 +65,8 @@ static enum exit_status open_and_run(struct mend_call *mend)
 {
     const struct call *call = mend->call;
     struct failure failure;
-    if (!job_open_sources(&mend->catalog, call, call->arguments, call->argument_count, &failure) ||
+    if (!job_open_sources_to_reread(&mend->catalog, call, call->arguments, call->argument_count,
+                                    &failure) ||
         !read_spots(mend, MEND_FIELD, &mend->options.fields, &failure) ||
         !read_spots(mend, MEND_KEEP, &mend->options.keeps, &failure) ||
         !refs_options_from_call(&mend->options.refs, call, &mend->catalog, &failure))

@@ -90,7 +90,7 @@ static bool open_input(struct input *input, struct dump *dump, const char *file,
 {
     enum file_format format; /* whatever it seems to be, the scan says what is wrong with it */
     if (!dump->is_one_file || !dump->source.is_pipe)
-        return recognise_open(input, file, &format, failure);
+        return recognise_open_copy(input, file, dump->source.copy, &format, failure);
     if (!dump->holds_pipe) {
         failure_set(failure, FAILURE_REQUEST, "a pipe can be read only once");
         return failure_locate(failure, ((struct place){file, PLACE_FILE, 0}));

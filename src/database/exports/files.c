@@ -41,10 +41,11 @@ static bool plan(struct source *source, const bool *wanted, size_t threads, stru
     return buffer_check(parts, failure);
 }
 
-static bool reopen(struct input *input, const char *path, struct failure *failure)
+static bool reopen(const struct source *source, struct input *input, const char *path,
+                   struct failure *failure)
 {
     enum file_format format;
-    if (!recognise_open(input, path, &format, failure))
+    if (!recognise_open_copy(input, path, source->copy, &format, failure))
         return false;
     if (format != FORMAT_TEXT) {
         failure_set(failure, FAILURE_INPUT, "the file has changed since it was first opened");
@@ -61,7 +62,7 @@ static bool open_input(struct exports *exports, struct input *input, const char 
 {
     switch (exports->origin) {
     case FROM_PATHS:
-        return reopen(input, path, failure);
+        return reopen(&exports->source, input, path, failure);
     case FROM_MEMORY:
         return input_open_text(input, path, buffer_span(&exports->text), failure);
     case FROM_PIPE:
