@@ -36,6 +36,7 @@ add_library(oid_document_commands STATIC
     documents/audit_list.c
     documents/audit_rows.c
     documents/audit_text.c
+    documents/balance.c
     documents/collection_io.c
     documents/cures.c
     documents/delete.c

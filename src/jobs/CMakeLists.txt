@@ -8,6 +8,7 @@ add_library(oid_jobs STATIC
     audit/groups.c
     audit/list.c
     audit/reading.c
+    balance.c
     catalog.c
     change.c
     diff/diff.c

@@ -5,7 +5,6 @@
 #include "document/builder.h"
 #include "document/text/parser.h"
 #include "io/input.h"
-#include "jobs/change.h"
 
 static const char *location_of(const struct call *call)
 {
@@ -97,33 +96,36 @@ void collection_print_miss(const struct target *target, const struct miss *miss)
     }
 }
 
-static void print_change(enum change_kind kind, struct change_result result)
+static void print_change(const struct change_request *request, struct change_result result)
 {
-    if (kind >= CHANGE_DELETE_ONE)
-        output_format("{\"deletedCount\":%llu}\n", (unsigned long long)result.modified);
+    if (request->change.kind >= CHANGE_DELETE_ONE)
+        output_format("{\"deletedCount\":%llu%s}\n", (unsigned long long)result.modified,
+                      request->is_dry_run ? ",\"dryRun\":true" : "");
     else
         output_format("{\"matchedCount\":%llu,\"modifiedCount\":%llu}\n",
                       (unsigned long long)result.matched, (unsigned long long)result.modified);
 }
 
-static bool make_change(const struct call *call, enum change_kind kind, struct buffer *filter,
-                        struct buffer *document, struct failure *failure)
+static bool make_change(const struct call *call, struct change_request request,
+                        struct buffer *filter, struct buffer *document, struct failure *failure)
 {
     if (!collection_read_filter(filter, call, failure))
         return false;
-    if (!read_argument(document, kind == CHANGE_UPDATE ? "the update" : "the document",
+    if (!read_argument(document,
+                       request.change.kind == CHANGE_UPDATE ? "the update" : "the document",
                        call->argument_count > 2 ? call->arguments[2] : "{}", false, failure))
         return false;
     struct target target;
     if (!collection_open(&target, call, SOURCE_TO_CHANGE, failure))
         return false;
 
-    struct change change = {kind, buffer_span(filter), buffer_span(document)};
+    request.change.filter = buffer_span(filter);
+    request.change.document = buffer_span(document);
     struct change_result result;
     struct miss miss = {0};
-    bool ok = change_run(&target, &change, &result, &miss, failure);
+    bool ok = change_run(&target, &request, &result, &miss, failure);
     if (ok) {
-        print_change(kind, result);
+        print_change(&request, result);
         collection_print_miss(&target, &miss);
     }
     buffer_free(&miss.filter);
@@ -131,13 +133,18 @@ static bool make_change(const struct call *call, enum change_kind kind, struct b
     return ok;
 }
 
-enum exit_status collection_run_change(const struct call *call, enum change_kind kind)
+enum exit_status collection_run_request(const struct call *call, struct change_request request)
 {
     struct buffer filter = {0};
     struct buffer document = {0};
     struct failure failure;
-    bool ok = make_change(call, kind, &filter, &document, &failure);
+    bool ok = make_change(call, request, &filter, &document, &failure);
     buffer_free(&filter);
     buffer_free(&document);
     return ok ? EXIT_DONE : report_failure(&failure);
+}
+
+enum exit_status collection_run_change(const struct call *call, enum change_kind kind)
+{
+    return collection_run_request(call, (struct change_request){.change.kind = kind});
 }

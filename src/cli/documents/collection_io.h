@@ -3,7 +3,7 @@
 #define CLI_DOCUMENTS_COLLECTION_IO_H
 
 #include "cli/documents/document_io.h"
-#include "jobs/miss.h"
+#include "jobs/change.h"
 
 /* It is the first option of each. */
 #define DB_OPTION                                                                                  \
@@ -26,7 +26,10 @@ bool collection_read_filter(struct buffer *out, const struct call *call, struct 
 /* Tells on stderr why nothing matched, if a reason is known. */
 void collection_print_miss(const struct target *target, const struct miss *miss);
 
-/* The whole of update, replace and delete. */
+/* The whole of update and replace. */
 enum exit_status collection_run_change(const struct call *call, enum change_kind kind);
+
+/* The same for a request that says more. Its filter and document are read from the call. */
+enum exit_status collection_run_request(const struct call *call, struct change_request request);
 
 #endif

@@ -1,5 +1,6 @@
 /* The second program, to which oid hands the commands that need libbson and the stores. */
 #include "cli/commands.h"
+#include "cli/documents/balance.h"
 
 #include <signal.h>
 
@@ -14,6 +15,10 @@ int main(int argc, char **argv)
         if (strcmp(argv[1], entries[i].name) == 0)
             return (int)run_command(entries[i].command, argc - 1, argv + 1);
     }
+    struct command range = balance_command();
+    if (argc > 1 && strcmp(argv[1], range.name) == 0)
+        return (int)run_command(&range, argc - 1, argv + 1);
+
     output_start(NULL);
     die("this program is a part of oid; run that instead");
 }

@@ -2,6 +2,7 @@
 #include "base/utf8.h"
 #include "cli/commands.h"
 #include "cli/ids/hand_over.h"
+#include "cli/ids/range.h"
 
 #include <objectid.h>
 #include <stdlib.h>
@@ -43,6 +44,11 @@ static const struct command_entry *find_entry(struct span name)
     return NULL;
 }
 
+static bool needs_documents(const struct command_entry *entry, char *const *words)
+{
+    return !entry->command || (entry->command == &command_range && range_may_balance(words));
+}
+
 static _Noreturn void reject_command(struct span word)
 {
     objectid_t id;
@@ -62,7 +68,7 @@ int main(int argc, char **argv)
 
     struct span word = span_of(argc > 1 ? argv[1] : "help");
     const struct command_entry *entry = find_entry(word);
-    if (entry && !entry->command)
+    if (entry && needs_documents(entry, argv + 2))
         hand_over(argv);
     if (entry)
         return (int)run_command(entry->command, argc - 1, argv + 1);

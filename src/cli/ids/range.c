@@ -1,16 +1,14 @@
+#include "cli/ids/range.h"
+
 #include "cli/commands.h"
-#include "cli/ids/forms.h"
-#include "cli/time_option.h"
 #include "cli/zone.h"
 
 #include <time.h>
 
-enum { FROM, TO, SPLIT, FORMAT, ZONE };
-
 static const char *const syntax_names[] = {"hex", "mongo", "shell", "sql", NULL};
 
 /* A range is open, FIRST, between, END and close. One with no end is open, FIRST and endless. */
-static const struct syntax {
+static const struct range_syntax {
     const char *open, *between, *close, *endless;
 } syntaxes[] = {
     {"", "\t", "", "\tffffffffffffffffffffffff"},
@@ -31,28 +29,63 @@ static struct hex_text boundary(struct period period, uint64_t index, uint64_t p
     return bound;
 }
 
-static enum exit_status run(const struct call *call)
+bool range_may_balance(char *const *words)
 {
-    zone_select(call->options[ZONE]);
-    struct period period = period_options(call, FROM, TO);
-    const struct syntax *syntax = &syntaxes[choice_option(call, FORMAT, syntax_names)];
-    uint64_t parts = number_option(call, SPLIT, 1, 1);
+    for (; *words; words++) {
+        if (span_starts_with(span_of(*words), "--b")) /* an option may be cut short */
+            return true;
+    }
+    return false;
+}
+
+struct ranges range_options(const struct call *call)
+{
+    zone_select(call->options[RANGE_ZONE]);
+    struct ranges ranges = {.period = period_options(call, RANGE_FROM, RANGE_TO),
+                            .is_endless = !call->options[RANGE_TO]};
+    ranges.syntax = &syntaxes[choice_option(call, RANGE_FORMAT, syntax_names)];
+    uint64_t parts = number_option(call, RANGE_SPLIT, 1, 1);
     if (parts > UINT32_MAX)
         die("--split takes at most %lu", (unsigned long)UINT32_MAX);
+    ranges.parts = (uint32_t)parts;
+    ranges.next_start = boundary(ranges.period, 0, 1);
+    return ranges;
+}
+
+void range_print_until(struct ranges *ranges, struct hex_text end)
+{
+    const struct range_syntax *syntax = ranges->syntax;
+    output_format("%s%s%s%s%s\n", syntax->open, ranges->next_start.text, syntax->between, end.text,
+                  syntax->close);
+    ranges->next_start = end;
+}
+
+void range_print_last(struct ranges *ranges)
+{
+    const struct range_syntax *syntax = ranges->syntax;
+    if (ranges->is_endless)
+        output_format("%s%s%s\n", syntax->open, ranges->next_start.text, syntax->endless);
+    else
+        range_print_until(ranges, boundary(ranges->period, 1, 1));
+}
+
+static enum exit_status run(const struct call *call)
+{
+    for (int option = RANGE_COLLECTION; option <= RANGE_MEMORY; option++) {
+        if (call->options[option])
+            die("--%s needs --balance", call->command->options[option].name);
+    }
+    struct ranges ranges = range_options(call);
 
     /* With no end, it is the time so far that needs sharing out. */
+    struct period shared = ranges.period;
     int64_t now = (int64_t)time(NULL);
-    if (!call->options[TO] && now > period.start && now < period.end)
-        period.end = now;
+    if (ranges.is_endless && now > shared.start && now < shared.end)
+        shared.end = now;
 
-    for (uint64_t i = 0; i < parts; i++) {
-        output_format("%s%s", syntax->open, boundary(period, i, parts).text);
-        if (i + 1 == parts && !call->options[TO])
-            output_format("%s\n", syntax->endless);
-        else
-            output_format("%s%s%s\n", syntax->between, boundary(period, i + 1, parts).text,
-                          syntax->close);
-    }
+    for (uint64_t i = 1; i < ranges.parts; i++)
+        range_print_until(&ranges, boundary(shared, i, ranges.parts));
+    range_print_last(&ranges);
     return EXIT_DONE;
 }
 
@@ -62,18 +95,28 @@ const struct command command_range = {
     .description =
         "Print the bounds of the ids made in a period, as FIRST<tab>END. An id is in the\n"
         "range if FIRST <= id < END. Without --to, the range has no end: hex shows the\n"
-        "greatest id, and --split shares out the time until now.\n\n" TIME_HELP,
+        "greatest id, and --split shares out the time until now.\n\n"
+        "With --balance, --split shares out the documents of one collection instead. The\n"
+        "SOURCE is an export, a dump, a file of 'oid insert' or a mongodb:// URI. An _id\n"
+        "that is not an ObjectId falls in no range, and stderr counts those.\n\n" TIME_HELP,
     .options =
         {
-            [FROM] = {"from", 0, "TIME", "the start, 1970 by default"},
-            [TO] = {"to", 0, "TIME", "the end, which is left out"},
-            [SPLIT] = {"split", 0, "N", "print N ranges, with no gap or overlap"},
-            [FORMAT] = {"format", 'f', "SYNTAX",
-                        "hex, mongo (for mongoexport --query), shell or sql", syntax_names},
-            [ZONE] = ZONE_OPTION,
+            [RANGE_FROM] = {"from", 0, "TIME", "the start, 1970 by default"},
+            [RANGE_TO] = {"to", 0, "TIME", "the end, which is left out"},
+            [RANGE_SPLIT] = {"split", 0, "N", "print N ranges, with no gap or overlap"},
+            [RANGE_FORMAT] = {"format", 'f', "SYNTAX",
+                              "hex, mongo (for mongoexport --query), shell or sql", syntax_names},
+            [RANGE_ZONE] = ZONE_OPTION,
+            [RANGE_BALANCE] = {"balance", 0, "SOURCE", "give each range as many of its documents"},
+            [RANGE_COLLECTION] = {"collection", 'c', "NAME", "the one to balance, of several"},
+            [RANGE_THREADS] = {"threads", 0, "N",
+                               "how many read the SOURCE; else one for each core"},
+            [RANGE_MEMORY] = {"memory", 0, "SIZE",
+                              "beyond this, ids are sorted in TMPDIR; else 1G"},
         },
     .examples = "  oid range --from 2024-03 --to 2024-04\n"
                 "  oid range --from '7d ago' --format shell\n"
-                "  oid range --from 2020-01-01 --split 8 --format mongo\n",
+                "  oid range --from 2020-01-01 --split 8 --format mongo\n"
+                "  oid range --split 8 --balance dump --collection orders\n",
     .run = run,
 };
