@@ -32,7 +32,7 @@ add_library(oid_database STATIC
     store/file.c
     store/plan.c
 )
-target_link_libraries(oid_database PUBLIC oid_document oid_io oid_input_isal PRIVATE SQLite::SQLite3 Threads::Threads)
+target_link_libraries(oid_database PUBLIC oid_document oid_io oid_input_isal oid_posix PRIVATE SQLite::SQLite3 Threads::Threads)
 target_include_directories(oid_database SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 
 if(MONGOC_FOUND)
