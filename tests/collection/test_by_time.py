@@ -1,4 +1,4 @@
-"""`oid range --balance` and `oid delete --since`, in a file or on a server, as the argument says."""
+"""`oid range --balance` and `oid delete --since`. The argument is file or server."""
 import itertools
 import json
 import os

@@ -44,6 +44,8 @@ CALLS = [
     """update users '{name: "Bob"}' '{$set: {"a.b": 1, c: [2]}, $unset: {email: 1}}'""",
     """replace users '{name: "Bob"}' '{name: "Robert"}'""",
     "delete users '{active: true}' --many",
+    "delete users --until now --many",
+    "range --split 2 --balance users.bson",
 ]
 
 
