@@ -4,13 +4,27 @@
 
 #define LONGEST_NAME_LIST 500
 
+static bool note_bearer(struct catalog *catalog, size_t database, struct span name)
+{
+    size_t number = names_add(&catalog->bare_names, 0, name);
+    if (number == NO_NAME)
+        return false;
+    if (number == BUFFER_COUNT(catalog->bearers, size_t))
+        buffer_add(&catalog->bearers, &database, sizeof database);
+    else if (BUFFER_ITEMS(catalog->bearers, size_t)[number] != database)
+        BUFFER_ITEMS(catalog->bearers, size_t)[number] = NO_NAME;
+    return !catalog->bearers.failed;
+}
+
 static bool find_namesake(struct catalog *catalog, struct catalog_entry *entry)
 {
     entry->namesake = catalog_count(catalog);
     if (entry->collection->kind == COLLECTION_VIEW || !*entry->collection->name.name)
         return true;
-    size_t number =
-        names_add(&catalog->names, entry->database, span_of(entry->collection->name.name));
+    struct span name = span_of(entry->collection->name.name);
+    if (!note_bearer(catalog, entry->database, name))
+        return false;
+    size_t number = names_add(&catalog->names, entry->database, name);
     if (number == BUFFER_COUNT(catalog->firsts, size_t))
         buffer_add(&catalog->firsts, &entry->namesake, sizeof entry->namesake);
     if (number == NO_NAME || catalog->firsts.failed)
@@ -114,22 +128,50 @@ size_t catalog_follow_dbref(const struct catalog *catalog, size_t entry, struct 
     return target == NO_NAME ? DBREF_ABSENT : target;
 }
 
+/* The collections that a name could mean. */
+struct meanings {
+    size_t collection; /* or NO_NAME */
+    bool are_several;
+};
+
+/* Adds the database's collection `own`, if it has one that is called `name`. */
+static void add_meaning(struct meanings *meanings, const struct catalog *catalog, size_t database,
+                        struct span own, struct span name)
+{
+    size_t first = catalog_find(catalog, database, own);
+    if (first == NO_NAME ||
+        !collection_is_called(catalog_at(catalog, first)->collection->name, name))
+        return;
+    meanings->are_several |= meanings->collection != NO_NAME && meanings->collection != first;
+    meanings->collection = first;
+}
+
 /* Gives STEP_END if no collection is so called. */
 static enum step find_called(const struct catalog *catalog, struct span name, size_t *collection,
                              struct failure *failure)
 {
-    *collection = NO_NAME;
-    for (size_t i = 0; i < BUFFER_COUNT(catalog->firsts, size_t); i++) {
-        size_t first = BUFFER_ITEMS(catalog->firsts, size_t)[i];
-        if (!collection_is_called(catalog_at(catalog, first)->collection->name, name))
+    struct meanings meanings = {NO_NAME, false};
+    size_t bare = names_find(&catalog->bare_names, 0, name);
+    if (bare != NO_NAME) {
+        size_t bearer = BUFFER_ITEMS(catalog->bearers, size_t)[bare];
+        meanings.are_several = bearer == NO_NAME;
+        add_meaning(&meanings, catalog, bearer, name, name);
+    }
+    /* A loose file may name a database, and still belongs to the one that has no name. */
+    size_t loose = names_find(&catalog->databases, 0, SPAN(""));
+    for (size_t dot = 0; dot < name.length; dot++) {
+        if (name.data[dot] != '.')
             continue;
-        if (*collection != NO_NAME) {
-            failure_set(failure, FAILURE_REQUEST,
-                        "several databases have a collection '%s'; write DATABASE.NAME",
-                        utf8_excerpt(name).text);
-            return STEP_FAILED;
-        }
-        *collection = first;
+        size_t database = names_find(&catalog->databases, 0, (struct span){name.data, dot});
+        add_meaning(&meanings, catalog, database, span_after(name, dot + 1), name);
+        add_meaning(&meanings, catalog, loose, span_after(name, dot + 1), name);
+    }
+    *collection = meanings.collection;
+    if (meanings.are_several) {
+        failure_set(failure, FAILURE_REQUEST,
+                    "several databases have a collection '%s'; write DATABASE.NAME",
+                    utf8_excerpt(name).text);
+        return STEP_FAILED;
     }
     return *collection == NO_NAME ? STEP_END : STEP_OK;
 }
@@ -243,4 +285,6 @@ void catalog_free(struct catalog *catalog)
     names_free(&catalog->databases);
     names_free(&catalog->names);
     buffer_free(&catalog->firsts);
+    names_free(&catalog->bare_names);
+    buffer_free(&catalog->bearers);
 }

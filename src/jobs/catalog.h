@@ -20,8 +20,10 @@ struct catalog {
     struct buffer sources; /* of struct source * */
     struct buffer entries; /* those of each source lie together, in the order of its listing */
     struct names databases;
-    struct names names;   /* scoped by database */
-    struct buffer firsts; /* of size_t: the first entry with each of those names */
+    struct names names;      /* scoped by database */
+    struct buffer firsts;    /* of size_t: the first entry with each of those names */
+    struct names bare_names; /* the same names, whatever their database */
+    struct buffer bearers;   /* of size_t: the one database with each bare name, or NO_NAME */
     bool has_selection;
 };
 

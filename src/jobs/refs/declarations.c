@@ -251,14 +251,15 @@ static void free_declaration(struct ref_declaration *declaration)
 static bool add_declaration(struct refs_options *options, const struct ref_declaration *declaration,
                             struct failure *failure)
 {
-    for (size_t i = 0; i < refs_declaration_count(options); i++) {
-        struct ref_declaration *earlier = refs_declaration_at(options, i);
-        if (earlier->collection == declaration->collection &&
-            strcmp(earlier->path, declaration->path) == 0) {
-            free_declaration(earlier);
-            *earlier = *declaration;
-            return true;
-        }
+    size_t index =
+        names_add(&options->declared_paths, declaration->collection, span_of(declaration->path));
+    if (index == NO_NAME)
+        return failure_memory(failure);
+    if (index < refs_declaration_count(options)) {
+        struct ref_declaration *earlier = refs_declaration_at(options, index);
+        free_declaration(earlier);
+        *earlier = *declaration;
+        return true;
     }
     buffer_add(&options->declarations, declaration, sizeof *declaration);
     return buffer_check(&options->declarations, failure);
@@ -280,6 +281,7 @@ void refs_options_free(struct refs_options *options)
     for (size_t i = 0; i < refs_declaration_count(options); i++)
         free_declaration(refs_declaration_at(options, i));
     buffer_free(&options->declarations);
+    names_free(&options->declared_paths);
 }
 
 /* ---- Writing */

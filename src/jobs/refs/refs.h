@@ -45,7 +45,8 @@ struct ref_declaration {
 };
 
 struct refs_options {
-    struct buffer declarations; /* of struct ref_declaration */
+    struct buffer declarations;  /* of struct ref_declaration */
+    struct names declared_paths; /* numbered as those are, and scoped by collection */
     /* Unless it is NULL, this is told of every fault once the targets are known, on one thread, by
      * row and then by value. The row's counts are not final yet. */
     void (*on_fault)(void *context, const struct ref_row *row, const struct ref_fault *fault);
