@@ -34,6 +34,8 @@ struct collection {
     struct span loose_shard_key;
     struct span shard_key; /* any that it has, as far as we may know */
     bool is_oplog;
+    bool is_buckets;      /* a dump's time series, which is skipped */
+    bool is_bad_metadata; /* it is skipped, and is the indexes and options of some collection */
     bool is_csv;
     bool has_collation;    /* other than the simple one, or it may have for all that we may know */
     bool may_give_orphans; /* a scan may also give the copies that a moved chunk left behind */
@@ -47,6 +49,12 @@ static inline bool collection_has_documents(const struct collection *collection)
 static inline bool collection_is_unread(const struct collection *collection)
 {
     return collection->kind >= COLLECTION_SKIPPED;
+}
+
+/* It is skipped, but a scan can give its records, so that they may be copied to another dump. */
+static inline bool collection_is_raw(const struct collection *collection)
+{
+    return collection->is_oplog || collection->is_buckets;
 }
 
 /* Whether `wanted` is the collection's NAME or DATABASE.NAME. */

@@ -90,10 +90,10 @@ struct part {
 };
 
 /* Appends the parts that hold the documents of each collection whose flag in `wanted` is set. Those
- * all have documents, and the flags must outlive the scans. The parts of one collection come
- * together, and in their order give the same documents in the same order for any `threads`. With
- * one thread, a collection is one part. Unless the source is a pipe, it may be planned again once
- * the scans of the earlier plan are closed. */
+ * all have documents or are raw, and the flags must outlive the scans. The parts of one collection
+ * come together, and in their order give the same documents in the same order for any `threads`.
+ * With one thread, a collection is one part. Unless the source is a pipe, it may be planned again
+ * once the scans of the earlier plan are closed. */
 bool source_plan(struct source *source, const bool *wanted, size_t threads, struct buffer *parts,
                  struct failure *failure);
 
@@ -231,7 +231,8 @@ bool source_append_identity(struct source *source, struct buffer *out, struct fa
  * the path exists, and so does source_commit. */
 struct source *source_create(const char *path, struct failure *failure);
 
-/* Adds a collection or a view to the listing, with its metadata. All come before any document. */
+/* Adds a collection, a view or what is raw to the listing, with its metadata. All come before any
+ * document. */
 bool source_define(struct source *source, const struct collection *collection,
                    struct failure *failure);
 

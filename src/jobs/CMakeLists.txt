@@ -23,7 +23,9 @@ add_library(oid_jobs STATIC
     find.c
     import.c
     mend/fixed_ids.c
+    mend/layout.c
     mend/mender.c
+    mend/out.c
     mend/outcome.c
     mend/places.c
     mend/plan.c

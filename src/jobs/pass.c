@@ -75,7 +75,8 @@ static bool choose_collections(struct pass_run *run, struct failure *failure)
             failure_set(failure, FAILURE_INPUT, "%s", collection->reason);
             return failure_locate(failure, ((struct place){collection->file, PLACE_FILE, 0}));
         }
-        run->wanted[i] = is_wanted && collection_has_documents(collection);
+        run->wanted[i] = is_wanted && (collection_has_documents(collection) ||
+                                       (run->pass->takes_raw && collection_is_raw(collection)));
     }
     return true;
 }

@@ -41,6 +41,7 @@ struct pass {
     bool is_one_series;
     bool skips_unwanted_sources;  /* as a later pass over the same catalog should */
     bool keeps_collections_whole; /* each is read by one scan */
+    bool takes_raw;               /* a dump's oplog and buckets are not passed over */
     /* Is called on several threads at once. It returns false, with the failure set, to stop. */
     bool (*work)(void *context, const struct task *task, struct failure *failure);
     void *context;

@@ -61,18 +61,24 @@ static enum exit_status run_plan(const struct mend_call *mend)
     return status;
 }
 
+bool mend_open(struct mend_call *mend, struct failure *failure)
+{
+    const struct call *call = mend->call;
+    return job_open_sources_to_reread(&mend->catalog, call, call->arguments, call->argument_count,
+                                      failure) &&
+           read_spots(mend, MEND_FIELD, &mend->options.fields, failure) &&
+           read_spots(mend, MEND_KEEP, &mend->options.keeps, failure) &&
+           refs_options_from_call(&mend->options.refs, call, &mend->catalog, failure);
+}
+
 static enum exit_status open_and_run(struct mend_call *mend)
 {
     const struct call *call = mend->call;
-    struct failure failure;
-    if (!job_open_sources_to_reread(&mend->catalog, call, call->arguments, call->argument_count,
-                                    &failure) ||
-        !read_spots(mend, MEND_FIELD, &mend->options.fields, &failure) ||
-        !read_spots(mend, MEND_KEEP, &mend->options.keeps, &failure) ||
-        !refs_options_from_call(&mend->options.refs, call, &mend->catalog, &failure))
-        return report_failure(&failure);
     if (call->options[MEND_OUT])
         return mend_run_out(mend);
+    struct failure failure;
+    if (!mend_open(mend, &failure))
+        return report_failure(&failure);
     if (call->options[MEND_APPLY])
         return mend_run_apply(mend);
     return call->options[MEND_UNDO] ? mend_run_undo(mend) : run_plan(mend);

@@ -37,6 +37,10 @@ struct mend_call {
 void mend_output_plan(const struct mend_call *mend, const struct mend_plan *plan);
 void mend_output_plan_json(const struct mend_plan *plan);
 
+/* Opens the sources, and reads the options that name their collections. */
+bool mend_open(struct mend_call *mend, struct failure *failure);
+
+/* It calls mend_open itself, once it watches for signals and knows that DEST is free. */
 enum exit_status mend_run_out(struct mend_call *mend);
 enum exit_status mend_run_apply(struct mend_call *mend);
 enum exit_status mend_run_undo(struct mend_call *mend);

@@ -67,6 +67,7 @@ static bool add_buckets_alias(struct archive *archive, size_t number, struct col
         return false;
     archive_stream_at(archive, number)->alias = alias;
     archive_stream_at(archive, alias)->alias = number;
+    archive_stream_at(archive, alias)->collection = archive_stream_at(archive, number)->collection;
     return true;
 }
 
@@ -76,6 +77,7 @@ static bool classify(struct archive *archive, size_t number, struct span entry,
     struct listing *listing = &archive->dump.source.listing;
     struct collection_name name = {archive_text(entry, "db").data,
                                    archive_text(entry, "collection").data};
+    archive_stream_at(archive, number)->collection = listing_count(listing);
     if (!*name.database)
         return dump_skip_oplog(&archive->dump, archive->file, failure);
 
@@ -87,14 +89,11 @@ static bool classify(struct archive *archive, size_t number, struct span entry,
         if (!is_buckets && !add_buckets_alias(archive, number, name, failure))
             return false;
         collection.name.name = series.data;
-        collection.kind = COLLECTION_SKIPPED;
-        collection.reason = SKIP_BUCKETS;
+        dump_mark_buckets(&collection);
     } else if (metadata->is_view) {
         /* With --viewsAsCollections the type is still "view", and only the metadata tells. */
         archive_stream_at(archive, number)->is_view = true;
         collection.kind = COLLECTION_VIEW;
-    } else {
-        archive_stream_at(archive, number)->collection = listing_count(listing);
     }
     return listing_add(listing, collection, failure);
 }

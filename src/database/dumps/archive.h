@@ -17,7 +17,7 @@
 
 /* What the prelude says of the blocks of one name. */
 struct archive_stream {
-    size_t collection; /* NO_NAME for the oplog, views and buckets */
+    size_t collection; /* its number in the listing */
     size_t alias;      /* the stream that may come in its place, or NO_NAME */
     bool is_view;
 };

@@ -70,7 +70,7 @@ static size_t wanted_collection(const struct archive_scan *scan)
     if (scan->open == NO_NAME)
         return NO_NAME;
     size_t collection = archive_stream_at(scan->archive, scan->open)->collection;
-    return collection != NO_NAME && scan->archive->wanted[collection] ? collection : NO_NAME;
+    return scan->archive->wanted[collection] ? collection : NO_NAME;
 }
 
 /* Takes all the whole documents that the window starts with. */

@@ -98,7 +98,10 @@ static bool write_block(struct archive_writer *archive, size_t collection, struc
 
     struct buffer *out = &archive->piece;
     out->length = 0;
-    size_t header = begin_header(out, name_of(archive, collection));
+    const struct collection *listed = listing_at(&archive->writer.source.listing, collection);
+    char room[WRITER_NAME_SIZE];
+    size_t header = begin_header(
+        out, (struct collection_name){listed->name.database, writer_data_name(listed, &room)});
     build_name(out, BSON_TYPE_BOOL, SPAN("EOF"));
     buffer_add_byte(out, state->is_ended);
     build_name(out, BSON_TYPE_INT64, SPAN("CRC"));
@@ -129,6 +132,15 @@ static bool write_prelude(struct archive_writer *archive, struct failure *failur
     return write_piece(archive, out, failure);
 }
 
+static struct span type_of(const struct collection *collection)
+{
+    if (collection->is_oplog)
+        return SPAN("");
+    if (collection->is_buckets)
+        return SPAN("timeseries");
+    return collection->kind == COLLECTION_VIEW ? SPAN("view") : SPAN("collection");
+}
+
 static bool define(struct writer *writer, const struct collection *collection, struct span metadata,
                    struct failure *failure)
 {
@@ -137,8 +149,7 @@ static bool define(struct writer *writer, const struct collection *collection, s
     size_t entry = begin_header(out, collection->name);
     build_string_field(out, SPAN("metadata"), metadata);
     build_integer_field(out, SPAN("size"), 0);
-    build_string_field(out, SPAN("type"),
-                       collection->kind == COLLECTION_VIEW ? SPAN("view") : SPAN("collection"));
+    build_string_field(out, SPAN("type"), type_of(collection));
     build_end_document(out, entry);
     if (out->length - entry > MAX_DOCUMENT_SIZE)
         return failure_limit(failure, "its metadata is larger than the limit of 16 MiB");

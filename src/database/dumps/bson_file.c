@@ -41,8 +41,7 @@ static bool list_collection(struct dump *dump, const struct input *input,
     struct collection collection =
         metadata_collection(metadata, (struct collection_name){"", name}, input->name);
     if (is_buckets) {
-        collection.kind = COLLECTION_SKIPPED;
-        collection.reason = SKIP_BUCKETS;
+        dump_mark_buckets(&collection);
         return listing_add(&dump->source.listing, collection, failure);
     }
     if (has_metadata && input->file_done == 0 && span_ends_with(span_of(input->name), ".gz")) {

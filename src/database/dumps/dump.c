@@ -59,7 +59,9 @@ bool dump_skip_metadata(struct dump *dump, const char *file, struct failure *fai
     struct failure skip;
     failure_set(&skip, FAILURE_INPUT, "its metadata cannot be read: %s",
                 failure_text(failure).text);
-    return dump_skip(dump, file, skip.message, failure);
+    struct collection entry = {
+        .kind = COLLECTION_SKIPPED, .file = file, .reason = skip.message, .is_bad_metadata = true};
+    return listing_add(&dump->source.listing, entry, failure);
 }
 
 static enum step fill_batch(struct dump_scan *scan, struct batch *batch, struct failure *failure)

@@ -7,7 +7,6 @@
 
 #include <pthread.h>
 
-#define SKIP_BUCKETS "a time series is dumped as buckets, which are not documents"
 /* Even gzip of nothing has a header. */
 #define NO_GZIP GZIP_CUT_OFF ": the file is empty"
 
@@ -32,6 +31,13 @@ void dump_close(struct source *source);
 /* Lists a file, or a part of one, that is no collection. */
 bool dump_skip(struct dump *dump, const char *file, const char *reason, struct failure *failure);
 bool dump_skip_oplog(struct dump *dump, const char *file, struct failure *failure);
+
+static inline void dump_mark_buckets(struct collection *collection)
+{
+    collection->kind = COLLECTION_SKIPPED;
+    collection->reason = "a time series is dumped as buckets, which are not documents";
+    collection->is_buckets = true;
+}
 
 /* Lists as skipped the metadata whose reading has just failed, unless the machine is at fault. */
 bool dump_skip_metadata(struct dump *dump, const char *file, struct failure *failure);

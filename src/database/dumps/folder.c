@@ -13,7 +13,7 @@
 
 struct folder {
     struct dump dump;
-    struct buffer parts; /* one for each collection that has documents */
+    struct buffer parts; /* one for each collection that has documents or is raw */
     bool has_data;       /* a .bson file, or the sign of a lost one */
     /* The latest file of a format that we know and cannot read, and what it is. */
     const char *foreign_file;
@@ -116,6 +116,16 @@ static bool list_metadata(struct folder *folder, const struct dump_file *file,
     return add_bare_metadata(folder, file, &metadata, loss.message, failure);
 }
 
+/* The part is that of the next entry of the listing. */
+static bool add_part(struct folder *folder, uint64_t size, struct failure *failure)
+{
+    struct part part = {.collection = listing_count(&folder->dump.source.listing),
+                        .size = size,
+                        .is_shareable = size > 0 && dump_is_shareable(size)};
+    buffer_add(&folder->parts, &part, sizeof part);
+    return buffer_check(&folder->parts, failure);
+}
+
 static bool add_collection(struct folder *folder, struct dump_file file,
                            const struct metadata *metadata, struct failure *failure)
 {
@@ -129,17 +139,12 @@ static bool add_collection(struct folder *folder, struct dump_file file,
     if (is_regular && size == 0 && span_ends_with(span_of(file.path), ".gz"))
         return add_unread(folder, collection, COLLECTION_LOST, NO_GZIP, failure);
     if (is_buckets)
-        return add_unread(folder, collection, COLLECTION_SKIPPED, SKIP_BUCKETS, failure);
+        dump_mark_buckets(&collection);
 
     struct source *source = &folder->dump.source;
-    struct part part = {.collection = listing_count(&source->listing),
-                        .size = size,
-                        .is_shareable = size > 0 && dump_is_shareable(size)};
     folder->has_data = true;
-    source->is_pipe |= !is_regular;
-    buffer_add(&folder->parts, &part, sizeof part);
-    return buffer_check(&folder->parts, failure) &&
-           listing_add(&source->listing, collection, failure);
+    source->is_pipe |= !is_regular && !is_buckets;
+    return add_part(folder, size, failure) && listing_add(&source->listing, collection, failure);
 }
 
 static bool list_bson(struct folder *folder, const struct dump_file *file, struct failure *failure)
@@ -150,7 +155,8 @@ static bool list_bson(struct folder *folder, const struct dump_file *file, struc
         return false;
     /* A collection that happens to be called oplog has metadata. */
     if (step == STEP_END && span_is(file->stem, "oplog"))
-        return dump_skip_oplog(&folder->dump, file->path, failure);
+        return add_part(folder, (uint64_t)file->status.st_size, failure) &&
+               dump_skip_oplog(&folder->dump, file->path, failure);
     bool ok = add_collection(folder, *file, &metadata, failure);
     metadata_free(&metadata);
     return ok;

@@ -26,6 +26,14 @@ static bool write_file(const struct draft *draft, struct collection_name name, c
     return ok;
 }
 
+static bool write_bson(const struct draft *draft, const struct collection *collection, int flags,
+                       struct span documents, struct failure *failure)
+{
+    char room[WRITER_NAME_SIZE];
+    struct collection_name name = {collection->name.database, writer_data_name(collection, &room)};
+    return write_file(draft, name, ".bson", flags, documents, failure);
+}
+
 static bool define(struct writer *writer, const struct collection *collection, struct span metadata,
                    struct failure *failure)
 {
@@ -38,17 +46,18 @@ static bool define(struct writer *writer, const struct collection *collection, s
         return false;
     if (mkdir(folder, 0777) != 0 && errno != EEXIST)
         return failure_errno(failure, draft->path);
-    if (!write_file(draft, name, METADATA_SUFFIX, O_CREAT | O_EXCL, metadata, failure))
+    if (!collection->is_oplog &&
+        !write_file(draft, name, METADATA_SUFFIX, O_CREAT | O_EXCL, metadata, failure))
         return false;
     return collection->kind == COLLECTION_VIEW ||
-           write_file(draft, name, ".bson", O_CREAT | O_EXCL, SPAN(""), failure);
+           write_bson(draft, collection, O_CREAT | O_EXCL, SPAN(""), failure);
 }
 
 static bool write_documents(struct writer *writer, size_t collection, struct span documents,
                             struct failure *failure)
 {
-    struct collection_name name = listing_at(&writer->source.listing, collection)->name;
-    return write_file(&writer->draft, name, ".bson", O_APPEND, documents, failure);
+    return write_bson(&writer->draft, listing_at(&writer->source.listing, collection), O_APPEND,
+                      documents, failure);
 }
 
 struct source *dumps_create_folder(const char *path, struct failure *failure)

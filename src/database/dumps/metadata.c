@@ -104,25 +104,36 @@ bool metadata_read(struct metadata *metadata, const char *path, struct failure *
     return ok;
 }
 
-enum step metadata_read_beside(struct metadata *metadata, const char *bson_path,
-                               struct failure *failure)
+static enum step read_by_stem(struct metadata *metadata, struct span folder, struct span stem,
+                              bool is_packed, struct failure *failure)
 {
-    *metadata = (struct metadata){0};
-    struct span stem = span_of(bson_path);
-    bool is_packed = span_drop_suffix(&stem, ".gz");
-    if (!span_drop_suffix(&stem, ".bson"))
-        return STEP_END;
-
     /* Where two dumps share a folder, the one that is packed alike goes with it. */
     const char *const endings[] = {is_packed ? ".gz" : "", is_packed ? "" : ".gz"};
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         char path[PATH_MAX];
-        int length = snprintf(path, sizeof path, "%.*s" METADATA_SUFFIX "%s", (int)stem.length,
-                              stem.data, endings[i]);
+        int length =
+            snprintf(path, sizeof path, "%.*s%.*s" METADATA_SUFFIX "%s", (int)folder.length,
+                     folder.data, (int)stem.length, stem.data, endings[i]);
         if ((size_t)length < sizeof path && access(path, F_OK) == 0)
             return metadata_read(metadata, path, failure) ? STEP_OK : STEP_FAILED;
     }
     return STEP_END;
+}
+
+enum step metadata_read_beside(struct metadata *metadata, const char *bson_path,
+                               struct failure *failure)
+{
+    *metadata = (struct metadata){0};
+    const char *slash = strrchr(bson_path, '/');
+    struct span stem = span_of(slash ? slash + 1 : bson_path);
+    struct span folder = span_between(bson_path, stem.data);
+    bool is_packed = span_drop_suffix(&stem, ".gz");
+    if (!span_drop_suffix(&stem, ".bson"))
+        return STEP_END;
+    enum step step = read_by_stem(metadata, folder, stem, is_packed, failure);
+    if (step == STEP_END && span_drop_prefix(&stem, BUCKETS_PREFIX))
+        return read_by_stem(metadata, folder, stem, is_packed, failure);
+    return step;
 }
 
 struct collection metadata_collection(const struct metadata *metadata, struct collection_name name,

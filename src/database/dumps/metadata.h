@@ -24,8 +24,8 @@ bool metadata_parse(struct metadata *metadata, const char *name, struct span tex
                     struct failure *failure);
 bool metadata_read(struct metadata *metadata, const char *path, struct failure *failure);
 
-/* Reads the metadata that lies beside NAME.bson or NAME.bson.gz. STEP_END means that there is none.
- */
+/* Reads the metadata that lies beside NAME.bson or NAME.bson.gz. That of buckets lacks their
+ * prefix. STEP_END means that there is none. */
 enum step metadata_read_beside(struct metadata *metadata, const char *bson_path,
                                struct failure *failure);
 

@@ -20,6 +20,14 @@ static bool claim_name(struct writer *writer, struct collection_name name, struc
     return number == count || failure_request(failure, "another collection has the same name");
 }
 
+const char *writer_data_name(const struct collection *collection, char (*room)[WRITER_NAME_SIZE])
+{
+    if (!collection->is_buckets)
+        return collection->name.name;
+    snprintf(*room, sizeof *room, BUCKETS_PREFIX "%s", collection->name.name);
+    return *room;
+}
+
 static bool add_collection(struct writer *writer, const struct collection *collection,
                            struct failure *failure)
 {
@@ -27,14 +35,17 @@ static bool add_collection(struct writer *writer, const struct collection *colle
         return failure_request(failure, "it comes after the first documents");
     if (collection->kind == COLLECTION_TIME_SERIES)
         return failure_request(failure, "a dump holds a time series as buckets, not as documents");
-    if (collection_is_unread(collection))
+    if (collection_is_unread(collection) && !collection_is_raw(collection))
         return failure_request(failure, "it was not read");
+    if (collection->is_buckets && collection->metadata.length == 0)
+        return failure_request(failure, "a time series needs its metadata, which was not found");
     if (!claim_name(writer, collection->name, failure))
         return false;
 
     struct buffer metadata = {0};
-    bool ok = metadata_print(&metadata, collection, failure) &&
-              writer->format->define(writer, collection, buffer_span(&metadata), failure);
+    bool is_printed = collection->is_oplog || metadata_print(&metadata, collection, failure);
+    bool ok =
+        is_printed && writer->format->define(writer, collection, buffer_span(&metadata), failure);
     buffer_free(&metadata);
     return ok && listing_add(&writer->source.listing, *collection, failure);
 }
@@ -48,6 +59,8 @@ static bool define(struct source *source, const struct collection *collection,
     struct collection copy = *collection;
     if (!copy.name.database || !*copy.name.database)
         copy.name.database = writer->format->default_database;
+    if (copy.is_oplog)
+        copy.name = (struct collection_name){"", "oplog"};
     if (add_collection(writer, &copy, failure))
         return true;
     writer->is_over = true;
@@ -70,7 +83,7 @@ static bool gather(struct writer *writer, size_t collection, struct span documen
 {
     const struct listing *listing = &writer->source.listing;
     if (collection >= listing_count(listing) ||
-        !collection_has_documents(listing_at(listing, collection)))
+        listing_at(listing, collection)->kind == COLLECTION_VIEW)
         return failure_request(failure, "documents need a collection that is defined, and no view");
     writer->has_documents = true;
     bool fits = writer->pending.length + documents.length <= GATHERED_BYTES;

@@ -6,11 +6,15 @@
 #include "database/dumps/draft.h"
 #include "database/source.h"
 
+/* A server takes names of up to 255 bytes. */
+#define WRITER_NAME_SIZE 512
+
 struct writer;
 
 struct writer_format {
     const char *default_database; /* for a collection that has none */
-    /* Is called before the collection is listed, with the text of its metadata. */
+    /* Is called before the collection is listed, with the text of its metadata. An oplog has
+     * none, and is called "oplog" in no database. */
     bool (*define)(struct writer *writer, const struct collection *collection, struct span metadata,
                    struct failure *failure);
     bool (*write)(struct writer *writer, size_t collection, struct span documents,
@@ -34,6 +38,10 @@ struct writer {
     bool has_documents;
     bool is_over; /* it has failed, or has been committed */
 };
+
+/* What the collection's documents are filed under. Only that of buckets is not its name, and then
+ * lies in `room`. */
+const char *writer_data_name(const struct collection *collection, char (*room)[WRITER_NAME_SIZE]);
 
 /* Allocates `size` bytes of zeros that start with a struct writer. source_close frees them. */
 void *writer_create(size_t size, const struct writer_format *format, struct failure *failure);
