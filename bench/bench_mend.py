@@ -14,7 +14,7 @@ MENDED = shlex.quote(str(DATA / "mended"))
 
 def wrong_types(dump: str) -> int:
     rows = json.loads(shell(f"oid refs --json {dump} || [ $? = 1 ]"))["paths"]
-    return sum(row["wrong_type"] for row in rows)
+    return sum(row.get("wrong_type", 0) for row in rows)
 
 
 def out_row(orders: int, copies: int) -> list[str]:
