@@ -8,7 +8,8 @@
 /* It is the first option of each. */
 #define DB_OPTION                                                                                  \
     {                                                                                              \
-        "db", 'd', "DB", "a file or a mongodb:// URI; else $OID_DB, else oid.db"                   \
+        "db", 'd', "DB", "a file or a mongodb:// URI; else $OID_DB, else oid.db",                  \
+            .old_abbreviation = "d"                                                                \
     }
 
 #define FILTER_HELP                                                                                \
