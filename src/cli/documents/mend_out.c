@@ -21,13 +21,43 @@ static bool try_path(const char *path, struct failure *failure)
     return dump != NULL;
 }
 
-static bool has_live_source(const struct catalog *catalog)
+static bool has_source(const struct catalog *catalog, enum source_kind kind)
 {
     for (size_t i = 0; i < catalog_source_count(catalog); i++) {
-        if (source_is_live(catalog_source(catalog, i)))
+        if (catalog_source(catalog, i)->kind == kind)
             return true;
     }
     return false;
+}
+
+static bool has_live_source(const struct catalog *catalog)
+{
+    return has_source(catalog, SOURCE_SERVER) || has_source(catalog, SOURCE_STORE);
+}
+
+/* The option's value may be left out, so it must be joined to it. */
+static void add_archive(struct shell_command *command, const char *path)
+{
+    struct shell_command word = {0};
+    shell_add_path(&word, path);
+    if (word.text.failed)
+        die("out of memory");
+    buffer_add_string(&command->text, " --archive=");
+    buffer_add_span(&command->text, buffer_since(&word.text, strlen(" ")));
+    command->is_unsafe |= word.is_unsafe;
+    buffer_free(&word.text);
+}
+
+/* With --db, mongorestore wants that database's own folder. */
+static void add_folder(struct shell_command *command, const char *path, const char *database)
+{
+    struct buffer folder = {0};
+    buffer_format(&folder, "%s%s%s%s%c", strcmp(path, "-") == 0 ? "./" : "", path,
+                  database ? "/" : "", database ? database : "", 0);
+    if (folder.failed)
+        die("out of memory");
+    shell_add_path(command, folder.data);
+    buffer_free(&folder);
 }
 
 static struct shell_command restore_command(const struct mend_call *mend,
@@ -41,20 +71,17 @@ static struct shell_command restore_command(const struct mend_call *mend,
         buffer_add_string(&command.text, " --bypassDocumentValidation");
     if (out->layout.has_oplog)
         buffer_add_string(&command.text, " --oplogReplay");
-    if (!is_packed && !span_ends_with(path, ".archive")) {
-        shell_add_path(&command, strcmp(out->path, "-") == 0 ? "./-" : out->path);
-        return command;
+    /* It would leave out any other database. */
+    const char *database =
+        names_count(&mend->catalog.databases) == 1 ? out->layout.users_database : NULL;
+    if (database) {
+        buffer_add_string(&command.text, " --restoreDbUsersAndRoles --db");
+        shell_add_word(&command, span_of(database));
     }
-    /* The option's value may be left out, so it must be joined to it. */
-    struct shell_command word = {0};
-    shell_add_path(&word, out->path);
-    buffer_add_string(&command.text, " --archive=");
-    if (word.text.failed)
-        command.text.failed = true;
+    if (is_packed || span_ends_with(path, ".archive"))
+        add_archive(&command, out->path);
     else
-        buffer_add_span(&command.text, buffer_since(&word.text, 1));
-    command.is_unsafe = word.is_unsafe;
-    buffer_free(&word.text);
+        add_folder(&command, out->path, database);
     return command;
 }
 
@@ -83,6 +110,8 @@ static void output_text(const struct mend_call *mend, const struct mend_out *out
     if (has_live_source(&mend->catalog))
         output_string(
             "It is no snapshot: what was written to the source meanwhile may be missing.\n");
+    if (has_source(&mend->catalog, SOURCE_SERVER))
+        output_string("The server's users and roles are not in it.\n");
     output_string("Restore it where those collections do not exist yet:\n");
     struct shell_command command = restore_command(mend, out);
     shell_output(&command, "  ");

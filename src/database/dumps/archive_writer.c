@@ -35,6 +35,7 @@ struct archive_writer {
     struct buffer prelude;
     struct buffer states; /* one for each collection */
     struct buffer extents;
+    struct buffer block; /* documents of the last extent that are yet to be written */
     struct buffer piece; /* what is to be written next */
     struct buffer packed;
     uint64_t size;
@@ -157,8 +158,24 @@ static bool define(struct writer *writer, const struct collection *collection, s
     return buffer_check(out, failure) && buffer_check(&archive->states, failure);
 }
 
+static bool flush_block(struct archive_writer *archive, struct failure *failure)
+{
+    if (!buffer_check(&archive->block, failure))
+        return false;
+    if (archive->block.length == 0)
+        return true;
+    struct extent *extent = last_extent(archive);
+    if (!write_block(archive, extent->collection, buffer_span(&archive->block), failure))
+        return false;
+    archive->block.length = 0;
+    extent->length = archive->size - extent->offset;
+    return true;
+}
+
 static bool start_extent(struct archive_writer *archive, size_t collection, struct failure *failure)
 {
+    if (!flush_block(archive, failure))
+        return false;
     const struct extent *last = last_extent(archive);
     bool is_late = !comes_first(name_of(archive, collection));
     if (state_of(archive, collection)->is_ended || (last && last->is_late && !is_late))
@@ -172,6 +189,7 @@ static bool start_extent(struct archive_writer *archive, size_t collection, stru
     return buffer_check(&archive->extents, failure);
 }
 
+/* A block ends by its size alone, so the file is the same however the appends were cut. */
 static bool write_documents(struct writer *writer, size_t collection, struct span documents,
                             struct failure *failure)
 {
@@ -180,15 +198,14 @@ static bool write_documents(struct writer *writer, size_t collection, struct spa
     if ((!last || last->collection != collection) && !start_extent(archive, collection, failure))
         return false;
     while (documents.length > 0) {
-        struct span block = {documents.data, 0};
-        while (documents.length > 0 && block.length < BLOCK_BYTES)
-            block.length += document_take(&documents).length;
-        if (!write_block(archive, collection, block, failure))
+        struct span run = {documents.data, 0};
+        while (documents.length > 0 && archive->block.length + run.length < BLOCK_BYTES)
+            run.length += document_take(&documents).length;
+        buffer_add_span(&archive->block, run);
+        if (archive->block.length >= BLOCK_BYTES && !flush_block(archive, failure))
             return false;
     }
-    struct extent *extent = last_extent(archive);
-    extent->length = archive->size - extent->offset;
-    return true;
+    return buffer_check(&archive->block, failure);
 }
 
 static int compare_extents(const void *left, const void *right)
@@ -256,6 +273,8 @@ static bool put_in_order(struct archive_writer *archive, struct failure *failure
 static bool finish(struct writer *writer, struct failure *failure)
 {
     struct archive_writer *archive = (struct archive_writer *)writer;
+    if (!flush_block(archive, failure))
+        return false;
     const struct extent *last = last_extent(archive);
     bool ok;
     if (!last)
@@ -277,6 +296,7 @@ static void release(struct writer *writer)
     buffer_free(&archive->prelude);
     buffer_free(&archive->states);
     buffer_free(&archive->extents);
+    buffer_free(&archive->block);
     buffer_free(&archive->piece);
     buffer_free(&archive->packed);
 }

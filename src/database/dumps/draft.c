@@ -1,4 +1,4 @@
-#define _GNU_SOURCE /* for O_TMPFILE and renameat2 */
+#define _GNU_SOURCE /* for O_TMPFILE, renameat2 and sync_file_range */
 #include "database/dumps/draft.h"
 
 #include "database/dumps/file_name.h"
@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define SHELTER_TEMPLATE ".oid-unfinished-XXXXXX"
+#define WRITEBACK_BYTES ((off_t)8 << 20)
 #define OPEN_FOLDERS 4 /* for nftw */
 
 static bool fail_as_taken(const struct draft *draft, struct failure *failure)
@@ -83,9 +84,26 @@ bool draft_start_folder(struct draft *draft, const char *path, struct failure *f
     return mkdir(draft->staged, 0777) == 0 || failure_errno(failure, path);
 }
 
+/* Sets the disk to work on each stretch that the last write has completed, so that little is left
+ * for fsync to wait for. That is also where an error will be told. */
+static void start_writeback(int descriptor, size_t written)
+{
+#ifdef SYNC_FILE_RANGE_WRITE
+    off_t size = lseek(descriptor, 0, SEEK_CUR);
+    off_t start = (size - (off_t)written) / WRITEBACK_BYTES * WRITEBACK_BYTES;
+    off_t end = size / WRITEBACK_BYTES * WRITEBACK_BYTES;
+    if (start >= 0 && start < end)
+        (void)sync_file_range(descriptor, start, end - start, SYNC_FILE_RANGE_WRITE);
+#else
+    (void)descriptor;
+    (void)written;
+#endif
+}
+
 bool draft_write(const struct draft *draft, int descriptor, struct span bytes,
                  struct failure *failure)
 {
+    size_t length = bytes.length;
     while (bytes.length > 0) {
         ssize_t count = write(descriptor, bytes.data, bytes.length);
         if (count >= 0)
@@ -93,6 +111,7 @@ bool draft_write(const struct draft *draft, int descriptor, struct span bytes,
         else if (errno != EINTR)
             return failure_errno(failure, draft->path);
     }
+    start_writeback(descriptor, length);
     return true;
 }
 

@@ -173,6 +173,8 @@ static bool add_outlet(struct builder *builder, size_t database, struct collecti
     if (!collection.is_oplog && !is_database_name(collection.name.database))
         collection.name.database = builder->layout->given_database;
     builder->layout->has_oplog |= collection.is_oplog;
+    if (strcmp(collection.name.name, "$admin.system.users") == 0)
+        builder->layout->users_database = collection.name.database;
     builder->layout->collection_count += !collection.is_oplog;
     buffer_add(&builder->outlets, &(struct outlet){.collection = collection},
                sizeof(struct outlet));
@@ -191,6 +193,31 @@ static bool add_set_aside(struct builder *builder, size_t number, struct failure
                                &builder->layout->routes[number].set_aside, failure);
     buffer_free(&name);
     return is_added;
+}
+
+/* A server lists a database's collections together, and the first stands for them all. */
+static bool add_scripts(struct builder *builder, size_t number, struct failure *failure)
+{
+    const struct catalog_entry *entry = catalog_at(builder->catalog, number);
+    const struct catalog_entry *before = number ? catalog_at(builder->catalog, number - 1) : NULL;
+    if (entry->source->kind != SOURCE_SERVER ||
+        (before && before->source == entry->source && before->database == entry->database))
+        return true;
+    struct layout_scripts scripts = {
+        entry->source, {entry->collection->name.database, "system.js"}, NO_NAME};
+    struct query all = query_for(EMPTY_DOCUMENT, 0);
+    uint64_t count;
+    if (!source_count(scripts.source, scripts.name, &all, &count, failure)) {
+        catalog_blame(NULL, failure);
+        return false;
+    }
+    if (count == 0)
+        return true;
+    struct collection collection = {.name = scripts.name, .file = ""};
+    if (!add_outlet(builder, entry->database, collection, &scripts.collection, failure))
+        return false;
+    buffer_add(&builder->layout->scripts, &scripts, sizeof scripts);
+    return buffer_check(&builder->layout->scripts, failure);
 }
 
 static bool add_outlets(struct builder *builder, const struct mend_plan *plan,
@@ -214,6 +241,8 @@ static bool add_outlets(struct builder *builder, const struct mend_plan *plan,
     for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
         if (collection_has_documents(catalog_at(plan->catalog, i)->collection) &&
             mend_collection_of(plan, i)->set_aside > 0 && !add_set_aside(builder, i, failure))
+            return false;
+        if (!add_scripts(builder, i, failure))
             return false;
     }
     return true;
@@ -240,4 +269,5 @@ bool layout_define(struct layout *layout, const struct mend_plan *plan, struct s
 void layout_free(struct layout *layout)
 {
     free(layout->routes);
+    buffer_free(&layout->scripts);
 }

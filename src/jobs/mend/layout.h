@@ -10,11 +10,20 @@ struct layout_route {
     size_t set_aside;
 };
 
+/* A server's stored functions. They are in no listing, and must be asked for. */
+struct layout_scripts {
+    struct source *source;
+    struct collection_name name;
+    size_t collection; /* in the new dump */
+};
+
 /* Start it as all zeros. */
 struct layout {
     struct layout_route *routes; /* one for each entry of the catalog */
-    size_t collection_count;     /* views too, but no oplog */
+    struct buffer scripts;
+    size_t collection_count; /* views too, but no oplog */
     bool has_oplog;
+    const char *users_database; /* one that was dumped with its own users and roles, or NULL */
     /* The database of the collections that had none, or none that a server would take, such as
      * exports. It is "" if there are no such collections. */
     char given_database[32];

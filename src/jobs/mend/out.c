@@ -104,7 +104,7 @@ static bool copy_batch(struct copier *copier, const struct batch *batch,
         buffer_add(&copier->documents, start, value_load32(start));
     }
     counts->documents = batch_count(batch);
-    return true;
+    return buffer_check(&copier->documents, failure);
 }
 
 static bool mend_batch(const struct copying *copying, const struct task *task,
@@ -127,7 +127,7 @@ static bool mend_batch(const struct copying *copying, const struct task *task,
         if (fate != FATE_MERGED)
             buffer_add_span(&copier->documents, copier->mender.result);
     }
-    return step == STEP_END;
+    return step == STEP_END && buffer_check(&copier->documents, failure);
 }
 
 static void add_counts(struct mend_collection *total, const struct mend_collection *counts)
@@ -139,6 +139,16 @@ static void add_counts(struct mend_collection *total, const struct mend_collecti
     total->bytes_after += counts->bytes_after;
 }
 
+static bool append(struct mend_out *out, size_t collection, const struct copier *copier,
+                   struct failure *failure)
+{
+    out->hold();
+    bool is_written =
+        source_append(out->dump, collection, buffer_span(&copier->documents), failure);
+    out->release();
+    return is_written;
+}
+
 static bool take_batch(void *context, const struct task *task, struct failure *failure)
 {
     const struct copying *copying = context;
@@ -148,7 +158,7 @@ static bool take_batch(void *context, const struct task *task, struct failure *f
     bool is_read = needs_mending(copying->plan, task->collection)
                        ? mend_batch(copying, task, &counts, failure)
                        : copy_batch(copier, task->batch, &counts, failure);
-    if (!is_read || !buffer_check(&copier->documents, failure))
+    if (!is_read)
         return false;
     counts.bytes_after = copying->takes_set_aside ? 0 : copier->documents.length;
     if (!pass_wait_turn(task))
@@ -161,12 +171,8 @@ static bool take_batch(void *context, const struct task *task, struct failure *f
         out->documents += counts.documents - counts.merged;
     }
     struct layout_route route = out->layout.routes[task->collection];
-    out->hold();
-    bool is_written =
-        source_append(out->dump, copying->takes_set_aside ? route.set_aside : route.collection,
-                      buffer_span(&copier->documents), failure);
-    out->release();
-    return is_written;
+    return append(out, copying->takes_set_aside ? route.set_aside : route.collection, copier,
+                  failure);
 }
 
 static bool run_pass(struct copying *copying, bool takes_set_aside, struct failure *failure)
@@ -185,6 +191,29 @@ static bool run_pass(struct copying *copying, bool takes_set_aside, struct failu
     return pass_run(copying->job, &pass, failure);
 }
 
+static bool copy_scripts(const struct copying *copying, struct layout_scripts scripts,
+                         struct failure *failure)
+{
+    struct query all = query_for(EMPTY_DOCUMENT, 0);
+    struct scan *scan = source_query(scripts.source, scripts.name, &all, failure);
+    struct copier *copier = copying->copiers;
+    struct batch batch = {0};
+    enum step step = scan ? STEP_OK : STEP_FAILED;
+    while (step == STEP_OK && (step = scan_next(scan, &batch, failure)) == STEP_OK) {
+        struct mend_collection counts = {0};
+        copier->documents.length = 0;
+        if (!copy_batch(copier, &batch, &counts, failure) ||
+            !append(copying->out, scripts.collection, copier, failure))
+            step = STEP_FAILED;
+        copying->out->documents += counts.documents;
+    }
+    batch_free(&batch);
+    scan_close(scan);
+    if (step == STEP_FAILED)
+        catalog_blame(NULL, failure);
+    return step == STEP_END;
+}
+
 static bool copy_all(struct copying *copying, struct failure *failure)
 {
     const struct catalog *catalog = copying->plan->catalog;
@@ -194,6 +223,11 @@ static bool copy_all(struct copying *copying, struct failure *failure)
         return failure_memory(failure);
     if (!run_pass(copying, false, failure) || !run_pass(copying, true, failure))
         return false;
+    struct buffer scripts = copying->out->layout.scripts;
+    for (size_t i = 0; i < BUFFER_COUNT(scripts, struct layout_scripts); i++) {
+        if (!copy_scripts(copying, BUFFER_ITEMS(scripts, struct layout_scripts)[i], failure))
+            return false;
+    }
     for (size_t i = 0; i < catalog_count(catalog); i++) {
         if (!is_as_planned(copying, i))
             return fail_as_changed(catalog_at(catalog, i), failure);
