@@ -52,6 +52,7 @@ add_library(oid_document_commands STATIC
     documents/mend.c
     documents/mend_command.c
     documents/mend_in_place.c
+    documents/mend_in_place_report.c
     documents/mend_json.c
     documents/mend_out.c
     documents/mend_words.c

@@ -29,6 +29,7 @@ add_library(oid_database STATIC
     store/search.c
     store/store.c
     store/writes.c
+    store/exchange.c
     store/file.c
     store/plan.c
 )

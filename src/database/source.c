@@ -308,6 +308,12 @@ bool source_exchange(struct source *source, struct exchange *exchanges, size_t c
     return source->methods->exchange(source, exchanges, count, failure);
 }
 
+bool source_drop_if_empty(struct source *source, struct collection_name name,
+                          struct failure *failure)
+{
+    return !source->methods->drop_if_empty || source->methods->drop_if_empty(source, name, failure);
+}
+
 bool source_has_transactions(struct source *source, bool *has_them, struct failure *failure)
 {
     *has_them = source->kind == SOURCE_STORE;

@@ -195,6 +195,13 @@ struct swap {
     struct span after;
 };
 
+static inline bool swap_keeps_id(const struct swap *swap)
+{
+    return swap->before.length > 0 && swap->after.length > 0 &&
+           value_identical(document_get(swap->before, SPAN("_id")),
+                           document_get(swap->after, SPAN("_id")));
+}
+
 enum swap_outcome {
     SWAP_PENDING, /* it was not tried, or the call failed before its fate was known */
     SWAP_DONE,
@@ -203,9 +210,10 @@ enum swap_outcome {
     SWAP_BLOCKED   /* another document has its new _id, or collides in a unique index */
 };
 
-#define EXCHANGE_MAX_SWAPS 2
+#define EXCHANGE_MAX_SWAPS 15
 
-/* Swaps that happen together or not at all. */
+/* Swaps that happen together or not at all. No two touch one _id of one collection. One whose bytes
+ * are the same before and after only guards the others. */
 struct exchange {
     struct swap swaps[EXCHANGE_MAX_SWAPS];
     size_t swap_count;
@@ -217,6 +225,10 @@ struct exchange {
  * the call then fails. After any failure or crash, the same call may be made again. */
 bool source_exchange(struct source *source, struct exchange *exchanges, size_t count,
                      struct failure *failure);
+
+/* Removes a collection that has no documents, if the source can do both in one step. */
+bool source_drop_if_empty(struct source *source, struct collection_name name,
+                          struct failure *failure);
 
 /* A standalone server has none. It takes only exchanges of one swap that keeps its _id. */
 bool source_has_transactions(struct source *source, bool *has_them, struct failure *failure);

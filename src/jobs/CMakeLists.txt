@@ -24,7 +24,14 @@ add_library(oid_jobs STATIC
     import.c
     mend/fixed_ids.c
     mend/layout.c
+    mend/apply.c
+    mend/apply_draft.c
+    mend/ties.c
+    mend/journal.c
+    mend/journal_codec.c
     mend/mender.c
+    mend/remarks.c
+    mend/undo.c
     mend/out.c
     mend/outcome.c
     mend/places.c

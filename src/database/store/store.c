@@ -137,6 +137,19 @@ static bool store_check(struct source *source, struct failure *failure)
     return store_end(source, file, check_tables(file, failure), failure);
 }
 
+/* The format has no mark of its own, and the file may move to another folder or machine. */
+static bool store_append_identity(struct source *source, struct buffer *out,
+                                  struct failure *failure)
+{
+    const struct store *store = (struct store *)source;
+    char *path = realpath(store->path, NULL);
+    if (!path)
+        return failure_errno(failure, store->path);
+    buffer_format(out, "the store file %s", strrchr(path, '/') + 1);
+    free(path);
+    return buffer_check(out, failure);
+}
+
 static void store_close(struct source *source)
 {
     live_free((struct live_source *)source);
@@ -155,6 +168,9 @@ struct source *store_open(const char *path, struct failure *failure)
         .find_absence = store_find_absence,
         .insert = store_insert,
         .change = store_change,
+        .exchange = store_exchange,
+        .drop_if_empty = store_drop_if_empty,
+        .append_identity = store_append_identity,
         .close = store_close,
     };
     bool exists;

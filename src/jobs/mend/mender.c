@@ -264,7 +264,16 @@ bool mender_apply(struct mender *mender, const struct mend_plan *plan, size_t co
         return false;
     if (mender->fate != FATE_SAME)
         return true;
+    return mender_apply_as_kept(mender, plan, collection, outline, failure);
+}
 
+bool mender_apply_as_kept(struct mender *mender, const struct mend_plan *plan, size_t collection,
+                          const struct outline *outline, struct failure *failure)
+{
+    const struct visit visit = {mender, plan, outline,
+                                catalog_at(plan->catalog, collection)->namesake};
+    mender->fate = FATE_SAME;
+    mender->result = outline->document;
     mender->out.length = 0;
     splice_start(&mender->splice, outline, &mender->out);
     if (!mend_nodes(&visit, failure))

@@ -48,6 +48,10 @@ bool mender_apply(struct mender *mender, const struct mend_plan *plan, size_t co
                   const struct document *document, const struct outline *outline,
                   struct failure *failure);
 
+/* Gives a twin that loses the form that it would have if it were kept. */
+bool mender_apply_as_kept(struct mender *mender, const struct mend_plan *plan, size_t collection,
+                          const struct outline *outline, struct failure *failure);
+
 void mender_free(struct mender *mender);
 
 #endif

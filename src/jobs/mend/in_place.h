@@ -1,0 +1,60 @@
+/* Carries a plan out on a store file or a server, and takes it back. The job's catalog has that one
+ * source. Both are a replay of a journal's exchanges, and may be run again after any failure.
+ *
+ *     apply_draft.c   turns a plan into a journal
+ *     apply.c         replays it, and lists what a fresh plan would still change
+ *     undo.c          finds what can be put back and whether that is safe, and replays backwards
+ *     ties.c          finds the documents that hold a new _id
+ *     remarks.c       lists the documents that the user must hear of
+ */
+#ifndef JOBS_MEND_IN_PLACE_H
+#define JOBS_MEND_IN_PLACE_H
+
+#include "jobs/mend/journal.h"
+#include "jobs/mend/plan.h"
+#include "jobs/mend/remarks.h"
+
+static inline struct source *in_place_source(const struct job *job)
+{
+    return catalog_source(job->catalog, 0);
+}
+
+/* A collection's name in a journal. A store file's database is only the name of the file. */
+static inline struct collection_name in_place_name(const struct catalog *catalog, size_t collection)
+{
+    const struct catalog_entry *entry = catalog_at(catalog, collection);
+    struct collection_name name = entry->collection->name;
+    if (entry->source->kind == SOURCE_STORE)
+        name.database = "";
+    return name;
+}
+
+/* Adds a refusal for each collection that needs transactions, if the source has none. */
+bool apply_check_transactions(const struct job *job, struct mend_plan *plan,
+                              struct failure *failure);
+
+/* Makes the journal whole, or on failure removes it. The source does not change. `source` and
+ * `options` are as in struct journal_plan. */
+bool apply_draft(const struct job *job, const struct mend_plan *plan, struct span source,
+                 struct span options, struct journal *journal, struct failure *failure);
+
+/* Settles every batch that is not done. `mended` counts the documents of earlier runs too. */
+bool apply_run(const struct job *job, struct journal *journal, uint64_t *mended,
+               struct remarks *remarks, struct failure *failure);
+
+/* Scans afresh, with the journal's references added to the options' declarations, and remarks on
+ * each document that would still change. */
+bool apply_list_left(const struct job *job, const struct journal *journal,
+                     struct mend_options *options, struct remarks *remarks,
+                     struct failure *failure);
+
+/* If it remarks that a reference would break, it has changed nothing. `restored` counts the
+ * documents that are as before the mend, and `written` those of them that this run put back. */
+struct undo_counts {
+    uint64_t restored;
+    uint64_t written;
+};
+bool undo_run(const struct job *job, struct journal *journal, struct undo_counts *counts,
+              struct remarks *remarks, struct failure *failure);
+
+#endif
