@@ -55,6 +55,7 @@ add_library(oid_document_commands STATIC
     documents/mend_in_place_report.c
     documents/mend_json.c
     documents/mend_out.c
+    documents/mend_text.c
     documents/mend_words.c
     documents/progress.c
     documents/refs.c

@@ -33,12 +33,18 @@ add_library(oid_jobs STATIC
     mend/remarks.c
     mend/undo.c
     mend/out.c
+    mend/index_keys.c
+    mend/mender.c
+    mend/mentions.c
+    mend/metadata.c
     mend/outcome.c
     mend/places.c
     mend/plan.c
     mend/records.c
     mend/rehearsal.c
+    mend/spots.c
     mend/twins.c
+    mend/unique.c
     miss.c
     pass.c
     path_table.c

@@ -3,27 +3,7 @@
 #include "cli/documents/shell_word.h"
 #include "cli/output.h"
 
-#include <sys/stat.h>
-
 #define INDENT "      "
-
-struct fresh_name {
-    char text[sizeof "mended-4294967295.jsonl"];
-};
-
-/* The first of kept.db, kept-2.db and so on that is neither there nor suggested already. */
-static struct fresh_name fresh_name(unsigned *used, const char *stem, const char *suffix)
-{
-    struct fresh_name name;
-    struct stat status;
-    do {
-        if (++*used == 1)
-            snprintf(name.text, sizeof name.text, "%s.%s", stem, suffix);
-        else
-            snprintf(name.text, sizeof name.text, "%s-%u.%s", stem, *used, suffix);
-    } while (lstat(name.text, &status) == 0);
-    return name;
-}
 
 static size_t entry_count(const struct audit_row *row)
 {
@@ -95,7 +75,7 @@ void cures_output_for_duplicates(struct cures *cures, const struct audit_row *ro
 
     char words[100];
     snprintf(words, sizeof words, "insert kept --db %s --unordered --quiet --file",
-             fresh_name(&cures->kept_files, "kept", "db").text);
+             shell_fresh_name(&cures->kept_files, "kept", ".db").text);
     output_string("keep the first copy of each, and list the others:\n");
     for (size_t i = 0; i < entry_count(row); i++) {
         struct shell_command command = {0};
@@ -138,7 +118,7 @@ void cures_output_conversion(struct cures *cures, const struct audit_row *row)
         add_fields(&command, findings);
         buffer_format(
             &command.text, "%s > %s", needs_bson ? " --output bson" : "",
-            fresh_name(&cures->mended_files, "mended", needs_bson ? "bson" : "jsonl").text);
+            shell_fresh_name(&cures->mended_files, "mended", needs_bson ? ".bson" : ".jsonl").text);
         shell_output(&command, INDENT);
     }
 }

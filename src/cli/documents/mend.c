@@ -40,9 +40,18 @@ static bool read_spots(struct mend_call *mend, int option, struct buffer *spots,
 
 void mend_output_plan(const struct mend_call *mend, const struct mend_plan *plan)
 {
-    (void)mend;
     progress_end();
-    mend_output_plan_json(plan);
+    for (size_t i = 0; i < BUFFER_COUNT(plan->idle_fields, struct mend_spot); i++) {
+        struct mend_spot spot = BUFFER_ITEMS(plan->idle_fields, struct mend_spot)[i];
+        complain("--field changes nothing, since no document of %s has an id at '%s'; check its "
+                 "spelling",
+                 catalog_at(plan->catalog, spot.collection)->collection->name.name,
+                 utf8_excerpt(spot.path).text);
+    }
+    if (mend->is_json)
+        mend_output_plan_json(plan);
+    else
+        mend_output_plan_text(plan);
 }
 
 static enum exit_status run_plan(const struct mend_call *mend)
@@ -52,8 +61,11 @@ static enum exit_status run_plan(const struct mend_call *mend)
     enum exit_status status = EXIT_DONE;
     if (mend_plan_make(&mend->job, &mend->options, &plan, &failure)) {
         mend_output_plan(mend, &plan);
-        output_string(mend->is_json ? "}\n" : "");
         status = plan.refusals.length > 0 ? EXIT_NO : EXIT_DONE;
+        if (mend->is_json)
+            output_string("}\n");
+        else if (status == EXIT_DONE && mend_plan_has_changes(&plan))
+            mend_output_next_steps(mend);
     } else {
         status = report_failure(&failure);
     }

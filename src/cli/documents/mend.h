@@ -36,6 +36,10 @@ struct mend_call {
  * members and then "}\n". */
 void mend_output_plan(const struct mend_call *mend, const struct mend_plan *plan);
 void mend_output_plan_json(const struct mend_plan *plan);
+void mend_output_plan_text(const struct mend_plan *plan);
+
+/* The commands that would carry the call's plan out. */
+void mend_output_next_steps(const struct mend_call *mend);
 
 /* Opens the sources, and reads the options that name their collections. */
 bool mend_open(struct mend_call *mend, struct failure *failure);

@@ -1,5 +1,39 @@
 #include "cli/documents/mend_command.h"
 
+bool mend_command_can_read(const struct catalog *catalog)
+{
+    for (size_t i = 0; i < catalog_source_count(catalog); i++) {
+        const struct source *source = catalog_source(catalog, i);
+        if (source->is_pipe || strcmp(source->location, "-") == 0)
+            return false;
+    }
+    return true;
+}
+
+static bool is_among(const char *name, const char *const *names)
+{
+    while (*names && strcmp(*names, name) != 0)
+        names++;
+    return *names != NULL;
+}
+
+void mend_command_start(struct shell_command *command, const struct catalog *catalog,
+                        const struct call *call, const char *const *options)
+{
+    buffer_add_string(&command->text, "oid mend");
+    for (size_t i = 0; i < catalog_source_count(catalog); i++) {
+        const struct source *source = catalog_source(catalog, i);
+        shell_add_path(command, source->kind == SOURCE_SERVER ? "URI" : source->location);
+    }
+    for (size_t i = 0; i < call->given_count; i++) {
+        const char *name = call->command->options[call->given[i].option].name;
+        if (!is_among(name, options))
+            continue;
+        buffer_format(&command->text, " --%s", name);
+        shell_add_word(command, span_of(call->given[i].value));
+    }
+}
+
 static bool is_read_as(const struct catalog *catalog, struct span word, size_t collection,
                        const char *path)
 {

@@ -11,7 +11,8 @@ struct mend_stay_words {
 
 struct mend_stay_words mend_stay_words(enum mend_stay stay);
 
-/* The message and the cure are sentences, a line each. They hold users' text as it is. */
+/* The message follows the name of its place. The cure has a sentence on each line. Both hold users'
+ * text as it is. */
 struct mend_refusal_words {
     const char *reason; /* for JSON */
     struct buffer message;

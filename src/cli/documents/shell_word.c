@@ -3,6 +3,8 @@
 #include "base/utf8.h"
 #include "cli/output.h"
 
+#include <sys/stat.h>
+
 static bool needs_no_quotes(char c)
 {
     return ascii_is_alnum(c) || (c && strchr("_-./", c));
@@ -53,6 +55,19 @@ void shell_add_path(struct shell_command *command, const char *path)
 {
     buffer_add_string(&command->text, path[0] == '-' && path[1] ? " ./" : " ");
     add_quoted(command, span_of(path));
+}
+
+struct shell_name shell_fresh_name(unsigned *used, const char *stem, const char *suffix)
+{
+    struct shell_name name;
+    struct stat status;
+    do {
+        if (++*used == 1)
+            snprintf(name.text, sizeof name.text, "%s%s", stem, suffix);
+        else
+            snprintf(name.text, sizeof name.text, "%s-%u%s", stem, *used, suffix);
+    } while (lstat(name.text, &status) == 0);
+    return name;
 }
 
 void shell_output(struct shell_command *command, const char *indent)

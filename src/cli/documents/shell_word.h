@@ -16,6 +16,14 @@ void shell_add_word(struct shell_command *command, struct span word);
 /* The same for a file's path, which must not pass for an option. "-" stays as it is. */
 void shell_add_path(struct shell_command *command, const char *path);
 
+struct shell_name {
+    char text[sizeof "mended-4294967295.archive.gz"];
+};
+
+/* The first of kept.db, kept-2.db and so on that is neither there nor among the `used` ones that
+ * were suggested already. The stem and the suffix are short, and need no quotes. */
+struct shell_name shell_fresh_name(unsigned *used, const char *stem, const char *suffix);
+
 /* Prints the command on a line after `indent`, or why there is none, and frees it. */
 void shell_output(struct shell_command *command, const char *indent);
 

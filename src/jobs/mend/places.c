@@ -2,7 +2,7 @@
 #include "document/path.h"
 #include "jobs/mend/rules.h"
 
-static bool is_internal(struct collection_name name)
+bool mend_is_internal(struct collection_name name)
 {
     struct span database = span_of(name.database);
     return span_is(database, "admin") || span_is(database, "config") ||
@@ -18,7 +18,7 @@ static bool is_changed_on_server(const struct mend_plan *plan, const struct cata
 static enum mend_stay stay_of(const struct mend_plan *plan, const struct catalog_entry *entry)
 {
     const struct collection *collection = entry->collection;
-    if (is_internal(collection->name))
+    if (mend_is_internal(collection->name))
         return STAY_INTERNAL;
     if (!entry->is_selected)
         return STAY_LEFT_OUT;

@@ -1,3 +1,4 @@
+#include "jobs/mend/metadata.h"
 #include "jobs/mend/rules.h"
 #include "jobs/record.h"
 
@@ -87,13 +88,13 @@ bool mend_plan_make(const struct job *job, const struct mend_options *options,
         return failure_memory(failure);
     const struct job whole = {&plan->rules->all, job->workspace, job->on_progress};
     if (!select_all(plan, failure) || !refs_run(&whole, &options->refs, &plan->refs, failure) ||
-        !places_make(plan, failure) || !fixed_ids_list(&whole, plan, failure) ||
-        !rehearsal_run(&whole, plan, failure))
+        !places_make(plan, failure) || !spots_check(plan, failure) ||
+        !fixed_ids_list(&whole, plan, failure) || !rehearsal_run(&whole, plan, failure))
         return false;
     if (plan->rules->losers && !rehearsal_run(&whole, plan, failure))
         return false;
     refuse_for_the_unseen(plan);
-    return buffer_check(&plan->refusals, failure);
+    return mend_metadata_check(&whole, plan, failure);
 }
 
 void mend_plan_free(struct mend_plan *plan)
@@ -111,6 +112,7 @@ void mend_plan_free(struct mend_plan *plan)
     for (size_t i = 0; i < BUFFER_COUNT(plan->refusals, struct mend_refusal); i++)
         examples_free(&BUFFER_ITEMS(plan->refusals, struct mend_refusal)[i].examples);
     buffer_free(&plan->refusals);
+    buffer_free(&plan->idle_fields);
     buffer_free(&plan->places);
     free(plan->collections);
     refs_free(&plan->refs);

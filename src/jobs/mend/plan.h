@@ -103,7 +103,8 @@ struct mend_plan {
     struct refs refs; /* of all collections, selected or not, before the mend */
     struct mend_collection *collections;
     struct buffer places;
-    struct buffer refusals; /* if there is any, the plan must not be carried out */
+    struct buffer idle_fields; /* of struct mend_spot: the options' fields that hold no id */
+    struct buffer refusals;    /* if there is any, the plan must not be carried out */
 
     struct mend_rules *rules;
 };
@@ -113,6 +114,9 @@ struct mend_plan {
 bool mend_plan_make(const struct job *job, const struct mend_options *options,
                     struct mend_plan *plan, struct failure *failure);
 void mend_plan_free(struct mend_plan *plan);
+
+/* Whether it is among the collections of STAY_INTERNAL. */
+bool mend_is_internal(struct collection_name name);
 
 /* Whether any document would change, or leave its collection. */
 bool mend_plan_has_changes(const struct mend_plan *plan);

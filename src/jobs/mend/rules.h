@@ -1,12 +1,14 @@
 /* What the steps of a plan share:
  *
  *     places.c      says for each place whether its ids change
+ *     spots.c       checks the places that the user has named
  *     fixed_ids.c   lists the _ids of targets that stay, whose form their references must take
  *     mender.c      changes one document by those rules
  *     rehearsal.c   changes every document, writes none, and counts the outcome
  *     records.c     makes the records of each document for that
  *     outcome.c     finds in the groups what would match, break or collide
  *     twins.c       settles the documents that would get one _id
+ *     metadata.c    checks validators, caps and, with unique.c, indexes
  *     plan.c        runs those in turn
  */
 #ifndef JOBS_MEND_RULES_H
@@ -68,6 +70,9 @@ static inline bool place_is_reference(const struct mend_place *place)
 }
 
 bool places_make(struct mend_plan *plan, struct failure *failure);
+
+/* Fails if a path to keep leads to no id, since a slip there would let the real one change. */
+bool spots_check(struct mend_plan *plan, struct failure *failure);
 
 bool fixed_ids_list(const struct job *job, struct mend_plan *plan, struct failure *failure);
 

@@ -1,0 +1,16 @@
+/* Whether an index or a validator speaks of the ids at a place. In doubt, it does. */
+#ifndef JOBS_MEND_MENTIONS_H
+#define JOBS_MEND_MENTIONS_H
+
+#include "document/value.h"
+
+/* Each `path` is that of an id, with the escapes of document/path.h. */
+
+/* Whether a server's dotted name, which may hold array positions, is the path, leads to it, or lies
+ * within it. */
+bool mentions_in_name(struct span name, struct span path);
+
+/* The query is a validator or an index's partial filter. */
+bool mentions_in_query(struct span query, struct span path);
+
+#endif
