@@ -16,4 +16,10 @@ static inline int64_t clock_monotonic_ms(void)
 #endif
 }
 
+/* A signal may cut it short. */
+static inline void clock_sleep_ms(int ms)
+{
+    nanosleep(&(struct timespec){.tv_sec = ms / 1000, .tv_nsec = ms % 1000 * 1000000L}, NULL);
+}
+
 #endif

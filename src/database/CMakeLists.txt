@@ -43,7 +43,13 @@ if(MONGOC_FOUND)
     server/changes.c
     server/connection.c
     server/errors.c
+    server/exchange.c
     server/inserts.c
+    server/ledger.c
+    server/round.c
+    server/round_guarded.c
+    server/round_transaction.c
+    server/statement.c
     server/parts.c
     server/reads.c
     server/scan.c

@@ -2,8 +2,8 @@
 #include "database/server/server.h"
 
 #include "document/builder.h"
-
-#define CODE_UNAUTHORIZED 13
+#include "document/codes.h"
+#include "document/path.h"
 
 /* Takes over the options. A NULL `database` asks for the databases themselves. */
 static bool fetch_entries(struct buffer *entries, mongoc_client_t *client, const char *database,
@@ -87,19 +87,26 @@ static bool fetch_indexes(struct buffer *indexes, mongoc_client_t *client,
     return server_read_all(cursor, indexes, failure);
 }
 
+/* No bytes if the collection has none. */
+static struct span uuid_in(struct span entry)
+{
+    struct value uuid = path_get(entry, SPAN("info.uuid"));
+    return value_is_uuid(uuid) ? value_binary(uuid) : SPAN("");
+}
+
+static void append_hex(struct buffer *out, struct span bytes)
+{
+    for (size_t i = 0; i < bytes.length; i++)
+        buffer_format(out, "%02x", (uint8_t)bytes.data[i]);
+}
+
 static void build_uuid_field(struct buffer *out, struct span entry)
 {
-    struct value info = document_get(entry, SPAN("info"));
-    if (info.type != BSON_TYPE_DOCUMENT)
-        return;
-    struct value uuid = document_get(info.bytes, SPAN("uuid"));
-    if (!value_is_uuid(uuid))
+    if (uuid_in(entry).length == 0)
         return;
     build_name(out, BSON_TYPE_UTF8, SPAN("uuid"));
     size_t start = build_begin(out);
-    struct span bytes = value_binary(uuid);
-    for (size_t i = 0; i < bytes.length; i++)
-        buffer_format(out, "%02x", (uint8_t)bytes.data[i]);
+    append_hex(out, uuid_in(entry));
     build_end_string(out, start);
 }
 
@@ -144,6 +151,52 @@ static enum collection_kind kind_in(struct span entry)
     return span_is(word, "timeseries") ? COLLECTION_TIME_SERIES : COLLECTION_PLAIN;
 }
 
+/* Each has no bytes if the collection has no such key, or we may not read it. */
+struct shard_keys {
+    struct span any;
+    struct span loose;
+};
+
+/* Even a key that starts with _id can split one _id between two chunks. So can _id alone under a
+ * collation, which shard keys ignore. */
+static bool is_loose(struct span key, struct span layout)
+{
+    struct value collation = document_get(layout, SPAN("defaultCollation"));
+    bool has_collation =
+        collation.type == BSON_TYPE_DOCUMENT && !span_equal(collation.bytes, EMPTY_DOCUMENT);
+    return has_collation || document_count(key) > 1 || !document_get(key, SPAN("_id")).type;
+}
+
+/* The keys lie in `found`. */
+static struct shard_keys read_shard_keys(struct buffer *found, mongoc_client_t *client,
+                                         struct collection_name name)
+{
+    char *namespace = bson_strdup_printf("%s.%s", name.database, name.name);
+    bson_t *filter = BCON_NEW("_id", BCON_UTF8(namespace));
+    mongoc_cursor_t *cursor =
+        server_find(client, (struct collection_name){"config", "collections"}, filter, NULL);
+    struct failure ignored; /* not every user may read the cluster's layout */
+    bool is_read = server_read_all(cursor, found, &ignored);
+    bson_destroy(filter);
+    bson_free(namespace);
+
+    struct shard_keys keys = {0};
+    struct span layouts = buffer_span(found);
+    if (!is_read || layouts.length == 0)
+        return keys;
+    struct span layout = document_take(&layouts);
+    struct value key = document_get(layout, SPAN("key"));
+    if (key.type != BSON_TYPE_DOCUMENT)
+        return keys;
+    /* A collection that was only moved to another shard has a key for form's sake. */
+    struct value unsplittable = document_get(layout, SPAN("unsplittable"));
+    if (unsplittable.type != BSON_TYPE_BOOL || !*unsplittable.bytes.data)
+        keys.any = key.bytes;
+    if (is_loose(key.bytes, layout))
+        keys.loose = key.bytes;
+    return keys;
+}
+
 static bool list_collection(struct lister *lister, const char *database, struct span entry,
                             struct failure *failure)
 {
@@ -158,18 +211,20 @@ static bool list_collection(struct lister *lister, const char *database, struct 
         .may_give_orphans = lister->reads_orphans,
     };
 
-    struct buffer shard_key = {0};
+    struct buffer layout = {0};
+    struct shard_keys keys = {0};
     if (lister->server->is_router && collection_has_documents(&collection))
-        server_read_loose_shard_key(lister->client, collection.name, &shard_key);
+        keys = read_shard_keys(&layout, lister->client, collection.name);
     struct buffer metadata = {0};
-    bool ok = buffer_check(&shard_key, failure) &&
+    bool ok = buffer_check(&layout, failure) &&
               fetch_metadata(&metadata, lister->client, &collection, entry, failure);
-    collection.loose_shard_key = buffer_span(&shard_key);
+    collection.loose_shard_key = keys.loose;
+    collection.shard_key = keys.any;
     collection.metadata = buffer_span(&metadata);
     if (ok)
         ok = listing_add(&lister->server->live.source.listing, collection, failure);
     buffer_free(&metadata);
-    buffer_free(&shard_key);
+    buffer_free(&layout);
     return ok;
 }
 
@@ -249,37 +304,20 @@ enum absence server_find_absence(struct source *source, struct collection_name n
     return absence;
 }
 
-/* Even a key that starts with _id can split one _id between two chunks. So can _id alone under a
- * collation, which shard keys ignore. */
-static void append_key_if_loose(struct buffer *out, struct span layout)
+void server_read_shard_key(mongoc_client_t *client, struct collection_name name, struct buffer *out)
 {
-    struct value key = document_get(layout, SPAN("key"));
-    if (key.type != BSON_TYPE_DOCUMENT)
-        return;
-    struct value collation = document_get(layout, SPAN("defaultCollation"));
-    bool has_collation =
-        collation.type == BSON_TYPE_DOCUMENT && !span_equal(collation.bytes, EMPTY_DOCUMENT);
-    if (has_collation || document_count(key.bytes) > 1 ||
-        !document_get(key.bytes, SPAN("_id")).type)
-        buffer_add_span(out, key.bytes);
+    struct buffer layout = {0};
+    buffer_add_span(out, read_shard_keys(&layout, client, name).any);
+    out->failed |= layout.failed;
+    buffer_free(&layout);
 }
 
 void server_read_loose_shard_key(mongoc_client_t *client, struct collection_name name,
                                  struct buffer *out)
 {
-    char *namespace = bson_strdup_printf("%s.%s", name.database, name.name);
-    bson_t *filter = BCON_NEW("_id", BCON_UTF8(namespace));
-    mongoc_cursor_t *cursor =
-        server_find(client, (struct collection_name){"config", "collections"}, filter, NULL);
-    struct buffer found = {0};
-    struct failure ignored; /* not every user may read the cluster's layout */
-    if (server_read_all(cursor, &found, &ignored) && found.length > 0) {
-        struct span layouts = buffer_span(&found);
-        append_key_if_loose(out, document_take(&layouts));
-    }
-    buffer_free(&found);
-    bson_destroy(filter);
-    bson_free(namespace);
+    struct buffer layout = {0};
+    buffer_add_span(out, read_shard_keys(&layout, client, name).loose);
+    buffer_free(&layout);
 }
 
 void server_append_loose_shard_key(struct source *source, struct collection_name name,
@@ -291,4 +329,44 @@ void server_append_loose_shard_key(struct source *source, struct collection_name
         return;
     server_read_loose_shard_key(client, name, out);
     server_keep_client(source, client);
+}
+
+static bool append_uuids(struct buffer *out, mongoc_client_t *client, const char *database,
+                         struct failure *failure)
+{
+    struct buffer entries = {0};
+    bson_t *options = database ? bson_new() : BCON_NEW("nameOnly", BCON_BOOL(true));
+    bool ok = fetch_entries(&entries, client, database, options, failure);
+    if (!ok && failure->code == CODE_UNAUTHORIZED)
+        ok = true;
+    for (struct span rest = buffer_span(&entries); ok && rest.length > 0;) {
+        struct span entry = document_take(&rest);
+        if (document_get(entry, SPAN("name")).type != BSON_TYPE_UTF8)
+            continue;
+        if (!database && !is_servers_own(name_in(entry))) {
+            ok = append_uuids(out, client, name_in(entry), failure);
+        } else if (uuid_in(entry).length > 0) {
+            buffer_add_byte(out, '\n');
+            append_hex(out, uuid_in(entry));
+        }
+    }
+    buffer_free(&entries);
+    return ok;
+}
+
+/* The ids of a replica set and of a cluster take privileges to read, a standalone has none, and
+ * many sets share a name. But any user may see the UUIDs of collections, and they last. */
+bool server_append_identity(struct source *source, struct buffer *out, struct failure *failure)
+{
+    const struct server *server = (struct server *)source;
+    mongoc_client_t *client = server_take_client(source, failure);
+    if (!client)
+        return false;
+    if (server->names_database)
+        buffer_format(out, "the database %s of a MongoDB server", source->database);
+    else
+        buffer_add_string(out, "all databases of a MongoDB server");
+    bool ok = append_uuids(out, client, server->names_database ? source->database : NULL, failure);
+    server_keep_client(source, client);
+    return ok && buffer_check(out, failure);
 }

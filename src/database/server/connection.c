@@ -68,6 +68,12 @@ void server_keep_client(struct source *source, mongoc_client_t *client)
     live_keep_connection((struct live_source *)source, client);
 }
 
+static bool is_of_router(const mongoc_server_description_t *member)
+{
+    struct span type = span_of(mongoc_server_description_type(member));
+    return span_is(type, "Mongos") || span_is(type, "LoadBalancer");
+}
+
 bool server_ask_if_router(mongoc_client_t *client, bool *is_router, struct failure *failure)
 {
     bson_error_t error;
@@ -75,8 +81,23 @@ bool server_ask_if_router(mongoc_client_t *client, bool *is_router, struct failu
         mongoc_client_select_server(client, false, mongoc_client_get_read_prefs(client), &error);
     if (!member)
         return server_failed(&error, failure);
-    struct span type = span_of(mongoc_server_description_type(member));
-    *is_router = span_is(type, "Mongos") || span_is(type, "LoadBalancer");
+    *is_router = is_of_router(member);
+    mongoc_server_description_destroy(member);
+    return true;
+}
+
+bool server_ask_for_role(mongoc_client_t *client, enum server_role *role, struct failure *failure)
+{
+    bson_error_t error;
+    mongoc_server_description_t *member = mongoc_client_select_server(client, true, NULL, &error);
+    if (!member)
+        return server_failed(&error, failure);
+    if (is_of_router(member))
+        *role = SERVER_ROUTER;
+    else if (strcmp(mongoc_server_description_type(member), "Standalone") == 0)
+        *role = SERVER_STANDALONE;
+    else
+        *role = SERVER_MEMBER;
     mongoc_server_description_destroy(member);
     return true;
 }
@@ -111,6 +132,7 @@ static bool prepare(struct server *server, const char *uri, const struct source_
     server->uri = server_read_uri(uri, options, failure);
     if (!server->uri)
         return false;
+    server->on_note = options->on_note;
     const char *database = mongoc_uri_get_database(server->uri);
     server->names_database = database && *database;
     server->live.source.database = server->names_database ? database : DEFAULT_DATABASE;
@@ -143,6 +165,9 @@ struct source *server_open(const char *uri, const struct source_options *options
         .append_loose_shard_key = server_append_loose_shard_key,
         .insert = server_insert,
         .change = server_change,
+        .exchange = server_exchange,
+        .has_transactions = server_has_transactions,
+        .append_identity = server_append_identity,
         .close = server_close,
     };
     start_driver();

@@ -82,6 +82,14 @@ static bool is_trouble(int code)
     }
 }
 
+bool server_may_recover(const bson_error_t *error)
+{
+    if (error->domain == MONGOC_ERROR_SERVER)
+        return is_trouble((int)error->code);
+    return error->domain == MONGOC_ERROR_STREAM || error->domain == MONGOC_ERROR_SERVER_SELECTION ||
+           error->domain == MONGOC_ERROR_WRITE_CONCERN;
+}
+
 bool server_failed(const bson_error_t *error, struct failure *failure)
 {
     int code = (int)error->code;

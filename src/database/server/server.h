@@ -10,7 +10,8 @@ struct server {
     struct live_source live;
     mongoc_uri_t *uri;
     bool names_database;
-    bool is_router; /* known once the source has been listed */
+    void (*on_note)(const char *note); /* may be NULL */
+    bool is_router;                    /* known once the source has been listed */
 
     /* The current plan, which only parts.c reads. */
     struct buffer ranges;
@@ -33,6 +34,9 @@ static inline const bson_t *server_view_of(bson_t *view, struct span document)
 /* Returns false. The failure is a refusal or trouble, and keeps the server's code. */
 bool server_failed(const bson_error_t *error, struct failure *failure);
 
+/* Whether the error is of a kind that passes, as in an election or beside other writers. */
+bool server_may_recover(const bson_error_t *error);
+
 /* Returns the URI with our defaults filled in, for the caller to destroy, or NULL on failure. */
 mongoc_uri_t *server_read_uri(const char *text, const struct source_options *options,
                               struct failure *failure);
@@ -45,6 +49,11 @@ void server_keep_client(struct source *source, mongoc_client_t *client);
 
 /* Tells whether the client talks to a cluster's router. */
 bool server_ask_if_router(mongoc_client_t *client, bool *is_router, struct failure *failure);
+
+enum server_role { SERVER_STANDALONE, SERVER_MEMBER, SERVER_ROUTER };
+
+/* Tells what takes the client's writes. */
+bool server_ask_for_role(mongoc_client_t *client, enum server_role *role, struct failure *failure);
 
 /* ---- reads.c */
 
@@ -79,6 +88,12 @@ void server_append_loose_shard_key(struct source *source, struct collection_name
 void server_read_loose_shard_key(mongoc_client_t *client, struct collection_name name,
                                  struct buffer *out);
 
+/* Appends the shard key, if the collection has one and we may read it. */
+void server_read_shard_key(mongoc_client_t *client, struct collection_name name,
+                           struct buffer *out);
+
+bool server_append_identity(struct source *source, struct buffer *out, struct failure *failure);
+
 /* ---- parts.c */
 
 bool server_plan(struct source *source, const bool *wanted, size_t threads, struct buffer *parts,
@@ -91,5 +106,11 @@ bool server_insert(struct source *source, struct collection_name name, struct in
                    bool ordered, struct failure *failure);
 bool server_change(struct source *source, struct collection_name name, const struct change *change,
                    struct change_result *result, struct failure *failure);
+
+/* ---- exchange.c */
+
+bool server_exchange(struct source *source, struct exchange *exchanges, size_t count,
+                     struct failure *failure);
+bool server_has_transactions(struct source *source, bool *has_them, struct failure *failure);
 
 #endif
