@@ -128,6 +128,25 @@ while os.path.exists("started"):
     same "$(ls -A)" users.json
 }
 
+@test "a lack of memory is never taken for the end of an archive" {
+    skip_if_sanitized
+    oid mend "$SAMPLES/dump.archive" --to hex --twins keep-string --out right.archive >/dev/null
+    touch failed
+    for ((call = 1; ; call++)); do
+        rm failed 2>/dev/null || break
+        run env LD_PRELOAD="$BUILD/tests/libinject.so" FAIL_CALL=alloc FAIL_AT=$call FAIL_MARK=failed \
+            oid mend "$SAMPLES/dump.archive" --to hex --twins keep-string --out new.archive --threads 1
+        if [[ -e new.archive ]]; then
+            cmp new.archive right.archive
+            rm new.archive
+        else
+            same "$status" 2
+        fi
+        ((call < 150)) || break # the search for references is over by then
+    done
+    ((call == 150))
+}
+
 @test "a signal or a full disk leaves nothing" {
     many 300000 >users.json
     mkdir place

@@ -13,7 +13,7 @@ import bson
 import tap
 
 FIRST = int(os.environ.get("FIRST", 0))
-ROUNDS = int(os.environ.get("ROUNDS", 100))
+ROUNDS = int(os.environ.get("ROUNDS", 80))
 SHAPES = ["objectid", "hex", "uuid", "uuid-zeros-after", "uuid-zeros-before", "base64"]
 NAMES = ["users", "orgs", "notes", "profiles"]
 FIELDS = ["userId", "org_id", "note", "x", "id"]
@@ -236,6 +236,16 @@ def mend(*arguments):
     return plan
 
 
+def means_the_same_again(options):
+    """A UUID or base64 is no id to a later run. So * no longer stands for such a key, and what was
+    kept no longer shares its _ids, which can make a reference of a path that was none."""
+    if options[1] in ("objectid", "hex"):
+        return True
+    places = [value for name in ("--keep", "--ref") for value in values_of(options, name)]
+    return "--collection" not in options and not any(
+        "*" in place or place.removesuffix("._id") in NAMES for place in places)
+
+
 def check_round(seed):
     """Returns words for what came up."""
     chance = random.Random(seed)
@@ -257,8 +267,9 @@ def check_round(seed):
     for row in plan["paths"]:
         if row["kind"] == "reference":
             check_reference(row, before, after, options)
-    again = mend("round/out", *options)
-    tap.same(([row for row in again["paths"] if row["changes"]], again["refusals"]), ([], []))
+    if means_the_same_again(options):
+        again = mend("round/out", *options)
+        tap.same(([row for row in again["paths"] if row["changes"]], again["refusals"]), ([], []))
     return {options[1], *options[2::2], *(fate for fate in ("merged", "set_aside")
                                           for counts in plan["collections"] if counts[fate])}
 

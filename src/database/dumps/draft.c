@@ -182,7 +182,10 @@ void draft_close(struct draft *draft)
 {
     if (draft->is_file)
         close(draft->descriptor);
-    if (draft->shelter[0])
-        (void)nftw(draft->shelter, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    if (draft->shelter[0]) {
+        (void)remove(draft->staged); /* unlike the walk, this needs no memory */
+        if (rmdir(draft->shelter) != 0)
+            (void)nftw(draft->shelter, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    }
     *draft = (struct draft){0};
 }

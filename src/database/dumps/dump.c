@@ -68,7 +68,7 @@ static enum step fill_batch(struct dump_scan *scan, struct batch *batch, struct 
 {
     enum step step = scan->fill(scan, batch, failure);
     scan->is_over = step != STEP_OK;
-    if (step == STEP_END && batch_count(batch) == 0)
+    if (step == STEP_END && batch_count(batch) == 0 && !batch->entries.failed)
         return STEP_END;
     batch->collection = scan->collection;
     batch->sequence = scan->sequence++;
