@@ -13,22 +13,38 @@ figure() {
 # advice ARGUMENT...: writes the suggested commands to advice.sh.
 advice() {
     run -1 oid audit "$@"
-    sed -n 's/^      \(oid \(rewrite\|insert\|find\) \)/\1/p' <<<"$output" >advice.sh
+    sed -n 's/^  *\(oid \(mend\|rewrite\|insert\|find\) \)/\1/p' <<<"$output" >advice.sh
+}
+
+# The documents of the one collection that the advice wrote.
+mended() {
+    oid rewrite mended --to hex --field absent 2>/dev/null
+}
+
+@test "the advice of refs cures the wrong types, and a pipe gets a rewrite" {
+    run -1 oid refs "$ROOT/examples/shop"
+    sh -c "$(grep 'oid mend' <<<"$output")"
+    run -1 oid refs --json mended
+    same "$(jq '[.paths[].wrong_type] | add' <<<"$output")" 0
+    advice - <<<"{_id: '$ID'}"
+    contains "$(<advice.sh)" "oid rewrite - --to objectid"
 }
 
 @test "no suggestion overwrites a file, or another's result" {
     echo "{_id: '$ID'}" | tee mended.jsonl mended-2.jsonl >copy
     echo "{_id: '$OTHER', a: ['$ID', ObjectId('$ID')]}" >b.json
+    mkdir mended
     advice mended.jsonl b.json
+    sh -e advice.sh
+    rmdir mended
+    run -0 oid audit mended-2
+
+    advice --as-one mended.jsonl b.json
     sh -e advice.sh
     cmp mended.jsonl copy
     cmp mended-2.jsonl copy
     same "$(cat mended-3.jsonl)" "{\"_id\":{\"\$oid\":\"$ID\"}}"
     same "$(grep -o '$oid' mended-4.jsonl | wc -l)" 3
-
-    advice --as-one mended.jsonl b.json
-    sh -e advice.sh
-    same "$(cat mended-[56].jsonl)" "$(cat mended-[34].jsonl)"
 }
 
 @test "each collection's first copies are kept apart" {
@@ -44,9 +60,8 @@ advice() {
         for shell in sh bash zsh fish; do
             advice -- "$name"
             "$shell" advice.sh >printed
-            same "$(cat printed)" ""
-            same "$(jq -r --arg name "$name" '.[$name]."$oid"' mended.jsonl | xargs)" "$ID $ID"
-            rm mended.jsonl
+            same "$(mended | jq -r --arg name "$name" '.[$name]."$oid"' | xargs)" "$ID $ID"
+            rm -r mended
         done
     done
     [[ ! -e no ]]
@@ -65,7 +80,7 @@ advice() {
     oid insert --db ./-a.db -- -x "{_id: '$ID'}"
     advice ./-a.db
     sh -e advice.sh
-    same "$(figure .id_types mended.jsonl)" '{"objectId":1}'
+    same "$(figure .id_types mended)" '{"objectId":1}'
 }
 
 @test "the command mends every field, and says that references must follow" {
@@ -73,15 +88,15 @@ advice() {
         echo "{$(seq 100 | sed "s/.*/f&: $value,/")}"
     done >in.json
     advice in.json
-    contains "$output" "References must change too"
+    contains "$output" "ids and their references"
     sh -e advice.sh
-    same "$(figure .mixed_fields mended.jsonl)" "[]"
+    same "$(figure .mixed_fields mended)" "[]"
 }
 
 @test "twins are any documents that would get one _id" {
     same "$(figure .string_twins "$FAULTS/compound-twins.jsonl")" 1
     advice "$FAULTS/compound-twins.jsonl"
-    contains "$output" "Settle the twins first"
+    contains "$output" "--twins keep-objectid"
     same "$(figure .string_twins - <<<"{_id: '$ID'} {_id: '${ID^^}'}")" 2
     same "$(figure .string_twins - <<<"{_id: '$ID'} {_id: 'ObjectId($ID)'}")" 2
     same "$(figure .string_twins - <<<"{_id: {a: ['$ID'], n: 1}} {_id: {a: [ObjectId('$ID')], n: 1.0}}")" 1
@@ -93,14 +108,14 @@ advice() {
     advice "$FAULTS/wrapped-string.jsonl"
     sh -e advice.sh
     same "$(figure .hex_strings "$FAULTS/wrapped-string.jsonl")" 1
-    same "$(figure .id_types mended.jsonl)" '{"objectId":1}'
+    same "$(figure .id_types mended)" '{"objectId":1}'
 }
 
 @test "ids stored as objects are found, and converted" {
     same "$(figure '[.ids_as_objects, .examples.ids_as_objects[0].field]' "$FAULTS/ids-as-objects.bson")" '[3,"owner"]'
     advice "$FAULTS/ids-as-objects.bson"
     sh -e advice.sh
-    same "$(jq -r '.owner."$oid"' mended.jsonl | uniq -c | xargs)" "4 $ID"
+    same "$(mended | jq -r '.owner."$oid"' | uniq -c | xargs)" "4 $ID"
 
     bytes='[80,127,31,119,188,248,108,215,153,67,144,17]'
     echo "{a: [{buffer: HexData(0, '$ID')}, {_bsontype: 'ObjectID', id: {type: 'Buffer', data: $bytes}}]}" >in.json
@@ -112,7 +127,7 @@ advice() {
     same "$(figure .mixed_fields "$FAULTS/map-keys.jsonl")" '["seen.*"]'
     advice "$FAULTS/map-keys.jsonl"
     sh -e advice.sh
-    run -0 oid audit mended.jsonl
+    run -0 oid audit mended
 }
 
 @test "an odd type of _id is given with its place" {

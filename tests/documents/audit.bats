@@ -34,8 +34,8 @@ figures() {
     contains "$output" "4 _ids are strings of 24 hex digits"
     contains "$output" "'6055df2416063fc7e35ed106'  it's here.jsonl line 10 and it's here.jsonl line 18"
     contains "$output" "2018  7  █"
-    fails 1 "8 values could not be converted" sh -c "$(grep -m1 'oid rewrite' <<<"$output")"
-    same "$(figures '[.documents, .hex_strings, .duplicates]' mended.jsonl)" "[[44,0,2]]"
+    sh -c "$(grep -m1 'oid mend' <<<"$output")"
+    same "$(figures '[.documents, .hex_strings, .duplicates]' mended | jq -c sort)" "[[2,2,0],[42,0,0]]"
 }
 
 @test "a clean or empty file gets a short all-clear" {

@@ -90,7 +90,7 @@ static void output_cure(struct cures *cures, const struct audit_row *row, enum f
     static const char *const by_hand[FINDING_KINDS] = {
         [CONFLICTING_DUPLICATES] =
             "merge the copies by hand, or insert one under a new id from 'oid new'.",
-        [STRING_TWINS] = "merge each pair, or delete one of the two, before you convert.",
+        [STRING_TWINS] = "merge each pair, or keep one of the two.",
         [IMPLAUSIBLE_TIMES] = ("they work as keys, but rely on neither their time nor their order. "
                                "For an id\n    with the right time: oid new --at TIME"),
         [BAD_TEXT] = "set the field anew with 'oid update'.",

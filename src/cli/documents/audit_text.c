@@ -73,9 +73,10 @@ void audit_output_text(const struct audit_report *report)
     }
     skips_output(&audit->skips);
 
-    struct cures cures = {.catalog = report->catalog};
+    struct cures cures = {.catalog = report->catalog, .call = report->call};
     output_rows(audit, &cures, HAS_FINDINGS);
     refs_output_problems(&audit->refs, report->catalog, report->call);
+    cures_output_mend(&cures, &audit->refs, audit);
     output_rows(audit, &cures, HAS_BROKEN_REFERENCES);
     output_rows(audit, &cures, IS_CLEAN);
 }

@@ -1,7 +1,7 @@
 #include "cli/documents/cures.h"
 
-#include "cli/documents/shell_word.h"
-#include "cli/output.h"
+#include "cli/documents/mend_command.h"
+#include "jobs/mend/plan.h"
 
 #define INDENT "      "
 
@@ -97,9 +97,87 @@ static void add_fields(struct shell_command *command, const struct findings *fin
     }
 }
 
+static bool needs_conversion(const struct findings *findings)
+{
+    return findings->found[HEX_STRINGS].count > 0 || findings->found[STRING_TWINS].count > 0 ||
+           findings->odd_fields.length > 0;
+}
+
+static bool can_mend(const struct cures *cures, const struct audit_row *row)
+{
+    const struct collection *collection = entry_at(cures, row, 0)->collection;
+    return mend_command_can_read(cures->catalog) && entry_count(row) == 1 &&
+           collection->kind == COLLECTION_PLAIN && !mend_is_internal(collection->name);
+}
+
+/* Whether a mend changes the strings at this path unasked. */
+static bool is_followed(const struct refs *refs, size_t collection, const char *path)
+{
+    for (size_t i = 0; i < refs_count(refs); i++) {
+        const struct ref_row *row = refs_at(refs, i);
+        if (row->collection == collection && strcmp(row->path, path) == 0)
+            return row->kind == REF_REFERENCE && row->basis != BASIS_NAME;
+    }
+    return strcmp(path, "_id") == 0;
+}
+
+static void add_mend_fields(struct shell_command *command, const struct cures *cures,
+                            const struct refs *refs, const struct audit_row *row)
+{
+    size_t collection = entry_at(cures, row, 0)->namesake;
+    const struct buffer *fields = &row->findings.odd_fields;
+    for (size_t i = 0; i < BUFFER_COUNT(*fields, struct odd_field); i++) {
+        const char *path = BUFFER_ITEMS(*fields, struct odd_field)[i].path;
+        if (is_followed(refs, collection, path))
+            continue;
+        buffer_add_string(&command->text, " --field");
+        mend_command_add_spot(command, cures->catalog, collection, path);
+    }
+}
+
+void cures_output_mend(const struct cures *cures, const struct refs *refs,
+                       const struct audit *audit)
+{
+    static const char *const options[] = {"ref", "refs", NULL};
+    struct shell_command command = {0};
+    mend_command_start(&command, cures->catalog, cures->call, options);
+    bool is_needed = false;
+    bool has_twins = false;
+    for (size_t i = 0; i < refs_count(refs); i++)
+        is_needed |= refs_at(refs, i)->counts[REF_WRONG_TYPE] > 0;
+    for (size_t i = 0; audit && i < audit_count(audit); i++) {
+        const struct audit_row *row = audit_at(audit, i);
+        if (!needs_conversion(&row->findings) || !can_mend(cures, row))
+            continue;
+        is_needed = true;
+        has_twins |= row->findings.found[STRING_TWINS].count > 0;
+        add_mend_fields(&command, cures, refs, row);
+    }
+    if (!is_needed || !mend_command_can_read(cures->catalog)) {
+        buffer_free(&command.text);
+        return;
+    }
+    buffer_format(&command.text, "%s --out %s", has_twins ? " --twins keep-objectid" : "",
+                  shell_fresh_name(&(unsigned){0}, "mended", "").text);
+    output_format("\n%sTo mend the ids%s\n", colour(BOLD), colour(PLAIN));
+    output_string("  This writes a new dump, in which ids and their references are ObjectIds.\n"
+                  "  Without --out, it only prints the plan.\n");
+    if (has_twins)
+        output_string(
+            "  Of twins that differ, it keeps the ObjectId's, and sets the other aside.\n");
+    shell_output(&command, "    ");
+}
+
 void cures_output_conversion(struct cures *cures, const struct audit_row *row)
 {
     const struct findings *findings = &row->findings;
+    if (!needs_conversion(findings))
+        return;
+    if (can_mend(cures, row)) {
+        output_string("\n  To make them all ObjectIds, with their references, see 'To mend the "
+                      "ids' below.\n");
+        return;
+    }
     if (findings->found[HEX_STRINGS].count == 0 && findings->odd_fields.length == 0)
         return;
 

@@ -1,5 +1,6 @@
 /* References for people: a verdict, the worst references with examples, and what to run next. */
 #include "base/utf8.h"
+#include "cli/documents/cures.h"
 #include "cli/documents/document_io.h"
 #include "cli/documents/refs_advice.h"
 #include "cli/documents/refs_report.h"
@@ -356,4 +357,5 @@ void refs_output_text(const struct refs *refs, const struct catalog *catalog,
         refs_advise_on_faults(catalog, call, ranking.rows, broken_shown);
     else if (totals.references == 0)
         refs_advise_on_no_reference(catalog);
+    cures_output_mend(&(struct cures){.catalog = catalog, .call = call}, refs, NULL);
 }

@@ -1,3 +1,4 @@
+#include "database/exports/files.h"
 #include "jobs/mend/metadata.h"
 #include "jobs/mend/rules.h"
 #include "jobs/record.h"
@@ -56,7 +57,7 @@ static bool may_hide_ids(const struct mend_plan *plan, size_t number)
     if (collection->kind == COLLECTION_HIDDEN)
         return true;
     return collection->kind == COLLECTION_SKIPPED && *collection->name.name && stay != STAY_KEPT &&
-           stay != STAY_INTERNAL;
+           stay != STAY_INTERNAL && strcmp(collection->reason, EXPORTS_EMPTY) != 0;
 }
 
 static void refuse_for_the_unseen(struct mend_plan *plan)

@@ -1,0 +1,119 @@
+#!/usr/bin/env bats
+# What a mend plans, what it refuses, and that each cure lifts its refusal.
+# shellcheck disable=SC2016,SC2154 # $ is MongoDB's; bats sets $stderr
+
+load ../support/helpers
+
+O="ObjectId('$ID')"
+
+# put DATABASE/NAME DOCUMENTS [OPTIONS [INDEX]]
+put() {
+    mkdir -p "dump/${1%/*}"
+    oid rewrite --to hex --field absent -o bson <<<"$2" >"dump/$1.bson" 2>/dev/null
+    echo "{\"options\": ${3:-"{}"}, \"indexes\": [${4:-}]}" >"dump/$1.metadata.json"
+}
+
+plan() {
+    oid mend dump --json "${@:2}" >plan.json || (($? == 1))
+    jq -c "$1" plan.json
+}
+
+reasons() {
+    plan '[.refusals[].reason] | join(" ")' "$@" | tr -d '"'
+}
+
+# indexed REASONS INDEX DOCUMENTS
+indexed() {
+    put app/a "$3" "{}" "{\"name\": \"i\", \"unique\": true, $2}"
+    same "$(reasons --field a.u --field a.l.u 2>/dev/null)" "$1"
+}
+
+@test "every form keeps the references that match" {
+    put app/users "{_id: '$ID'} {_id: ObjectId('$OTHER')}"
+    put app/posts "{_id: {user: '$ID'}, by: {\$ref: 'users', \$id: $O}, seen: {'$OTHER': 1}}"
+    for to in objectid hex uuid uuid-zeros-after uuid-zeros-before base64; do
+        same "$(plan '[.matched_before, .matched_after, .refusals]' --to $to)" "[2,3,[]]"
+    done
+}
+
+@test "a string that is no reference stays until --field, and slips are told" {
+    put app/a "{_id: 1, token: '$ID'}"
+    contains "$(oid mend dump)" "add --field a.token"
+    same "$(plan .changes --field a.token)" 1
+    fails 0 "check its spelling" oid mend dump --field a.tokn
+    fails 2 "check its spelling" oid mend dump --keep a.tokn
+}
+
+@test "a reference that is left out refuses, until it is added or kept" {
+    put app/users "{_id: '$ID'}"
+    put app/posts "{_id: 1, user: '$ID'}"
+    run -1 oid mend dump -c users
+    contains "$output" "add --collection posts"
+    same "$(reasons -c users)" breaks_references
+    same "$(reasons -c users -c posts)" ""
+    same "$(plan '[.matched_after, .refusals]' -c users --keep posts.user)" "[0,[]]"
+}
+
+@test "an id in another database refuses, until it is declared" {
+    put app/users "{_id: '$ID'}"
+    put log/events "{_id: 1, who: '$ID'}"
+    same "$(reasons)" held_elsewhere
+    same "$(reasons --field events.who)" ""
+    same "$(plan '[.matched_after, .refusals]' --ref events.who=app.users)" "[1,[]]"
+}
+
+@test "twins that differ need --twins" {
+    put app/a "{_id: '$ID', n: 1} {_id: $O, n: 2} {_id: '$OTHER'} {_id: ObjectId('$OTHER')}"
+    same "$(reasons)" twins
+    for which in keep-objectid keep-string; do
+        same "$(plan '.collections[0] | [.merged, .set_aside]' --twins $which)" "[1,1]"
+    done
+}
+
+@test "a unique index refuses only keys that would meet" {
+    indexed unique_index '"key": {"u": 1}' "{_id: 1, u: '$ID'} {_id: 2, u: [3, $O]}"
+    indexed "" '"key": {"u": 1}' "{_id: 1, u: ['$ID', $O]}"
+    indexed unique_index '"key": {"u": 1, "n": 1}' "{_id: 1, u: '$ID'} {_id: 2, u: $O, n: null}"
+    indexed "" '"key": {"l.u": 1, "l.n": 1}' \
+        "{_id: 1, l: [{u: '$ID', n: 1}, {u: 0, n: 2}]} {_id: 2, l: [{u: $O, n: 2}]}"
+    indexed "" '"key": {"u": 1}, "partialFilterExpression": {"on": true}' \
+        "{_id: 1, u: '$ID', on: true} {_id: 2, u: $O}"
+    indexed unique_index '"key": {"n": 1}, "partialFilterExpression": {"u": {"$type": "objectId"}}' \
+        "{_id: 1, u: '$ID', n: 1} {_id: 2, u: ObjectId('$OTHER'), n: 1}"
+    indexed unique_index '"key": {"u": 1, "n": 1}, "collation": {"locale": "en", "strength": 1}' \
+        "{_id: 1, u: '$ID', n: 'Éža'} {_id: 2, u: $O, n: 'eza'}"
+}
+
+@test "a validator that names a changed field needs --bypass-validation" {
+    for validator in '{"l.u": {"$type": "string"}}' '{"$or": [{"$expr": {"$ne": ["$l.u", 1]}}]}' \
+        '{"$jsonSchema": {"properties": {"l": {"items": {"properties": {"u": {}}}}}}}'; do
+        put app/a "{_id: 1, l: [{u: '$ID'}]}" "{\"validator\": $validator}"
+        same "$(reasons --field a.l.u)" validator
+        same "$(reasons --field a.l.u --bypass-validation)" ""
+    done
+    put app/a "{_id: 1, l: [{u: '$ID'}]}" '{"validator": {"$jsonSchema": {"required": ["l", "u"]}}}'
+    same "$(reasons --field a.l.u)" ""
+}
+
+@test "a capped collection must not overflow" {
+    put app/a "{_id: $O}" '{"capped": true, "size": 30}'
+    same "$(reasons --to hex)" capped_overflow
+    same "$(reasons --to uuid --keep a)" ""
+}
+
+@test "what was not read refuses, unless it is kept or empty" {
+    run -1 oid mend "$FAULTS/timeseries.archive" --to uuid
+    contains "$output" "add --keep m"
+    run -0 oid mend "$FAULTS/timeseries.archive" --to uuid --keep m
+    mkdir dump
+    echo "{_id: '$ID'}" >dump/a.jsonl
+    touch dump/b.jsonl
+    same "$(plan '[.changes, .refusals]')" "[1,[]]"
+}
+
+@test "an oplog refuses, and so do keys that would be one" {
+    put app/a "{_id: $O, m: {'$ID': 1, '${ID^^}': 2}}"
+    same "$(reasons --to uuid)" keys_collide
+    touch dump/oplog.bson
+    same "$(reasons --to uuid --keep a.m)" oplog
+}
