@@ -110,29 +110,48 @@ static bool can_mend(const struct cures *cures, const struct audit_row *row)
            collection->kind == COLLECTION_PLAIN && !mend_is_internal(collection->name);
 }
 
-/* Whether a mend changes the strings at this path unasked. */
-static bool is_followed(const struct refs *refs, size_t collection, const char *path)
+/* An audit writes a path without the backslashes that a mend needs. */
+static bool is_written_as(const char *escaped, const char *plain)
 {
+    for (; *escaped; escaped++, plain++) {
+        escaped += escaped[0] == '\\' && escaped[1];
+        if (*escaped != *plain)
+            return false;
+    }
+    return !*plain;
+}
+
+static void add_mend_field(struct shell_command *command, const struct cures *cures,
+                           size_t collection, const char *path)
+{
+    buffer_add_string(&command->text, " --field");
+    mend_command_add_spot(command, cures->catalog, collection, path);
+}
+
+/* Adds nothing for the _id or a reference, whose strings a mend changes unasked. */
+static void add_odd_field(struct shell_command *command, const struct cures *cures,
+                          const struct refs *refs, size_t collection, const char *path)
+{
+    bool is_known = strcmp(path, "_id") == 0;
     for (size_t i = 0; i < refs_count(refs); i++) {
         const struct ref_row *row = refs_at(refs, i);
-        if (row->collection == collection && strcmp(row->path, path) == 0)
-            return row->kind == REF_REFERENCE && row->basis != BASIS_NAME;
+        if (row->collection != collection || !is_written_as(row->path, path))
+            continue;
+        is_known = true;
+        if (row->kind != REF_REFERENCE || row->basis == BASIS_NAME)
+            add_mend_field(command, cures, collection, row->path);
     }
-    return strcmp(path, "_id") == 0;
+    if (!is_known)
+        add_mend_field(command, cures, collection, path);
 }
 
 static void add_mend_fields(struct shell_command *command, const struct cures *cures,
                             const struct refs *refs, const struct audit_row *row)
 {
-    size_t collection = entry_at(cures, row, 0)->namesake;
     const struct buffer *fields = &row->findings.odd_fields;
-    for (size_t i = 0; i < BUFFER_COUNT(*fields, struct odd_field); i++) {
-        const char *path = BUFFER_ITEMS(*fields, struct odd_field)[i].path;
-        if (is_followed(refs, collection, path))
-            continue;
-        buffer_add_string(&command->text, " --field");
-        mend_command_add_spot(command, cures->catalog, collection, path);
-    }
+    for (size_t i = 0; i < BUFFER_COUNT(*fields, struct odd_field); i++)
+        add_odd_field(command, cures, refs, entry_at(cures, row, 0)->namesake,
+                      BUFFER_ITEMS(*fields, struct odd_field)[i].path);
 }
 
 void cures_output_mend(const struct cures *cures, const struct refs *refs,
