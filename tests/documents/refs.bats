@@ -96,6 +96,11 @@ What to run next
     oid where app $ID
   If a target is guessed wrongly, give the right one, or none:
     oid refs app --ref 'orders.user=none'
+
+To mend the ids
+  This writes a new dump, in which ids and their references are ObjectIds.
+  Without --out, it only prints the plan.
+    oid mend app --out mended
 END
     )"
 }
