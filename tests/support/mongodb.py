@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 
 import pymongo
 
@@ -101,6 +102,17 @@ class ReplicaSet:
 
 
 replica_set = functools.cache(ReplicaSet)
+
+
+@functools.cache
+def lone_member():
+    """The Mongod of a replica set of one, which is quick to start and has transactions."""
+    member = Mongod("--replSet", "lone", "--oplogSize", "1024")
+    member.client.admin.command("replSetInitiate", {
+        "_id": "lone", "members": [{"_id": 0, "host": member.host}]})
+    while not member.client.admin.command("hello")["isWritablePrimary"]:
+        time.sleep(0.05)
+    return member
 
 
 @contextlib.contextmanager
