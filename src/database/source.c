@@ -328,6 +328,30 @@ bool source_append_identity(struct source *source, struct buffer *out, struct fa
     return source->methods->append_identity(source, out, failure);
 }
 
+/* Takes the description or a mark off an identity. */
+static struct span take_identity_part(struct span *rest)
+{
+    struct span part = {rest->data, strnlen(rest->data, rest->length)};
+    *rest = span_after(*rest, part.length + (part.length < rest->length));
+    return part;
+}
+
+bool source_identities_agree(struct span earlier, struct span later)
+{
+    if (!span_equal(take_identity_part(&earlier), take_identity_part(&later)))
+        return false;
+    if (earlier.length == 0)
+        return true;
+    while (earlier.length > 0) {
+        struct span mark = take_identity_part(&earlier);
+        for (struct span rest = later; rest.length > 0;) {
+            if (span_equal(mark, take_identity_part(&rest)))
+                return true;
+        }
+    }
+    return false;
+}
+
 bool source_define(struct source *source, const struct collection *collection,
                    struct failure *failure)
 {

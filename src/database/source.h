@@ -234,8 +234,12 @@ bool source_drop_if_empty(struct source *source, struct collection_name name,
 bool source_has_transactions(struct source *source, bool *has_them, struct failure *failure);
 
 /* Appends a text that tells this store or server from others, and is the same by whatever path or
- * URI it is reached. It holds no password. */
+ * URI it is reached. It holds no password. It is a description, and then any number of marks, each
+ * after a NUL. A server has a mark for each collection, so marks come and go. */
 bool source_append_identity(struct source *source, struct buffer *out, struct failure *failure);
+
+/* Whether the descriptions are equal, and one of the earlier marks is left, if there were any. */
+bool source_identities_agree(struct span earlier, struct span later);
 
 /* ---- Writing a new dump, which appears whole at source_commit or not at all */
 

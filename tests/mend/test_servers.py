@@ -1,4 +1,5 @@
 """oid mend --apply and --undo on real servers. MEND_KILLS sets how many runs are killed."""
+import base64
 import contextlib
 import itertools
 import json
@@ -176,11 +177,11 @@ def test_every_byte_arrives():
 
 def test_a_renamed_key_keeps_its_place():
     for database, uri in (on_a_standalone(), on_a_set()):
-        database.users.insert_many({"_id": id_of(n)} for n in range(3))
-        keys = [str(id_of(2)), str(id_of(0)).upper(), str(id_of(1))]
-        database.posts.insert_one({"_id": 1, "users": dict.fromkeys(keys, 1), "z": 1})
-        same(there_and_back(database, uri)["posts"],
-             [bson.encode({"_id": 1, "users": {key.lower(): 1 for key in keys}, "z": 1})])
+        ids = [id_of(2), id_of(0), id_of(1)]
+        database.posts.insert_one({"_id": 1, "seen": {str(key): 1 for key in ids}, "z": 1})
+        after = there_and_back(database, uri, "--to", "base64", "--field", "posts.seen.$key")
+        seen = {base64.b64encode(key.binary).decode(): 1 for key in ids}
+        same(after["posts"], [bson.encode({"_id": 1, "seen": seen, "z": 1})])
 
 
 def test_a_validator_is_bypassed():

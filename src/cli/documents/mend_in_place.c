@@ -93,6 +93,21 @@ static bool check_agrees(const struct in_place *run, const char *what, struct sp
     return failure_locate(failure, ((struct place){run->path, PLACE_FILE, 0}));
 }
 
+static bool check_identity(const struct in_place *run, struct failure *failure)
+{
+    struct span journals = run->journal.plan.source;
+    struct span ours = buffer_span(&run->identity);
+    if (!run->journal.has_plan || source_identities_agree(journals, ours))
+        return true;
+    if (in_place_source(&run->mend->job)->kind != SOURCE_SERVER)
+        return check_agrees(run, "for", journals, &run->identity, failure);
+    failure_set(failure, FAILURE_REQUEST,
+                "this journal was written for %.*s; this URI leads to other collections, if "
+                "perhaps of the same names",
+                (int)journals.length, journals.data);
+    return failure_locate(failure, ((struct place){run->path, PLACE_FILE, 0}));
+}
+
 static bool open_journal(struct in_place *run, const char *option, struct failure *failure)
 {
     if (!check_source(run, option, failure))
@@ -100,12 +115,9 @@ static bool open_journal(struct in_place *run, const char *option, struct failur
     struct source *source = in_place_source(&run->mend->job);
     if (!source_append_identity(source, &run->identity, failure))
         return false;
-    if (source->kind == SOURCE_SERVER && *source->database)
-        buffer_format(&run->identity, ", database %s", source->database);
     return buffer_check(&run->identity, failure) &&
            remarks_start(&run->remarks, run->mend->job.workspace.memory / 8, failure) &&
-           journal_open(&run->journal, run->path, failure) &&
-           check_agrees(run, "for", run->journal.plan.source, &run->identity, failure);
+           journal_open(&run->journal, run->path, failure) && check_identity(run, failure);
 }
 
 /* ---- --apply */

@@ -346,7 +346,7 @@ static bool append_uuids(struct buffer *out, mongoc_client_t *client, const char
         if (!database && !is_servers_own(name_in(entry))) {
             ok = append_uuids(out, client, name_in(entry), failure);
         } else if (uuid_in(entry).length > 0) {
-            buffer_add_byte(out, '\n');
+            buffer_add_byte(out, 0);
             append_hex(out, uuid_in(entry));
         }
     }

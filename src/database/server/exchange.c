@@ -215,9 +215,7 @@ static bool settle(struct exchanger *exchanger, struct exchange *exchanges, size
 
 static bool needs_transaction(const struct exchange *exchange)
 {
-    const struct swap *swap = &exchange->swaps[0];
-    return exchange->swap_count != 1 || swap->before.length == 0 || swap->after.length == 0 ||
-           !value_identical(ledger_id_of(swap->before), ledger_id_of(swap->after));
+    return exchange->swap_count != 1 || !swap_keeps_id(&exchange->swaps[0]);
 }
 
 static bool start(struct exchanger *exchanger, const struct exchange *exchanges, size_t count,
