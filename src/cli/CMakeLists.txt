@@ -45,6 +45,8 @@ add_library(oid_document_commands STATIC
     documents/diff_report.c
     documents/diff_text.c
     documents/document_io.c
+    documents/export.c
+    documents/export_report.c
     documents/find.c
     documents/insert.c
     documents/interrupt.c

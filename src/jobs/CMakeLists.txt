@@ -20,6 +20,16 @@ add_library(oid_jobs STATIC
     diff/settings.c
     diff/sift.c
     examples.c
+    export/cell.c
+    export/export.c
+    export/finder.c
+    export/jsonb.c
+    export/keys.c
+    export/numeral.c
+    export/render.c
+    export/script.c
+    export/sql_names.c
+    export/survey.c
     find.c
     import.c
     mend/fixed_ids.c

@@ -1,0 +1,91 @@
+/* What the steps of an export share:
+ *
+ *     finder.c    finds the values of a document's references
+ *     survey.c    reads the sources for the types of the keys, and which links need a table
+ *     sql_names.c gives everything a name that SQL takes
+ *     render.c    reads them again, and makes the rows
+ *     keys.c      finds the keys that repeat, and the values that no key equals
+ *     script.c    puts statements around the rows
+ */
+#ifndef JOBS_EXPORT_STEPS_H
+#define JOBS_EXPORT_STEPS_H
+
+#include "document/id_shape.h"
+#include "grouping/grouping.h"
+#include "jobs/export/export.h"
+
+/* Rows are held under the number of their SQL table, in this many bytes. A collection's table has
+ * the collection's number, and those of links follow. */
+#define EXPORT_NUMBER_SIZE 4
+
+static inline size_t export_number_of_link(const struct export_plan *plan, size_t link)
+{
+    return catalog_count(plan->catalog) + link;
+}
+
+static inline bool export_is_for_postgresql(const struct export_plan *plan)
+{
+    return plan->options->style.dialect == DIALECT_POSTGRESQL;
+}
+
+/* Counts an obstacle. Of the examples, the one that ranks first is kept. Threads may call this at
+ * once. */
+bool export_refuse(struct export_plan *plan, size_t collection, enum export_obstacle obstacle,
+                   struct span rank, const char *example, struct failure *failure);
+
+/* The same, with an _id as the example. */
+bool export_refuse_id(struct export_plan *plan, size_t collection, enum export_obstacle obstacle,
+                      struct value id, struct failure *failure);
+
+/* ---- finder.c */
+
+struct found_value {
+    size_t link;
+    const struct node *node;
+    bool is_key;
+};
+
+/* A worker's own. Start it as all zeros. */
+struct finder {
+    struct outline outline;
+    struct buffer found; /* of struct found_value, in the order of the document */
+    struct buffer branches;
+};
+
+bool finder_add_link(struct export_plan *plan, size_t link, struct failure *failure);
+
+/* Takes the batch's next document, and fills in `outline` and `found`. */
+enum step finder_next(struct finder *finder, const struct export_plan *plan,
+                      const struct task *task, struct document *document, struct failure *failure);
+
+struct value finder_value(const struct finder *finder, const struct found_value *found,
+                          struct shaped_id *room);
+void finder_free(struct finder *finder);
+
+bool finder_is_blank(struct value value);
+bool finder_is_zero_id(struct value value);
+
+/* ---- keys.c */
+
+/* Where a worker notes keys. `record` is its scratch. */
+struct key_notes {
+    struct grouping *grouping;
+    size_t worker;
+    struct buffer record;
+};
+
+/* Cells of one type are equal in SQL exactly if their texts are. */
+bool keys_note_id(struct key_notes *notes, size_t collection, struct span cell, struct value id,
+                  struct failure *failure);
+bool keys_note_use(struct key_notes *notes, size_t target, struct span cell, size_t link,
+                   struct failure *failure);
+bool keys_check(const struct job *job, struct export_plan *plan, struct grouping *grouping,
+                struct failure *failure);
+
+/* ---- The other steps */
+
+bool survey_run(const struct job *job, struct export_plan *plan, struct failure *failure);
+bool sql_names_choose(struct export_plan *plan, struct failure *failure);
+bool render_rows(const struct job *job, struct export_plan *plan, struct failure *failure);
+
+#endif
