@@ -1,12 +1,16 @@
 /* A library to preload, which makes calls fail.
  *
  * FAIL_CALL is alloc, read or write. The call of that kind whose number is FAIL_AT fails, and so
- * does every later one if FAIL_ON is set. The file FAIL_MARK is made when one does. */
+ * does every later one if FAIL_ON is set. The file FAIL_MARK is made when one does.
+ *
+ * FAIL_CALL may also be disk, kill, tear or stop. These count each step that changes a file, also
+ * SQLite's. The step fails, or the process is killed before it, or after half of it, or stops. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,7 +86,53 @@ ssize_t write(int fd, const void *buf, size_t n)
     return fails("write", ENOSPC) ? -1 : syscall(SYS_write, fd, buf, n < 500 ? n : 500);
 }
 
+static bool step_fails(void)
+{
+    if (fails("kill", 0) || fails("tear", 0))
+        raise(SIGKILL);
+    if (fails("stop", 0))
+        raise(SIGSTOP);
+    return fails("disk", ENOSPC);
+}
+
+static ssize_t write_at(int fd, const void *buf, size_t n, off64_t offset)
+{
+    if (calls_left == 1 && fails("tear", 0)) {
+        syscall(SYS_pwrite64, fd, buf, n / 2, offset);
+        raise(SIGKILL);
+    }
+    if (!step_fails())
+        return syscall(SYS_pwrite64, fd, buf, n, offset);
+    syscall(SYS_pwrite64, fd, buf, calls_left == 0 ? n / 2 : 0, offset); /* what still fitted */
+    errno = ENOSPC;
+    return -1;
+}
+
 ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
 {
-    return fails("write", ENOSPC) ? -1 : syscall(SYS_pwrite64, fd, buf, n, offset);
+    return fails("write", ENOSPC) ? -1 : write_at(fd, buf, n, offset);
+}
+
+#ifndef __USE_FILE_OFFSET64
+ssize_t pwrite64(int fd, const void *buf, size_t n, off64_t offset)
+{
+    return write_at(fd, buf, n, offset);
+}
+#endif
+
+/* No test cuts the power, so none need wait for the disk. */
+int fsync(int fd)
+{
+    (void)fd;
+    return step_fails() ? -1 : 0;
+}
+
+int fdatasync(int fildes)
+{
+    return fsync(fildes);
+}
+
+int unlink(const char *name)
+{
+    return step_fails() ? -1 : unlinkat(AT_FDCWD, name, 0);
 }

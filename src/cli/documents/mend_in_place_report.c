@@ -51,7 +51,7 @@ static bool output_json(struct in_place *run, struct failure *failure)
         output_member(",\"mended\":", run->mended);
         output_member(",\"left\":", run->remarks.counts[REMARK_LEFT]);
     }
-    output_member(",\"skipped\":", count_skipped(run));
+    output_member(",\"skipped_documents\":", count_skipped(run));
     output_string(",\"listed\":[");
     struct remark remark;
     enum step step;
