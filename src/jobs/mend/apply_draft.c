@@ -344,9 +344,9 @@ static void free_draft(struct draft *draft)
         buffer_free(&draft->drafters[i].value);
     }
     free(draft->drafters);
-    struct sorter *sorters[] = {draft->twins, draft->exchanges, draft->old_holders};
-    for (size_t i = 0; i < COUNT_OF(sorters) && sorters[i]; i++)
-        sorter_free(sorters[i]);
+    sorter_free(draft->twins);
+    sorter_free(draft->exchanges);
+    sorter_free(draft->old_holders);
     ties_free(&draft->ties);
     buffer_free(&draft->group_key);
     buffer_free(&draft->group);

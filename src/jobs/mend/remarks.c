@@ -12,8 +12,7 @@ bool remarks_start(struct remarks *remarks, size_t memory, struct failure *failu
 
 void remarks_free(struct remarks *remarks)
 {
-    if (remarks->sorter)
-        sorter_free(remarks->sorter);
+    sorter_free(remarks->sorter);
 }
 
 bool remarks_add(struct remarks *remarks, struct remark remark, struct failure *failure)
