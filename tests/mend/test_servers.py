@@ -140,7 +140,7 @@ def test_a_sharded_cluster():
     same(after, {**mended(300), "users.set_aside": [bson.encode({"_id": id_of(3), "n": 1000})]})
 
     database, uri = fresh(mongodb.cluster())
-    database.client.admin.command("shardCollection", f"{database.name}.users", key={"_id": 1})
+    database.client.admin.command("shardCollection", f"{database.name}.posts", key={"user": 1})
     fill(database, 5)
     before = contents(database)
     assert b"shard" in oid(*applying(uri), status=1).stdout

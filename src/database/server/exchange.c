@@ -98,7 +98,8 @@ static bool prepare_collection(struct exchanger *exchanger, const struct swap *s
         round->collections = BUFFER_ITEMS(exchanger->collections, struct round_collection);
         round->collection_count++;
     }
-    struct round_collection *collection = &round->collections[number];
+    struct round_collection *collection =
+        &BUFFER_ITEMS(exchanger->collections, struct round_collection)[number];
     return collection->exists || swap->before.length > 0 || create(round, collection, failure);
 }
 
