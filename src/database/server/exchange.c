@@ -81,26 +81,35 @@ static bool create(struct round *round, struct round_collection *collection,
     return collection->exists || round_failed(round, &error, NULL, failure);
 }
 
+/* NULL on failure. */
+static struct round_collection *
+learn_collection(struct exchanger *exchanger, struct collection_name name, struct failure *failure)
+{
+    struct round *round = &exchanger->round;
+    size_t number = round_find_collection(round, name);
+    if (number < round->collection_count)
+        return &round->collections[number];
+
+    struct round_collection added = {.name = name};
+    bool ok = describe(exchanger, &added, failure);
+    if (ok)
+        buffer_add(&exchanger->collections, &added, sizeof added);
+    if (!ok || !buffer_check(&exchanger->collections, failure)) {
+        buffer_free(&added.shard_key);
+        return NULL;
+    }
+    round->collections = BUFFER_ITEMS(exchanger->collections, struct round_collection);
+    return &round->collections[round->collection_count++];
+}
+
 static bool prepare_collection(struct exchanger *exchanger, const struct swap *swap,
                                struct failure *failure)
 {
-    struct round *round = &exchanger->round;
-    size_t number = round_find_collection(round, swap->name);
-    if (number == round->collection_count) {
-        struct round_collection added = {.name = swap->name};
-        bool ok = describe(exchanger, &added, failure);
-        if (ok)
-            buffer_add(&exchanger->collections, &added, sizeof added);
-        if (!ok || !buffer_check(&exchanger->collections, failure)) {
-            buffer_free(&added.shard_key);
-            return false;
-        }
-        round->collections = BUFFER_ITEMS(exchanger->collections, struct round_collection);
-        round->collection_count++;
-    }
-    struct round_collection *collection =
-        &BUFFER_ITEMS(exchanger->collections, struct round_collection)[number];
-    return collection->exists || swap->before.length > 0 || create(round, collection, failure);
+    struct round_collection *collection = learn_collection(exchanger, swap->name, failure);
+    if (!collection)
+        return false;
+    return collection->exists || swap->before.length > 0 ||
+           create(&exchanger->round, collection, failure);
 }
 
 /* Returns whether that changes anything. A user who may not bypass validation can still make the
