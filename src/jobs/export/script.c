@@ -38,16 +38,21 @@ static void put_name(const struct script *script, struct span name)
 }
 
 /* Writes the pattern, with the next of the names, quoted, for each @. */
-static void put_with(const struct script *script, const char *pattern, const struct span *names)
+static void put_with(const struct script *script, const char *pattern, const struct span *names,
+                     size_t name_count)
 {
-    for (const char *mark; (mark = strchr(pattern, '@')); pattern = mark + 1) {
-        script->write(span_between(pattern, mark));
-        put_name(script, *names++);
+    for (size_t i = 0; i < name_count; i++) {
+        size_t length = strcspn(pattern, "@");
+        script->write((struct span){pattern, length});
+        put_name(script, names[i]);
+        pattern += length + 1;
     }
     put(script, pattern);
 }
 
-#define PUT(script, pattern, ...) put_with((script), (pattern), (struct span[]){__VA_ARGS__})
+#define NAMES(...) ((struct span[]){__VA_ARGS__})
+#define PUT(script, pattern, ...)                                                                  \
+    put_with((script), (pattern), NAMES(__VA_ARGS__), COUNT_OF(NAMES(__VA_ARGS__)))
 
 static void put_type(const struct script *script, enum cell_type type)
 {
