@@ -117,3 +117,32 @@ indexed() {
     touch dump/oplog.bson
     same "$(reasons --to uuid --keep a.m)" oplog
 }
+
+@test "a document that would pass 16 MiB refuses" {
+    put app/a "{_id: 1, ids: [$O, $O], text: '$(head -c 16777145 /dev/zero | tr '\0' x)'}"
+    same "$(reasons --to hex)" too_large
+    same "$(reasons --to hex --keep a.ids)" ""
+}
+
+@test "a twin is not set aside onto an earlier one" {
+    put app/a "{_id: $O, n: 1} {_id: '$ID', n: 2}"
+    put app/a.set_aside "{_id: '$ID', n: 3}"
+    same "$(reasons --twins keep-objectid)" set_aside_taken
+    same "$(reasons --twins keep-string)" ""
+}
+
+@test "compound _ids that a declared reference points at refuse, until they are kept" {
+    put app/users "{_id: '$ID'}"
+    put app/visits "{_id: {user: '$ID', day: 1}}"
+    put app/notes "{_id: 1, visit: {user: '$ID', day: 1}}"
+    same "$(reasons --ref notes.visit=visits)" compound_target
+    same "$(plan '[.refusals, (.paths[] | select(.path == "visit") | .matched_after)]' \
+        --ref notes.visit=visits --keep visits._id)" "[[],1]"
+}
+
+@test "paths past the limit refuse, since they may hide references" {
+    put app/users "{_id: '$ID'}"
+    put app/maps "{$(seq 50001 | sed "s/.*/k&: '$OTHER',/")}"
+    same "$(reasons)" too_many_paths
+    same "$(reasons --keep maps)" ""
+}
