@@ -29,10 +29,11 @@ add_library(oid_database STATIC
     store/search.c
     store/store.c
     store/writes.c
+    store/exchange.c
     store/file.c
     store/plan.c
 )
-target_link_libraries(oid_database PUBLIC oid_document oid_io oid_input_isal PRIVATE SQLite::SQLite3 Threads::Threads)
+target_link_libraries(oid_database PUBLIC oid_document oid_io oid_input_isal oid_posix PRIVATE SQLite::SQLite3 Threads::Threads)
 target_include_directories(oid_database SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 
 if(MONGOC_FOUND)
@@ -42,7 +43,13 @@ if(MONGOC_FOUND)
     server/changes.c
     server/connection.c
     server/errors.c
+    server/exchange.c
     server/inserts.c
+    server/ledger.c
+    server/round.c
+    server/round_guarded.c
+    server/round_transaction.c
+    server/statement.c
     server/parts.c
     server/reads.c
     server/scan.c

@@ -46,13 +46,15 @@ struct source {
     bool is_loose;        /* a file of one collection, which belongs with other such files */
     bool is_missing; /* a store file that is not there yet, which is the same as an empty one */
     bool is_pipe;    /* it can be scanned only once */
+    struct temporary *copy; /* what a pipe held, for SOURCE_TO_REREAD; otherwise NULL */
     struct listing listing;
 };
 
 enum source_use {
-    SOURCE_TO_READ,  /* any source, which must exist */
-    SOURCE_TO_QUERY, /* the same, but a path where nothing is counts as an empty store file */
-    SOURCE_TO_CHANGE /* a server, or a store file, which need not exist yet */
+    SOURCE_TO_READ,   /* any source, which must exist */
+    SOURCE_TO_REREAD, /* the same, but a pipe is first copied to a temporary file */
+    SOURCE_TO_QUERY,  /* as to read, but a path where nothing is counts as an empty store file */
+    SOURCE_TO_CHANGE  /* a server, or a store file, which need not exist yet */
 };
 
 /* `location` is a path, "-" for stdin, or a mongodb:// URI, and must outlive the source. A file is
@@ -88,10 +90,10 @@ struct part {
 };
 
 /* Appends the parts that hold the documents of each collection whose flag in `wanted` is set. Those
- * all have documents, and the flags must outlive the scans. The parts of one collection come
- * together, and in their order give the same documents in the same order for any `threads`. With
- * one thread, a collection is one part. Unless the source is a pipe, it may be planned again once
- * the scans of the earlier plan are closed. */
+ * all have documents or are raw, and the flags must outlive the scans. The parts of one collection
+ * come together, and in their order give the same documents in the same order for any `threads`.
+ * With one thread, a collection is one part. Unless the source is a pipe, it may be planned again
+ * once the scans of the earlier plan are closed. */
 bool source_plan(struct source *source, const bool *wanted, size_t threads, struct buffer *parts,
                  struct failure *failure);
 
@@ -185,13 +187,68 @@ struct change_result {
 bool source_change(struct source *source, struct collection_name name, const struct change *change,
                    struct change_result *result, struct failure *failure);
 
+/* One document's bytes before and after. With no bytes before it is inserted, and with none after
+ * it is deleted. Where the two _ids differ, it is deleted and then inserted. */
+struct swap {
+    struct collection_name name;
+    struct span before;
+    struct span after;
+};
+
+static inline bool swap_keeps_id(const struct swap *swap)
+{
+    return swap->before.length > 0 && swap->after.length > 0 &&
+           value_identical(document_get(swap->before, SPAN("_id")),
+                           document_get(swap->after, SPAN("_id")));
+}
+
+enum swap_outcome {
+    SWAP_PENDING, /* it was not tried, or the call failed before its fate was known */
+    SWAP_DONE,
+    SWAP_WAS_DONE, /* all was found as it is after, so nothing was written */
+    SWAP_STALE,    /* a document is neither as before nor as after, or is gone */
+    SWAP_BLOCKED   /* another document has its new _id, or collides in a unique index */
+};
+
+#define EXCHANGE_MAX_SWAPS 15
+
+/* Swaps that happen together or not at all. No two touch one _id of one collection. One whose bytes
+ * are the same before and after only guards the others. */
+struct exchange {
+    struct swap swaps[EXCHANGE_MAX_SWAPS];
+    size_t swap_count;
+    enum swap_outcome outcome;
+};
+
+/* Settles the exchanges as if one by one, in order. A swap happens only if its document is still as
+ * `before`, byte for byte, and it bypasses validation. What is marked as done is durable, also if
+ * the call then fails. After any failure or crash, the same call may be made again. */
+bool source_exchange(struct source *source, struct exchange *exchanges, size_t count,
+                     struct failure *failure);
+
+/* Removes a collection that has no documents, if the source can do both in one step. */
+bool source_drop_if_empty(struct source *source, struct collection_name name,
+                          struct failure *failure);
+
+/* A standalone server has none. It takes only exchanges of one swap that keeps its _id. */
+bool source_has_transactions(struct source *source, bool *has_them, struct failure *failure);
+
+/* Appends a text that tells this store or server from others, and is the same by whatever path or
+ * URI it is reached. It holds no password. It is a description, and then any number of marks, each
+ * after a NUL. A server has a mark for each collection, so marks come and go. */
+bool source_append_identity(struct source *source, struct buffer *out, struct failure *failure);
+
+/* Whether the descriptions are equal, and one of the earlier marks is left, if there were any. */
+bool source_identities_agree(struct span earlier, struct span later);
+
 /* ---- Writing a new dump, which appears whole at source_commit or not at all */
 
 /* Starts a mongodump folder, or an archive if the path ends in .archive or .archive.gz. It fails if
  * the path exists, and so does source_commit. */
 struct source *source_create(const char *path, struct failure *failure);
 
-/* Adds a collection or a view to the listing, with its metadata. All come before any document. */
+/* Adds a collection, a view or what is raw to the listing, with its metadata. All come before any
+ * document. */
 bool source_define(struct source *source, const struct collection *collection,
                    struct failure *failure);
 

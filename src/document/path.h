@@ -43,11 +43,24 @@ struct value path_get(struct span document, struct span path);
 /* Appends a name as one part of an id's path, with the backslashes that it needs. */
 void path_append_name(struct buffer *out, struct span name);
 
+enum path_part { PART_NAME, PART_ANY_ID, PART_KEY };
+
+/* Takes the first part off an id's path, and appends it without its backslashes. After the last
+ * part, `path->data` is NULL. */
+enum path_part path_take_name(struct span *path, struct buffer *name);
+
+typedef bool path_test(struct span path, const struct outline *outline, const struct node *node);
+
 /* Whether the node's value is at this path. For a key that holds dots, the backslashes may be left
  * out. */
 bool path_has_value(struct span path, const struct outline *outline, const struct node *node);
 
 /* Whether the node's name is an id at this path, which then ends in $key. */
 bool path_has_key(struct span path, const struct outline *outline, const struct node *node);
+
+/* The same two, but every backslash is needed, so that a.b and a\.b are never at one node. */
+bool path_has_value_exactly(struct span path, const struct outline *outline,
+                            const struct node *node);
+bool path_has_key_exactly(struct span path, const struct outline *outline, const struct node *node);
 
 #endif

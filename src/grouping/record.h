@@ -7,6 +7,10 @@
 
 #define RECORD_MAX_HEADER 20
 
+/* Nearly every key is an id's, and has just been stored. So it is read in pieces of 8, 4 and 1
+ * bytes: loads that overlap would have to wait for that store to finish. */
+#define RECORD_ID_KEY_LENGTH 13
+
 struct record {
     struct span key;
     struct span value;
@@ -41,7 +45,11 @@ ALWAYS_INLINE char *record_put_header(char *at, struct record record)
 ALWAYS_INLINE char *record_put_bytes(char *at, struct span bytes)
 {
     char *end = at + bytes.length;
-    if (bytes.length >= 8 && bytes.length <= 16) {
+    if (bytes.length == RECORD_ID_KEY_LENGTH) {
+        memcpy(at, bytes.data, 8);
+        memcpy(at + 8, bytes.data + 8, 4);
+        at[12] = bytes.data[12];
+    } else if (bytes.length >= 8 && bytes.length <= 16) {
         memcpy(at, bytes.data, 8);
         memcpy(end - 8, span_end(bytes) - 8, 8);
     } else if (bytes.length > 16 && bytes.length <= 32) {
@@ -94,9 +102,36 @@ struct record_stream {
     size_t end;
 };
 
-/* Gives the next record, which lasts until the next call. */
-enum step record_stream_next(struct record_stream *stream, struct record *record,
-                             struct failure *failure);
+enum step record_stream_refill(struct record_stream *stream, struct failure *failure);
+
+/* Makes sure that the window holds the next record whole. */
+ALWAYS_INLINE enum step record_stream_fill(struct record_stream *stream, struct failure *failure)
+{
+    const size_t most_with_short_lengths = 2 + 2 * 0x7f;
+    if (stream->end - stream->start >= most_with_short_lengths &&
+        !((stream->window[stream->start] | stream->window[stream->start + 1]) & 0x80))
+        return STEP_OK;
+    return record_stream_refill(stream, failure);
+}
+
+/* After that: gives the record, which lasts until the window is filled again. */
+ALWAYS_INLINE struct record record_stream_take(struct record_stream *stream)
+{
+    struct record record = record_at(stream->window + stream->start);
+    stream->start = (size_t)(span_end(record.value) - stream->window);
+    return record;
+}
+
+/* Does both. */
+static inline enum step record_stream_next(struct record_stream *stream, struct record *record,
+                                           struct failure *failure)
+{
+    enum step step = record_stream_fill(stream, failure);
+    if (step == STEP_OK)
+        *record = record_stream_take(stream);
+    return step;
+}
+
 void record_stream_free(struct record_stream *stream);
 
 #endif

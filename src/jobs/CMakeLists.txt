@@ -6,16 +6,74 @@ add_library(oid_jobs STATIC
     audit/fields.c
     audit/findings.c
     audit/groups.c
+    audit/list.c
+    audit/reading.c
+    balance.c
     catalog.c
     change.c
+    diff/diff.c
+    diff/digest.c
+    diff/pairs.c
+    diff/recheck.c
+    diff/records.c
+    diff/rows.c
+    diff/settings.c
+    diff/sift.c
     examples.c
+    export/cell.c
+    export/export.c
+    export/finder.c
+    export/jsonb.c
+    export/keys.c
+    export/numeral.c
+    export/render.c
+    export/script.c
+    export/sql_names.c
+    export/survey.c
     find.c
     import.c
+    mend/fixed_ids.c
+    mend/layout.c
+    mend/apply.c
+    mend/apply_draft.c
+    mend/ties.c
+    mend/journal.c
+    mend/journal_codec.c
+    mend/mender.c
+    mend/remarks.c
+    mend/undo.c
+    mend/out.c
+    mend/index_keys.c
+    mend/mender.c
+    mend/mentions.c
+    mend/metadata.c
+    mend/outcome.c
+    mend/places.c
+    mend/plan.c
+    mend/records.c
+    mend/rehearsal.c
+    mend/spots.c
+    mend/twins.c
+    mend/unique.c
     miss.c
     pass.c
     path_table.c
+    refs/declarations.c
+    refs/faults.c
+    refs/holders.c
+    refs/naming.c
+    refs/recheck.c
+    refs/refs.c
+    refs/rows.c
+    refs/rules.c
+    refs/search.c
+    refs/sharing.c
+    refs/suspect.c
+    refs/tallies.c
+    refs/uses.c
     rewrite.c
     shortlist.c
     target.c
+    where.c
 )
 target_link_libraries(oid_jobs PUBLIC oid_database oid_grouping)

@@ -1,6 +1,43 @@
 #include "jobs/catalog.h"
 
+#include "base/utf8.h"
+
 #define LONGEST_NAME_LIST 500
+
+static bool note_bearer(struct catalog *catalog, size_t database, struct span name)
+{
+    size_t number = names_add(&catalog->bare_names, 0, name);
+    if (number == NO_NAME)
+        return false;
+    if (number == BUFFER_COUNT(catalog->bearers, size_t))
+        buffer_add(&catalog->bearers, &database, sizeof database);
+    else if (BUFFER_ITEMS(catalog->bearers, size_t)[number] != database)
+        BUFFER_ITEMS(catalog->bearers, size_t)[number] = NO_NAME;
+    return !catalog->bearers.failed;
+}
+
+static bool find_namesake(struct catalog *catalog, struct catalog_entry *entry)
+{
+    entry->namesake = catalog_count(catalog);
+    if (entry->collection->kind == COLLECTION_VIEW || !*entry->collection->name.name)
+        return true;
+    struct span name = span_of(entry->collection->name.name);
+    if (!note_bearer(catalog, entry->database, name))
+        return false;
+    size_t number = names_add(&catalog->names, entry->database, name);
+    if (number == BUFFER_COUNT(catalog->firsts, size_t))
+        buffer_add(&catalog->firsts, &entry->namesake, sizeof entry->namesake);
+    if (number == NO_NAME || catalog->firsts.failed)
+        return false;
+
+    /* One that can be read stands for those that cannot. */
+    size_t *first = &BUFFER_ITEMS(catalog->firsts, size_t)[number];
+    if (*first < entry->namesake &&
+        !collection_has_documents(catalog_at(catalog, *first)->collection))
+        *first = entry->namesake;
+    entry->namesake = *first;
+    return true;
+}
 
 static bool add_entries(struct catalog *catalog, struct source *source, struct failure *failure)
 {
@@ -15,7 +52,7 @@ static bool add_entries(struct catalog *catalog, struct source *source, struct f
             .database = names_add(&catalog->databases, 0, span_of(database)),
             .is_selected = true,
         };
-        if (entry.database == NO_NAME)
+        if (entry.database == NO_NAME || !find_namesake(catalog, &entry))
             return failure_memory(failure);
         buffer_add(&catalog->entries, &entry, sizeof entry);
     }
@@ -67,6 +104,105 @@ bool catalog_select(struct catalog *catalog, const char *const *names, size_t na
         return false;
     }
     return true;
+}
+
+size_t catalog_find(const struct catalog *catalog, size_t database, struct span name)
+{
+    size_t number = names_find(&catalog->names, database, name);
+    return number == NO_NAME ? NO_NAME : BUFFER_ITEMS(catalog->firsts, size_t)[number];
+}
+
+size_t catalog_follow_dbref(const struct catalog *catalog, size_t entry, struct span dbref)
+{
+    const struct catalog_entry *own = catalog_at(catalog, entry);
+    struct value name = document_get(dbref, SPAN("$ref"));
+    struct value other = document_get(dbref, SPAN("$db"));
+    if (name.type != BSON_TYPE_UTF8)
+        return DBREF_NONE;
+    size_t database = own->database;
+    if (other.type == BSON_TYPE_UTF8 && !span_is(value_text(other), own->collection->name.database))
+        database = names_find(&catalog->databases, 0, value_text(other));
+    if (database == NO_NAME)
+        return DBREF_ELSEWHERE;
+    size_t target = catalog_find(catalog, database, value_text(name));
+    return target == NO_NAME ? DBREF_ABSENT : target;
+}
+
+/* The collections that a name could mean. */
+struct meanings {
+    size_t collection; /* or NO_NAME */
+    bool are_several;
+};
+
+/* Adds the database's collection `own`, if it has one that is called `name`. */
+static void add_meaning(struct meanings *meanings, const struct catalog *catalog, size_t database,
+                        struct span own, struct span name)
+{
+    size_t first = catalog_find(catalog, database, own);
+    if (first == NO_NAME ||
+        !collection_is_called(catalog_at(catalog, first)->collection->name, name))
+        return;
+    meanings->are_several |= meanings->collection != NO_NAME && meanings->collection != first;
+    meanings->collection = first;
+}
+
+/* Gives STEP_END if no collection is so called. */
+static enum step find_called(const struct catalog *catalog, struct span name, size_t *collection,
+                             struct failure *failure)
+{
+    struct meanings meanings = {NO_NAME, false};
+    size_t bare = names_find(&catalog->bare_names, 0, name);
+    if (bare != NO_NAME) {
+        size_t bearer = BUFFER_ITEMS(catalog->bearers, size_t)[bare];
+        meanings.are_several = bearer == NO_NAME;
+        add_meaning(&meanings, catalog, bearer, name, name);
+    }
+    /* A loose file may name a database, and still belongs to the one that has no name. */
+    size_t loose = names_find(&catalog->databases, 0, SPAN(""));
+    for (size_t dot = 0; dot < name.length; dot++) {
+        if (name.data[dot] != '.')
+            continue;
+        size_t database = names_find(&catalog->databases, 0, (struct span){name.data, dot});
+        add_meaning(&meanings, catalog, database, span_after(name, dot + 1), name);
+        add_meaning(&meanings, catalog, loose, span_after(name, dot + 1), name);
+    }
+    *collection = meanings.collection;
+    if (meanings.are_several) {
+        failure_set(failure, FAILURE_REQUEST,
+                    "several databases have a collection '%s'; write DATABASE.NAME",
+                    utf8_excerpt(name).text);
+        return STEP_FAILED;
+    }
+    return *collection == NO_NAME ? STEP_END : STEP_OK;
+}
+
+bool catalog_take_name(const struct catalog *catalog, struct span *text, size_t *collection,
+                       struct failure *failure)
+{
+    for (size_t length = text->length; length > 0; length--) {
+        if (length < text->length && text->data[length] != '.')
+            continue;
+        enum step step =
+            find_called(catalog, (struct span){text->data, length}, collection, failure);
+        if (step == STEP_OK)
+            *text = span_after(*text, length + (length < text->length));
+        if (step != STEP_END)
+            return step == STEP_OK;
+    }
+    struct buffer list = {0};
+    catalog_append_names(catalog, &list);
+    failure_set(failure, FAILURE_REQUEST, "'%s' starts with the name of no collection among: %.*s",
+                utf8_excerpt(*text).text, (int)list.length, buffer_span(&list).data);
+    buffer_free(&list);
+    return false;
+}
+
+int catalog_compare_names(const struct catalog *catalog, size_t left, size_t right)
+{
+    struct collection_name a = catalog_at(catalog, left)->collection->name;
+    struct collection_name b = catalog_at(catalog, right)->collection->name;
+    int order = strcmp(a.name, b.name);
+    return order ? order : strcmp(a.database, b.database);
 }
 
 void catalog_append_names(const struct catalog *catalog, struct buffer *out)
@@ -123,7 +259,7 @@ bool catalog_check(const struct catalog *catalog, struct failure *failure)
         if (catalog_at(catalog, i)->collection->kind != COLLECTION_VIEW)
             return true;
     }
-    return failure_request(failure, "there is no collection to audit; check the database's name");
+    return failure_request(failure, "there is no collection to read; check the database's name");
 }
 
 void catalog_append_skips(const struct catalog *catalog, struct buffer *skips)
@@ -147,4 +283,8 @@ void catalog_free(struct catalog *catalog)
     buffer_free(&catalog->sources);
     buffer_free(&catalog->entries);
     names_free(&catalog->databases);
+    names_free(&catalog->names);
+    buffer_free(&catalog->firsts);
+    names_free(&catalog->bare_names);
+    buffer_free(&catalog->bearers);
 }

@@ -34,8 +34,8 @@ figures() {
     contains "$output" "4 _ids are strings of 24 hex digits"
     contains "$output" "'6055df2416063fc7e35ed106'  it's here.jsonl line 10 and it's here.jsonl line 18"
     contains "$output" "2018  7  █"
-    fails 1 "8 values could not be converted" sh -c "$(grep -m1 'oid rewrite' <<<"$output")"
-    same "$(figures '[.documents, .hex_strings, .duplicates]' mended.jsonl)" "[[44,0,2]]"
+    sh -c "$(grep -m1 'oid mend' <<<"$output")"
+    same "$(figures '[.documents, .hex_strings, .duplicates]' mended | jq -c sort)" "[[2,2,0],[42,0,0]]"
 }
 
 @test "a clean or empty file gets a short all-clear" {
@@ -125,7 +125,7 @@ END
 
 @test "memory stays under 48 bytes a document, and running out is said plainly" {
     skip_if_sanitized
-    oid new -n 3000000 | sed 's/.*/{_id:ObjectId(&)}/' >in.json
+    oid new -n 3000000 | awk '{ print "{_id:ObjectId(" $0 ")}" }' >in.json
     under_mib $((3000000 * 48 / 1024 / 1024)) oid audit in.json
     fails 2 "out of memory after" sh -c 'ulimit -d 40000 && oid audit in.json'
     same "$output" ""

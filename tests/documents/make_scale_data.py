@@ -1,6 +1,7 @@
 """make_scale_data.py COUNT: writes the seeded sources of scale.bats into the current folder.
 
 make_scale_data.py --small COUNT: prints an archive of that many collections of two documents.
+make_scale_data.py --spoilt FOLDER: prints an archive of its orders, and of users that are no BSON.
 """
 import ctypes
 import gzip
@@ -84,7 +85,7 @@ def write(path, data):
 
 
 def write_sources(count):
-    collections = {"users": users(count), "wide": wide()}
+    collections = {"users": users(count)}
     collections["guests"] = collections["users"][::9]
     encoded = {name: list(map(bson.encode, documents)) for name, documents in collections.items()}
     for name in collections:
@@ -93,6 +94,10 @@ def write_sources(count):
     write("users.jsonl.gz", Path("exports/users.jsonl").read_bytes())
     write("users.bson.gz", b"".join(encoded["users"]))
     write("dump.archive", as_archive(encoded))
+    paths = wide()
+    write("wide.jsonl", as_lines(paths))
+    write("wide.archive", as_archive({"guests": encoded["guests"],
+                                      "wide": list(map(bson.encode, paths))}))
 
     # Every document of the later half is bad, so any thread that runs ahead meets a fault early.
     good, bad = encoded["users"][:count // 2], encoded["users"][count // 2:]
@@ -106,5 +111,15 @@ def write_small(count):
         for n in range(count)}))
 
 
+def write_spoilt(folder):
+    orders = [Path(folder, "orders.bson").read_bytes()]
+    user = bson.encode({"_id": new_id()})
+    sys.stdout.buffer.write(as_archive({"users": [user, user[:4] + b"\x77" + user[5:]],
+                                        "orders": orders}))
+
+
 if __name__ == "__main__":
-    (write_small if sys.argv[1] == "--small" else write_sources)(int(sys.argv[-1]))
+    if sys.argv[1] == "--spoilt":
+        write_spoilt(sys.argv[2])
+    else:
+        (write_small if sys.argv[1] == "--small" else write_sources)(int(sys.argv[-1]))

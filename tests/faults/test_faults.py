@@ -27,8 +27,13 @@ CALLS = [
     "time --zone Europe/Paris",
     "audit dump.archive.gz",
     "audit --json dump",
+    "audit --list --strict --collection users dump.archive",
     "audit --as-one users.csv users.python.txt",
     "audit oid.db",
+    "diff dump dump.archive.gz",
+    "diff --list --ignore-order --ignore-id-form users.bson users.csv",
+    "refs dump --ref users.legacy_ref=users",
+    "where dump 512dbc7ee2eff533dd45da8c 507f1f77bcf86cd799439011",
     "rewrite users.csv --to objectid --field legacy_ref",
     "rewrite users.mongosh.txt --to uuid -o bson",
     "rewrite every-type.txt --to hex -o shell",
@@ -39,6 +44,8 @@ CALLS = [
     """update users '{name: "Bob"}' '{$set: {"a.b": 1, c: [2]}, $unset: {email: 1}}'""",
     """replace users '{name: "Bob"}' '{name: "Robert"}'""",
     "delete users '{active: true}' --many",
+    "delete users --until now --many",
+    "range --split 2 --balance users.bson",
 ]
 
 

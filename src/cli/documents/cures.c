@@ -1,29 +1,9 @@
 #include "cli/documents/cures.h"
 
-#include "cli/documents/shell_word.h"
-#include "cli/output.h"
-
-#include <sys/stat.h>
+#include "cli/documents/mend_command.h"
+#include "jobs/mend/plan.h"
 
 #define INDENT "      "
-
-struct fresh_name {
-    char text[sizeof "mended-4294967295.jsonl"];
-};
-
-/* The first of kept.db, kept-2.db and so on that is neither there nor suggested already. */
-static struct fresh_name fresh_name(unsigned *used, const char *stem, const char *suffix)
-{
-    struct fresh_name name;
-    struct stat status;
-    do {
-        if (++*used == 1)
-            snprintf(name.text, sizeof name.text, "%s.%s", stem, suffix);
-        else
-            snprintf(name.text, sizeof name.text, "%s-%u.%s", stem, *used, suffix);
-    } while (lstat(name.text, &status) == 0);
-    return name;
-}
 
 static size_t entry_count(const struct audit_row *row)
 {
@@ -95,7 +75,7 @@ void cures_output_for_duplicates(struct cures *cures, const struct audit_row *ro
 
     char words[100];
     snprintf(words, sizeof words, "insert kept --db %s --unordered --quiet --file",
-             fresh_name(&cures->kept_files, "kept", "db").text);
+             shell_fresh_name(&cures->kept_files, "kept", ".db").text);
     output_string("keep the first copy of each, and list the others:\n");
     for (size_t i = 0; i < entry_count(row); i++) {
         struct shell_command command = {0};
@@ -117,9 +97,106 @@ static void add_fields(struct shell_command *command, const struct findings *fin
     }
 }
 
+static bool needs_conversion(const struct findings *findings)
+{
+    return findings->found[HEX_STRINGS].count > 0 || findings->found[STRING_TWINS].count > 0 ||
+           findings->odd_fields.length > 0;
+}
+
+static bool can_mend(const struct cures *cures, const struct audit_row *row)
+{
+    const struct collection *collection = entry_at(cures, row, 0)->collection;
+    return mend_command_can_read(cures->catalog) && entry_count(row) == 1 &&
+           collection->kind == COLLECTION_PLAIN && !mend_is_internal(collection->name);
+}
+
+/* An audit writes a path without the backslashes that a mend needs. */
+static bool is_written_as(const char *escaped, const char *plain)
+{
+    for (; *escaped; escaped++, plain++) {
+        escaped += escaped[0] == '\\' && escaped[1];
+        if (*escaped != *plain)
+            return false;
+    }
+    return !*plain;
+}
+
+static void add_mend_field(struct shell_command *command, const struct cures *cures,
+                           size_t collection, const char *path)
+{
+    buffer_add_string(&command->text, " --field");
+    mend_command_add_spot(command, cures->catalog, collection, path);
+}
+
+/* Adds nothing for the _id or a reference, whose strings a mend changes unasked. */
+static void add_odd_field(struct shell_command *command, const struct cures *cures,
+                          const struct refs *refs, size_t collection, const char *path)
+{
+    bool is_known = strcmp(path, "_id") == 0;
+    for (size_t i = 0; i < refs_count(refs); i++) {
+        const struct ref_row *row = refs_at(refs, i);
+        if (row->collection != collection || !is_written_as(row->path, path))
+            continue;
+        is_known = true;
+        if (row->kind != REF_REFERENCE || row->basis == BASIS_NAME)
+            add_mend_field(command, cures, collection, row->path);
+    }
+    if (!is_known)
+        add_mend_field(command, cures, collection, path);
+}
+
+static void add_mend_fields(struct shell_command *command, const struct cures *cures,
+                            const struct refs *refs, const struct audit_row *row)
+{
+    const struct buffer *fields = &row->findings.odd_fields;
+    for (size_t i = 0; i < BUFFER_COUNT(*fields, struct odd_field); i++)
+        add_odd_field(command, cures, refs, entry_at(cures, row, 0)->namesake,
+                      BUFFER_ITEMS(*fields, struct odd_field)[i].path);
+}
+
+void cures_output_mend(const struct cures *cures, const struct refs *refs,
+                       const struct audit *audit)
+{
+    static const char *const options[] = {"ref", "refs", NULL};
+    struct shell_command command = {0};
+    mend_command_start(&command, cures->catalog, cures->call, options);
+    bool is_needed = false;
+    bool has_twins = false;
+    for (size_t i = 0; i < refs_count(refs); i++)
+        is_needed |= refs_at(refs, i)->counts[REF_WRONG_TYPE] > 0;
+    for (size_t i = 0; audit && i < audit_count(audit); i++) {
+        const struct audit_row *row = audit_at(audit, i);
+        if (!needs_conversion(&row->findings) || !can_mend(cures, row))
+            continue;
+        is_needed = true;
+        has_twins |= row->findings.found[STRING_TWINS].count > 0;
+        add_mend_fields(&command, cures, refs, row);
+    }
+    if (!is_needed || !mend_command_can_read(cures->catalog)) {
+        buffer_free(&command.text);
+        return;
+    }
+    buffer_format(&command.text, "%s --out %s", has_twins ? " --twins keep-objectid" : "",
+                  shell_fresh_name(&(unsigned){0}, "mended", "").text);
+    output_format("\n%sTo mend the ids%s\n", colour(BOLD), colour(PLAIN));
+    output_string("  This writes a new dump, in which ids and their references are ObjectIds.\n"
+                  "  Without --out, it only prints the plan.\n");
+    if (has_twins)
+        output_string(
+            "  Of twins that differ, it keeps the ObjectId's, and sets the other aside.\n");
+    shell_output(&command, "    ");
+}
+
 void cures_output_conversion(struct cures *cures, const struct audit_row *row)
 {
     const struct findings *findings = &row->findings;
+    if (!needs_conversion(findings))
+        return;
+    if (can_mend(cures, row)) {
+        output_string("\n  To make them all ObjectIds, with their references, see 'To mend the "
+                      "ids' below.\n");
+        return;
+    }
     if (findings->found[HEX_STRINGS].count == 0 && findings->odd_fields.length == 0)
         return;
 
@@ -138,7 +215,7 @@ void cures_output_conversion(struct cures *cures, const struct audit_row *row)
         add_fields(&command, findings);
         buffer_format(
             &command.text, "%s > %s", needs_bson ? " --output bson" : "",
-            fresh_name(&cures->mended_files, "mended", needs_bson ? "bson" : "jsonl").text);
+            shell_fresh_name(&cures->mended_files, "mended", needs_bson ? ".bson" : ".jsonl").text);
         shell_output(&command, INDENT);
     }
 }

@@ -43,6 +43,15 @@ bool dump_skip(struct dump *dump, const char *file, const char *reason, struct f
     return listing_add(&dump->source.listing, skip, failure);
 }
 
+bool dump_skip_oplog(struct dump *dump, const char *file, struct failure *failure)
+{
+    struct collection skip = {.kind = COLLECTION_SKIPPED,
+                              .file = file,
+                              .is_oplog = true,
+                              .reason = "an oplog holds changes, which are not applied"};
+    return listing_add(&dump->source.listing, skip, failure);
+}
+
 bool dump_skip_metadata(struct dump *dump, const char *file, struct failure *failure)
 {
     if (failure_is_environmental(failure))
@@ -50,14 +59,16 @@ bool dump_skip_metadata(struct dump *dump, const char *file, struct failure *fai
     struct failure skip;
     failure_set(&skip, FAILURE_INPUT, "its metadata cannot be read: %s",
                 failure_text(failure).text);
-    return dump_skip(dump, file, skip.message, failure);
+    struct collection entry = {
+        .kind = COLLECTION_SKIPPED, .file = file, .reason = skip.message, .is_bad_metadata = true};
+    return listing_add(&dump->source.listing, entry, failure);
 }
 
 static enum step fill_batch(struct dump_scan *scan, struct batch *batch, struct failure *failure)
 {
     enum step step = scan->fill(scan, batch, failure);
     scan->is_over = step != STEP_OK;
-    if (step == STEP_END && batch_count(batch) == 0)
+    if (step == STEP_END && batch_count(batch) == 0 && !batch->entries.failed)
         return STEP_END;
     batch->collection = scan->collection;
     batch->sequence = scan->sequence++;
@@ -81,7 +92,7 @@ static bool open_input(struct input *input, struct dump *dump, const char *file,
 {
     enum file_format format; /* whatever it seems to be, the scan says what is wrong with it */
     if (!dump->is_one_file || !dump->source.is_pipe)
-        return recognise_open(input, file, &format, failure);
+        return recognise_open_copy(input, file, dump->source.copy, &format, failure);
     if (!dump->holds_pipe) {
         failure_set(failure, FAILURE_REQUEST, "a pipe can be read only once");
         return failure_locate(failure, ((struct place){file, PLACE_FILE, 0}));

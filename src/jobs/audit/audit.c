@@ -2,83 +2,8 @@
 
 #include <time.h>
 
-#define CAVEAT_ORPHANS                                                                             \
-    "With readConcernLevel=available, the orphans that a moved chunk leaves behind are read "      \
-    "too, and can count as duplicates."
 #define CAVEAT_COLLATION                                                                           \
     "Its collation may hold _ids equal whose text differs. To find those, audit the server."
-
-static void add_skip(struct audit *audit, const struct collection *collection, const char *reason)
-{
-    buffer_add(&audit->skips, &(struct skip){collection->name, "", reason}, sizeof(struct skip));
-}
-
-static bool add_to_row(struct audit_run *run, size_t number, struct failure *failure)
-{
-    struct audit *audit = run->audit;
-    const struct collection *collection = catalog_at(run->job->catalog, number)->collection;
-    if (!run->options->as_one || audit_count(audit) == 0)
-        buffer_add(&audit->rows, &(struct audit_row){.name = collection->name},
-                   sizeof(struct audit_row));
-    if (!buffer_check(&audit->rows, failure))
-        return false;
-    run->rows[number] = (uint32_t)audit_count(audit) - 1;
-    struct audit_row *row = audit_row_at(run, run->rows[number]);
-    if (collection->may_give_orphans)
-        row->caveat = CAVEAT_ORPHANS;
-    buffer_add(&row->entries, &number, sizeof number);
-    return buffer_check(&row->entries, failure);
-}
-
-static bool admit(struct audit_run *run, size_t number, bool *is_wanted, struct failure *failure)
-{
-    const struct catalog_entry *entry = catalog_at(run->job->catalog, number);
-    const struct collection *collection = entry->collection;
-    run->rows[number] = NO_ROW;
-    *is_wanted = entry->is_selected;
-    if (!entry->is_selected || !collection_has_documents(collection))
-        return true;
-    if (collection->kind == COLLECTION_TIME_SERIES && run->options->as_one) {
-        add_skip(run->audit, collection,
-                 "the _ids of a time series need not be unique; audit it by itself");
-        *is_wanted = false;
-        return true;
-    }
-    if (!add_to_row(run, number, failure))
-        return false;
-    if (entry->source->kind != SOURCE_SERVER || !collection->has_collation ||
-        collection->kind == COLLECTION_TIME_SERIES)
-        return true;
-
-    bool has_equated = false;
-    if (!audit_equate_ids(run, number, &has_equated, failure))
-        return false;
-    if (has_equated && run->options->as_one)
-        add_skip(run->audit, collection,
-                 "it has duplicates under its collation, which is not applied to joined sources");
-    return true;
-}
-
-static bool read_documents(struct audit_run *run, struct failure *failure)
-{
-    const struct catalog *catalog = run->job->catalog;
-    bool *wanted = calloc(catalog_count(catalog), sizeof *wanted);
-    if (!wanted)
-        return failure_memory(failure);
-    bool is_fine = true;
-    for (size_t i = 0; is_fine && i < catalog_count(catalog); i++)
-        is_fine = admit(run, i, &wanted[i], failure);
-    struct pass pass = {
-        .wanted = wanted,
-        .is_one_series = run->options->as_one,
-        .keeps_collections_whole = run->options->as_one, /* for the lines of a live one */
-        .work = audit_take_batch,
-        .context = run,
-    };
-    is_fine = is_fine && pass_run(run->job, &pass, failure);
-    free(wanted);
-    return is_fine;
-}
 
 static bool needs_collation(const struct audit_run *run, const struct audit_row *row)
 {
@@ -100,8 +25,11 @@ static bool finish_row(const struct audit_run *run, size_t number)
     bool is_whole = true;
     for (size_t i = 0; i < run->job->workspace.threads; i++) {
         struct findings **own = run->workers[i].findings;
-        if (own && own[number])
-            is_whole &= findings_merge(findings, own[number], audit_duplicate_limit(run, number));
+        if (!own || !own[number])
+            continue;
+        is_whole &= findings_merge(findings, own[number], audit_duplicate_limit(run, number));
+        free(own[number]);
+        own[number] = NULL;
     }
     for (size_t i = 0; i < BUFFER_COUNT(findings->id_types, struct id_type); i++)
         examples_merge(&findings->first_of_types, MANY_EXAMPLES,
@@ -111,21 +39,74 @@ static bool finish_row(const struct audit_run *run, size_t number)
     return is_whole && !examples_has_failed(&findings->first_of_types);
 }
 
-static bool finish(struct audit_run *run, struct failure *failure)
+/* Whether memory ran out for an example. */
+static bool has_worker_failed(const struct audit_run *run)
 {
     for (size_t i = 0; i < run->job->workspace.threads; i++) {
         const struct audit_worker *worker = &run->workers[i];
         if (worker->rank.failed || worker->places.failed || worker->example.failed)
-            return failure_memory(failure);
+            return true;
     }
+    return false;
+}
+
+/* This comes before the groups, which can then have the memory that it frees. */
+static bool gather_counts(struct audit_run *run, struct failure *failure)
+{
+    if (has_worker_failed(run))
+        return failure_memory(failure);
+    bool is_whole = audit_report_fields(run);
+    for (size_t i = 0; i < run->job->workspace.threads; i++) {
+        is_whole &= audit_hand_in(run, &run->workers[i]);
+        audit_free_path_counts(&run->workers[i]);
+    }
+    return is_whole || failure_memory(failure);
+}
+
+static bool finish(struct audit_run *run, struct failure *failure)
+{
+    if (has_worker_failed(run))
+        return failure_memory(failure);
     for (size_t row = 0; row < audit_count(run->audit); row++) {
         if (!finish_row(run, row))
             return failure_memory(failure);
     }
-    if (!audit_report_fields(run))
-        return failure_memory(failure);
     catalog_append_skips(run->job->catalog, &run->audit->skips);
     return buffer_check(&run->audit->skips, failure);
+}
+
+static bool count_broken_references(const struct audit_run *run, struct failure *failure)
+{
+    const struct catalog *catalog = run->job->catalog;
+    const struct refs *refs = &run->audit->refs;
+    size_t *counts = calloc(catalog_count(catalog), sizeof *counts);
+    if (!counts)
+        return failure_memory(failure);
+    for (size_t i = 0; i < refs_count(refs); i++)
+        counts[refs_at(refs, i)->collection] += refs_faults_of(refs_at(refs, i)) > 0;
+    for (size_t row = 0; row < audit_count(run->audit); row++)
+        audit_row_at(run, row)->broken_references =
+            counts[catalog_at(catalog, audit_first_entry(run, row))->namesake];
+    free(counts);
+    return true;
+}
+
+static bool finish_refs(struct audit_run *run, struct failure *failure)
+{
+    run->audit->has_refs = true;
+    return refs_search_finish(run->search, &run->audit->refs, failure) &&
+           count_broken_references(run, failure);
+}
+
+static bool start_grouping(struct audit_run *run, struct failure *failure)
+{
+    const struct job *job = run->job;
+    const struct refs_options *refs = run->options->refs;
+    run->grouping = grouping_new(refs ? refs_search_workspace(job, refs) : job->workspace, failure);
+    if (!run->grouping || !refs)
+        return run->grouping != NULL;
+    run->search = refs_search_new(job, refs, &run->paths, run->grouping, failure);
+    return run->search != NULL;
 }
 
 static bool run_steps(struct audit_run *run, struct failure *failure)
@@ -138,43 +119,47 @@ static bool run_steps(struct audit_run *run, struct failure *failure)
     if (!run->rows)
         return failure_memory(failure);
     run->workers = pass_states(job, sizeof *run->workers, failure);
-    run->grouping = run->workers ? grouping_new(job->workspace, failure) : NULL;
-    if (!run->grouping || !read_documents(run, failure) ||
+    if (!run->workers || !start_grouping(run, failure) || !audit_read(run, failure))
+        return false;
+    if (!gather_counts(run, failure) ||
         !grouping_visit(run->grouping, audit_take_group, run, failure))
         return false;
-    return finish(run, failure);
+    if (!finish(run, failure) || (run->search && !finish_refs(run, failure)))
+        return false;
+    return !run->list || audit_report_list(run, failure);
 }
 
-/* Returns how many documents it has seen and not handed on. */
-static uint64_t free_worker(struct audit_worker *worker, size_t row_count)
+static void free_worker(struct audit_worker *worker, size_t row_count)
 {
-    uint64_t documents = 0;
     for (size_t row = 0; worker->findings && row < row_count; row++) {
         if (!worker->findings[row])
             continue;
-        documents += worker->findings[row]->documents;
         findings_free(worker->findings[row]);
         free(worker->findings[row]);
     }
     free(worker->findings);
-    for (size_t i = 0; i < BUFFER_COUNT(worker->path_counts, struct path_counts *); i++) {
-        struct path_counts *counts = BUFFER_ITEMS(worker->path_counts, struct path_counts *)[i];
-        if (!counts)
-            continue;
-        examples_free(&counts->strings.examples);
-        examples_free(&counts->objects.examples);
-        free(counts);
-    }
+    findings_free(&worker->pending);
+    audit_free_path_counts(worker);
     outline_free(&worker->outline);
     path_finder_free(&worker->finder);
     id_key_free(&worker->id_key);
-    buffer_free(&worker->path_counts);
     buffer_free(&worker->first_copies.records);
     buffer_free(&worker->copies.records);
     buffer_free(&worker->record);
     buffer_free(&worker->rank);
     buffer_free(&worker->places);
     buffer_free(&worker->example);
+    buffer_free(&worker->list_key);
+    free(worker->setback);
+}
+
+static uint64_t count_documents(const struct audit_run *run)
+{
+    uint64_t documents = 0;
+    for (size_t i = 0; run->workers && i < run->job->workspace.threads; i++)
+        documents += run->workers[i].pending.documents;
+    for (size_t row = 0; row < audit_count(run->audit); row++)
+        documents += audit_row_at(run, row)->findings.documents;
     return documents;
 }
 
@@ -182,14 +167,31 @@ bool audit_run(const struct job *job, const struct audit_options *options, struc
                struct failure *failure)
 {
     *audit = (struct audit){0};
-    struct audit_run run = {.job = job, .options = options, .audit = audit, .now = time(NULL)};
+    struct job rest = *job;
+    struct audit_run run = {
+        .job = &rest,
+        .options = options,
+        .audit = audit,
+        .now = time(NULL),
+        .rows_lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    if (options->on_finding) {
+        size_t list_memory = job->workspace.memory / 4;
+        rest.workspace.memory -= list_memory;
+        run.list = sorter_new(list_memory, failure);
+        if (!run.list)
+            return false;
+    }
     bool is_done = run_steps(&run, failure);
 
-    uint64_t documents = 0;
+    uint64_t documents = count_documents(&run);
     for (size_t i = 0; run.workers && i < job->workspace.threads; i++)
-        documents += free_worker(&run.workers[i], audit_count(audit));
+        free_worker(&run.workers[i], audit_count(audit));
+    pthread_mutex_destroy(&run.rows_lock);
     free(run.workers);
     free(run.rows);
+    sorter_free(run.list);
+    refs_search_free(run.search);
     if (run.grouping)
         grouping_free(run.grouping);
     path_table_free(&run.paths);
@@ -213,4 +215,5 @@ void audit_free(struct audit *audit)
     }
     buffer_free(&audit->rows);
     buffer_free(&audit->skips);
+    refs_free(&audit->refs);
 }

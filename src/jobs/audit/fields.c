@@ -25,10 +25,8 @@ static bool merge_counts(const struct audit_run *run, uint32_t path, struct path
 static bool show_object(struct findings *findings, struct span example, struct span path)
 {
     struct buffer out = {0};
-    struct cursor place;
-    cursor_start(&place, document_get(example, SPAN("places")).bytes);
-    if (cursor_next(&place))
-        findings_build_example(&out, document_get(example, SPAN("_id")), path, place.value.bytes);
+    findings_build_example(&out, document_get(example, SPAN("_id")), path,
+                           findings_first_place(example));
     struct examples *list = &findings->found[IDS_AS_OBJECTS].examples;
     examples_offer(list, MANY_EXAMPLES, path, buffer_span(&out));
     bool is_whole = !out.failed && !examples_has_failed(list);
@@ -84,4 +82,17 @@ bool audit_report_fields(struct audit_run *run)
                   sizeof(struct odd_field), compare_fields);
     }
     return is_whole;
+}
+
+void audit_free_path_counts(struct audit_worker *worker)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(worker->path_counts, struct path_counts *); i++) {
+        struct path_counts *counts = BUFFER_ITEMS(worker->path_counts, struct path_counts *)[i];
+        if (!counts)
+            continue;
+        examples_free(&counts->strings.examples);
+        examples_free(&counts->objects.examples);
+        free(counts);
+    }
+    buffer_free(&worker->path_counts);
 }

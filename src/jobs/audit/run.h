@@ -1,10 +1,12 @@
 /* What the steps of an audit share:
  *
+ *     reading.c     chooses the collections, and runs the passes over them
  *     collation.c   asks a server which _ids its collations hold equal
  *     documents.c   counts what one document shows, and makes a record of its _id
  *     groups.c      finds duplicates and twins among the records with one key
  *     fields.c      finds the paths that hold ids in more than one form
  *     offers.c      makes the examples for those three
+ *     list.c        sorts every finding, if all are asked for
  *     audit.c       runs those in turn, and merges what the workers found
  */
 #ifndef JOBS_AUDIT_RUN_H
@@ -12,18 +14,19 @@
 
 #include "document/id_key.h"
 #include "grouping/grouping.h"
+#include "grouping/sorter.h"
 #include "jobs/audit/audit.h"
-#include "jobs/path_table.h"
+#include "jobs/refs/search.h"
 
 #define NO_ROW UINT32_MAX
 
 /* Of XXH3-128. Copies that differ pass for equal once in 2^96. */
 #define DOCUMENT_HASH_SIZE 12
 
-/* A document's _id, as a leader in the grouping. Its record holds, in this order: the row, the
- * spelling, with as_one the collection, the position, the hash, the value unless the key tells it,
- * and the shard key's values if there are any. So the copies of an _id come together, in the order
- * of their places. */
+/* A document's _id, as a leader in the grouping. Its record holds, in this order: its row's first
+ * collection, the spelling, with as_one its own collection, the position, the hash, the value
+ * unless the key tells it, and the shard key's values if there are any. So the copies of an _id
+ * come together, in the order of their places. */
 struct holder {
     uint32_t row;
     struct span spelling;
@@ -48,9 +51,18 @@ struct path_counts {
     struct finding objects;
 };
 
+/* Why a collection that is wanted only for references cannot be read. */
+struct setback {
+    struct pass_order order;
+    struct failure failure;
+};
+
 struct audit_worker {
-    PASS_STATE struct findings **findings; /* for each row, or NULL where it has seen nothing */
-    struct buffer path_counts;             /* a pointer for each path, NULL in the same way */
+    /* What it has found in the documents of one row, since it came to that. */
+    PASS_STATE struct findings pending;
+    uint32_t pending_row;
+    struct buffer path_counts;  /* a pointer for each path, or NULL where it has seen nothing */
+    struct findings **findings; /* in the groups: for each row, or NULL in the same way */
     struct outline outline;
     struct path_finder finder;
     struct id_key id_key;
@@ -60,6 +72,8 @@ struct audit_worker {
     struct buffer rank;
     struct buffer places;
     struct buffer example;
+    struct buffer list_key;
+    struct setback *setback; /* the first that it has met, or NULL */
 };
 
 /* _ids that a collation holds equal. Each stands for the first of its group. */
@@ -78,7 +92,10 @@ struct audit_run {
     struct equated_ids equated;
     struct path_table paths; /* its collections are the catalog's, or with as_one the first */
     struct grouping *grouping;
+    struct refs_search *search; /* NULL without references */
+    struct sorter *list;        /* NULL unless every finding is asked for */
     struct audit_worker *workers;
+    pthread_mutex_t rows_lock; /* guards their findings while documents are read */
 };
 
 static inline struct audit_row *audit_row_at(const struct audit_run *run, size_t row)
@@ -103,7 +120,10 @@ static inline size_t audit_duplicate_limit(const struct audit_run *run, size_t r
     return audit_row_is_live(run, row) ? MANY_EXAMPLES : FEW_EXAMPLES;
 }
 
-/* The worker's findings for the row, or NULL if memory ran out. */
+/* Moves the worker's pending findings into their row. False if memory ran out. */
+bool audit_hand_in(struct audit_run *run, struct audit_worker *worker);
+
+/* The worker's findings in the row's groups, or NULL if memory ran out. */
 struct findings *audit_findings_for(const struct audit_run *run, struct audit_worker *worker,
                                     uint32_t row);
 
@@ -123,10 +143,30 @@ bool audit_equate_ids(struct audit_run *run, size_t collection, bool *has_any,
 bool audit_find_equated(const struct audit_run *run, struct audit_worker *worker, size_t collection,
                         struct value *id, struct failure *failure);
 
-bool audit_take_batch(void *run, const struct task *task, struct failure *failure);
+/* Makes the rows, and reads all that is wanted. It drops the search if that must be given up. */
+bool audit_read(struct audit_run *run, struct failure *failure);
+
+/* The batch is of a collection that has a row. */
+bool audit_take_batch(struct audit_run *run, const struct task *task, struct failure *failure);
 group_visitor audit_take_group;
 
-/* Moves the workers' counts by path into the rows. False if memory ran out. */
+/* Adds up the workers' counts by path, in the rows. False if memory ran out. */
 bool audit_report_fields(struct audit_run *run);
+void audit_free_path_counts(struct audit_worker *worker);
+
+/* The next three are for a run with a list. They add to it with the worker's `rank` and `places`,
+ * and empty the latter. The finding's own `places` is not read. */
+bool audit_list(const struct audit_run *run, struct audit_worker *worker,
+                const struct listed_finding *finding, struct failure *failure);
+
+/* Whether a holder is a twin shows only later in its group. So each that may be one is added, and
+ * it counts if a partner is added with the same rank, before or after. */
+bool audit_list_if_twin(const struct audit_run *run, struct audit_worker *worker,
+                        const struct holder *holder, struct value id, struct failure *failure);
+bool audit_list_partner(const struct audit_run *run, struct audit_worker *worker, uint32_t row,
+                        struct failure *failure);
+
+/* Adds the rows' mixed fields, and gives the whole list to on_finding. */
+bool audit_report_list(const struct audit_run *run, struct failure *failure);
 
 #endif

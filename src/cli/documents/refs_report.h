@@ -1,0 +1,55 @@
+/* Prints references, for `oid refs` and as a part of `oid audit`. */
+#ifndef CLI_DOCUMENTS_REFS_REPORT_H
+#define CLI_DOCUMENTS_REFS_REPORT_H
+
+#include "cli/command.h"
+#include "jobs/refs/refs.h"
+
+struct refs_totals {
+    size_t references;
+    size_t broken; /* of those references, how many have a bad value */
+    uint64_t counts[REF_VERDICTS];
+    bool is_complete; /* no limit was reached, no DBRef went unchecked, and no reference is empty */
+};
+
+struct refs_totals refs_totals_of(const struct refs *refs);
+
+/* One sentence on the broken references, such as "563 of 849 ...", with no newline. */
+void refs_output_verdict(struct refs_totals totals);
+
+/* The audit's section: the worst broken references with their examples, what could not be checked,
+ * and what to run next on the call's sources. It prints nothing if there is nothing to say. */
+void refs_output_problems(const struct refs *refs, const struct catalog *catalog,
+                          const struct call *call);
+
+/* The whole report of `oid refs`. */
+void refs_output_text(const struct refs *refs, const struct catalog *catalog,
+                      const struct call *call);
+
+/* Tells on stderr what was cut short or went unchecked, and which declared paths have no value. It
+ * is for output that has no room for that. */
+void refs_complain_of_gaps(const struct refs *refs, const struct catalog *catalog);
+
+/* The rules that --refs reads. */
+void refs_output_rules(const struct refs *refs, const struct catalog *catalog);
+
+enum diagram_language { DIAGRAM_MERMAID, DIAGRAM_DOT };
+void refs_output_diagram(const struct refs *refs, const struct catalog *catalog,
+                         enum diagram_language which);
+
+/* "declared", "convention", "values" or "name", or NULL for BASIS_NONE. */
+const char *refs_basis_name(enum ref_basis basis);
+
+/* The members "cut_short":[...] and "unchecked_dbrefs":N of a JSON object. */
+void refs_output_json_gaps(const struct refs *refs, const struct catalog *catalog);
+
+/* A row's members "kind", "targets" and "basis", each after a comma. */
+void refs_output_json_kind(const struct catalog *catalog, const struct ref_row *row);
+
+/* The member "paths":[...] of a JSON object. */
+void refs_output_json(const struct refs *refs, const struct catalog *catalog);
+
+/* A line of --list. It suits refs_options.on_fault, with the catalog as its context. */
+void refs_output_fault(void *catalog, const struct ref_row *row, const struct ref_fault *fault);
+
+#endif
