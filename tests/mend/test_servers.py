@@ -125,6 +125,20 @@ def test_a_standalone_changes_references_and_refuses_new_ids():
     same(contents(database), before)
 
 
+def test_ids_that_cannot_change_in_place_refuse():
+    capped, capped_uri = on_a_set()
+    capped.create_collection("users", capped=True, size=100000)
+    sharded, sharded_uri = fresh(mongodb.cluster())
+    sharded.client.admin.command("shardCollection", f"{sharded.name}.users", key={"_id": 1})
+    for database, uri in (capped, capped_uri), (sharded, sharded_uri):
+        fill(database, 5)
+        before = contents(database)
+        refused = tap.oid(*applying(uri, "--json"), status=1)
+        same([each["reason"] for each in json.loads(refused.stdout)["refusals"]], ["fixed_id"])
+        tap.oid(*applying(uri, "--keep", "users._id"))
+        same(contents(database), before)
+
+
 def test_a_sharded_cluster():
     database, uri = fresh(mongodb.cluster())
     fill(database, 300)

@@ -28,6 +28,8 @@ static const struct wording {
                         "references that match now would stop matching", ""},
     [REFUSAL_HELD] = {"held_elsewhere", "id that changes elsewhere would stay as it is here",
                       "ids that change elsewhere would stay as they are here", ""},
+    [REFUSAL_FIXED_ID] = {"fixed_id", "_id cannot change", "_ids cannot change",
+                          "To change them, write a new dump with --out.\n"},
     [REFUSAL_UNREAD] = {"unread", "it was not read, and may hold ids that change", NULL, ""},
     [REFUSAL_TWINS] = {"twins", "_id would be held by documents that differ",
                        "_ids would each be held by documents that differ", ""},
@@ -95,7 +97,8 @@ static void add_message(struct writer *writer)
         buffer_format(out, " in the unique index %s", refusal->index);
     if (refusal->kind == REFUSAL_UNREAD)
         buffer_format(out, ": %s", writer->collection->reason);
-    if (refusal->kind == REFUSAL_BREAKS || refusal->kind == REFUSAL_HELD)
+    if (refusal->kind == REFUSAL_BREAKS || refusal->kind == REFUSAL_HELD ||
+        refusal->kind == REFUSAL_FIXED_ID)
         buffer_format(out, ": %s", mend_stay_words(refusal->place->stay).why);
     buffer_add_string(out, ".");
 }
@@ -157,6 +160,7 @@ static void add_cure(struct writer *writer)
     case REFUSAL_TWINS:
         add_cure_for_twins(writer);
         break;
+    case REFUSAL_FIXED_ID:
     case REFUSAL_COMPOUND_TARGET:
         offer(writer, "To leave these _ids alone", "--keep", "_id");
         break;

@@ -81,6 +81,22 @@ static void refuse_for_the_unseen(struct mend_plan *plan)
     }
 }
 
+/* Left alone, they would draw their references into the old form, against what was asked for. */
+static void refuse_for_fixed_ids(struct mend_plan *plan)
+{
+    for (size_t i = 0; i < mend_place_count(plan); i++) {
+        const struct mend_place *place = mend_place_at(plan, i);
+        bool is_fixed = place->stay == STAY_CAPPED || place->stay == STAY_SHARD_KEY;
+        if (place->row || !is_fixed || place->counts.stays == 0)
+            continue;
+        struct mend_refusal *refusal = mend_plan_refuse(plan, REFUSAL_FIXED_ID, place->collection);
+        if (refusal) {
+            refusal->place = place;
+            refusal->count = place->counts.stays;
+        }
+    }
+}
+
 bool mend_plan_make(const struct job *job, const struct mend_options *options,
                     struct mend_plan *plan, struct failure *failure)
 {
@@ -94,6 +110,7 @@ bool mend_plan_make(const struct job *job, const struct mend_options *options,
         return false;
     if (plan->rules->losers && !rehearsal_run(&whole, plan, failure))
         return false;
+    refuse_for_fixed_ids(plan);
     refuse_for_the_unseen(plan);
     return mend_metadata_check(&whole, plan, failure);
 }

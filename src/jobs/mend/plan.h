@@ -71,6 +71,7 @@ struct mend_collection {
 enum refusal_kind {
     REFUSAL_BREAKS,      /* references that match would stop matching, since they stay */
     REFUSAL_HELD,        /* ids that change elsewhere are also held here, where they stay */
+    REFUSAL_FIXED_ID,    /* _ids are to change, and a server cannot do that in place */
     REFUSAL_UNREAD,      /* the collection was not read, and may hold ids that change */
     REFUSAL_TWINS,       /* the policy does not single one out, or there is none */
     REFUSAL_ASIDE_TAKEN, /* twins that are set aside would share an _id there */
