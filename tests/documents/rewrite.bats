@@ -100,7 +100,7 @@ FIELDS=(--field manager_id --field profile.team_id --field friends --field devic
 }
 
 @test "a path may escape its dots, and name the keys of a map" {
-    echo "{'a.b': '$ID', a: {b: '$ID'}, 'c\\\\.d': '$ID', map: {'$ID': {by: '$ID'}}}" >in.json
+    printf %s "{'a.b': '$ID', a: {b: '$ID'}, 'c\\\\.d': '$ID', map: {'$ID': {by: '$ID'}}}" >in.json
     strings() { oid rewrite in.json --to objectid "$@" | jq -c '[paths(strings) | select(.[-1] != "$oid") | length]'; }
     prints '[2,1,3]' strings --field 'a\.b'
     prints '[1,3]' strings --field a.b
