@@ -65,6 +65,21 @@ fetch_node_bson() {
         exclusively npm install --silent --ignore-scripts --prefix "$ROOT/build/node" bson
 }
 
+# need_node_packages NAME[@VERSION]...: makes sure of them in build/node.
+need_node_packages() {
+    local package missing=()
+    command -v npm >/dev/null || need_packages npm
+    for package; do
+        [[ $package =~ ^@?[^@]+ && -d $ROOT/build/node/node_modules/${BASH_REMATCH[0]} ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    mkdir -p "$ROOT/build/node"
+    # Under "npm pack --dry-run" the option is inherited, and nothing would be installed.
+    exclusively npm install --silent --ignore-scripts --no-dry-run \
+        --prefix "$(readlink -f "$ROOT/build/node")" "${missing[@]}"
+}
+
 # What draws the diagrams of oid refs.
 fetch_renderers() {
     command -v npm >/dev/null || need_packages npm
