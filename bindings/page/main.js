@@ -1,0 +1,10 @@
+// Starts the page. scripts/page inlines this module and all that it imports.
+import { startMake } from "./make.js";
+import { startMany } from "./many.js";
+import { startPaste } from "./paste.js";
+import { startRange } from "./range.js";
+
+startMany();
+startPaste();
+startRange();
+startMake();

@@ -1,0 +1,209 @@
+// The page, as a user meets it: from file://, in Chromium, in a zone with daylight saving.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
+
+const ROOT = new URL("../../", import.meta.url);
+const PAGE = new URL("build/objectid.html", ROOT).href;
+const ID = "507f1f77bcf86cd799439011";
+const { chromium } = createRequire(new URL("build/node/", ROOT))("playwright-core");
+
+execFileSync(fileURLToPath(new URL("scripts/page", ROOT)));
+const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+const requests = [];
+const errors = [];
+
+async function open(timezoneId) {
+    const opened = await browser.newPage({ timezoneId, locale: "en-GB", offline: true });
+    opened.setDefaultTimeout(15_000);
+    opened.on("request", (request) => requests.push(request.url()));
+    opened.on("pageerror", (error) => errors.push(error.message));
+    opened.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+    await opened.goto(`${PAGE}#${ID}`);
+    await opened.waitForSelector("#queries code");
+    return opened;
+}
+
+const page = await open("Europe/Paris");
+const values = (list, on = page) => on.locator(`#${list} code`).allTextContents();
+const bound = (time) => (Date.parse(time) / 1000).toString(16).padStart(8, "0").padEnd(24, "0");
+const tests = [];
+const test = (name, run) => tests.push({ name, run });
+
+// Enters each text, all in one call for speed, and gives what the page says and shows.
+function answers(texts) {
+    return page.locator("#text").evaluate((box, all) => all.map((text) => {
+        const find = (selector) => box.ownerDocument.querySelector(selector);
+        box.value = text;
+        box.dispatchEvent(new Event("input"));
+        const id = find("#one").hidden ? "refuse" : find("#forms code").textContent;
+        return { id, verdict: find("#verdict").textContent };
+    }), texts);
+}
+
+async function pick(zone, from, to, on = page) {
+    await on.selectOption("#zone", zone);
+    for (const [end, moment] of Object.entries({ from, to })) {
+        const [date, time = ""] = moment.split(" ");
+        await on.fill(`#${end}-date`, date);
+        await on.fill(`#${end}-time`, time);
+    }
+    return on.textContent("#period");
+}
+
+async function copyAndPaste(button) {
+    await page.locator(button).press("Enter");
+    await page.locator(button).getByText("Copied").waitFor();
+    await page.locator("#clear").press("Enter");
+    await page.keyboard.press("Control+V");
+}
+
+test("the address opens an id, with its parts, times and forms", async () => {
+    assert.deepEqual(await page.locator(".parts [id$=digits]").allTextContents(),
+        ["507f1f77", "bcf86cd799", "439011"]);
+    assert.deepEqual(await values("times"),
+        ["2012-10-17T21:13:27Z", "2012-10-17T23:13:27+02:00", "1350508407"]);
+    assert.match(await page.textContent("#age"), /^\d\d years ago$/);
+    assert.deepEqual(await values("forms"), [
+        ID, `ObjectId('${ID}')`, `{"$oid":"${ID}"}`, "013a7092-e8d8-7bcf-a1b3-5e650e404400",
+        "507f1f77-bcf8-6cd7-9943-901100000000", "00000000-507f-1f77-bcf8-6cd799439011",
+        "UH8fd7z4bNeZQ5AR",
+    ]);
+    await page.goto(`${PAGE}#%22fffffffffbefbeffffffffff%22%`);
+    await page.getByText("2106-02-07T07:28:15+01:00").waitFor();
+    assert.equal((await values("forms")).at(-1), "______vvvv______");
+    assert.match(await page.textContent("#age"), /in the future/);
+});
+
+test("every spelling is read, and every near miss is refused", async () => {
+    const rows = readFileSync(new URL("tests/data/spellings.tsv", ROOT), "utf8")
+        .split("\n").filter(Boolean).map((line) => line.split("\t"));
+    rows.push(["013a7092-e8d8-7bcf-a1b3-5e650e404400", ID],
+        ["UUID('507F1F77-BCF8-6CD7-9943-901100000000')", ID],
+        ["00000000-507f-1f77-bcf8-6cd799439011", ID]);
+    const shown = await answers(rows.map(([text]) => text));
+    assert.deepEqual(rows.map(([text], i) => [text, shown[i].id]), rows.map((row) => row.slice(0, 2)));
+});
+
+test("a bad id's fault is named", async () => {
+    const cases = [
+        [`ObjectId("${ID.slice(1)}")`, /23 hex digits.*1 too few/],
+        [`0x${ID}ab`, /26 hex digits.*2 too many/],
+        [ID.replace("0", "O"), /Character 2 of the id, “O”/],
+        [ID.replace("b", "\u200bb"), /Character 9 of the id, U\+200B/],
+        ["f47ac10b-58cc-4372-a567-0e02b2c3d479", /UUID, but no id maps to it/],
+        ["hello", /No id here/],
+    ];
+    const shown = await answers(cases.map(([text]) => text));
+    cases.forEach(([, verdict], i) => assert.match(shown[i].verdict, verdict));
+});
+
+test("pasted markup stays text", async () => {
+    await answers(["<b>507f<i>", `</textarea><b>${ID}</b> <i>${bound("2024-01-01")}</i>`]);
+    assert.equal(await page.textContent("#verdict"), "Found 2 ids.");
+    assert.equal(await page.locator("b, i").count(), 0);
+});
+
+test("the keyboard copies a form, with or without the Clipboard API", async () => {
+    await answers([ID]);
+    await copyAndPaste("[aria-label='Copy shell']");
+    assert.equal(await page.inputValue("#text"), `ObjectId('${ID}')`);
+    await page.evaluate("delete Navigator.prototype.clipboard");
+    await copyAndPaste("[aria-label='Copy json']");
+    assert.equal(await page.inputValue("#text"), `{"$oid":"${ID}"}`);
+    await page.reload();
+});
+
+test("a log of 100,000 ids is summed up, and stays out of the document", async () => {
+    const ids = Array.from({ length: 100_000 }, (_, i) =>
+        (1_700_000_000 + ((i + 5) * 7919) % 100_000).toString(16) + ID.slice(8));
+    const log = [...ids, ids[0]].map((id) => `GET /orders/${id} 200\n`).join("");
+    await page.locator("#clear").press("Enter");
+    await page.evaluate((text) => globalThis.navigator.clipboard.writeText(text), log);
+    await page.keyboard.press("Control+V");
+    assert.equal(await page.textContent("#verdict"), "Found 100,000 ids, not counting 1 repeat.");
+    assert.deepEqual(await values("extremes"), [
+        "6553f100bcf86cd799439011 2023-11-14T22:13:20Z",
+        "6555779fbcf86cd799439011 2023-11-16T01:59:59Z",
+    ]);
+    const bars = await page.locator("#timeline div").evaluateAll((all) => all.map((bar) => bar.title));
+    assert.equal(bars[0], "1,000 ids from 2023-11-14T22:00:00Z");
+    assert.equal(bars.reduce((sum, bar) => sum + parseInt(bar.replace(",", "")), 0), 100_000);
+    assert.equal(await page.inputValue("#text"), "");
+    assert.ok(await page.locator("*").count() < 500);
+
+    await page.locator("#next").press("Enter");
+    assert.equal(await page.locator("#list button").first().textContent(), ids[20]);
+    await page.selectOption("#order", "newest");
+    await page.locator("#list button").first().press("Enter");
+    assert.equal((await values("forms"))[0], "6555779fbcf86cd799439011");
+    await copyAndPaste("#copy-found");
+    assert.equal(await page.textContent("#verdict"), "Found 100,000 ids.");
+});
+
+test("dates give the queries of oid range", async () => {
+    const [first, end] = ["65e11a800000000000000000", "6609f9000000000000000000"];
+    await pick("utc", "2024-03-01", "2024-04-01");
+    assert.deepEqual(await values("queries"), [
+        `{_id: {$gte: ObjectId('${first}'), $lt: ObjectId('${end}')}}`,
+        `{"_id":{"$gte":{"$oid":"${first}"},"$lt":{"$oid":"${end}"}}}`,
+        `id >= objectid('${first}') AND id < objectid('${end}')`,
+    ]);
+    await pick("utc", "2024-03-01", "");
+    assert.equal((await values("queries"))[2], `id >= objectid('${first}')`);
+    assert.match(await pick("utc", "2024-04-01", "2024-03-01"), /From is after To/);
+    assert.deepEqual(await values("queries"), []);
+    assert.match(await pick("utc", "1969-12-31", ""), /from 1970 to 2106/);
+});
+
+test("local dates follow daylight saving, and nothing is guessed", async () => {
+    await pick("local", "2024-03-31", "2024-04-01");
+    assert.equal((await values("queries"))[2],
+        `id >= objectid('${bound("2024-03-30T23:00Z")}') AND id < objectid('${bound("2024-03-31T22:00Z")}')`);
+    assert.match(await pick("local", "2024-03-31 02:30", ""), /skip that time/);
+    assert.match(await pick("local", "", "2024-10-27 02:30"), /^To: .* twice/);
+    const brazil = await open("America/Sao_Paulo");
+    assert.match(await pick("local", "2017-10-15", "", brazil), /from 2017-10-15T03:00:00Z on/);
+    await brazil.close();
+});
+
+test("it makes different ids of the present", async () => {
+    const start = Math.floor(Date.now() / 1000);
+    await page.fill("#count", "1000");
+    await page.keyboard.press("Enter");
+    const ids = new Set((await page.inputValue("#made")).split("\n"));
+    assert.equal(ids.size, 1000);
+    for (const id of ids) {
+        assert.match(id, /^[\da-f]{24}$/);
+        assert.ok(parseInt(id.slice(0, 8), 16) >= start);
+    }
+});
+
+test("it fits a narrow phone", async () => {
+    await page.setViewportSize({ width: 320, height: 640 });
+    for (const text of [ID, `${ID} ${bound("2024-01-01")}`]) {
+        await answers([text]);
+        assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 320);
+    }
+});
+
+test("it asked for nothing and logged no error, and its policy forbids a request", async () => {
+    assert.deepEqual(requests.filter((url) => url.split("#")[0] !== PAGE), []);
+    assert.deepEqual(errors, []);
+    assert.match(await page.getAttribute("meta[http-equiv]", "content"), /^default-src 'none';/);
+    await assert.rejects(page.evaluate("fetch('data:,')"), /Failed to fetch/);
+});
+
+console.log(`1..${tests.length}`);
+for (const [index, { name, run }] of tests.entries()) {
+    try {
+        await run();
+        console.log(`ok ${index + 1} - ${name}`);
+    } catch (error) {
+        console.log(`not ok ${index + 1} - ${name}\n${String(error.stack).replace(/^/gm, "# ")}`);
+        process.exitCode = 1;
+    }
+}
+await browser.close();
