@@ -1,6 +1,10 @@
 #include "errors.h"
 
+#include <stdarg.h>
+
 #include "imports.h"
+
+#define LONGEST_SHOWN 60
 
 PyObject *errors_invalid_id;
 
@@ -22,6 +26,25 @@ PyObject *errors_raise(objectid_status_t status)
 {
     PyErr_SetString(class_of(status), objectid_status_message(status));
     return NULL;
+}
+
+void errors_refuse(PyObject *value, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    PyObject *cause = PyUnicode_FromFormatV(format, arguments);
+    va_end(arguments);
+    if (!cause)
+        return;
+
+    PyObject *shown = PyObject_Repr(value);
+    if (shown) {
+        bool is_long = PyUnicode_GetLength(shown) > LONGEST_SHOWN;
+        PyErr_Format(errors_invalid_id, "%." Py_STRINGIFY(LONGEST_SHOWN) "U%s%U", shown,
+                     is_long ? "..." : "", cause);
+        Py_DECREF(shown);
+    }
+    Py_DECREF(cause);
 }
 
 int errors_add_to(PyObject *module)

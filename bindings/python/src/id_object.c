@@ -51,8 +51,7 @@ static bool read_bytes(objectid_t *id, PyObject *bytes)
     if (PyBytes_AsStringAndSize(bytes, &data, &size) < 0)
         return false;
     if (size != OBJECTID_SIZE) {
-        PyErr_Format(errors_invalid_id, "%.60R is not a valid ObjectId: it has %zd bytes, not 12",
-                     bytes, size);
+        errors_refuse(bytes, " is not a valid ObjectId: it has %zd bytes, not 12", size);
         return false;
     }
     memcpy(id->bytes, data, OBJECTID_SIZE);
@@ -80,8 +79,7 @@ static bool read_text(objectid_t *id, PyObject *text)
 
     Py_ssize_t length = PyUnicode_GetLength(text);
     if (length != OBJECTID_HEX_LENGTH) {
-        PyErr_Format(errors_invalid_id,
-                     "%.60R is not a valid ObjectId: it has %zd characters, not 24", text, length);
+        errors_refuse(text, " is not a valid ObjectId: it has %zd characters, not 24", length);
         return false;
     }
     /* With a byte for each character, the core's offset is an index into the str. */
@@ -93,9 +91,8 @@ static bool read_text(objectid_t *id, PyObject *text)
         objectid_parse(id, PyBytes_AsString(ascii), OBJECTID_HEX_LENGTH, &at);
     Py_DECREF(ascii);
     if (status != OBJECTID_OK)
-        PyErr_Format(errors_invalid_id,
-                     "%R is not a valid ObjectId: the character at index %zu is not a hex digit",
-                     text, at);
+        errors_refuse(
+            text, " is not a valid ObjectId: the character at index %zu is not a hex digit", at);
     return status == OBJECTID_OK;
 }
 

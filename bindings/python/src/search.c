@@ -30,9 +30,10 @@ static PyObject *extract(PyObject *Py_UNUSED(module), PyObject *text)
     objectid_t id;
     objectid_status_t status = objectid_extract(&id, view.buf, (size_t)view.len);
     PyBuffer_Release(&view);
-    if (status != OBJECTID_OK)
-        return PyErr_Format(errors_invalid_id, "%.60R: %s", text, objectid_status_message(status));
-    return id_object_new(&id);
+    if (status == OBJECTID_OK)
+        return id_object_new(&id);
+    errors_refuse(text, ": %s", objectid_status_message(status));
+    return NULL;
 }
 
 static bool append_id(PyObject *list, const objectid_t *id)
