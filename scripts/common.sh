@@ -59,6 +59,26 @@ fetch_mongodb() {
     type mongod mongos mongodump &>/dev/null || use_conda mongodb mongodb mongo-tools
 }
 
+CONDA_PYTHON=$ROOT/build/conda/python/bin/python
+PYTHON_SITE=$ROOT/build/python/site
+
+fetch_python() {
+    use_conda python python=3.13 pip pyarrow pandas polars numpy pymongo pydantic python-build \
+        setuptools wheel mypy psycopg sqlalchemy django python-duckdb
+}
+
+# Builds the sdist, and from it the wheel, in build/python/dist. Installs the wheel in PYTHON_SITE.
+install_python_package() {
+    local dist=$ROOT/build/python/dist log
+    fetch_python
+    # setuptools would add to the sdist whatever its last list of files names.
+    rm -rf "$dist" "$PYTHON_SITE" "$ROOT/bindings/python/objectid.egg-info"
+    log=$("$CONDA_PYTHON" -m build --no-isolation --outdir "$dist" "$ROOT" 2>&1) ||
+        { echo "$log" >&2 && return 1; }
+    "$CONDA_PYTHON" -m pip install --quiet --root-user-action=ignore --no-index \
+        --target "$PYTHON_SITE" "$dist"/*.whl >&2
+}
+
 fetch_node_bson() {
     command -v npm >/dev/null || need_packages npm
     [[ -d $ROOT/build/node/node_modules/bson ]] ||
