@@ -5,8 +5,11 @@ enum step batch_next(struct batch *batch, struct document *document, struct outl
 {
     if (batch->taken == 0 && batch_count(batch) > 0) {
         char *padding = buffer_extend(&batch->bytes, OUTLINE_PADDING);
-        if (padding)
-            memset(padding, 0, OUTLINE_PADDING);
+        if (!padding) {
+            (void)failure_memory(failure);
+            return STEP_FAILED;
+        }
+        memset(padding, 0, OUTLINE_PADDING);
     }
     if (!buffer_check(&batch->bytes, failure) || !buffer_check(&batch->entries, failure))
         return STEP_FAILED;
