@@ -3,9 +3,11 @@ import contextlib
 import copy
 import gc
 import mmap
+import os
 import pickle
 import random
 import re
+import subprocess
 import sys
 import time
 import weakref
@@ -53,6 +55,19 @@ def test_reseed_draws_another_random_value():
     before = ObjectId()
     objectid.reseed()
     assert ObjectId().binary[4:9] != before.binary[4:9]
+
+
+def test_a_broken_system_gives_an_error_and_no_id():
+    for function, cause in [("long time(void *unused) { return 1L << 32; }", "clock is outside"),
+                            ("long getrandom(void *unused) { return 0; }", "no random bytes")]:
+        subprocess.run(["cc", "-w", "-shared", "-fPIC", "-o", "broken.so", "-xc", "-"],
+                       input=function, text=True, check=True)
+        # With a fixed hash seed and no pymongo, Python itself draws no random bytes.
+        script = "import sys; sys.modules['bson'] = None; import objectid; objectid.ObjectId()"
+        done = subprocess.run(
+            [sys.executable, "-S", "-c", script], capture_output=True, text=True, timeout=60,
+            env={**os.environ, "LD_PRELOAD": "./broken.so", "PYTHONHASHSEED": "1"})
+        assert re.search(f"^OSError: .*{cause}", done.stderr, re.M), done.stderr
 
 
 def test_a_bad_id_is_refused_with_its_cause():

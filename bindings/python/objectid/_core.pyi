@@ -1,8 +1,11 @@
+# An older type checker does not know disjoint_base, and a newer one needs no "ignore".
+# mypy: no-warn-unused-ignores
 from datetime import datetime
 from mmap import mmap
-from typing import Any, ClassVar, Protocol, TypeAlias, TypeVar
+from typing import Any, ClassVar, Protocol, Self, TypeAlias
 
-_Id = TypeVar("_Id", bound=ObjectId)
+from typing_extensions import disjoint_base  # type: ignore[attr-defined]
+
 _Text: TypeAlias = str | bytes | bytearray | memoryview | mmap
 
 # Our ObjectId or pymongo's, which need not be installed.
@@ -16,11 +19,12 @@ __version__: str
 
 class InvalidId(ValueError): ...
 
+@disjoint_base
 class ObjectId:
     _type_marker: ClassVar[int]
-    def __new__(cls: type[_Id], oid: str | bytes | _EitherId | None = None) -> _Id: ...
+    def __new__(cls, oid: str | bytes | _EitherId | None = None) -> Self: ...
     @classmethod
-    def from_datetime(cls: type[_Id], generation_time: datetime) -> _Id: ...
+    def from_datetime(cls, generation_time: datetime) -> Self: ...
     @classmethod
     def is_valid(cls, oid: object) -> bool: ...
     @property

@@ -38,7 +38,10 @@ PyObject *datetimes_from_seconds(int64_t seconds)
 
 static PyObject *since_epoch(PyObject *time)
 {
-    if (!PyObject_TypeCheck(time, (PyTypeObject *)datetime_class))
+    int is_datetime = PyObject_IsInstance(time, datetime_class);
+    if (is_datetime < 0)
+        return NULL;
+    if (!is_datetime)
         return PyErr_Format(PyExc_TypeError, "the time must be a datetime, not %R", Py_TYPE(time));
     PyObject *offset = PyObject_CallMethod(time, "utcoffset", NULL);
     if (!offset)

@@ -158,10 +158,9 @@ static PyObject *construct(PyTypeObject *type, PyObject *arguments, PyObject *ke
 static void destroy(PyObject *self)
 {
     PyTypeObject *type = Py_TYPE(self);
-    if (type != our_class && PyType_IS_GC(type))
-        PyObject_GC_Del(self);
-    else
-        PyObject_Free(self);
+    freefunc release =
+        type == our_class ? PyObject_Free : (freefunc)PyType_GetSlot(type, Py_tp_free);
+    release(self);
     Py_DECREF(type);
 }
 
