@@ -2,7 +2,7 @@
 here := $(dir $(abspath $(lastword $(MAKEFILE_LIST))))
 root := $(abspath $(here)../..)
 
-own_objects := between.o casts.o functions.o order.o type.o
+own_objects := between.o casts.o functions.o json.o order.o type.o
 core_objects := $(patsubst %.c,core_%.o,$(notdir $(wildcard $(root)/src/core/*.c)))
 
 MODULE_big = objectid

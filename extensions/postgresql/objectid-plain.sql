@@ -139,6 +139,12 @@ LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
     SELECT (substr(objectid_first_at($1), 1, 4) || int8send(-1))::objectid_bytes
 $$;
 
+-- The last 8 bytes of a new id do not depend on its second to be unique.
+CREATE FUNCTION objectid_new_at(timestamptz) RETURNS objectid_bytes
+LANGUAGE sql VOLATILE STRICT SET search_path FROM CURRENT AS $$
+    SELECT (substr(objectid_first_at($1), 1, 4) || substr(objectid_new(), 5))::objectid_bytes
+$$;
+
 -- The lowest or highest id of a half-open period. An empty one has its lowest above its highest.
 CREATE FUNCTION objectid_plain_bound(timestamptz, timestamptz, highest boolean) RETURNS bytea
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
@@ -230,7 +236,7 @@ CREATE PROCEDURE objectid_plain_remove() LANGUAGE plpgsql SET search_path FROM C
 BEGIN
     DROP ROUTINE objectid_hex(text), objectid_time(text), objectid_to_uuid(text, text);
     DROP ROUTINE objectid(text), objectid_is_valid, objectid_hex, objectid_extract, objectid_new,
-        objectid_time, objectid_first_at, objectid_last_at, objectid_created_between,
+        objectid_new_at, objectid_time, objectid_first_at, objectid_last_at, objectid_created_between,
         objectid_to_uuid, objectid_from_uuid, objectid_plain_byte_list, objectid_plain_second,
         objectid_plain_bound, objectid_plain_remove;
     DROP SEQUENCE objectid_plain_counter;

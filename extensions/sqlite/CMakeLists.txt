@@ -23,7 +23,7 @@ add_library(objectid::sqlite ALIAS objectid_sqlite)
 
 # An archive hides nothing, so inner names get a prefix. A test checks that this list is whole.
 foreach(name
-        sql_check sql_take_blob sql_read_text sql_read_id sql_read_seconds sql_read_uuid
+        sql_check sql_take_blob sql_read_text sql_read_id sql_read_time sql_read_uuid
         sql_read_mapping calendar_fault calendar_to_seconds calendar_from_seconds calendar_format
         calendar_utc_text calendar_parse calendar_parse_offset utf8_decode utf8_encode utf8_is_valid
         utf8_is_control utf8_make_printable utf8_excerpt uuid_format uuid_parse)

@@ -5,6 +5,7 @@
 #include "base/utf8.h"
 #include "base/uuid_text.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -74,21 +75,30 @@ bool sql_read_id(objectid_t *id, const struct sql_call *call)
     }
 }
 
-static bool seconds_from_number(int64_t *seconds, const struct sql_call *call, double number)
+static bool time_from_number(struct sql_time *time, const struct sql_call *call, double number)
 {
-    if (number >= 1e11)
+    if (number >= 1e11 && number != INFINITY)
         return reject(call, "the time looks like milliseconds or finer; give Unix seconds");
-    *seconds = number < 0 ? -1 : (int64_t)number;
+    if (number < 0)
+        *time = (struct sql_time){.second = -1};
+    else if (number == INFINITY)
+        *time = (struct sql_time){.second = OBJECTID_MAX_SECONDS + 1};
+    else
+        *time = (struct sql_time){(int64_t)number, number > (double)(int64_t)number};
     return true;
 }
 
-static bool seconds_from_text(int64_t *seconds, const struct sql_call *call, struct span text)
+static bool time_from_text(struct sql_time *time, const struct sql_call *call, struct span text)
 {
     /* strftime('%s') gives text. Fewer digits could be a year or a date, unless @ marks them. */
     struct span number = text;
     size_t fewest_digits = span_drop_prefix(&number, "@") ? 1 : 9;
     if (number.length >= fewest_digits && span_run(number, ascii_is_digit) == number.length)
-        return seconds_from_number(seconds, call, strtod(number.data, NULL));
+        return time_from_number(time, call, strtod(number.data, NULL));
+    if (span_is_any_case(text, "infinity"))
+        return time_from_number(time, call, INFINITY);
+    if (span_is_any_case(text, "-infinity"))
+        return time_from_number(time, call, -INFINITY);
     if (span_is_any_case(text, "now"))
         return reject(call, "'now' would make its result change; write datetime('now')");
 
@@ -96,7 +106,7 @@ static bool seconds_from_text(int64_t *seconds, const struct sql_call *call, str
     const char *fault = calendar_parse(&date, text);
     if (fault)
         return reject(call, "'%s': %s", utf8_excerpt(text).text, fault);
-    *seconds = date.seconds;
+    *time = (struct sql_time){date.seconds, date.nanoseconds != 0};
     return true;
 }
 
@@ -116,25 +126,26 @@ static bool looks_like_date(int64_t number)
     return number >= 1900 && number <= 2200 && month >= 1 && month <= 12 && day >= 1 && day <= 31;
 }
 
-bool sql_read_seconds(int64_t *seconds, const struct sql_call *call)
+bool sql_read_time(struct sql_time *time, const struct sql_call *call, int argument)
 {
     struct span text;
-    int type = sqlite3_value_type(call->values[0]);
+    sqlite3_value *value = call->values[argument];
+    int type = sqlite3_value_type(value);
     if (type == SQLITE_BLOB)
         return reject(call, "a time is ISO 8601 text or Unix seconds, not a BLOB");
     if (type == SQLITE_TEXT)
-        return sql_read_text(&text, call) && seconds_from_text(seconds, call, span_trim(text));
+        return text_of(&text, call, value) && time_from_text(time, call, span_trim(text));
 
     /* The type tells nothing: a DATETIME column stores a whole Julian day as an integer, and so
      * too the text '20240305'. */
-    double number = sqlite3_value_double(call->values[0]);
+    double number = sqlite3_value_double(value);
     if (number >= FIRST_JULIAN_DAY && number < LAST_JULIAN_DAY)
         return reject(call, "the time looks like a Julian day; put datetime() around it, or "
                             "'@' || before Unix seconds");
-    if (looks_like_date(sqlite3_value_int64(call->values[0])))
+    if (looks_like_date(sqlite3_value_int64(value)))
         return reject(call, "the time looks like a year or a date; write 'YYYY-MM-DD', or put "
                             "'@' || before Unix seconds");
-    return seconds_from_number(seconds, call, number);
+    return time_from_number(time, call, number);
 }
 
 bool sql_read_uuid(uint8_t uuid[OBJECTID_UUID_SIZE], const struct sql_call *call)

@@ -26,8 +26,15 @@ bool sql_take_blob(void *bytes, size_t size, const struct sql_call *call);
 /* These read the first argument. */
 bool sql_read_text(struct span *text, const struct sql_call *call);
 bool sql_read_id(objectid_t *id, const struct sql_call *call);
-bool sql_read_seconds(int64_t *seconds, const struct sql_call *call);
 bool sql_read_uuid(uint8_t uuid[OBJECTID_UUID_SIZE], const struct sql_call *call);
+
+/* A time far from those of ids, or an infinite one, may be moved to a nearer second beyond them. */
+struct sql_time {
+    int64_t second; /* the Unix second in which it lies */
+    bool has_fraction;
+};
+
+bool sql_read_time(struct sql_time *time, const struct sql_call *call, int argument);
 
 /* Reads the second argument, which is optional. */
 bool sql_read_mapping(objectid_uuid_mapping_t *mapping, const struct sql_call *call);

@@ -74,20 +74,42 @@ static void to_time(const struct sql_call *call)
     return_text(call, text);
 }
 
+static void return_id_at(const struct sql_call *call,
+                         objectid_status_t (*make)(objectid_t *, int64_t))
+{
+    struct sql_time time;
+    objectid_t id;
+    if (sql_read_time(&time, call, 0) && sql_check(call, make(&id, time.second)))
+        return_id(call, &id);
+}
+
+static void make_new_at(const struct sql_call *call)
+{
+    return_id_at(call, objectid_new_at);
+}
+
 static void first_at(const struct sql_call *call)
 {
-    int64_t seconds;
-    objectid_t id;
-    if (sql_read_seconds(&seconds, call) && sql_check(call, objectid_first_at(&id, seconds)))
-        return_id(call, &id);
+    return_id_at(call, objectid_first_at);
 }
 
 static void last_at(const struct sql_call *call)
 {
-    int64_t seconds;
+    return_id_at(call, objectid_last_at);
+}
+
+static bool is_before(const objectid_t *id, struct sql_time time)
+{
+    return objectid_timestamp(id) < time.second + time.has_fraction;
+}
+
+static void created_between(const struct sql_call *call)
+{
     objectid_t id;
-    if (sql_read_seconds(&seconds, call) && sql_check(call, objectid_last_at(&id, seconds)))
-        return_id(call, &id);
+    struct sql_time from;
+    struct sql_time to;
+    if (sql_read_id(&id, call) && sql_read_time(&from, call, 1) && sql_read_time(&to, call, 2))
+        sqlite3_result_int(call->context, !is_before(&id, from) && is_before(&id, to));
 }
 
 static void to_uuid(const struct sql_call *call)
@@ -118,10 +140,11 @@ static const struct sql_function {
     int argument_count;
     void (*run)(const struct sql_call *call);
 } functions[] = {
-    {"objectid_new", 0, make_new},        {"objectid", 1, from_text},
-    {"objectid_extract", 1, extract},     {"objectid_is_valid", 1, is_valid},
-    {"objectid_hex", 1, to_hex},          {"objectid_time", 1, to_time},
-    {"objectid_first_at", 1, first_at},   {"objectid_last_at", 1, last_at},
+    {"objectid_new", 0, make_new},        {"objectid_new_at", 1, make_new_at},
+    {"objectid", 1, from_text},           {"objectid_extract", 1, extract},
+    {"objectid_is_valid", 1, is_valid},   {"objectid_hex", 1, to_hex},
+    {"objectid_time", 1, to_time},        {"objectid_first_at", 1, first_at},
+    {"objectid_last_at", 1, last_at},     {"objectid_created_between", 3, created_between},
     {"objectid_to_uuid", 1, to_uuid},     {"objectid_to_uuid", 2, to_uuid},
     {"objectid_from_uuid", 1, from_uuid}, {"objectid_from_uuid", 2, from_uuid},
 };
@@ -153,8 +176,8 @@ ENTRY_POINT int sqlite3_objectid_init(sqlite3 *db, char **error, const sqlite3_a
     for (size_t i = 0; i < COUNT_OF(functions) && code == SQLITE_OK; i++) {
         const struct sql_function *function = &functions[i];
         /* A deterministic generator would run once, and give every row the same id. */
-        int flags =
-            SQLITE_UTF8 | SQLITE_INNOCUOUS | (function->run == make_new ? 0 : SQLITE_DETERMINISTIC);
+        bool generates = function->run == make_new || function->run == make_new_at;
+        int flags = SQLITE_UTF8 | SQLITE_INNOCUOUS | (generates ? 0 : SQLITE_DETERMINISTIC);
         code = sqlite3_create_function(db, function->name, function->argument_count, flags,
                                        (void *)function, run_unless_null, NULL, NULL);
     }

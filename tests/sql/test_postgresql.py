@@ -1,6 +1,7 @@
 """The extension and the plain SQL file, on the server that the argument names."""
 import functools
 import hashlib
+import json
 import random
 import re
 import sys
@@ -29,6 +30,10 @@ def server(*settings):
 
 def sql(script, database="native"):
     return server().sql(script, database)
+
+
+def version():
+    return int(sql("SHOW server_version_num")[0]) // 10000
 
 
 def plan_of(query, setup="", database="native"):
@@ -88,7 +93,7 @@ def test_copy_reads_mongoexport_and_round_trips_in_binary():
 
 
 def test_input_errors_are_soft_from_16():
-    if int(sql("SHOW server_version_num")[0]) < 160000:
+    if version() < 16:
         raise tap.Skip("this server has no soft errors")
     same(sql("SELECT sql_error_code FROM pg_input_error_info('xyz', 'objectid')"), ["22P02"])
 
@@ -113,6 +118,57 @@ def test_hash_and_brin_indexes_and_hash_partitions_find_rows():
     same(sql("CREATE TEMP TABLE copied (id objectid) PARTITION BY HASH (id);" + "".join(
         f"CREATE TEMP TABLE part{n} PARTITION OF copied FOR VALUES WITH (MODULUS 2, REMAINDER {n});"
         for n in range(2)) + f"{fill}; {query}; SELECT count(*) / 1000 FROM part0"), ["1", "43"])
+
+
+def test_every_index_class_that_the_server_can_have_is_there_and_valid():
+    from_14 = ["objectid_bloom_ops|t", "objectid_minmax_multi_ops|t"] * (version() >= 14)
+    same(sql("""SELECT opcname, amvalidate(oid) FROM pg_opclass
+                WHERE opcintype = 'objectid'::regtype AND NOT opcdefault ORDER BY 1"""), from_14)
+
+
+def brin_scans(id_of_n, index_class, conditions):
+    """For each condition, how many rows it finds, and what share of the table's pages it reads.
+
+    Half of the rows are there when the index is built, and half are summarised later."""
+    if version() < 14:
+        raise tap.Skip("this server has only the minmax kind of BRIN")
+    insert = f"INSERT INTO ranged SELECT {id_of_n} FROM generate_series"
+    pages, = sql(f"""
+        DROP TABLE IF EXISTS ranged; CREATE TABLE ranged (id objectid); {insert}(1, 50000) AS n;
+        CREATE INDEX ON ranged USING brin (id {index_class}) WITH (pages_per_range = 4);
+        {insert}(50001, 100000) AS n; INSERT INTO ranged VALUES (NULL); VACUUM ANALYZE ranged;
+        SELECT relpages FROM pg_class WHERE relname = 'ranged'""")
+    for condition in conditions:
+        query = f"SELECT * FROM ranged WHERE {condition}"
+        plan = json.loads("".join(sql(
+            f"SET enable_seqscan = off; EXPLAIN (ANALYZE, FORMAT JSON) {query}")))[0]["Plan"]
+        same(plan["Node Type"], "Bitmap Heap Scan")
+        same(plan["Actual Rows"], len(sql(f"SET enable_bitmapscan = off; {query}")))
+        yield plan["Actual Rows"], plan["Lossy Heap Blocks"] / int(pages)
+
+
+def test_minmax_multi_prunes_where_outliers_defeat_minmax():
+    outliers = "CASE n % 100 WHEN 1 THEN repeat('0', 24) WHEN 2 THEN repeat('f', 24) ELSE {} END"
+    # Ids a second apart, ids that differ only in their counter, and ids across a second's end.
+    for digits in ("to_hex(1500000000 + n) || left(md5(n::text), 16)",
+                   "'507f1f77bcf86cd799' || to_hex(4000000 + n)",
+                   "CASE WHEN n < 70010 THEN '507f1f77' ELSE '507f1f78' END"
+                   " || lpad(to_hex(n - 70010::bigint), 16, '0')"):
+        low, high = sql(f"SELECT {digits} FROM unnest(ARRAY[70005, 70050]) AS n")
+        conditions = [f"id = '{low}'", f"id BETWEEN '{low}' AND '{high}'",
+                      f"id > '{low}' AND id < '{high}'"]
+        for index_class, prunes in ("objectid_minmax_multi_ops", True), ("", False):
+            scans = list(brin_scans(outliers.format(digits), index_class, conditions))
+            same([(rows, share < 0.02) for rows, share in scans],
+                 [(1, prunes), (46, prunes), (44, prunes)])
+
+
+def test_bloom_prunes_ids_in_no_order():
+    conditions = [f"id = objectid(left(md5('{n}'), 24))" for n in (7, 70000, 0)] + ["id IS NULL"]
+    scans = list(brin_scans("left(md5(n::text), 24)",
+                            "objectid_bloom_ops (n_distinct_per_range = 1000)", conditions))
+    same([(rows, share < 0.05) for rows, share in scans],
+         [(1, True), (1, True), (0, True), (1, True)])
 
 
 def test_max_and_min_come_from_the_index():
@@ -218,6 +274,31 @@ def test_plain_ids_never_repeat_across_sessions_or_rollbacks():
     same((rest, age), ([first + 1, first + 2, first + 3], "t"))
 
 
+def test_ids_made_for_one_time_never_repeat_across_sessions():
+    Path("backfill.sql").write_text("INSERT INTO backfilled SELECT objectid_new_at('2020-01-01Z') "
+                                    "FROM generate_series(1, 500)")
+    for database, id_type in TYPES.items():
+        sql(f"CREATE TABLE backfilled (id {id_type} PRIMARY KEY)", database)
+        server().run("pgbench", "-n", "-c4", "-j2", "-t10", "-fbackfill.sql", "--connect", database)
+        same(sql("SELECT objectid_time(id), count(*) FROM backfilled GROUP BY 1", database),
+             ["2020-01-01 00:00:00+00|20000"])
+
+
+def test_ids_made_for_one_time_outlast_the_counter():
+    same(sql("""CREATE TEMP VIEW made AS SELECT objectid_new_at('2020-01-01Z') AS id;
+                CREATE TEMP TABLE lap AS TABLE made;
+                SELECT count(objectid_new_at('2020-01-01Z'))
+                FROM generate_series(1, 4095), generate_series(1, 4097) AS b;
+                SELECT right(made.id::text, 6) = right(lap.id::text, 6), made.id <> lap.id
+                FROM made, lap"""), [str(2**24 - 1), "t|t"])
+    # Stepping through 16 million would take the plain file minutes.
+    first, _, again = sql("""
+        SELECT objectid_new_at('2020-01-01Z');
+        SELECT setval('objectid_plain_counter', currval('objectid_plain_counter') + 16777215);
+        SELECT objectid_new_at('2020-01-01Z')""", "plain")
+    assert first[-6:] == again[-6:] and first != again, (first, again)
+
+
 def test_dump_and_restore_give_the_same_rows():
     for database, id_type in TYPES.items():
         sql(f"""CREATE TABLE dumped (
@@ -268,7 +349,8 @@ def test_the_plain_file_gives_the_same_answers():
             uuid = f"objectid_to_uuid(objectid('{id}'), {mapping})"
             calls += [uuid, f"objectid_from_uuid({uuid}, {mapping})", f"objectid_from_uuid({uuid})",
                       f"objectid_from_uuid('{rng.randbytes(16).hex()}', {mapping})"]
-    calls += [f"objectid_{end}_at({time})" for end in ("first", "last")
+    calls += [form.format(time) for form in ("objectid_first_at({})", "objectid_last_at({})",
+                                             "objectid_time(objectid_new_at({}))")
               for time in sql(f"SELECT quote_nullable(time) FROM {EDGE_TIMES} times")]
 
     script = r"""CREATE FUNCTION pg_temp.answer(call text) RETURNS text LANGUAGE plpgsql AS $$
@@ -332,6 +414,20 @@ def test_every_string_type_casts_both_ways_on_assignment():
             ALTER TABLE strings ALTER id TYPE objectid; TABLE strings;
             ALTER TABLE strings ALTER id TYPE {string}; SELECT DISTINCT id::text FROM strings
             """), [f"{ID}|{{{ID}}}", ID, ID, ID])
+
+
+def test_calls_that_the_first_version_resolved_are_not_ambiguous():
+    old = new_database("first_version", "CREATE EXTENSION objectid VERSION '1.0'")
+    document = f"""'{{"$oid": "{ID}"}}'"""
+    script = f"""
+        CREATE DOMAIN pg_temp.document AS jsonb;
+        PREPARE untyped AS SELECT objectid($1), $2::objectid[]; EXECUTE untyped ('{ID}', '{{{ID}}}');
+        SELECT objectid('{ID}'), objectid(NULL), objectid('{ID}'::varchar), objectid('{ID}'::name),
+               objectid({document}::jsonb), objectid({document}::pg_temp.document),
+               ARRAY[{document}::jsonb]::objectid[], (SELECT ARRAY[{document}::jsonb])::objectid[],
+               '{ID}'::objectid = ANY ('{{{ID}}}'), ARRAY[objectid('{ID}')] || '{{{ID}}}',
+               to_json(ARRAY[objectid('{ID}')]), to_jsonb(objectid('{ID}'))"""
+    same(sql(script), sql(script, old))
 
 
 def test_a_released_script_never_changes():

@@ -1,4 +1,6 @@
 """The loadable extension, in the stock shell and in Python's sqlite3."""
+import itertools
+import math
 import os
 import sqlite3
 import subprocess
@@ -60,9 +62,9 @@ def test_anything_else_is_an_error():
 def test_null_gives_null():
     names = DB.execute("SELECT name, narg FROM pragma_function_list "
                        "WHERE name LIKE 'objectid%' AND narg > 0").fetchall()
-    same(len(names), 11)
+    same(len(names), 13)
     for name, count in names:
-        same(call(name, *[ID, None][-count:]), None)
+        same(call(name, *[ID, 0][:count - 1], None), None)
 
 
 def test_is_valid_and_extract_never_fail():
@@ -81,10 +83,12 @@ def test_times_are_iso_text_or_unix_seconds():
     same(call("objectid_last_at", 2**32 - 1), b"\xff" * 12)
     for time, cause in ((1350508407000, "milliseconds"), ("1350508407000", "milliseconds"),
                         (1e300, "milliseconds"), (2**32, "1970 to 2106"), (-0.5, "1970 to 2106"),
+                        ("infinity", "1970 to 2106"), (-math.inf, "1970 to 2106"),
                         ("1969-12-31", "1970 to 2106"), (2456218.4, "Julian day"), (ID, "BLOB"),
                         ("now", "datetime('now')"), ("2021", "YYYY"), ("03/04/2021", "YYYY"),
                         ("2021-02-30", "day")):
         refuses(cause, "objectid_first_at", time)
+        refuses(cause, "objectid_new_at", time)
 
 
 def test_numbers_that_are_dates_are_not_taken_for_seconds_of_1970():
@@ -103,6 +107,39 @@ def test_numbers_that_are_dates_are_not_taken_for_seconds_of_1970():
         for time in 0, 1, 86400, 31536000, 20241305, "@2460375", "@2024", "@1350508407":
             same(int.from_bytes(call(function, time)[:4], "big"), int(str(time).lstrip("@")))
         refuses("milliseconds", function, "@1350508407000")
+
+
+def test_ids_made_for_one_time_never_repeat():
+    for time, second in (0, 0), ("2012-10-17T23:13:27.9+02:00", 1350508407), (2**32 - 1, 2**32 - 1):
+        same(call("objectid_new_at", time)[:4], second.to_bytes(4, "big"))
+    script = f""".load {MODULE}
+        PRAGMA trusted_schema = OFF;
+        CREATE TABLE IF NOT EXISTS t (id BLOB PRIMARY KEY DEFAULT (objectid_new_at('2020-01-01')),
+                                      n INT) WITHOUT ROWID;
+        INSERT INTO t SELECT objectid_new_at('2020-01-01'), value FROM generate_series(1, 100000);
+        INSERT INTO t (n) SELECT value FROM generate_series(1, 100000);
+        SELECT count(*), objectid_time(min(id)), objectid_time(max(id)) FROM t;"""
+    for rows in 200000, 400000, 600000:
+        same(subprocess.check_output(["sqlite3", "-bail", "ids.db"], input=script, text=True),
+             f"{rows}|2020-01-01 00:00:00|2020-01-01 00:00:00\n")
+
+
+def test_created_between_is_half_open_and_takes_any_bounds():
+    seconds = 0, 1, 1350508407, 2**32 - 1
+    bounds = {second + part: second + part
+              for second in seconds for part in (-1, -0.25, 0, 0.25, 1)}
+    bounds |= {math.inf: math.inf, "infinity": math.inf, "9999-12-31": math.inf,
+               -math.inf: -math.inf, "-Infinity": -math.inf, "0001-01-01": -math.inf,
+               "1969-12-31 23:59:59.5": -0.5, "2012-10-17 21:13:27.000": 1350508407,
+               "2012-10-17T23:13:27.000001+02:00": 1350508407.000001, "@1": 1}
+    for second, tail, start, end in itertools.product(seconds, (bytes(8), b"\xff" * 8), bounds,
+                                                      bounds):
+        got = call("objectid_created_between", second.to_bytes(4, "big") + tail, start, end)
+        assert got == (bounds[start] <= second < bounds[end]), (second, start, end)
+    for bad, cause in (1350508407000, "milliseconds"), (2024, "a year"), ("soon", "YYYY"):
+        refuses(cause, "objectid_created_between", ID, bad, 0)
+        refuses(cause, "objectid_created_between", ID, "infinity", bad)
+    refuses("24 hex digits", "objectid_created_between", "xyz", 0, 1)
 
 
 def test_uuids_map_both_ways():

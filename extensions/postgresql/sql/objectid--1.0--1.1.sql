@@ -29,3 +29,49 @@ CREATE FUNCTION objectid_time(text) RETURNS timestamptz
     AS 'MODULE_PATHNAME', 'objectid_pg_time_of_text' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 CREATE FUNCTION objectid_to_uuid(id text, mapping text DEFAULT 'uuid') RETURNS uuid
     AS 'MODULE_PATHNAME', 'objectid_pg_to_uuid_of_text' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+-- Casts from JSON are explicit, so the server never weighs them when it resolves a call.
+
+CREATE FUNCTION objectid(json) RETURNS objectid
+    AS 'MODULE_PATHNAME', 'objectid_pg_from_json' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION objectid_array_from_json(json) RETURNS objectid[]
+    AS 'MODULE_PATHNAME', 'objectid_pg_array_from_json' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION objectid_array_from_jsonb(jsonb) RETURNS objectid[]
+    AS 'MODULE_PATHNAME', 'objectid_pg_array_from_jsonb' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE CAST (json AS objectid) WITH FUNCTION objectid(json);
+CREATE CAST (json AS objectid[]) WITH FUNCTION objectid_array_from_json(json);
+CREATE CAST (jsonb AS objectid[]) WITH FUNCTION objectid_array_from_jsonb(jsonb);
+
+-- For backfills
+
+CREATE FUNCTION objectid_new_at(timestamptz) RETURNS objectid
+    AS 'MODULE_PATHNAME', 'objectid_pg_new_at' LANGUAGE C VOLATILE STRICT PARALLEL SAFE;
+
+-- The kinds of BRIN index that came with PostgreSQL 14
+
+CREATE FUNCTION objectid_minmax_multi_distance(internal, internal) RETURNS double precision
+    AS 'MODULE_PATHNAME', 'objectid_pg_minmax_multi_distance'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+DO $$ BEGIN
+IF pg_catalog.current_setting('server_version_num')::integer >= 140000 THEN
+    CREATE OPERATOR CLASS objectid_minmax_multi_ops FOR TYPE objectid USING brin AS
+        OPERATOR 1 <, OPERATOR 2 <=, OPERATOR 3 =, OPERATOR 4 >=, OPERATOR 5 >,
+        FUNCTION 1 brin_minmax_multi_opcinfo(internal),
+        FUNCTION 2 brin_minmax_multi_add_value(internal, internal, internal, internal),
+        FUNCTION 3 brin_minmax_multi_consistent(internal, internal, internal, integer),
+        FUNCTION 4 brin_minmax_multi_union(internal, internal, internal),
+        FUNCTION 5 brin_minmax_multi_options(internal),
+        FUNCTION 11 objectid_minmax_multi_distance(internal, internal);
+
+    CREATE OPERATOR CLASS objectid_bloom_ops FOR TYPE objectid USING brin AS
+        OPERATOR 1 =,
+        FUNCTION 1 brin_bloom_opcinfo(internal),
+        FUNCTION 2 brin_bloom_add_value(internal, internal, internal, internal),
+        FUNCTION 3 brin_bloom_consistent(internal, internal, internal, integer),
+        FUNCTION 4 brin_bloom_union(internal, internal, internal),
+        FUNCTION 5 brin_bloom_options(internal),
+        FUNCTION 11 objectid_hash(objectid);
+END IF;
+END $$;

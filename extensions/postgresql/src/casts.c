@@ -3,7 +3,6 @@
 
 #include <nodes/nodeFuncs.h>
 #include <nodes/supportnodes.h>
-#include <utils/jsonb.h>
 #include <utils/uuid.h>
 
 SQL_FUNCTION(from_text)
@@ -61,27 +60,6 @@ SQL_FUNCTION(from_bytea)
     objectid_t id;
     memcpy(&id, bytes.data, sizeof id);
     return id_datum(id);
-}
-
-/* Takes Extended JSON's {"$oid": "..."}, and the plain string that to_jsonb gives. */
-SQL_FUNCTION(from_jsonb)
-{
-    Jsonb *json = PG_GETARG_JSONB_P(0);
-    JsonbValue found;
-    const JsonbValue *value = NULL;
-    if (JB_ROOT_IS_SCALAR(json)) {
-        value = getIthJsonbValueFromContainer(&json->root, 0);
-        if (value->type == jbvNull)
-            PG_RETURN_NULL();
-    } else if (JB_ROOT_IS_OBJECT(json) && JB_ROOT_COUNT(json) == 1) {
-        value = getKeyJsonValueFromContainer(&json->root, "$oid", sizeof "$oid" - 1, &found);
-    }
-    if (!value || value->type != jbvString)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("cannot cast this jsonb value to type objectid"),
-                errdetail("It must be a string, or an object with only the string \"$oid\"."));
-    return objectid_pg_read((struct span){value->val.string.val, (size_t)value->val.string.len},
-                            NULL);
 }
 
 static void check_parameter(objectid_status_t status)

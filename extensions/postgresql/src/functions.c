@@ -3,13 +3,17 @@
 
 #include <utils/timestamp.h>
 
-SQL_FUNCTION(new)
+static void check_made(objectid_status_t status)
 {
-    objectid_t id;
-    objectid_status_t status = objectid_new(&id);
     if (status != OBJECTID_OK)
         ereport(ERROR, errcode(ERRCODE_SYSTEM_ERROR),
                 errmsg("could not make an objectid: %s", objectid_status_message(status)));
+}
+
+SQL_FUNCTION(new)
+{
+    objectid_t id;
+    check_made(objectid_new(&id));
     return id_datum(id);
 }
 
@@ -40,23 +44,30 @@ SQL_FUNCTION(time_of_text)
     return DirectFunctionCall1(objectid_pg_time, TEXT_AS_ID_ARGUMENT(0));
 }
 
-static Datum bound_at(objectid_status_t (*bound)(objectid_t *, int64_t), TimestampTz time)
+static Datum id_at(objectid_status_t (*make)(objectid_t *, int64_t), TimestampTz time)
 {
     objectid_t id;
-    if (bound(&id, second_of(time)) != OBJECTID_OK)
+    objectid_status_t status = make(&id, second_of(time));
+    if (status == OBJECTID_ERROR_TIME_RANGE)
         ereport(
             ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
             errmsg("timestamp out of range for type objectid: \"%s\"", timestamptz_to_str(time)),
             errdetail("An ObjectId holds only times from 1970 to 2106-02-07 06:28:15 UTC."));
+    check_made(status);
     return id_datum(id);
+}
+
+SQL_FUNCTION(new_at)
+{
+    return id_at(objectid_new_at, PG_GETARG_TIMESTAMPTZ(0));
 }
 
 SQL_FUNCTION(first_at)
 {
-    return bound_at(objectid_first_at, PG_GETARG_TIMESTAMPTZ(0));
+    return id_at(objectid_first_at, PG_GETARG_TIMESTAMPTZ(0));
 }
 
 SQL_FUNCTION(last_at)
 {
-    return bound_at(objectid_last_at, PG_GETARG_TIMESTAMPTZ(0));
+    return id_at(objectid_last_at, PG_GETARG_TIMESTAMPTZ(0));
 }

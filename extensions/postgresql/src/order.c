@@ -46,6 +46,17 @@ SQL_FUNCTION(hash_extended)
     PG_RETURN_UINT64(objectid_hash(ID_ARGUMENT(0), (uint64)PG_GETARG_INT64(1)));
 }
 
+/* How far the second id lies above the first. A minmax-multi index joins the nearest ranges. */
+SQL_FUNCTION(minmax_multi_distance)
+{
+    const objectid_t *low = ID_ARGUMENT(0);
+    const objectid_t *high = ID_ARGUMENT(1);
+    /* Subtracting comes first, since as doubles the ids of one process and second are equal. */
+    bool borrows = id_tail(high) < id_tail(low);
+    uint32 seconds = id_seconds(high) - id_seconds(low) - borrows;
+    PG_RETURN_FLOAT8(seconds * 0x1p64 + (double)(id_tail(high) - id_tail(low)));
+}
+
 static int compare_ids(Datum a, Datum b, SortSupport sort)
 {
     (void)sort;
