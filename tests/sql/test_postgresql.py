@@ -421,7 +421,8 @@ def test_calls_that_the_first_version_resolved_are_not_ambiguous():
     document = f"""'{{"$oid": "{ID}"}}'"""
     script = f"""
         CREATE DOMAIN pg_temp.document AS jsonb;
-        PREPARE untyped AS SELECT objectid($1), $2::objectid[]; EXECUTE untyped ('{ID}', '{{{ID}}}');
+        PREPARE untyped AS SELECT objectid($1), $2::objectid[];
+        EXECUTE untyped ('{ID}', '{{{ID}}}');
         SELECT objectid('{ID}'), objectid(NULL), objectid('{ID}'::varchar), objectid('{ID}'::name),
                objectid({document}::jsonb), objectid({document}::pg_temp.document),
                ARRAY[{document}::jsonb]::objectid[], (SELECT ARRAY[{document}::jsonb])::objectid[],
