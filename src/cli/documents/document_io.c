@@ -54,11 +54,11 @@ void output_json_string(struct span string)
     output_text();
 }
 
-void output_json_text(const char *lead, const char *text)
+void output_json_text(const char *lead, const char *string)
 {
     output_string(lead);
-    if (text && *text)
-        output_json_string(span_of(text));
+    if (string && *string)
+        output_json_string(span_of(string));
     else
         output_string("null");
 }

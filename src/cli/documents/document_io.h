@@ -33,6 +33,6 @@ void output_json_string(struct span string);
 void output_collection_name(struct collection_name name);
 
 /* Prints `lead`, and then the text as a JSON string, or null if it is NULL or empty. */
-void output_json_text(const char *lead, const char *text);
+void output_json_text(const char *lead, const char *string);
 
 #endif
