@@ -148,17 +148,18 @@ def brin_scans(id_of_n, index_class, conditions):
 
 
 def test_minmax_multi_prunes_where_outliers_defeat_minmax():
-    outliers = "CASE n % 100 WHEN 1 THEN repeat('0', 24) WHEN 2 THEN repeat('f', 24) ELSE {} END"
+    place = "CASE n % 100 WHEN 1 THEN 0 WHEN 2 THEN 9000000 ELSE 4000000 + n END::bigint"
     # Ids a second apart, ids that differ only in their counter, and ids across a second's end.
-    for digits in ("to_hex(1500000000 + n) || left(md5(n::text), 16)",
-                   "'507f1f77bcf86cd799' || to_hex(4000000 + n)",
-                   "CASE WHEN n < 70010 THEN '507f1f77' ELSE '507f1f78' END"
-                   " || lpad(to_hex(n - 70010::bigint), 16, '0')"):
-        low, high = sql(f"SELECT {digits} FROM unnest(ARRAY[70005, 70050]) AS n")
+    for digits in ("to_hex(1500000000 + place) || left(md5(place::text), 16)",
+                   "'507f1f77bcf86cd799' || lpad(to_hex(place), 6, '0')",
+                   "CASE WHEN place < 4070010 THEN '507f1f77' ELSE '507f1f78' END"
+                   " || lpad(to_hex(place - 4070010), 16, '0')"):
+        id_of_n = digits.replace("place", place)
+        low, high = sql(f"SELECT {id_of_n} FROM unnest(ARRAY[70005, 70050]) AS n")
         conditions = [f"id = '{low}'", f"id BETWEEN '{low}' AND '{high}'",
                       f"id > '{low}' AND id < '{high}'"]
         for index_class, prunes in ("objectid_minmax_multi_ops", True), ("", False):
-            scans = list(brin_scans(outliers.format(digits), index_class, conditions))
+            scans = list(brin_scans(id_of_n, index_class, conditions))
             same([(rows, share < 0.02) for rows, share in scans],
                  [(1, prunes), (46, prunes), (44, prunes)])
 
