@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the scripts share. All of it speaks on stderr only, and leaves stdin alone.
+# What the scripts share. All but run_checks speaks on stderr only, and leaves stdin alone.
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 mkdir -p "$ROOT/build"
@@ -106,6 +106,21 @@ fetch_renderers() {
     need_packages chromium graphviz
     [[ -d $ROOT/build/node/node_modules/mermaid && -d $ROOT/build/node/node_modules/playwright-core ]] ||
         exclusively npm install --silent --ignore-scripts --prefix "$ROOT/build/node" mermaid playwright-core
+}
+
+# run_checks FUNCTION...: prints a line of TAP for each, after the output of one that fails.
+run_checks() {
+    local check report status=0
+    for check; do
+        if report=$("$check" 2>&1); then
+            echo "ok - $check"
+        else
+            sed '/warnings\? generated/d' <<<"$report"
+            echo "not ok - $check"
+            status=1
+        fi
+    done
+    return "$status"
 }
 
 build_quietly() {

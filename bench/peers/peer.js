@@ -8,6 +8,14 @@ const WATCHED = 1000;
 const LAP = 1 << 24;
 const START = 1700000000;
 
+/** @typedef {{arrivals: Int32Array, threads: number}} Team */
+
+/** @param {ObjectId} id */
+function secondsOf(id) {
+  return id.getTimestamp().getTime() / 1000;
+}
+
+/** @param {() => string | number} action */
 function orRefused(action) {
   try {
     return action();
@@ -16,12 +24,17 @@ function orRefused(action) {
   }
 }
 
-// Threads take each case together.
+/**
+ * Threads take each case together.
+ * @param {Team} team
+ * @param {number} number
+ */
 function meet({ arrivals, threads }, number) {
   Atomics.add(arrivals, 0, 1);
   while (Atomics.load(arrivals, 0) < threads * number);
 }
 
+/** @param {Team} team */
 function measure(team) {
   const ids = Array.from({ length: 4096 }, () => new ObjectId(crypto.randomBytes(12)));
   const texts = ids.map((id) => id.toHexString());
@@ -46,8 +59,9 @@ function measure(team) {
   return { ...ns, parse: Math.min(ns.parse, ns.parse_hex) };
 }
 
+/** @type {Record<string, (argument: string) => string | number | Buffer>} */
 const jobs = {
-  version: () => JSON.parse(fs.readFileSync(`${process.env.NODE_PATH}/bson/package.json`)).version,
+  version: () => require(`${process.env.NODE_PATH}/bson/package.json`).version,
   speed(count) {
     const team = { arrivals: new Int32Array(new SharedArrayBuffer(4)), threads: Number(count) };
     for (let i = 1; i < team.threads; i++) new Worker(__filename, { workerData: team });
@@ -60,19 +74,19 @@ const jobs = {
     const watched = new Set(Array.from({ length: WATCHED }, generate));
     let repeats = 0;
     for (let i = WATCHED; i < LAP + WATCHED; i++) {
-      now = i < LAP ? START + secondsBetween * (1 + Math.floor(i / 1000000)) : START;
-      repeats += watched.has(generate());
+      now = i < LAP ? START + Number(secondsBetween) * (1 + Math.floor(i / 1000000)) : START;
+      if (watched.has(generate())) repeats++;
     }
     return repeats;
   },
   fork: () => 'no such call',
   read: (text) => orRefused(() => new ObjectId(text).toHexString()),
-  stamp: (number) => orRefused(() => ObjectId.createFromTime(Number(number)).getTimestamp() / 1000),
+  stamp: (number) => orRefused(() => secondsOf(ObjectId.createFromTime(Number(number)))),
   format() {
     const bytes = fs.readFileSync(0);
     return Array.from({ length: bytes.length / 12 }, (_, i) => {
       const id = new ObjectId(bytes.subarray(12 * i, 12 * i + 12));
-      return `${id.toHexString()} ${id.getTimestamp() / 1000}`;
+      return `${id.toHexString()} ${secondsOf(id)}`;
     }).join('\n');
   },
   parse: () => Buffer.concat(

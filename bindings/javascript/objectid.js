@@ -13,8 +13,8 @@ const UUID_LENGTH = 36;
 const BSON_MAJOR_VERSION = 7;
 
 const { exports: wasmExports } = new WebAssembly.Instance(
-  new WebAssembly.Module(Uint8Array.from(atob(core), (byte) => byte.charCodeAt(0))),
-  { host: { now: () => Date.now(), random: fillRandom } },
+    new WebAssembly.Module(Uint8Array.from(atob(core), (byte) => byte.charCodeAt(0))),
+    { host: { now: () => Date.now(), random: fillRandom } },
 );
 const wasm = /** @type {Record<string, (...numbers: number[]) => number>} */ (wasmExports);
 const { buffer: wasmMemory } = /** @type {WebAssembly.Memory} */ (wasmExports.memory);
@@ -34,12 +34,12 @@ const PIECE_LENGTH = textArea.length / 3;
  * @param {number} size
  */
 function fillRandom(address, size) {
-  try {
-    new Uint8Array(wasmMemory, address, size).set(crypto.getRandomValues(new Uint8Array(size)));
-    return true;
-  } catch {
-    return false;
-  }
+    try {
+        new Uint8Array(wasmMemory, address, size).set(crypto.getRandomValues(new Uint8Array(size)));
+        return true;
+    } catch {
+        return false;
+    }
 }
 
 /**
@@ -47,26 +47,39 @@ function fillRandom(address, size) {
  * @param {string} text
  */
 function putText(text) {
-  return utf8.encodeInto(text, textArea).written;
+    return utf8.encodeInto(text, textArea).written;
+}
+
+/**
+ * Puts the piece of a long text that begins at `start`, and returns its size in bytes.
+ * @param {string | Uint8Array} text
+ * @param {number} start
+ */
+function putPiece(text, start) {
+    // A cut may spoil a surrogate pair, which is a boundary either way.
+    if (typeof text === "string") return putText(text.slice(start, start + PIECE_LENGTH));
+    const piece = text.subarray(start, start + PIECE_LENGTH);
+    textArea.set(piece);
+    return piece.length;
 }
 
 /** @param {number} length */
 function takeText(length) {
-  return String.fromCharCode(...textArea.subarray(0, length));
+    return String.fromCharCode(...textArea.subarray(0, length));
 }
 
 /** Spelled out, since a loop, a spread or a TextDecoder costs several times as much. */
 function takeHex() {
-  const t = textArea;
-  return String.fromCharCode(
-    t[0], t[1], t[2], t[3], t[4], t[5], t[6], t[7], t[8], t[9], t[10], t[11],
-    t[12], t[13], t[14], t[15], t[16], t[17], t[18], t[19], t[20], t[21], t[22], t[23],
-  );
+    const t = textArea;
+    return String.fromCharCode(
+        t[0], t[1], t[2], t[3], t[4], t[5], t[6], t[7], t[8], t[9], t[10], t[11],
+        t[12], t[13], t[14], t[15], t[16], t[17], t[18], t[19], t[20], t[21], t[22], t[23],
+    );
 }
 
 /** @param {number} status */
 function messageOf(status) {
-  return takeText(wasm.message(status));
+    return takeText(wasm.message(status));
 }
 
 /**
@@ -74,7 +87,7 @@ function messageOf(status) {
  * @param {new (message: string) => Error} Failure
  */
 function check(status, Failure) {
-  if (status !== 0) throw new Failure(messageOf(status));
+    if (status !== 0) throw new Failure(messageOf(status));
 }
 
 /**
@@ -82,8 +95,8 @@ function check(status, Failure) {
  * @returns {value is Uint8Array}
  */
 function isBytes(value) {
-  // instanceof would miss the arrays of another realm, such as a frame or a test runner's sandbox.
-  return ArrayBuffer.isView(value) && Reflect.get(value, Symbol.toStringTag) === "Uint8Array";
+    // instanceof would miss the arrays of another realm, such as a frame or a test's sandbox.
+    return ArrayBuffer.isView(value) && Reflect.get(value, Symbol.toStringTag) === "Uint8Array";
 }
 
 /**
@@ -91,15 +104,15 @@ function isBytes(value) {
  * @returns {value is BsonObjectId}
  */
 function isBsonId(value) {
-  const id = /** @type {Partial<BsonObjectId> | null | undefined} */ (value);
-  // bson 4 spells it with a capital D.
-  const tagged = id?._bsontype === "ObjectId" || id?._bsontype === "ObjectID";
-  return tagged && typeof id.toHexString === "function";
+    const id = /** @type {Partial<BsonObjectId> | null | undefined} */ (value);
+    // bson 4 spells it with a capital D.
+    const tagged = id?._bsontype === "ObjectId" || id?._bsontype === "ObjectID";
+    return tagged && typeof id.toHexString === "function";
 }
 
 /** @param {unknown} text */
 function requireString(text) {
-  if (typeof text !== "string") throw new TypeError("the text must be a string");
+    if (typeof text !== "string") throw new TypeError("the text must be a string");
 }
 
 /**
@@ -108,9 +121,9 @@ function requireString(text) {
  * @param {string} text
  */
 function putHex(text) {
-  const count = Math.min(text.length, HEX_LENGTH);
-  for (let i = 0; i < count; i++) textArea[i] = Math.min(text.charCodeAt(i), 0xff);
-  return wasm.parse(text.length);
+    const count = Math.min(text.length, HEX_LENGTH);
+    for (let i = 0; i < count; i++) textArea[i] = Math.min(text.charCodeAt(i), 0xff);
+    return wasm.parse(text.length);
 }
 
 /**
@@ -118,19 +131,19 @@ function putHex(text) {
  * @param {unknown} value
  */
 function putValue(value) {
-  if (typeof value === "string") {
-    const status = putHex(value);
-    if (status !== 0) throw new InvalidId(messageOf(status), wasm.errorAt());
-  } else if (value instanceof ObjectId) {
-    putId(value, 0);
-  } else if (isBytes(value)) {
-    if (value.length !== ID_SIZE) throw new InvalidId("an ObjectId needs exactly 12 bytes");
-    idBytes.set(value);
-  } else if (isBsonId(value)) {
-    putValue(value.toHexString());
-  } else {
-    throw new TypeError("an ObjectId is made from 24 hex digits, 12 bytes or another ObjectId");
-  }
+    if (typeof value === "string") {
+        const status = putHex(value);
+        if (status !== 0) throw new InvalidId(messageOf(status), wasm.errorAt());
+    } else if (value instanceof ObjectId) {
+        putId(value, 0);
+    } else if (isBytes(value)) {
+        if (value.length !== ID_SIZE) throw new InvalidId("an ObjectId needs exactly 12 bytes");
+        idBytes.set(value);
+    } else if (isBsonId(value)) {
+        putValue(value.toHexString());
+    } else {
+        throw new TypeError("an ObjectId is made from 24 hex digits, 12 bytes or an ObjectId");
+    }
 }
 
 /**
@@ -138,9 +151,10 @@ function putValue(value) {
  * @param {number} index
  */
 function putId(id, index) {
-  idWords[3 * index] = id._word0;
-  idWords[3 * index + 1] = id._word1;
-  idWords[3 * index + 2] = id._word2;
+    // Brackets are how TypeScript admits a friend to private fields.
+    idWords[3 * index] = id["_word0"];
+    idWords[3 * index + 1] = id["_word1"];
+    idWords[3 * index + 2] = id["_word2"];
 }
 
 /**
@@ -148,11 +162,26 @@ function putId(id, index) {
  * @returns {ObjectId}
  */
 function takeId(index) {
-  const id = Object.create(ObjectId.prototype);
-  id._word0 = idWords[3 * index];
-  id._word1 = idWords[3 * index + 1];
-  id._word2 = idWords[3 * index + 2];
-  return id;
+    const id = Object.create(ObjectId.prototype);
+    id._word0 = idWords[3 * index];
+    id._word1 = idWords[3 * index + 1];
+    id._word2 = idWords[3 * index + 2];
+    return id;
+}
+
+/**
+ * @param {ObjectId[]} list
+ * @param {number} count
+ */
+function takeIds(list, count) {
+    for (let index = 0; index < count; index++) list.push(takeId(index));
+}
+
+/** @param {unknown} time */
+function secondsOf(time) {
+    if (typeof time === "number") return time;
+    if (Object.prototype.toString.call(time) === "[object Date]") return Number(time) / 1000;
+    throw new TypeError("the time must be a Date, or a number of Unix seconds");
 }
 
 /**
@@ -160,264 +189,247 @@ function takeId(index) {
  * @param {Date | number} time
  */
 function idAt(make, time) {
-  // Date's own method takes the dates of any realm, and throws a TypeError for all else.
-  const seconds = typeof time === "number" ? time : Date.prototype.getTime.call(time) / 1000;
-  check(make(seconds), RangeError);
-  return takeId(0);
+    check(make(secondsOf(time)), RangeError);
+    return takeId(0);
 }
 
 /** @param {string} name */
 function mappingNamed(name) {
-  requireString(name);
-  const mapping = wasm.mapping(putText(name));
-  // The core has the words for an unknown mapping.
-  if (mapping < 0) check(wasm.toUuid(mapping), RangeError);
-  return mapping;
+    requireString(name);
+    const mapping = wasm.mapping(putText(name));
+    // The core has the words for an unknown mapping.
+    if (mapping < 0) check(wasm.toUuid(mapping), RangeError);
+    return mapping;
 }
 
 /**
- * Feeds the scanner piece by piece, and lists what `take` gives for the index of each id.
- * @template T
- * @param {string | Uint8Array} text
- * @param {(index: number) => T} take
+ * Moves what the scanner has found in its piece to the end of a list.
+ * @param {ObjectId[]} found
  */
-function scanWith(text, take) {
-  if (typeof text !== "string" && !isBytes(text)) {
-    throw new TypeError("the text must be a string or a Uint8Array");
-  }
-  /** @type {T[]} */
-  const found = [];
-  const drain = () => {
-    for (let count = wasm.scanNext(); count > 0; count = wasm.scanNext()) {
-      for (let index = 0; index < count; index++) found.push(take(index));
-    }
-  };
-
-  wasm.scanStart();
-  for (let start = 0; start < text.length; start += PIECE_LENGTH) {
-    if (typeof text === "string") {
-      // A cut may spoil a surrogate pair, which is a boundary either way.
-      wasm.scanFeed(putText(text.slice(start, start + PIECE_LENGTH)));
-    } else {
-      const piece = text.subarray(start, start + PIECE_LENGTH);
-      textArea.set(piece);
-      wasm.scanFeed(piece.length);
-    }
-    drain();
-  }
-  wasm.scanFinish();
-  drain();
-  return found;
+function drainScanner(found) {
+    for (let count = wasm.scanNext(); count > 0; count = wasm.scanNext()) takeIds(found, count);
 }
 
 // ---- The interface -----------------------------------------------------------------------------
 
 /** A text or bytes that are no ObjectId. */
 export class InvalidId extends Error {
-  /**
-   * @param {string} message
-   * @param {number} [position]
-   */
-  constructor(message, position) {
-    super(message);
-    this.name = "InvalidId";
-    /** The index at which a text stops being 24 hex digits. Other faults have none. */
-    this.position = position;
-  }
+    /**
+     * @param {string} message
+     * @param {number} [position]
+     */
+    constructor(message, position) {
+        super(position === undefined ? message : `${message} (at index ${position})`);
+        this.name = "InvalidId";
+        /** The index at which a text stops being 24 hex digits. Other faults have none. */
+        this.position = position;
+    }
 }
 
 export class ObjectId {
-  /**
-   * Makes a new id, or reads one from 24 hex digits, 12 bytes, or an ObjectId of ours or bson's.
-   * @param {IdLike} [value]
-   */
-  constructor(value) {
-    if (value === undefined) check(wasm.make(), Error);
-    else putValue(value);
+    /**
+     * Makes a new id, or reads one from 24 hex digits, 12 bytes, or an ObjectId of ours or bson's.
+     * @param {IdLike} [value]
+     */
+    constructor(value) {
+        if (value === undefined) check(wasm.make(), Error);
+        else putValue(value);
 
-    // The 12 bytes. Deep comparisons cannot see #private fields, and would find all ids equal.
-    /** @internal @readonly */
-    this._word0 = idWords[0];
-    /** @internal @readonly */
-    this._word1 = idWords[1];
-    /** @internal @readonly */
-    this._word2 = idWords[2];
-  }
-
-  /**
-   * Reads exactly 24 hex digits. Unlike the constructor, it makes no new id of `undefined`.
-   * @param {string} text
-   */
-  static createFromHexString(text) {
-    requireString(text);
-    return new ObjectId(text);
-  }
-
-  /**
-   * Whether the constructor would read this value as an id.
-   * @param {unknown} value
-   * @returns {boolean}
-   */
-  static isValid(value) {
-    if (typeof value === "string") return putHex(value) === 0;
-    if (value instanceof ObjectId) return true;
-    if (isBytes(value)) return value.length === ID_SIZE;
-    return isBsonId(value) && ObjectId.isValid(value.toHexString());
-  }
-
-  /**
-   * Makes `count` new ids.
-   * @param {number} count
-   */
-  static newMany(count) {
-    if (!Number.isInteger(count) || count < 0 || count >= 2 ** 32) {
-      throw new RangeError("the count must be a whole number that an array's length can be");
+        // The 12 bytes. Deep comparisons cannot see #private fields, and would find all equal.
+        /** @private @readonly */
+        this._word0 = idWords[0];
+        /** @private @readonly */
+        this._word1 = idWords[1];
+        /** @private @readonly */
+        this._word2 = idWords[2];
     }
-    /** @type {ObjectId[]} */
-    const ids = [];
-    while (ids.length < count) {
-      const batch = Math.min(count - ids.length, ID_CAPACITY);
-      check(wasm.makeMany(batch), Error);
-      for (let index = 0; index < batch; index++) ids.push(takeId(index));
+
+    /**
+     * Reads exactly 24 hex digits. Unlike the constructor, it makes no new id of `undefined`.
+     * @param {string} text
+     */
+    static createFromHexString(text) {
+        requireString(text);
+        return new ObjectId(text);
     }
-    return ids;
-  }
 
-  /**
-   * Makes a unique id for a time. Throws a RangeError outside 1970 to 2106.
-   * @param {Date | number} time A Date, or Unix seconds.
-   */
-  static newAt(time) {
-    return idAt(wasm.makeAt, time);
-  }
+    /**
+     * Whether the constructor would read this value as an id.
+     * @param {unknown} value
+     * @returns {boolean}
+     */
+    static isValid(value) {
+        if (typeof value === "string") return putHex(value) === 0;
+        if (value instanceof ObjectId) return true;
+        if (isBytes(value)) return value.length === ID_SIZE;
+        return isBsonId(value) && ObjectId.isValid(value.toHexString());
+    }
 
-  /**
-   * The least id of a second: a bound for a query, and not unique.
-   * @param {Date | number} time A Date, or Unix seconds.
-   */
-  static firstAt(time) {
-    return idAt(wasm.firstAt, time);
-  }
+    /**
+     * Makes `count` new ids.
+     * @param {number} count
+     */
+    static newMany(count) {
+        if (!Number.isInteger(count) || count < 0 || count >= 2 ** 32) {
+            throw new RangeError("the count must be a whole number from 0 to 4294967295");
+        }
+        /** @type {ObjectId[]} */
+        const ids = [];
+        while (ids.length < count) {
+            const batch = Math.min(count - ids.length, ID_CAPACITY);
+            check(wasm.makeMany(batch), Error);
+            takeIds(ids, batch);
+        }
+        return ids;
+    }
 
-  /**
-   * The greatest id of a second: a bound for a query, and not unique.
-   * @param {Date | number} time A Date, or Unix seconds.
-   */
-  static lastAt(time) {
-    return idAt(wasm.lastAt, time);
-  }
+    /**
+     * Makes a unique id for a time. Throws a RangeError outside 1970 to 2106.
+     * @param {Date | number} time A Date, or Unix seconds.
+     */
+    static newAt(time) {
+        return idAt(wasm.makeAt, time);
+    }
 
-  /**
-   * The reverse of toUUID. Throws InvalidId if no id maps to the UUID.
-   * @param {string} text 32 hex digits, with all four hyphens or none.
-   * @param {UUIDMapping} [mapping]
-   */
-  static fromUUID(text, mapping = "uuid") {
-    requireString(text);
-    const number = mappingNamed(mapping);
-    const status = wasm.fromUuid(putText(text), number);
-    if (status < 0) throw new InvalidId("a UUID needs 32 hex digits, with all four hyphens or none");
-    check(status, InvalidId);
-    return takeId(0);
-  }
+    /**
+     * The least id of a second: a bound for a query, and not unique.
+     * @param {Date | number} time A Date, or Unix seconds.
+     */
+    static firstAt(time) {
+        return idAt(wasm.firstAt, time);
+    }
 
-  /**
-   * A copy of the 12 bytes.
-   * @returns {Uint8Array}
-   */
-  get id() {
-    putId(this, 0);
-    return idBytes.slice();
-  }
+    /**
+     * The greatest id of a second: a bound for a query, and not unique.
+     * @param {Date | number} time A Date, or Unix seconds.
+     */
+    static lastAt(time) {
+        return idAt(wasm.lastAt, time);
+    }
 
-  /** The Unix second in which the id was made. */
-  get seconds() {
-    putId(this, 0);
-    return wasm.seconds(0);
-  }
+    /**
+     * The reverse of toUUID. Throws InvalidId if no id maps to the UUID.
+     * @param {string} text 32 hex digits, with all four hyphens or none.
+     * @param {UUIDMapping} [mapping]
+     */
+    static fromUUID(text, mapping = "uuid") {
+        requireString(text);
+        const number = mappingNamed(mapping);
+        const status = wasm.fromUuid(putText(text), number);
+        if (status < 0) throw new InvalidId("a UUID needs 32 hex digits, with 4 hyphens or none");
+        check(status, InvalidId);
+        return takeId(0);
+    }
 
-  getTimestamp() {
-    return new Date(this.seconds * 1000);
-  }
+    /**
+     * A copy of the 12 bytes.
+     * @returns {Uint8Array}
+     */
+    get id() {
+        putId(this, 0);
+        return idBytes.slice();
+    }
 
-  /** 24 lower-case hex digits. */
-  toHexString() {
-    putId(this, 0);
-    wasm.format();
-    return takeHex();
-  }
+    /** The Unix second in which the id was made. */
+    get seconds() {
+        putId(this, 0);
+        return wasm.seconds(0);
+    }
 
-  toString() {
-    return this.toHexString();
-  }
+    getTimestamp() {
+        return new Date(this.seconds * 1000);
+    }
 
-  toJSON() {
-    return this.toHexString();
-  }
+    /** 24 lower-case hex digits. */
+    toHexString() {
+        putId(this, 0);
+        wasm.format();
+        return takeHex();
+    }
 
-  /**
-   * A UUID that maps back to this id, and sorts as it does.
-   * @param {UUIDMapping} [mapping]
-   */
-  toUUID(mapping = "uuid") {
-    const number = mappingNamed(mapping);
-    putId(this, 0);
-    check(wasm.toUuid(number), RangeError);
-    return takeText(UUID_LENGTH);
-  }
+    toString() {
+        return this.toHexString();
+    }
 
-  /**
-   * Whether `other` is this id, in any form that the constructor reads. What is no id is unequal.
-   * @param {unknown} other
-   * @returns {boolean}
-   */
-  equals(other) {
-    return ObjectId.isValid(other) && this.compare(/** @type {IdLike} */ (other)) === 0;
-  }
+    toJSON() {
+        return this.toHexString();
+    }
 
-  /**
-   * -1, 0 or 1, in MongoDB's order.
-   * @param {IdLike} other
-   */
-  compare(other) {
-    putValue(other);
-    putId(this, 1);
-    return wasm.compare();
-  }
+    /**
+     * A UUID that maps back to this id, and sorts as it does.
+     * @param {UUIDMapping} [mapping]
+     */
+    toUUID(mapping = "uuid") {
+        const number = mappingNamed(mapping);
+        putId(this, 0);
+        check(wasm.toUuid(number), RangeError);
+        return takeText(UUID_LENGTH);
+    }
 
-  // What bson asks of a value. With a _bsontype it never stores a subdocument, and a version that
-  // is not the one named here throws.
+    /**
+     * Whether `other` is this id, in any form that the constructor reads. What is no id is unequal.
+     * @param {unknown} other
+     * @returns {boolean}
+     */
+    equals(other) {
+        if (other instanceof ObjectId) {
+            return this._word2 === other._word2 && this._word1 === other._word1 &&
+                this._word0 === other._word0;
+        }
+        return ObjectId.isValid(other) && this.compare(/** @type {IdLike} */ (other)) === 0;
+    }
 
-  /** @returns {"ObjectId"} */
-  get _bsontype() {
-    return "ObjectId";
-  }
+    /**
+     * -1, 0 or 1, in MongoDB's order.
+     * @param {IdLike} other
+     */
+    compare(other) {
+        putValue(other);
+        putId(this, 1);
+        return wasm.compare();
+    }
 
-  /**
-   * @internal
-   * @param {Uint8Array} bytes
-   * @param {number} offset
-   */
-  serializeInto(bytes, offset) {
-    putId(this, 0);
-    bytes.set(idBytes, offset);
-    return ID_SIZE;
-  }
+    // What bson asks of a value. With a _bsontype it never stores a subdocument: a version other
+    // than BSON_MAJOR_VERSION throws instead.
 
-  /** @internal */
-  toExtendedJSON() {
-    return { $oid: this.toHexString() };
-  }
+    /** @returns {"ObjectId"} */
+    get _bsontype() {
+        return "ObjectId";
+    }
+
+    /**
+     * @private
+     * @param {Uint8Array} bytes
+     * @param {number} offset
+     */
+    serializeInto(bytes, offset) {
+        putId(this, 0);
+        bytes.set(idBytes, offset);
+        return ID_SIZE;
+    }
+
+    /**
+     * The equals of bson 6 reads this from whatever has that _bsontype.
+     * @private
+     */
+    get buffer() {
+        return this.id;
+    }
+
+    /** @private */
+    toExtendedJSON() {
+        return { $oid: this.toHexString() };
+    }
 }
 
 Object.defineProperties(ObjectId.prototype, {
-  [Symbol.for("@@mdb.bson.version")]: { value: BSON_MAJOR_VERSION },
-  [Symbol.for("@@mdb.bson.type")]: { value: "ObjectId" },
-  [Symbol.for("nodejs.util.inspect.custom")]: {
-    value() {
-      return `new ObjectId('${this}')`;
+    [Symbol.for("@@mdb.bson.version")]: { value: BSON_MAJOR_VERSION },
+    [Symbol.for("@@mdb.bson.type")]: { value: "ObjectId" },
+    [Symbol.for("nodejs.util.inspect.custom")]: {
+        value() {
+            return `new ObjectId('${this}')`;
+        },
     },
-  },
 });
 
 /**
@@ -426,12 +438,12 @@ Object.defineProperties(ObjectId.prototype, {
  * @param {string} text
  */
 export function extract(text) {
-  requireString(text);
-  if (text.length > PIECE_LENGTH) {
-    throw new InvalidId(`the text is longer than ${PIECE_LENGTH} characters, too long for one id`);
-  }
-  check(wasm.extract(putText(text)), InvalidId);
-  return takeId(0);
+    requireString(text);
+    if (text.length > PIECE_LENGTH) {
+        throw new InvalidId(`extract reads up to ${PIECE_LENGTH} characters; scan reads more`);
+    }
+    check(wasm.extract(putText(text)), InvalidId);
+    return takeId(0);
 }
 
 /**
@@ -439,18 +451,22 @@ export function extract(text) {
  * @param {string | Uint8Array} text
  */
 export function scan(text) {
-  return scanWith(text, takeId);
-}
-
-/**
- * The Unix second of each id that scan would find, with no object made for it.
- * @param {string | Uint8Array} text
- */
-export function scanSeconds(text) {
-  return new Uint32Array(scanWith(text, wasm.seconds));
+    if (typeof text !== "string" && !isBytes(text)) {
+        throw new TypeError("the text must be a string or a Uint8Array");
+    }
+    /** @type {ObjectId[]} */
+    const found = [];
+    wasm.scanStart();
+    for (let start = 0; start < text.length; start += PIECE_LENGTH) {
+        wasm.scanFeed(putPiece(text, start));
+        drainScanner(found);
+    }
+    wasm.scanFinish();
+    drainScanner(found);
+    return found;
 }
 
 /** Draws a new random value. Call it after a snapshot of the machine or process is restored. */
 export function reseed() {
-  check(wasm.reseed(), Error);
+    check(wasm.reseed(), Error);
 }

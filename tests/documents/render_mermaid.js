@@ -1,4 +1,5 @@
 // render_mermaid.js CHROMIUM: draws the diagram on stdin with Mermaid, and prints it as SVG.
+/* global document, mermaid, XMLSerializer */
 const fs = require("fs");
 const { chromium } = require("playwright-core");
 

@@ -1,17 +1,13 @@
 // The page, as a user meets it: from file://, in Chromium, in a zone with daylight saving.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { fileURLToPath } from "node:url";
+import { after, test } from "node:test";
 
-const ROOT = new URL("../../", import.meta.url);
+import { ID, ROOT, SPELLINGS, launchChromium } from "./support.mjs";
+
 const PAGE = new URL("build/objectid.html", ROOT).href;
-const ID = "507f1f77bcf86cd799439011";
-const { chromium } = createRequire(new URL("build/node/", ROOT))("playwright-core");
 
-execFileSync(fileURLToPath(new URL("scripts/page", ROOT)));
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+const browser = await launchChromium();
+after(() => browser.close());
 const requests = [];
 const errors = [];
 
@@ -29,8 +25,6 @@ async function open(timezoneId) {
 const page = await open("Europe/Paris");
 const values = (list, on = page) => on.locator(`#${list} code`).allTextContents();
 const bound = (time) => (Date.parse(time) / 1000).toString(16).padStart(8, "0").padEnd(24, "0");
-const tests = [];
-const test = (name, run) => tests.push({ name, run });
 
 // Enters each text, all in one call for speed, and gives what the page says and shows.
 function answers(texts) {
@@ -78,13 +72,14 @@ test("the address opens an id, with its parts, times and forms", async () => {
 });
 
 test("every spelling is read, and every near miss is refused", async () => {
-    const rows = readFileSync(new URL("tests/data/spellings.tsv", ROOT), "utf8")
-        .split("\n").filter(Boolean).map((line) => line.split("\t"));
-    rows.push(["013a7092-e8d8-7bcf-a1b3-5e650e404400", ID],
+    const rows = [
+        ...SPELLINGS,
+        ["013a7092-e8d8-7bcf-a1b3-5e650e404400", ID],
         ["UUID('507F1F77-BCF8-6CD7-9943-901100000000')", ID],
-        ["00000000-507f-1f77-bcf8-6cd799439011", ID]);
+        ["00000000-507f-1f77-bcf8-6cd799439011", ID],
+    ];
     const shown = await answers(rows.map(([text]) => text));
-    assert.deepEqual(rows.map(([text], i) => [text, shown[i].id]), rows.map((row) => row.slice(0, 2)));
+    assert.deepEqual(rows.map(([text], i) => [text, shown[i].id]), rows);
 });
 
 test("a bad id's fault is named", async () => {
@@ -195,15 +190,3 @@ test("it asked for nothing and logged no error, and its policy forbids a request
     assert.match(await page.getAttribute("meta[http-equiv]", "content"), /^default-src 'none';/);
     await assert.rejects(page.evaluate("fetch('data:,')"), /Failed to fetch/);
 });
-
-console.log(`1..${tests.length}`);
-for (const [index, { name, run }] of tests.entries()) {
-    try {
-        await run();
-        console.log(`ok ${index + 1} - ${name}`);
-    } catch (error) {
-        console.log(`not ok ${index + 1} - ${name}\n${String(error.stack).replace(/^/gm, "# ")}`);
-        process.exitCode = 1;
-    }
-}
-await browser.close();
