@@ -48,13 +48,15 @@ export function copyOnClick(button, text) {
 
 /**
  * @param {string} id of a description list
- * @param {[name: string, value: string][]} rows
+ * @param {[name: string, value: string, aside?: string][]} rows a button copies only the value
  */
 export function showRows(id, rows) {
-    element(id).replaceChildren(...rows.map(([name, value]) => {
+    element(id).replaceChildren(...rows.map(([name, value, aside]) => {
         const button = make("button", "Copy");
         button.setAttribute("aria-label", `Copy ${name}`);
         copyOnClick(button, () => value);
-        return make("div", make("dt", name), make("dd", make("code", value), button));
+        const shown = make("dd", make("code", value));
+        if (aside) shown.append(" ", make("small", aside));
+        return make("div", make("dt", name), shown, make("dd", button));
     }));
 }

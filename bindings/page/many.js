@@ -16,14 +16,6 @@ let pasted = [];
 let listed = [];
 let first = 0;
 
-/**
- * @param {ObjectId} a
- * @param {ObjectId} b
- */
-function byAge(a, b) {
-    return a.seconds - b.seconds || (a.toHexString() < b.toHexString() ? -1 : 1);
-}
-
 /** @param {ObjectId} id */
 function makeRow(id) {
     const button = make("button", id.toHexString());
@@ -49,18 +41,18 @@ function showPage(start) {
 }
 
 function showList() {
-    listed = order.value === "pasted" ? pasted : [...pasted].sort(byAge);
+    listed = order.value === "pasted" ? pasted : [...pasted].sort((a, b) => a.compare(b));
     if (order.value === "newest") listed.reverse();
     showPage(0);
 }
 
 /** @param {ObjectId[]} ids two or more, all different */
 export function showMany(ids) {
-    const oldest = ids.reduce((a, b) => (byAge(a, b) < 0 ? a : b));
-    const newest = ids.reduce((a, b) => (byAge(a, b) < 0 ? b : a));
+    const oldest = ids.reduce((a, b) => (a.compare(b) < 0 ? a : b));
+    const newest = ids.reduce((a, b) => (a.compare(b) < 0 ? b : a));
     showRows("extremes", [
-        ["Oldest", `${oldest.toHexString()} ${utcText(oldest.seconds)}`],
-        ["Newest", `${newest.toHexString()} ${utcText(newest.seconds)}`],
+        ["Oldest", oldest.toHexString(), utcText(oldest.seconds)],
+        ["Newest", newest.toHexString(), utcText(newest.seconds)],
     ]);
     showTimeline(ids.map((id) => id.seconds), oldest.seconds, newest.seconds);
     pasted = ids;

@@ -2,7 +2,7 @@
 import { showRows } from "./copy.js";
 import { element, say } from "./dom.js";
 import { UUID_MAPPINGS } from "./reading.js";
-import { LOCAL_ZONE, ageText, localText, utcText } from "./time.js";
+import { LOCAL_ZONE, ageText, localText, spokenText, utcText } from "./time.js";
 
 /** @param {import("../javascript/objectid.js").ObjectId} id */
 export function showOne(id) {
@@ -10,8 +10,9 @@ export function showOne(id) {
     say("time-digits", hex.slice(0, 8));
     say("random-digits", hex.slice(8, 18));
     say("counter-digits", hex.slice(18));
-    say("time-value", utcText(id.seconds).slice(0, 10));
+    say("time-value", String(id.seconds));
     say("counter-value", String(parseInt(hex.slice(18), 16)));
+    say("spoken", spokenText(id.seconds));
     say("age", ageText(id.seconds));
     showRows("times", [
         ["UTC", utcText(id.seconds)],

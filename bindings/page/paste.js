@@ -1,4 +1,4 @@
-// The box that takes an id or a log, from the keyboard, the clipboard or the address.
+// The box that takes an id or a log, from the keyboard, the clipboard, a file or the address.
 import { control, element, say } from "./dom.js";
 import { showMany } from "./many.js";
 import { showOne } from "./one.js";
@@ -10,6 +10,7 @@ const INVITATION = "Hex, ObjectId('…'), {\"$oid\": …}, a URL, bytes or a UUI
 
 // A browser takes seconds to lay out megabytes in a text box, so longer texts stay out of it.
 const LONGEST_SHOWN = 50_000;
+const LARGEST_FILE_MB = 100;
 
 const box = control("text", HTMLTextAreaElement);
 
@@ -42,6 +43,23 @@ function takeLongPaste(event) {
     enter(box.value.slice(0, box.selectionStart) + text + box.value.slice(box.selectionEnd));
 }
 
+/** @param {DragEvent} event */
+function admitFile(event) {
+    if (event.dataTransfer?.types.includes("Files")) event.preventDefault();
+}
+
+/** @param {DragEvent} event */
+async function takeDroppedFile(event) {
+    const file = event.dataTransfer?.files[0];
+    if (!file) return;
+    event.preventDefault();
+    const text = file.size <= LARGEST_FILE_MB * 1e6 ? await file.text().catch(() => null) : null;
+    enter(text ?? "");
+    if (text === null) {
+        say("verdict", `Cannot read ${file.name}. Drop a file of up to ${LARGEST_FILE_MB} MB.`, true);
+    }
+}
+
 function readAddress() {
     // Unlike decodeURIComponent, this decodes a stray % without throwing.
     const query = new URLSearchParams(`text=${location.hash.slice(1).replaceAll("&", "%26")}`);
@@ -59,6 +77,8 @@ export function startPaste() {
         enter("");
         box.focus();
     });
+    window.addEventListener("dragover", admitFile);
+    window.addEventListener("drop", takeDroppedFile);
     window.addEventListener("hashchange", readAddress);
     readAddress();
 }

@@ -8,7 +8,9 @@ export const UUID_MAPPINGS =
     /** @type {const} */ (["uuid", "uuid-zeros-after", "uuid-zeros-before"]);
 
 const UUID = /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b/gi;
+const HEX_LENGTH = 24;
 const LONGEST_SPELLING = 1000;
+const NO_ID = "No id here. An id is 24 hex digits.";
 
 /**
  * @param {() => ObjectId} parse
@@ -48,16 +50,18 @@ function diagnose(text) {
     const words = text.split(/[\s"'“”‘’`()[\]{}<>,;:=/\\?&]+/);
     const best = words.reduce((a, b) => (countDigits(b) > countDigits(a) ? b : a));
     const characters = [...best.replace(/^0x/i, "")];
-    if (countDigits(best) * 2 <= characters.length) return "No id here. An id is 24 hex digits.";
+    if (countDigits(best) * 2 <= characters.length) return NO_ID;
 
     const at = characters.findIndex((character) => countDigits(character) === 0);
     const bad = characters[at];
     if (bad !== undefined) {
+        // Many a short word is mostly of the letters a to f.
+        if (characters.length <= HEX_LENGTH / 2) return NO_ID;
         const code = bad.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
         const name = /[!-~]/.test(bad) ? `“${bad}”` : `U+${code}`;
         return `Character ${at + 1} of the id, ${name}, is not a hex digit (0–9, a–f).`;
     }
-    const excess = characters.length - 24;
+    const excess = characters.length - HEX_LENGTH;
     return `This has ${counted(characters.length, "hex digit")}, and an id has 24: ` +
         `${Math.abs(excess)} too ${excess < 0 ? "few" : "many"}.`;
 }

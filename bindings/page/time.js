@@ -46,6 +46,11 @@ export function localText(time) {
 }
 
 /** @param {number} time */
+export function spokenText(time) {
+    return new Date(time * 1000).toLocaleString("en-GB", { dateStyle: "full", timeStyle: "long" });
+}
+
+/** @param {number} time */
 export function ageText(time) {
     const ahead = time - Math.floor(Date.now() / 1000);
     if (ahead === 0) return "just now";

@@ -47,6 +47,17 @@ async function pick(zone, from, to, on = page) {
     return on.textContent("#period");
 }
 
+// The seconds of processor time that the page spends on an action: a busy machine adds none.
+async function costOf(action) {
+    const session = await page.context().newCDPSession(page);
+    await session.send("Performance.enable", { timeDomain: "threadTicks" });
+    await action();
+    await page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))");
+    const { metrics } = await session.send("Performance.getMetrics");
+    await session.detach();
+    return metrics.find(({ name }) => name === "TaskDuration").value;
+}
+
 async function copyAndPaste(button) {
     await page.locator(button).press("Enter");
     await page.locator(button).getByText("Copied").waitFor();
@@ -59,6 +70,7 @@ test("the address opens an id, with its parts, times and forms", async () => {
         ["507f1f77", "bcf86cd799", "439011"]);
     assert.deepEqual(await values("times"),
         ["2012-10-17T21:13:27Z", "2012-10-17T23:13:27+02:00", "1350508407"]);
+    assert.match(await page.textContent("#spoken"), /^Wednesday,? 17 October 2012.* 23:13:27 CEST$/);
     assert.match(await page.textContent("#age"), /^\d\d years ago$/);
     assert.deepEqual(await values("forms"), [
         ID, `ObjectId('${ID}')`, `{"$oid":"${ID}"}`, "013a7092-e8d8-7bcf-a1b3-5e650e404400",
@@ -90,6 +102,7 @@ test("a bad id's fault is named", async () => {
         [ID.replace("b", "\u200bb"), /Character 9 of the id, U\+200B/],
         ["f47ac10b-58cc-4372-a567-0e02b2c3d479", /UUID, but no id maps to it/],
         ["hello", /No id here/],
+        ["a bad feeds", /No id here/],
     ];
     const shown = await answers(cases.map(([text]) => text));
     cases.forEach(([, verdict], i) => assert.match(shown[i].verdict, verdict));
@@ -111,31 +124,80 @@ test("the keyboard copies a form, with or without the Clipboard API", async () =
     await page.reload();
 });
 
-test("a log of 100,000 ids is summed up, and stays out of the document", async () => {
+test("a log of 100,000 ids is summed up at once, and stays responsive", async (context) => {
     const ids = Array.from({ length: 100_000 }, (_, i) =>
         (1_700_000_000 + ((i + 5) * 7919) % 100_000).toString(16) + ID.slice(8));
     const log = [...ids, ids[0]].map((id) => `GET /orders/${id} 200\n`).join("");
     await page.locator("#clear").press("Enter");
     await page.evaluate((text) => globalThis.navigator.clipboard.writeText(text), log);
-    await page.keyboard.press("Control+V");
+    const pasting = await costOf(() => page.keyboard.press("Control+V"));
     assert.equal(await page.textContent("#verdict"), "Found 100,000 ids, not counting 1 repeat.");
-    assert.deepEqual(await values("extremes"), [
-        "6553f100bcf86cd799439011 2023-11-14T22:13:20Z",
-        "6555779fbcf86cd799439011 2023-11-16T01:59:59Z",
-    ]);
+    assert.deepEqual(await values("extremes"), ["6553f100bcf86cd799439011", "6555779fbcf86cd799439011"]);
+    assert.deepEqual(await page.locator("#extremes small").allTextContents(),
+        ["2023-11-14T22:13:20Z", "2023-11-16T01:59:59Z"]);
     const bars = await page.locator("#timeline div").evaluateAll((all) => all.map((bar) => bar.title));
     assert.equal(bars[0], "1,000 ids from 2023-11-14T22:00:00Z");
     assert.equal(bars.reduce((sum, bar) => sum + parseInt(bar.replace(",", "")), 0), 100_000);
     assert.equal(await page.inputValue("#text"), "");
     assert.ok(await page.locator("*").count() < 500);
 
-    await page.locator("#next").press("Enter");
+    const paging = await costOf(() => page.locator("#next").press("Enter"));
     assert.equal(await page.locator("#list button").first().textContent(), ids[20]);
-    await page.selectOption("#order", "newest");
+    const sorting = await costOf(() => page.selectOption("#order", "newest"));
     await page.locator("#list button").first().press("Enter");
     assert.equal((await values("forms"))[0], "6555779fbcf86cd799439011");
     await copyAndPaste("#copy-found");
     assert.equal(await page.textContent("#verdict"), "Found 100,000 ids.");
+
+    const costs = `seconds to paste ${pasting}, to turn a page ${paging}, to sort ${sorting}`;
+    context.diagnostic(costs);
+    assert.ok(pasting > 0 && pasting < 2 && paging < 0.25 && sorting < 1, costs);
+});
+
+test("a dropped file is read, unless it is too large", async () => {
+    const drop = (text, copies) => page.locator("h1").evaluate((heading, [part, length]) => {
+        const dataTransfer = new globalThis.DataTransfer();
+        dataTransfer.items.add(new File(Array(length).fill(new Blob([part])), "<b>app.log"));
+        heading.dispatchEvent(new globalThis.DragEvent("drop", { dataTransfer, bubbles: true }));
+    }, [text, copies]);
+    await drop(`${ID}\n`, 3);
+    await page.getByText("Found 1 id, not counting 2 repeats.").waitFor();
+    await drop(" ".repeat(100_000), 1001);
+    assert.match(await page.textContent("#verdict"), /^Cannot read <b>app.log.* 100 MB/);
+});
+
+test("Tab reaches every control, and shows where it is", async () => {
+    await answers([`${ID} ${bound("2024-01-01")}`]);
+    await page.locator("#list button").first().press("Enter");
+    const controls = page.locator(":is(button, input, select, textarea):visible");
+    const unreached = new Set(Array(await controls.count()).keys());
+    await controls.first().focus();
+    // A date or a time takes several presses.
+    for (let presses = 0; unreached.size > 0 && presses < 100; presses++) {
+        unreached.delete(await controls.evaluateAll((all) => all.findIndex((control) =>
+            control.matches(":focus") && globalThis.getComputedStyle(control).outlineStyle !== "none")));
+        await page.keyboard.press("Tab");
+    }
+    assert.deepEqual([...unreached], []);
+});
+
+test("it follows light and dark, with all text in good contrast", async () => {
+    const luminance = (colour) => colour.match(/\d+/g).slice(0, 3)
+        .map((level) => ((level / 255 + 0.055) / 1.055) ** 2.4)
+        .reduce((sum, level, i) => sum + level * [0.2126, 0.7152, 0.0722][i], 0);
+    const colours = (selector, property) => page.locator(selector).evaluateAll((all, name) =>
+        all.map((each) => globalThis.getComputedStyle(each)[name]), property);
+
+    await answers(["hello"]);
+    for (const colorScheme of ["dark", "light"]) {
+        await page.emulateMedia({ colorScheme });
+        const [paper] = (await colours(".card", "backgroundColor")).map(luminance);
+        assert.equal(paper < 0.5, colorScheme === "dark");
+        for (const colour of new Set(await colours(".card :not(.primary, option)", "color"))) {
+            const ratio = (luminance(colour) + 0.05) / (paper + 0.05);
+            assert.ok(Math.max(ratio, 1 / ratio) >= 4.5, `${colour} in ${colorScheme}`);
+        }
+    }
 });
 
 test("dates give the queries of oid range", async () => {
