@@ -8,6 +8,8 @@ oid - make, read and find MongoDB ObjectIds
 
 *oid* _COMMAND_ [_OPTION_]... [_ARGUMENT_]...
 
+*oid* [_OPTION_]... _ID_...
+
 *oid* *--help* | *--version*
 
 # DESCRIPTION
@@ -16,6 +18,8 @@ An ObjectId is 12 bytes, written as 24 hex digits: 4 of Unix seconds, 5 that are
 random for each process, and 3 of a counter. *oid* makes and reads them, finds
 them in text, audits and converts them in MongoDB's exports and dumps, and keeps
 collections by MongoDB's rules for \_id.
+
+With ids in place of a command, it runs *oid inspect*, and takes its options.
 
 Results go to stdout and messages to stderr.
 

@@ -5,6 +5,7 @@ add_library(oid_base STATIC
     failure.c
     id_set.c
     names.c
+    quote.c
     timeline.c
     utf8.c
     uuid_text.c

@@ -113,7 +113,7 @@ bool calendar_parse_offset(int64_t *seconds, struct span text)
     return text.length == 0 && hours < 24 && minutes < 60;
 }
 
-static bool take_date(struct civil_time *time, struct span *text)
+static bool take_date(struct civil_time *time, bool *is_month, struct span *text)
 {
     if (text->length > 8 && text->data[8] == 'T' && span_run(*text, ascii_is_digit) == 8) {
         return take_digits(&time->year, text, 4, 4) && take_digits(&time->month, text, 2, 2) &&
@@ -131,8 +131,8 @@ static bool take_date(struct civil_time *time, struct span *text)
     const char *separator = span_starts_with(*text, "/") ? "/" : "-";
     if (!span_drop_prefix(text, separator) || !take_digits(&time->month, text, 1, 2))
         return false;
-    return text->length == 0 ||
-           (span_drop_prefix(text, separator) && take_digits(&time->day, text, 1, 2));
+    *is_month = text->length == 0;
+    return *is_month || (span_drop_prefix(text, separator) && take_digits(&time->day, text, 1, 2));
 }
 
 static bool take_clock(struct civil_time *time, int32_t *nanoseconds, struct span *text)
@@ -160,7 +160,8 @@ const char *calendar_parse(struct date_time *result, struct span text)
 {
     struct civil_time time = {.day = 1};
     *result = (struct date_time){0};
-    if (!take_date(&time, &text))
+    bool is_month = false;
+    if (!take_date(&time, &is_month, &text))
         return "write the date as YYYY-MM-DD";
 
     result->has_time = span_drop_prefix(&text, "T") || span_drop_prefix(&text, "t") ||
@@ -174,7 +175,9 @@ const char *calendar_parse(struct date_time *result, struct span text)
         return "only Z or an offset such as +02:00 may follow the time";
 
     const char *fault = calendar_fault(&time);
-    if (!fault)
-        result->seconds = calendar_to_seconds(&time) - offset;
-    return fault;
+    if (fault)
+        return fault;
+    result->seconds = calendar_to_seconds(&time) - offset;
+    result->days = is_month ? days_in_month(time.year, time.month) : 1;
+    return NULL;
 }

@@ -32,6 +32,7 @@ struct utc_text calendar_utc_text(int64_t seconds);
 struct date_time {
     int64_t seconds; /* in UTC if there is an offset, and otherwise as the wall clock reads */
     int32_t nanoseconds;
+    int days; /* in the date: 1, or all of the month if it names no day */
     bool has_time;
     bool has_offset;
 };

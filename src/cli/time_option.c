@@ -74,27 +74,61 @@ static const char *read_ago(int64_t *seconds, struct span text)
     return "write a whole number and one of s, m, h, d and w, as in '7d ago'";
 }
 
-static const char *read_date(int64_t *seconds, struct span text)
+/* A day starts at its first moment, even where the clocks skip midnight or show it twice. */
+static int64_t day_start(int64_t wall_midnight)
 {
+    int64_t moments[2];
+    zone_moments(moments, wall_midnight);
+    return moments[0];
+}
+
+/* The zone's date is the last one that has begun, and at most a day from UTC's. */
+static int64_t wall_midnight_today(void)
+{
+    int64_t now = (int64_t)time(NULL);
+    int64_t midnight = now - now % SECONDS_PER_DAY + SECONDS_PER_DAY;
+    while (day_start(midnight) > now)
+        midnight -= SECONDS_PER_DAY;
+    return midnight;
+}
+
+/* `advice` is the answer to a text that is nothing like a date. */
+static const char *read_calendar(struct date_time *date, struct span text, const char *advice)
+{
+    bool is_yesterday = span_is_any_case(text, "yesterday");
+    if (is_yesterday || span_is_any_case(text, "today")) {
+        int64_t midnight = wall_midnight_today() - (is_yesterday ? SECONDS_PER_DAY : 0);
+        *date = (struct date_time){.seconds = midnight, .days = 1};
+        return NULL;
+    }
     size_t lead = span_run(text, ascii_is_digit);
     if (lead == 0 && !span_starts_with(text, "+"))
-        return "write a date as YYYY-MM-DD, or give Unix seconds, now, or a span such as '7d ago'";
+        return advice;
     if (lead > 0 && lead <= 2 && lead < text.length && strchr("/.-", text.data[lead]))
         return "the order of day and month is ambiguous; write the date as YYYY-MM-DD";
+    return calendar_parse(date, text);
+}
 
+static const char *read_date(int64_t *seconds, struct span text)
+{
     struct date_time date;
-    const char *fault = calendar_parse(&date, text);
+    const char *fault = read_calendar(&date, text,
+                                      "write a date as YYYY-MM-DD, or give Unix seconds, now, "
+                                      "today, yesterday, or a span such as '7d ago'");
     if (fault)
         return fault;
     *seconds = date.seconds;
     if (date.has_offset)
         return NULL;
+    if (!date.has_time) {
+        *seconds = day_start(date.seconds);
+        return NULL;
+    }
 
-    /* A day starts at its first moment, even where the clocks change at midnight. */
     int64_t moments[2];
     int count = zone_moments(moments, date.seconds);
     *seconds = moments[0];
-    if (count == 1 || !date.has_time)
+    if (count == 1)
         return NULL;
     return count == 0 ? "the zone's clocks skip that time; add an offset such as +01:00"
                       : "it is ambiguous, as the zone's clocks show it twice; add an offset such "
@@ -113,6 +147,26 @@ static const char *read_time(int64_t *seconds, struct span text)
     if (span_starts_with(text, "@") || span_starts_with(text, "-") || is_number(text))
         return read_unix(seconds, text);
     return read_date(seconds, text);
+}
+
+static const char *read_period(struct period *period, struct span text)
+{
+    static const char advice[] = "give a day as YYYY-MM-DD, a month as YYYY-MM, today or "
+                                 "yesterday; for any other period, use --from and --to";
+    text = span_trim(text);
+    if (is_number(text) || span_drop_suffix(&text, "ago"))
+        return advice;
+    struct date_time date;
+    const char *fault = read_calendar(&date, text, advice);
+    if (fault)
+        return fault;
+    if (date.has_time)
+        return advice;
+
+    *period = (struct period){date.seconds, date.seconds + date.days * SECONDS_PER_DAY};
+    if (!date.has_offset)
+        *period = (struct period){day_start(period->start), day_start(period->end)};
+    return period->end <= 0 || period->start > OBJECTID_MAX_SECONDS ? OUT_OF_RANGE : NULL;
 }
 
 int64_t time_option(const struct call *call, int option, int64_t otherwise)
@@ -138,5 +192,18 @@ struct period period_options(const struct call *call, int start_option, int end_
         die("--%s (%s) is after --%s (%s); swap them", call->command->options[start_option].name,
             calendar_utc_text(period.start).text, call->command->options[end_option].name,
             calendar_utc_text(period.end).text);
+    return period;
+}
+
+struct period period_argument(const char *text)
+{
+    struct period period;
+    const char *fault = read_period(&period, span_of(text));
+    if (fault)
+        die("'%s': %s", utf8_excerpt(span_of(text)).text, fault);
+    if (period.start < 0)
+        period.start = 0;
+    if (period.end > OBJECTID_MAX_SECONDS)
+        period.end = OBJECTID_MAX_SECONDS + 1;
     return period;
 }

@@ -1,4 +1,4 @@
-/* Options whose value is a TIME. */
+/* Options whose value is a TIME, and arguments that are a PERIOD. */
 #ifndef CLI_TIME_OPTION_H
 #define CLI_TIME_OPTION_H
 
@@ -6,8 +6,9 @@
 
 #define TIME_HELP                                                                                  \
     "TIME is an ISO 8601 date or time (2024-03, 2024-03-05, 2024-03-05T14:30+01:00),\n"            \
-    "Unix seconds (9 or 10 digits, or any after @), now, or a span such as '7d ago'\n"             \
-    "(s, m, h, d, w). With no offset it is UTC, unless --zone is given.\n"
+    "Unix seconds (9 or 10 digits, or any after @), now, a span such as '7d ago'\n"                \
+    "(s, m, h, d, w), or today or yesterday, for the start of that day. With no\n"                 \
+    "offset it is UTC, unless --zone is given.\n"
 
 #define ZONE_OPTION                                                                                \
     {                                                                                              \
@@ -27,5 +28,9 @@ struct period {
 /* Returns the period between two options, either of which may be missing. Exits on a bad TIME, or
  * if the start is after the end. */
 struct period period_options(const struct call *call, int start_option, int end_option);
+
+/* Returns as much of a day or a month as ids can hold. Call zone_select first. Exits if the text is
+ * neither, or if they can hold none of it. */
+struct period period_argument(const char *text);
 
 #endif

@@ -132,6 +132,27 @@ END
     done <"$ROOT/tests/data/spellings.tsv"
 }
 
+@test "ids with no command are inspected, in every spelling" {
+    checked=0
+    while IFS=$'\t' read -r expected text _; do
+        [[ $expected =~ ^[0-9a-f]{24}$ ]] || continue
+        prints "$(oid inspect --json "$expected")" oid "$text" --json
+        checked=$((checked + 1))
+    done < <(awk -F'\t' '{print $2 "\t" $1}' "$ROOT/tests/data/spellings.tsv")
+    ((checked > 30))
+}
+
+@test "ids with no command take the options of inspect, before or after" {
+    prints "$(oid inspect "$ID" "$OTHER")" oid "$ID" "$OTHER"
+    expected=$(oid inspect --json --legacy --zone -05:00 "$ID" "$OTHER")
+    prints "$expected" oid -j --legacy --zone -05:00 "$ID" "$OTHER"
+    prints "$expected" oid "$ID" -z -05:00 "$OTHER" --leg --json
+    fails 2 "unknown option '--nope'; see 'oid inspect --help'" oid "$ID" --nope
+    fails 1 "'${ID:1}' has 23" oid "${ID:1}"
+    fails 1 "more than one ObjectId" oid "$ID,$OTHER"
+    prints "$(oid --help)" oid --help "$ID"
+}
+
 @test "check: strict, with cause and position" {
     prints "" oid check "$ID" "${ID^^}"
     fails 1 "needs 24 hex digits, but 'xyz' has 3 characters" oid check xyz

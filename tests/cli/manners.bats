@@ -24,7 +24,10 @@ set -o pipefail
 
 @test "a wrong call is exit 2, with the cure" {
     fails 2 "unknown command 'nwe'" oid nwe
-    fails 2 "try 'oid inspect $ID'" oid "$ID"
+    fails 2 "oid: unknown command 'tiem'; see 'oid --help'" oid tiem "$ID"
+    fails 2 "oid: unknown option '--unix'; see 'oid --help'" oid --unix time "$ID"
+    fails 2 "oid: unknown option '--json'; see 'oid --help'" oid --json
+    fails 2 "oid: unknown command ''" oid ''
     fails 2 "unknown option '--nope'; see 'oid new --help'" oid new --nope
     fails 2 "unknown option '-x'" oid new -x
     fails 2 "--count needs a value" oid new -n

@@ -22,6 +22,39 @@ make_log() {
     cmp <(oid scan --annotate log | sed -E 's/ \[[0-9TZ:-]{20}\]//g') log
 }
 
+@test "--json gives each id's time and line, of the ids that the other options take" {
+    make_log
+    first='{"id":"'$ID'","time":"2012-10-17T21:13:27Z","line":1}'
+    second='{"id":"'$OTHER'","time":"2021-10-05T21:20:51Z","line":3}'
+    prints "$(rows "$first" "$second" "${first/:1\}/:3\}}")" oid scan --json log
+    prints "$(rows "$first" "$second")" oid scan -jnu log
+    prints "${second/21:20:51Z/23:20:51+02:00}" oid scan -j --since 2020-01 -z Europe/Paris log
+    prints "${second%\}}"',"file":"stdin"}' oid scan -jH --since 2020-01 <log
+    fails 1 "" oid scan --json --since today log
+    same "$output" ""
+    for option in --count --annotate --histogram; do
+        fails 2 "--json and $option do not go together" oid scan --json "$option" log
+    done
+    answers_while_waiting "see $ID" "$first" oid scan --json
+}
+
+@test "--json counts lines as -n does, and afresh in each file" {
+    python3 "$ROOT/bench/make-log.py" 5000 >log
+    gzip -k log
+    cmp <(oid scan -jH log log.gz | jq -r '"\(.file):\(.line):\(.id)"') <(oid scan -nH log log.gz)
+}
+
+@test "--json keeps any file's name valid JSON" {
+    names=('a"b\c' $'line\nbreak\e[0m\x7f' 'é😀' $'bad\xff')
+    for name in "${names[@]}"; do
+        echo "$ID" >"$name"
+    done
+    oid scan --json -H "${names[@]}" >found
+    python3 -c 'import json
+names = [json.loads(line.decode())["file"] for line in open("found", "rb")]
+assert names == ["a\"b\\c", "line\nbreak\x1b[0m\x7f", "\xe9\U0001f600", "bad\ufffd"], names'
+}
+
 @test "an id that straddles two reads is found" {
     prints "$ID" oid scan < <(printf 'x %s' "${ID:0:9}" && sleep 0.2 && printf %s "${ID:9}")
     fails 1 "" oid scan < <(printf %s "$ID" && sleep 0.2 && printf 0)

@@ -88,6 +88,13 @@ rows() {
     printf '%s\n' "$@"
 }
 
+# wait_out_midnight ZONE: leaves a test some seconds in which the date stays the same.
+wait_out_midnight() {
+    while [[ $(TZ=$1 date +%T) == 23:59:5? ]]; do
+        sleep 1
+    done
+}
+
 skip_if_sanitized() {
     [[ -z ${SANITIZED:-} ]] || skip "a sanitizer changes the use of memory"
 }

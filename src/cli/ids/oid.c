@@ -12,8 +12,9 @@ static const struct command_entry entries[] = {ID_COMMANDS(COMMAND_LINKED)
 
 static void print_help(void)
 {
-    output_string("Usage: oid COMMAND [OPTION]... [ARGUMENT]...\n\n"
-                  "Make, read and find MongoDB ObjectIds.\n\n"
+    output_string("Usage: oid COMMAND [OPTION]... [ARGUMENT]...\n"
+                  "   or: oid [OPTION]... ID...\n\n"
+                  "Make, read and find MongoDB ObjectIds. With no command, inspect the IDs.\n\n"
                   "Commands:\n");
     for (size_t i = 0; i < COUNT_OF(entries); i++)
         output_format("  %-9s %s\n", entries[i].name, entries[i].summary);
@@ -22,7 +23,7 @@ static void print_help(void)
                   "  -V, --version  show the version, and the vector kernel in use\n\n"
                   "Examples:\n"
                   "  oid new\n"
-                  "  oid inspect 507f1f77bcf86cd799439011\n"
+                  "  oid 507f1f77bcf86cd799439011\n"
                   "  oid scan mongod.log | oid time\n\n"
                   "See also: man oid\n");
 }
@@ -49,11 +50,31 @@ static bool needs_documents(const struct command_entry *entry, char *const *word
     return !entry->command || (entry->command == &command_range && range_may_balance(words));
 }
 
+/* Half an id counts too: it is no command, and inspect can say what is wrong with it. */
+static bool resembles_id(struct span word)
+{
+    for (size_t at = 0; at < word.length; at++) {
+        if (span_run(span_after(word, at), ascii_is_hex) >= OBJECTID_HEX_LENGTH / 2)
+            return true;
+    }
+    objectid_t id;
+    return objectid_extract(&id, word.data, word.length) != OBJECTID_ERROR_NOT_FOUND;
+}
+
+/* Options may come before the first id, unless they were meant for a command among them. */
+static bool asks_to_inspect(char *const *words)
+{
+    if (**words != '-')
+        return resembles_id(span_of(*words));
+    for (; *words && !find_entry(span_of(*words)); words++) {
+        if (**words != '-' && resembles_id(span_of(*words)))
+            return true;
+    }
+    return false;
+}
+
 static _Noreturn void reject_command(struct span word)
 {
-    objectid_t id;
-    if (objectid_parse(&id, word.data, word.length, NULL) == OBJECTID_OK)
-        die("a command comes first; try 'oid inspect %s'", word.data);
     die("unknown %s '%s'; see 'oid --help'", span_starts_with(word, "-") ? "option" : "command",
         utf8_excerpt(word).text);
 }
@@ -78,6 +99,8 @@ int main(int argc, char **argv)
         print_help();
     else if (span_is(word, "--version") || span_is(word, "-V"))
         print_version();
+    else if (asks_to_inspect(argv + 1))
+        return (int)run_command(&command_inspect, argc, argv);
     else
         reject_command(word);
     output_flush();

@@ -38,11 +38,21 @@ bool range_may_balance(char *const *words)
     return false;
 }
 
+static struct period period_of(const struct call *call)
+{
+    if (call->argument_count == 0)
+        return period_options(call, RANGE_FROM, RANGE_TO);
+    if (call->options[RANGE_FROM] || call->options[RANGE_TO])
+        die("a PERIOD and --%s do not go together; drop one",
+            call->options[RANGE_FROM] ? "from" : "to");
+    return period_argument(call->arguments[0]);
+}
+
 struct ranges range_options(const struct call *call)
 {
     zone_select(call->options[RANGE_ZONE]);
-    struct ranges ranges = {.period = period_options(call, RANGE_FROM, RANGE_TO),
-                            .is_endless = !call->options[RANGE_TO]};
+    struct ranges ranges = {.period = period_of(call)};
+    ranges.is_endless = ranges.period.end > OBJECTID_MAX_SECONDS;
     ranges.syntax = &syntaxes[choice_option(call, RANGE_FORMAT, syntax_names)];
     uint64_t parts = number_option(call, RANGE_SPLIT, 1, 1);
     if (parts > UINT32_MAX)
@@ -91,11 +101,14 @@ static enum exit_status run(const struct call *call)
 
 const struct command command_range = {
     .name = "range",
-    .usage = "",
+    .usage = "[PERIOD]",
+    .most_arguments = 1,
     .description =
         "Print the bounds of the ids made in a period, as FIRST<tab>END. An id is in the\n"
-        "range if FIRST <= id < END. Without --to, the range has no end: hex shows the\n"
-        "greatest id, and --split shares out the time until now.\n\n"
+        "range if FIRST <= id < END. A PERIOD is a whole day or month, in UTC or --zone:\n"
+        "2024-03-05, 2024-03, today or yesterday. For any other, give --from and --to.\n"
+        "With no PERIOD and no --to, the range has no end: hex shows the greatest id, and\n"
+        "--split shares out the time until now.\n\n"
         "With --balance, --split shares out the documents of one collection instead. The\n"
         "SOURCE is an export, a dump, a file of 'oid insert' or a mongodb:// URI. An _id\n"
         "that is not an ObjectId falls in no range, and stderr counts those.\n\n" TIME_HELP,
@@ -114,7 +127,9 @@ const struct command command_range = {
             [RANGE_MEMORY] = {"memory", 0, "SIZE",
                               "beyond this, ids are sorted in TMPDIR; else 1G"},
         },
-    .examples = "  oid range --from 2024-03 --to 2024-04\n"
+    .examples = "  oid range 2024-03\n"
+                "  oid range yesterday --zone Europe/Paris --format mongo\n"
+                "  oid range --from 2024-03 --to 2024-06\n"
                 "  oid range --from '7d ago' --format shell\n"
                 "  oid range --from 2020-01-01 --split 8 --format mongo\n"
                 "  oid range --split 8 --balance dump --collection orders\n",

@@ -1,14 +1,15 @@
 #include "base/id_set.h"
+#include "base/quote.h"
 #include "base/utf8.h"
 #include "cli/chart.h"
 #include "cli/commands.h"
 #include "cli/ids/forms.h"
+#include "cli/ids/id_input.h"
 #include "cli/time_option.h"
 #include "cli/zone.h"
-#include "cli/ids/id_input.h"
 #include "io/foreign.h"
 
-enum { COUNT, UNIQUE, SINCE, UNTIL, ANNOTATE, HISTOGRAM, LINE_NUMBER, WITH_FILENAME, ZONE };
+enum { COUNT, UNIQUE, SINCE, UNTIL, ANNOTATE, HISTOGRAM, LINE_NUMBER, WITH_FILENAME, JSON, ZONE };
 
 struct batch {
     objectid_t ids[ID_BATCH];
@@ -27,6 +28,7 @@ struct scan {
     objectid_scanner_t scanner;
     uint64_t line; /* at the start of the window */
     bool nul_matters;
+    struct buffer json_file; /* the field that names it, or nothing */
 };
 
 static struct timeline timeline;
@@ -60,7 +62,7 @@ static void pass_text(struct scan *scan, uint64_t offset)
     struct span text = {scan->input.window.data, (size_t)(offset - scan->input.offset)};
     if (scan->options[ANNOTATE])
         output_span(text);
-    if (scan->options[LINE_NUMBER]) {
+    if (scan->options[LINE_NUMBER] || scan->options[JSON]) {
         for (const char *at = text.data; (at = memchr(at, '\n', (size_t)(span_end(text) - at)));
              at++)
             scan->line++;
@@ -76,9 +78,34 @@ static void output_filename(const struct scan *scan)
     }
 }
 
+static void prepare_json_file(struct scan *scan)
+{
+    scan->json_file.length = 0;
+    buffer_format(&scan->json_file, ",\"file\":");
+    quote_add(&scan->json_file, span_of(scan->input.name), '"');
+    if (scan->json_file.failed)
+        die("out of memory");
+}
+
+static void output_json(const struct scan *scan, const objectid_t *id)
+{
+    output_string("{\"id\":\"");
+    output_string(hex_text(id).text);
+    output_string("\",\"time\":\"");
+    output_time(objectid_timestamp(id));
+    output_string("\",\"line\":");
+    output_number(scan->line);
+    output_span(buffer_span(&scan->json_file));
+    output_string("}\n");
+}
+
 static void output_in_place(struct scan *scan, const objectid_t *id, uint64_t offset)
 {
     pass_text(scan, offset + OBJECTID_HEX_LENGTH);
+    if (scan->options[JSON]) {
+        output_json(scan, id);
+        return;
+    }
     if (scan->options[ANNOTATE]) {
         output_string(" [");
         output_time(objectid_timestamp(id));
@@ -104,7 +131,8 @@ static void report(struct scan *scan, const struct batch *batch)
             if (!timeline_add(&timeline, objectid_timestamp(&batch->ids[i])))
                 die("out of memory");
         }
-    } else if (options[ANNOTATE] || options[LINE_NUMBER] || options[WITH_FILENAME]) {
+    } else if (options[ANNOTATE] || options[LINE_NUMBER] || options[WITH_FILENAME] ||
+               options[JSON]) {
         for (size_t i = 0; i < batch->count; i++)
             output_in_place(scan, &batch->ids[i], batch->offsets[i]);
     } else {
@@ -159,6 +187,8 @@ static bool scan_file(struct scan *scan, const char *path, struct failure *failu
     scan->scanner = (objectid_scanner_t)OBJECTID_SCANNER_INIT;
     scan->line = 1;
     scan->nul_matters = true;
+    if (scan->options[JSON] && scan->options[WITH_FILENAME])
+        prepare_json_file(scan);
 
     uint64_t total_before = scan->total;
     enum step step = read_start(&scan->input, failure);
@@ -178,9 +208,11 @@ static bool scan_file(struct scan *scan, const char *path, struct failure *failu
 static void check_options(const struct call *call)
 {
     static const int conflicts[][2] = {
-        {COUNT, ANNOTATE},          {COUNT, HISTOGRAM},        {ANNOTATE, HISTOGRAM},
-        {ANNOTATE, LINE_NUMBER},    {ANNOTATE, WITH_FILENAME}, {HISTOGRAM, LINE_NUMBER},
-        {HISTOGRAM, WITH_FILENAME},
+        {COUNT, ANNOTATE},          {COUNT, HISTOGRAM},
+        {ANNOTATE, HISTOGRAM},      {ANNOTATE, LINE_NUMBER},
+        {ANNOTATE, WITH_FILENAME},  {HISTOGRAM, LINE_NUMBER},
+        {HISTOGRAM, WITH_FILENAME}, {JSON, COUNT},
+        {JSON, ANNOTATE},           {JSON, HISTOGRAM},
     };
     for (size_t i = 0; i < COUNT_OF(conflicts); i++)
         forbid_together(call, conflicts[i][0], conflicts[i][1]);
@@ -201,6 +233,7 @@ static enum exit_status run(const struct call *call)
         }
     }
     id_set_free(&scan.seen);
+    buffer_free(&scan.json_file);
     /* A total of part of the input would pass for that of all. */
     if (failed)
         return EXIT_TROUBLE;
@@ -223,7 +256,9 @@ const struct command command_scan = {
     .description =
         "Print every id in the text, in lower case, one a line. An id is a run of exactly\n"
         "24 hex digits with no letter or digit on either side. A FILE may be gzipped.\n"
-        "With no FILE, or with -, read stdin. Exit with 1 if there is no id.\n\n" TIME_HELP,
+        "With no FILE, or with -, read stdin. Exit with 1 if there is no id.\n\n"
+        "--json prints each id with its time and line, and with -H its file. It takes\n"
+        "the same ids, and does not go with --count, --annotate or --histogram.\n\n" TIME_HELP,
     .options =
         {
             [COUNT] = {"count", 'c', NULL, "print only how many there are; with -H, per file"},
@@ -234,10 +269,12 @@ const struct command command_scan = {
             [HISTOGRAM] = {"histogram", 0, NULL, "draw the ids over time, in UTC"},
             [LINE_NUMBER] = {"line-number", 'n', NULL, "put the line's number before each id"},
             [WITH_FILENAME] = {"with-filename", 'H', NULL, "put the file's name before each id"},
+            [JSON] = {"json", 'j', NULL, "print a line of JSON for each id"},
             [ZONE] = ZONE_OPTION,
         },
     .examples = "  oid scan mongod.log\n"
                 "  oid scan --unique --since 2022-01 mongod.log\n"
+                "  oid scan --json -H mongod.log\n"
                 "  tail mongod.log | oid scan --annotate\n",
     .run = run,
 };
