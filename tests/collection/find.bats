@@ -28,6 +28,18 @@ scrambled() {
     done
 }
 
+@test "find and delete take today and yesterday, in the zone" {
+    zone=Pacific/Kiritimati
+    wait_out_midnight "$zone"
+    midnight=$(TZ=$zone date -d 00:00 +%s)
+    for before in 86401 86400 1 0; do
+        echo "{_id: $(oid new --at $((midnight - before)) --format shell)}"
+    done | oid insert days --db days.db --quiet
+    prints 1 oid find days --db days.db --count --since today --zone "$zone"
+    prints 2 oid find days --db days.db --count --since yesterday --until today --zone "$zone"
+    prints '{"deletedCount":1}' oid delete days --db days.db --many --until yesterday --zone "$zone"
+}
+
 @test "equal and missing ids keep their order, in either direction" {
     rows '{_id: 1, n: 1}' '{n: 2}' '{_id: "a\u0000", n: 3}' '{_id: 1.0, n: 4}' '{_id: null, n: 5}' \
         '{_id: "a", n: 6}' '{n: 7}' '{_id: "ab", n: 8}' >c.json

@@ -82,6 +82,8 @@ def test_only_the_period_is_shared_out():
     ids = [id_at(n, 0) for n in range(100)]
     same(shares(ids, dump(ids), 4, "--from", START + 10, "--to", START + 30),
          ([5] * 4, (str(ids[10]), str(ids[30])), ""))
+    hourly = [id_at(3600 * n, 0) for n in range(48)]
+    same(shares(hourly, dump(hourly), 4, "2023-11-15")[0], [6] * 4)
 
 
 def test_too_few_ids_still_give_all_ranges_and_a_warning():
