@@ -1,7 +1,7 @@
 # Nothing installed holds the prefix, so the whole of it can be moved.
 include(CMakePackageConfigHelpers)
 
-install(FILES include/objectid.h TYPE INCLUDE)
+install(FILES include/objectid.h include/objectid.hpp include/objectid_bson.h TYPE INCLUDE)
 install(TARGETS objectid objectid_static EXPORT objectid)
 if(TARGET objectid_sqlite)
   install(FILES extensions/sqlite/objectid_sqlite.h TYPE INCLUDE)

@@ -17,6 +17,7 @@
 #include <stdint.h>
 
 #define OBJECTID_VERSION "1.0.0"
+#define OBJECTID_VERSION_NUMBER 10000 /* for #if: major * 10000 + minor * 100 + patch */
 
 #if defined(OBJECTID_BUILDING_SHARED) && defined(_WIN32)
 #define OBJECTID_API __declspec(dllexport)

@@ -14,7 +14,8 @@ cc program.c $(pkg-config --cflags --libs objectid)
 
 An *objectid_t* is the 12 bytes of an id. The library needs no set-up, may be
 called from any thread, and never prints or aborts. The header has each
-function's contract.
+function's contract. *objectid.hpp* adds operators, streams and a literal for
+C++, and *objectid_bson.h* passes ids to and from libbson.
 
 *objectid_new*, *objectid_new_many*, *objectid_new_at*
 	Make ids. A process never gets one twice, and a forked child draws its own

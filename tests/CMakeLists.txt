@@ -172,6 +172,7 @@ endif()
 # ---- Suites that build for themselves or load into another program, and so use no sanitizer
 
 bats_suites(standalone core/mutants support/helpers packages/packages)
+bats_suites(standalone headers/headers)
 python_suite(standalone peers/test_peers)
 if(TARGET oid-documents)
   add_library(inject MODULE faults/inject.c)

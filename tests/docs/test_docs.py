@@ -2,8 +2,9 @@
 
 A `console` block is commands, after `$ `, and their output. A page's blocks run in one shell, in a
 copy of the samples, beside examples/. A line of `...` stands for any lines. After `<!-- varies
--->`, digits may differ. A `c` block is saved as example.c for the commands that follow. /usr/local
-stands for a fresh install, and `<!-- needs SERVER -->` starts a server for the page.
+-->`, digits may differ. A `c` or `cpp` block is saved as example.c or example.cpp for the commands
+that follow. /usr/local stands for a fresh install, and `<!-- needs SERVER -->` starts a server for
+the page.
 
 Every command of a pipe must exit with 0, unless the page shows why not:
 - 1 or 2 goes with an error message in the output, such as `oid find: ...` or `ERROR: ...`;
@@ -23,7 +24,7 @@ import mongodb
 import postgresql
 import tap
 
-BLOCK = re.compile(r"(<!-- varies -->\n)?^```(console|c)\n(.*?)^```", re.M | re.S)
+BLOCK = re.compile(r"(<!-- varies -->\n)?^```(console|c|cpp)\n(.*?)^```", re.M | re.S)
 COMMAND = re.compile(r"^\$ (.*\n(?:(?:>|    (?<=[\\|]\n    )).*\n)*)", re.M)
 MARK = "\x1e"
 # Prints the statuses of the last pipe between marks, and keeps $? for the next command.
@@ -35,8 +36,8 @@ CLOSED_PIPE = 128 + signal.SIGPIPE
 
 def steps_of(page):
     for varies, language, body in BLOCK.findall(page.read_text()):
-        if language == "c":
-            yield f"cat > example.c <<'END'\n{body}END\n", "", False
+        if language != "console":
+            yield f"cat > example.{language} <<'END'\n{body}END\n", "", False
             continue
         parts = COMMAND.split(body)[1:]
         for command, output in zip(parts[::2], parts[1::2]):

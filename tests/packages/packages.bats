@@ -25,6 +25,7 @@ tools_work() {
     prints 44 jq '.collections[0].documents' <<<"$output"
     prints "2012-10-17 21:13:27" sqlite3 :memory: ".load $1/lib/sqlite3/objectid" \
         "SELECT objectid_time('$ID')"
+    ls "$1"/include/{objectid.h,objectid.hpp,objectid_bson.h}
     ls "$1"/share/{man/man1/oid.1,man/man3/objectid.3,bash-completion/completions/oid} \
         "$1"/share/{zsh/site-functions/_oid,fish/vendor_completions.d/oid.fish}
 }
@@ -34,6 +35,7 @@ consumer_works() {
     cmake --build tree
     prints 1350508407 tree/shared
     prints 1350508407 tree/static
+    prints "$ID" tree/cpp
 }
 
 # The functions that the header declares.

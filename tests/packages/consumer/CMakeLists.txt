@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(consumer C)
+project(consumer C CXX)
 
 if(REPOSITORY)
   include(FetchContent)
@@ -13,3 +13,14 @@ add_executable(shared main.c)
 target_link_libraries(shared PRIVATE objectid::objectid)
 add_executable(static main.c)
 target_link_libraries(static PRIVATE objectid::static)
+
+add_executable(cpp main.cpp)
+target_compile_features(cpp PRIVATE cxx_std_17)
+target_link_libraries(cpp PRIVATE objectid::objectid)
+
+find_package(PkgConfig REQUIRED)
+pkg_search_module(BSON IMPORTED_TARGET libbson-1.0 bson2)
+if(BSON_FOUND)
+  add_executable(with_bson ../../headers/with_bson.c)
+  target_link_libraries(with_bson PRIVATE objectid::objectid PkgConfig::BSON)
+endif()
