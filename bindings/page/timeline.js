@@ -41,6 +41,8 @@ export function showTimeline(times, oldest, newest) {
     element("timeline").setAttribute("aria-label",
         `The tallest bar has ${counted(peak, "id")}, from ${startOf(counts.indexOf(peak))}.`);
     say("timeline-title", `Timeline: ${step.name} a bar, ${counted(peak, "id")} at most`);
-    say("axis-start", startOf(0));
-    say("axis-end", startOf(counts.length));
+    for (const [end, bar] of Object.entries({ start: 0, end: counts.length })) {
+        const [date, clock] = startOf(bar).split("T");
+        say(`axis-${end}`, step.seconds < DAY ? `${date} ${clock}` : date);
+    }
 }

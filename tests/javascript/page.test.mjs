@@ -137,6 +137,7 @@ test("a log of 100,000 ids is summed up at once, and stays responsive", async (c
         ["2023-11-14T22:13:20Z", "2023-11-16T01:59:59Z"]);
     const bars = await page.locator("#timeline div").evaluateAll((all) => all.map((bar) => bar.title));
     assert.equal(bars[0], "1,000 ids from 2023-11-14T22:00:00Z");
+    assert.equal(await page.textContent("#axis-start"), "2023-11-14 22:00:00Z");
     assert.equal(bars.reduce((sum, bar) => sum + parseInt(bar.replace(",", "")), 0), 100_000);
     assert.equal(await page.inputValue("#text"), "");
     assert.ok(await page.locator("*").count() < 500);
