@@ -51,4 +51,5 @@ const policy = `default-src 'none'; script-src ${hashOf(script)} 'wasm-unsafe-ev
 
 /** @type {Record<string, string>} */
 const parts = { policy, script, style };
-process.stdout.write(read("page.html").replace(/\{\{(\w+)\}\}/g, (all, name) => parts[name] ?? all));
+const template = read("page.html");
+process.stdout.write(template.replace(/\{\{(\w+)\}\}/g, (all, name) => parts[name] ?? all));

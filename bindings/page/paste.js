@@ -55,9 +55,8 @@ async function takeDroppedFile(event) {
     event.preventDefault();
     const text = file.size <= LARGEST_FILE_MB * 1e6 ? await file.text().catch(() => null) : null;
     enter(text ?? "");
-    if (text === null) {
-        say("verdict", `Cannot read ${file.name}. Drop a file of up to ${LARGEST_FILE_MB} MB.`, true);
-    }
+    if (text !== null) return;
+    say("verdict", `Cannot read ${file.name}. Drop a file of up to ${LARGEST_FILE_MB} MB.`, true);
 }
 
 function readAddress() {

@@ -34,7 +34,7 @@ function localTime(end, wall, isWholeDay) {
     if (isWholeDay) return time ?? wall - offsetAt(wall - DAY);
     const clocks = `${end}: the clocks in ${LOCAL_ZONE}`;
     if (time === undefined) throw new RangeError(`${clocks} skip that time.`);
-    if (again !== undefined) throw new RangeError(`${clocks} show that time twice. Give it in UTC.`);
+    if (again !== undefined) throw new RangeError(`${clocks} show that time twice. Use UTC.`);
     return time;
 }
 

@@ -13,7 +13,8 @@ export const ids: ObjectId[] = [
     ObjectId.fromUUID(id.toUUID(mapping), mapping),
 ];
 export const facts: [string, Uint8Array, Date, number, boolean, number, void] = [
-    id.toHexString(), id.id, id.getTimestamp(), id.seconds, id.equals(null), id.compare(id), reseed(),
+    id.toHexString(), id.id, id.getTimestamp(), id.seconds, id.equals(null), id.compare(id),
+    reseed(),
 ];
 export const position: number | undefined = new InvalidId("").position;
 

@@ -18,9 +18,9 @@ after(() => fs.rmSync(project, { recursive: true }));
 const inCheckout = (path) => fileURLToPath(new URL(path, ROOT));
 
 function run(program, ...words) {
-    const { status, stdout, stderr } = spawnSync(program, words, { cwd: project, encoding: "utf8" });
-    assert.equal(status, 0, stdout + stderr);
-    return stdout;
+    const done = spawnSync(program, words, { cwd: project, encoding: "utf8" });
+    assert.equal(done.status, 0, done.stdout + done.stderr);
+    return done.stdout;
 }
 
 function examples(language) {
@@ -56,9 +56,9 @@ test("the examples run in Node", () => {
 test("the example runs in Chromium", async (context) => {
     const [{ code, output }] = examples("html");
     const server = createServer(({ url }, response) => {
-        if (url === "/") response.setHeader("Content-Type", "text/html").end(code);
-        else if (!url.endsWith(".js")) response.writeHead(404).end();
-        else response.setHeader("Content-Type", "text/javascript").end(fs.readFileSync(project + url));
+        const isScript = url.endsWith(".js");
+        response.setHeader("Content-Type", isScript ? "text/javascript" : "text/html");
+        response.end(isScript ? fs.readFileSync(project + url) : code);
     });
     await once(server.listen(0, "127.0.0.1"), "listening");
     context.after(() => server.close());

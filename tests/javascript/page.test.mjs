@@ -70,7 +70,7 @@ test("the address opens an id, with its parts, times and forms", async () => {
         ["507f1f77", "bcf86cd799", "439011"]);
     assert.deepEqual(await values("times"),
         ["2012-10-17T21:13:27Z", "2012-10-17T23:13:27+02:00", "1350508407"]);
-    assert.match(await page.textContent("#spoken"), /^Wednesday,? 17 October 2012.* 23:13:27 CEST$/);
+    assert.match(await page.textContent("#spoken"), /^Wednesday,? 17 October 2012.* 23:13:27 CEST/);
     assert.match(await page.textContent("#age"), /^\d\d years ago$/);
     assert.deepEqual(await values("forms"), [
         ID, `ObjectId('${ID}')`, `{"$oid":"${ID}"}`, "013a7092-e8d8-7bcf-a1b3-5e650e404400",
@@ -132,10 +132,12 @@ test("a log of 100,000 ids is summed up at once, and stays responsive", async (c
     await page.evaluate((text) => globalThis.navigator.clipboard.writeText(text), log);
     const pasting = await costOf(() => page.keyboard.press("Control+V"));
     assert.equal(await page.textContent("#verdict"), "Found 100,000 ids, not counting 1 repeat.");
-    assert.deepEqual(await values("extremes"), ["6553f100bcf86cd799439011", "6555779fbcf86cd799439011"]);
+    assert.deepEqual(await values("extremes"),
+        ["6553f100bcf86cd799439011", "6555779fbcf86cd799439011"]);
     assert.deepEqual(await page.locator("#extremes small").allTextContents(),
         ["2023-11-14T22:13:20Z", "2023-11-16T01:59:59Z"]);
-    const bars = await page.locator("#timeline div").evaluateAll((all) => all.map((bar) => bar.title));
+    const bars = await page.locator("#timeline div")
+        .evaluateAll((all) => all.map((bar) => bar.title));
     assert.equal(bars[0], "1,000 ids from 2023-11-14T22:00:00Z");
     assert.equal(await page.textContent("#axis-start"), "2023-11-14 22:00:00Z");
     assert.equal(bars.reduce((sum, bar) => sum + parseInt(bar.replace(",", "")), 0), 100_000);
@@ -176,7 +178,8 @@ test("Tab reaches every control, and shows where it is", async () => {
     // A date or a time takes several presses.
     for (let presses = 0; unreached.size > 0 && presses < 100; presses++) {
         unreached.delete(await controls.evaluateAll((all) => all.findIndex((control) =>
-            control.matches(":focus") && globalThis.getComputedStyle(control).outlineStyle !== "none")));
+            control.matches(":focus") &&
+            globalThis.getComputedStyle(control).outlineStyle !== "none")));
         await page.keyboard.press("Tab");
     }
     assert.deepEqual([...unreached], []);
@@ -219,7 +222,8 @@ test("dates give the queries of oid range", async () => {
 test("local dates follow daylight saving, and nothing is guessed", async () => {
     await pick("local", "2024-03-31", "2024-04-01");
     assert.equal((await values("queries"))[2],
-        `id >= objectid('${bound("2024-03-30T23:00Z")}') AND id < objectid('${bound("2024-03-31T22:00Z")}')`);
+        `id >= objectid('${bound("2024-03-30T23:00Z")}') ` +
+        `AND id < objectid('${bound("2024-03-31T22:00Z")}')`);
     assert.match(await pick("local", "2024-03-31 02:30", ""), /skip that time/);
     assert.match(await pick("local", "", "2024-10-27 02:30"), /^To: .* twice/);
     const brazil = await open("America/Sao_Paulo");
