@@ -41,7 +41,8 @@ def new(count: int) -> pa.Array:
     count = operator.index(count)
     if count < 0:
         raise ValueError(f"count must not be negative, but is {count}")
-    ids = pa.allocate_buffer(count * _ID_SIZE)
+    # Arrow's own pool grants terabytes, and filling them would get the process killed.
+    ids = pa.allocate_buffer(count * _ID_SIZE, pa.system_memory_pool())
     _core._column_new(ids)
     return pa.Array.from_buffers(pa.binary(_ID_SIZE), count, [None, ids])
 

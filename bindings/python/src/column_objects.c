@@ -45,24 +45,28 @@ void column_objects_close(column_objects_t *column)
     Py_DECREF((PyObject *)column->uuid_class);
 }
 
-static PyObject *array_item(const Py_buffer *array, size_t row)
-{
-    PyObject *item;
-    memcpy(&item, (const char *)array->buf + (Py_ssize_t)row * array->strides[0], sizeof(void *));
-    return item ? item : Py_None;
-}
-
 /* Returns a borrowed reference, or NULL with an exception set if the list has shrunk. */
 static PyObject *item_at(const column_objects_t *column, size_t row)
 {
     if (column->list)
         return PyList_GetItem(column->list, (Py_ssize_t)row);
-    if (row + PREFETCH_ROWS < column->count) {
-        const char *later = (const char *)array_item(&column->array, row + PREFETCH_ROWS);
-        __builtin_prefetch(later);
-        __builtin_prefetch(later + CACHE_LINE);
-    }
-    return array_item(&column->array, row);
+    const char *place = (char *)column->array.buf + (Py_ssize_t)row * column->array.strides[0];
+    PyObject *item;
+    memcpy(&item, place, sizeof(void *));
+    return item ? item : Py_None;
+}
+
+/* Fails as item_at does. */
+static bool prefetch(const column_objects_t *column, size_t row)
+{
+    if (row >= column->count)
+        return true;
+    const char *item = (const char *)item_at(column, row);
+    if (!item)
+        return false;
+    __builtin_prefetch(item);
+    __builtin_prefetch(item + CACHE_LINE);
+    return true;
 }
 
 /* A later row may run Python code that frees this one, so a cell never points into an object.
@@ -161,6 +165,8 @@ bool column_objects_read(const column_objects_t *column, size_t first, column_bl
 {
     char *spare = block->copies;
     for (size_t i = 0; i < block->count; i++) {
+        if (!prefetch(column, first + i + PREFETCH_ROWS))
+            return false;
         PyObject *item = item_at(column, first + i);
         if (!item || !read_item(column, &block->cells[i], spare, item))
             return false;
