@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the scripts share. All of it speaks on stderr only, and leaves stdin alone.
+# What the scripts share. All but run_checks speaks on stderr only, and leaves stdin alone.
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 mkdir -p "$ROOT/build"
@@ -59,10 +59,45 @@ fetch_mongodb() {
     type mongod mongos mongodump &>/dev/null || use_conda mongodb mongodb mongo-tools
 }
 
+CONDA_PYTHON=$ROOT/build/conda/python/bin/python
+PYTHON_SITE=$ROOT/build/python/site
+
+fetch_python() {
+    use_conda python python=3.13 pip pyarrow pandas polars numpy pymongo pydantic python-build \
+        setuptools wheel mypy psycopg sqlalchemy django python-duckdb
+}
+
+# Builds the sdist, and from it the wheel, in build/python/dist. Installs the wheel in PYTHON_SITE.
+install_python_package() {
+    local dist=$ROOT/build/python/dist log
+    fetch_python
+    # setuptools would add to the sdist whatever its last list of files names.
+    rm -rf "$dist" "$PYTHON_SITE" "$ROOT/bindings/python/objectid.egg-info"
+    log=$("$CONDA_PYTHON" -m build --no-isolation --outdir "$dist" "$ROOT" 2>&1) ||
+        { echo "$log" >&2 && return 1; }
+    "$CONDA_PYTHON" -m pip install --quiet --root-user-action=ignore --no-index \
+        --target "$PYTHON_SITE" "$dist"/*.whl >&2
+}
+
 fetch_node_bson() {
     command -v npm >/dev/null || need_packages npm
     [[ -d $ROOT/build/node/node_modules/bson ]] ||
         exclusively npm install --silent --ignore-scripts --prefix "$ROOT/build/node" bson
+}
+
+# need_node_packages NAME[@VERSION]...: makes sure of them in build/node.
+need_node_packages() {
+    local package missing=()
+    command -v npm >/dev/null || need_packages npm
+    for package; do
+        [[ $package =~ ^@?[^@]+ && -d $ROOT/build/node/node_modules/${BASH_REMATCH[0]} ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    mkdir -p "$ROOT/build/node"
+    # Under "npm pack --dry-run" the option is inherited, and nothing would be installed.
+    exclusively npm install --silent --ignore-scripts --no-dry-run \
+        --prefix "$(readlink -f "$ROOT/build/node")" "${missing[@]}"
 }
 
 # What draws the diagrams of oid refs.
@@ -71,6 +106,21 @@ fetch_renderers() {
     need_packages chromium graphviz
     [[ -d $ROOT/build/node/node_modules/mermaid && -d $ROOT/build/node/node_modules/playwright-core ]] ||
         exclusively npm install --silent --ignore-scripts --prefix "$ROOT/build/node" mermaid playwright-core
+}
+
+# run_checks FUNCTION...: prints a line of TAP for each, after the output of one that fails.
+run_checks() {
+    local check report status=0
+    for check; do
+        if report=$("$check" 2>&1); then
+            echo "ok - $check"
+        else
+            sed '/warnings\? generated/d' <<<"$report"
+            echo "not ok - $check"
+            status=1
+        fi
+    done
+    return "$status"
 }
 
 build_quietly() {
