@@ -73,8 +73,9 @@ OBJECTID_API const char *objectid_status_message(objectid_status_t status);
 /* The OBJECTID_VERSION of the library that is running. */
 OBJECTID_API const char *objectid_version(void);
 
-/* The vector code in use: "avx2", "ssse3", "neon" or "portable". It is chosen once: the one that
- * the environment variable OBJECTID_KERNEL names if this CPU can run it, otherwise the fastest. */
+/* The vector code in use: "avx512", "avx2", "ssse3", "neon" or "portable". It is chosen once: the
+ * one that the environment variable OBJECTID_KERNEL names if this CPU can run it, otherwise the
+ * fastest. */
 OBJECTID_API const char *objectid_kernel_name(void);
 
 /* ---- Making ids ------------------------------------------------------------------------------ */

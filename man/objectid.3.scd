@@ -59,7 +59,7 @@ A function that can fail returns *OBJECTID_OK* or the cause, as an
 # ENVIRONMENT
 
 *OBJECTID_KERNEL*
-	The vector code to use: avx2, ssse3, neon or portable.
+	The vector code to use: avx512, avx2, ssse3, neon or portable.
 
 # EXAMPLES
 

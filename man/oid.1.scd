@@ -35,7 +35,7 @@ Results go to stdout and messages to stderr.
 	The password for a URI that has a user and no password.
 
 *OBJECTID_KERNEL*
-	The vector code to use: avx2, ssse3, neon or portable.
+	The vector code to use: avx512, avx2, ssse3, neon or portable.
 
 *NO_COLOR*
 	Turns off colour on a terminal.

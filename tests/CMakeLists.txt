@@ -57,7 +57,7 @@ target_link_libraries(test_generator PRIVATE fake_os)
 
 set(kernels portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  list(APPEND kernels ssse3 avx2)
+  list(APPEND kernels ssse3 avx2 avx512)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   list(APPEND kernels neon)
 endif()

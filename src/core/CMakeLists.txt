@@ -1,6 +1,6 @@
 set(sources
     about.c extract.c generator.c hex.c process.c scanner.c sequence.c uuid.c value.c
-    kernel.c kernel_avx2.c kernel_neon.c kernel_portable.c kernel_ssse3.c
+    kernel.c kernel_avx2.c kernel_avx512.c kernel_neon.c kernel_portable.c kernel_ssse3.c
     os_posix.c os_windows.c)
 
 add_library(objectid SHARED ${sources})

@@ -6,7 +6,7 @@
 
 const struct kernel *_Atomic objectid_chosen_kernel;
 
-#define MAX_KERNELS 3
+#define MAX_KERNELS 4
 
 /* Lists the kernels that this machine can run, fastest first. */
 static size_t list_kernels(const struct kernel *kernels[MAX_KERNELS])
@@ -15,6 +15,8 @@ static size_t list_kernels(const struct kernel *kernels[MAX_KERNELS])
 #if defined(KERNELS_X86)
     /* The builtins also ask whether the system saves the wide registers. */
     __builtin_cpu_init();
+    if (__builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512bw"))
+        kernels[count++] = &objectid_kernel_avx512;
     if (__builtin_cpu_supports("avx2"))
         kernels[count++] = &objectid_kernel_avx2;
     if (__builtin_cpu_supports("ssse3"))

@@ -39,6 +39,7 @@ struct kernel {
 HIDDEN const struct kernel objectid_kernel_portable;
 HIDDEN const struct kernel objectid_kernel_ssse3;
 HIDDEN const struct kernel objectid_kernel_avx2;
+HIDDEN const struct kernel objectid_kernel_avx512;
 HIDDEN const struct kernel objectid_kernel_neon;
 
 HIDDEN const struct kernel *_Atomic objectid_chosen_kernel;

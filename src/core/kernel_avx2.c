@@ -33,12 +33,12 @@ AVX2_INLINE __m256i decode_pairs32(__m256i text)
     return _mm256_maddubs_epi16(_mm256_add_epi8(text, shift), _mm256_set1_epi16(0x0110));
 }
 
-AVX2 static objectid_status_t avx2_parse(objectid_t *id, const char *text, size_t *error_at)
+AVX2 objectid_status_t objectid_avx2_parse(objectid_t *id, const char *text, size_t *error_at)
 {
     return x86_decode(id, text) ? OBJECTID_OK : objectid_refuse_digit(text, error_at);
 }
 
-AVX2 static void avx2_format(const objectid_t *id, char *text)
+AVX2 void objectid_avx2_format(const objectid_t *id, char *text)
 {
     x86_encode(id, text);
     text[OBJECTID_HEX_LENGTH] = '\0';
@@ -81,7 +81,7 @@ AVX2_INLINE bool decode_four(objectid_t *ids, const char *text, size_t stride)
     return true;
 }
 
-AVX2 static size_t avx2_parse_many(objectid_t *ids, size_t count, const char *text, size_t stride)
+AVX2 size_t objectid_avx2_parse_many(objectid_t *ids, size_t count, const char *text, size_t stride)
 {
     size_t done = 0;
     while (count - done >= 4 && decode_four(&ids[done], text + done * stride, stride))
@@ -99,7 +99,7 @@ AVX2_INLINE __m256i encode16(const void *bytes)
     return _mm256_shuffle_epi8(IN_BOTH_LANES(HEX_DIGITS), nibbles);
 }
 
-AVX2 static void avx2_format_many(const objectid_t *ids, size_t count, char *text, size_t stride)
+AVX2 void objectid_avx2_format_many(const objectid_t *ids, size_t count, char *text, size_t stride)
 {
     size_t done = 0;
     if (stride == OBJECTID_HEX_LENGTH) {
@@ -121,7 +121,7 @@ AVX2 static void avx2_format_many(const objectid_t *ids, size_t count, char *tex
 }
 
 /* An id is three big-endian words, and eight ids fill three vectors. */
-AVX2 static void avx2_fill(objectid_t *ids, size_t count, uint32_t seconds, uint64_t tail)
+AVX2 void objectid_avx2_fill(objectid_t *ids, size_t count, uint32_t seconds, uint64_t tail)
 {
     const int32_t a = (int32_t)seconds;
     const int32_t b = (int32_t)(tail >> 32);
@@ -148,7 +148,7 @@ AVX2 static void avx2_fill(objectid_t *ids, size_t count, uint32_t seconds, uint
     objectid_kernel_portable.fill(ids + done, count - done, seconds, tail + done);
 }
 
-AVX2 static void avx2_mark_run_ends(uint64_t *ends, const char *text, size_t blocks)
+AVX2 void objectid_avx2_mark_run_ends(uint64_t *ends, const char *text, size_t blocks)
 {
     uint64_t hex[STRIP_BLOCKS + 1];
     for (size_t i = 0; i <= blocks; i++) {
@@ -162,12 +162,12 @@ AVX2 static void avx2_mark_run_ends(uint64_t *ends, const char *text, size_t blo
 
 const struct kernel objectid_kernel_avx2 = {
     .name = "avx2",
-    .parse = avx2_parse,
-    .format = avx2_format,
-    .parse_many = avx2_parse_many,
-    .format_many = avx2_format_many,
-    .fill = avx2_fill,
-    .mark_run_ends = avx2_mark_run_ends,
+    .parse = objectid_avx2_parse,
+    .format = objectid_avx2_format,
+    .parse_many = objectid_avx2_parse_many,
+    .format_many = objectid_avx2_format_many,
+    .fill = objectid_avx2_fill,
+    .mark_run_ends = objectid_avx2_mark_run_ends,
 };
 
 #endif

@@ -1,4 +1,4 @@
-/* One id in 128-bit vectors. Both x86 kernels inline this, each in its own encoding. */
+/* One id in 128-bit vectors. The SSSE3 and AVX2 kernels inline this, each in its own encoding. */
 #ifndef OBJECTID_KERNEL_X86_H
 #define OBJECTID_KERNEL_X86_H
 
@@ -19,6 +19,16 @@
 #define HEX_BY_HIGH_NIBBLE 0, 0, 0, 96, 64, 0, 64, 0, 0, 0, 0, 0, 0, 0, 0, 0
 /* What to add to a hex digit to get its value. */
 #define VALUE_BY_HIGH_NIBBLE 0, 0, 0, -'0', 10 - 'A', 0, 10 - 'a', 0, 0, 0, 0, 0, 0, 0, 0, 0
+
+/* The AVX2 kernel's functions, which the AVX-512 kernel shares. */
+HIDDEN objectid_status_t objectid_avx2_parse(objectid_t *id, const char *text, size_t *error_at);
+HIDDEN void objectid_avx2_format(const objectid_t *id, char *text);
+HIDDEN size_t objectid_avx2_parse_many(objectid_t *ids, size_t count, const char *text,
+                                       size_t stride);
+HIDDEN void objectid_avx2_format_many(const objectid_t *ids, size_t count, char *text,
+                                      size_t stride);
+HIDDEN void objectid_avx2_fill(objectid_t *ids, size_t count, uint32_t seconds, uint64_t tail);
+HIDDEN void objectid_avx2_mark_run_ends(uint64_t *ends, const char *text, size_t blocks);
 
 SSSE3_INLINE __m128i load16(const void *bytes)
 {

@@ -10,7 +10,7 @@ oid() {
 
 @test "the kernel suits the processor" {
     case $PROCESSOR in
-    x86_64 | AMD64) [[ $(oid --version) =~ kernel:\ (avx2|ssse3) ]] ;;
+    x86_64 | AMD64) [[ $(oid --version) =~ kernel:\ (avx512|avx2|ssse3) ]] ;;
     aarch64) contains "$(oid --version)" "kernel: neon" ;;
     *) contains "$(oid --version)" "kernel: portable" ;;
     esac

@@ -4,7 +4,7 @@
 
 #include <ctype.h>
 
-#define MAX_COUNT 19 /* enough for whole rounds of every loop, and each remainder */
+#define MAX_COUNT 33 /* enough for whole rounds of every loop, and each remainder */
 
 static const struct kernel *const portable = &objectid_kernel_portable;
 static const size_t strides[] = {24, 25, 26, 37};
@@ -14,7 +14,8 @@ static struct guarded id_page;
 static bool cpu_lacks(const char *name)
 {
 #ifdef KERNELS_X86
-    return (strcmp(name, "avx2") == 0 && !__builtin_cpu_supports("avx2")) ||
+    return (strcmp(name, "avx512") == 0 && !__builtin_cpu_supports("avx512vbmi")) ||
+           (strcmp(name, "avx2") == 0 && !__builtin_cpu_supports("avx2")) ||
            (strcmp(name, "ssse3") == 0 && !__builtin_cpu_supports("ssse3"));
 #else
     (void)name;
