@@ -89,20 +89,64 @@ static size_t format_offset(char *text, int64_t offset)
     return 1 + length;
 }
 
+/* Writes the date and the clock. Both come from tables that are filled as they are needed, since a
+ * file of ids has few distinct days, and a day few minutes. The seconds count from the day before
+ * 1970, where a zone west of Greenwich shows the first ids. */
+static inline void format_wall(char text[ZONE_TIME_ROOM], uint64_t since_eve)
+{
+    static struct {
+        char text[12];
+        uint32_t number; /* plus one */
+    } days[8192];
+    static char minutes[24 * 60][8];
+    static char seconds[60][2];
+
+    uint32_t number = (uint32_t)(since_eve / SECONDS_PER_DAY) + 1;
+    uint32_t minute = (uint32_t)(since_eve % SECONDS_PER_DAY) / 60;
+    uint32_t second = (uint32_t)(since_eve % SECONDS_PER_DAY) % 60;
+    size_t day = number % COUNT_OF(days);
+    const size_t clock_at = sizeof "YYYY-MM-DD";
+    if (__builtin_expect(days[day].number != number || !*minutes[minute] || !*seconds[second], 0)) {
+        calendar_format(text, (int64_t)since_eve - SECONDS_PER_DAY);
+        days[day].number = number;
+        memcpy(days[day].text, text, sizeof days[day].text);
+        memcpy(minutes[minute], text + clock_at, sizeof *minutes);
+        memcpy(seconds[second], text + DATE_TIME_LENGTH - 2, 2);
+    }
+    memcpy(text, &days[day], sizeof days[day]);
+    memcpy(text + clock_at, minutes[minute], sizeof *minutes);
+    memcpy(text + DATE_TIME_LENGTH - 2, seconds[second], 2);
+}
+
+static char *format_with_offset(char text[ZONE_TIME_ROOM], int64_t seconds)
+{
+    /* Neighbouring ids often share their second, and nearly always their offset. */
+    static int64_t last_seconds = -1;
+    static int64_t offset;
+    static char offset_text[sizeof "+hh:mm:ss"];
+    static size_t offset_length;
+    int64_t fresh = seconds == last_seconds ? offset : offset_at(seconds);
+    if (fresh != offset || offset_length == 0)
+        offset_length = format_offset(offset_text, fresh);
+    last_seconds = seconds;
+    offset = fresh;
+
+    format_wall(text, (uint64_t)(seconds + offset + SECONDS_PER_DAY));
+    memcpy(text + DATE_TIME_LENGTH, offset_text, sizeof offset_text);
+    return text + DATE_TIME_LENGTH + offset_length;
+}
+
+char *zone_format(char text[ZONE_TIME_ROOM], int64_t seconds)
+{
+    if (kind != ZONE_UTC)
+        return format_with_offset(text, seconds);
+    format_wall(text, (uint64_t)(seconds + SECONDS_PER_DAY));
+    text[DATE_TIME_LENGTH] = 'Z';
+    return text + DATE_TIME_LENGTH + 1;
+}
+
 void output_time(int64_t seconds)
 {
-    /* Neighbouring ids often share their second. */
-    static int64_t last_seconds = -1;
-    static char text[DATE_TIME_LENGTH + sizeof "+hh:mm:ss"];
-    static size_t length;
-    if (seconds != last_seconds) {
-        int64_t offset = offset_at(seconds);
-        calendar_format(text, seconds + offset);
-        text[DATE_TIME_LENGTH] = 'Z';
-        length = DATE_TIME_LENGTH +
-                 (kind == ZONE_UTC ? 1 : format_offset(text + DATE_TIME_LENGTH, offset));
-        last_seconds = seconds;
-    }
-    memcpy(output_reserve(sizeof text), text, sizeof text);
-    output_commit(length);
+    char *text = output_reserve(ZONE_TIME_ROOM);
+    output_commit((size_t)(zone_format(text, seconds) - text));
 }

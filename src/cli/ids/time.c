@@ -2,20 +2,47 @@
 #include "cli/ids/id_input.h"
 #include "cli/time_option.h"
 #include "cli/zone.h"
+#include "core/layout.h"
 
 enum { UNIX_SECONDS, ZONE };
 
+/* A table of digits is several times as quick as dividing for each. */
+static char groups[10000][4];
+
+static void fill_groups(void)
+{
+    for (unsigned number = 0; number < COUNT_OF(groups); number++) {
+        for (unsigned place = 4, rest = number; place-- > 0; rest /= 10)
+            groups[number][place] = (char)('0' + rest % 10);
+    }
+}
+
+static char *format_seconds(char *text, uint32_t seconds)
+{
+    /* Until 2001 there were fewer than ten digits. */
+    if (seconds < 1000000000 || !**groups)
+        return text + sprintf(text, "%lu", (unsigned long)seconds);
+    memcpy(text, groups[seconds / 100000000] + 2, 2);
+    memcpy(text + 2, groups[seconds / 10000 % 10000], 4);
+    memcpy(text + 6, groups[seconds % 10000], 4);
+    return text + 10;
+}
+
+_Static_assert(ID_BATCH *(ZONE_TIME_ROOM + 1) <= OUTPUT_SIZE, "a batch's times fit in the output");
+
 static void print_times(const struct call *call, const objectid_t *ids, size_t count)
 {
+    bool is_unix = call->options[UNIX_SECONDS] != NULL;
+    if (is_unix && count > 1 && !**groups)
+        fill_groups();
+    char *start = output_reserve(count * (ZONE_TIME_ROOM + 1));
+    char *text = start;
     for (size_t i = 0; i < count; i++) {
-        int64_t seconds = objectid_timestamp(&ids[i]);
-        if (call->options[UNIX_SECONDS])
-            output_number((uint64_t)seconds);
-        else
-            output_time(seconds);
-        *output_reserve(1) = '\n';
-        output_commit(1);
+        uint32_t seconds = id_seconds(&ids[i]);
+        text = is_unix ? format_seconds(text, seconds) : zone_format(text, seconds);
+        *text++ = '\n';
     }
+    output_commit((size_t)(text - start));
 }
 
 static enum exit_status run(const struct call *call)
