@@ -71,14 +71,6 @@ void id_rules_build_with_id(struct buffer *out, struct span document, struct val
     build_set_length(out, start, out->length - start);
 }
 
-void id_rules_duplicate_message(struct buffer *out, struct collection_name name, struct value id)
-{
-    buffer_format(out, "E11000 duplicate key error collection: %s.%s index: _id_ dup key: { _id: ",
-                  name.database, name.name);
-    printer_add_value(out, id, SYNTAX_SERVER);
-    buffer_add(out, " }", sizeof " }");
-}
-
 static bool is_comparison(struct span name)
 {
     static const char *const names[] = {"$eq", "$in", "$gt", "$gte", "$lt", "$lte"};

@@ -3,7 +3,6 @@
 #define DOCUMENT_ID_RULES_H
 
 #include "base/buffer.h"
-#include "database/collection.h"
 #include "document/value.h"
 
 #define ID_RULES_IMMUTABLE                                                                         \
@@ -15,9 +14,6 @@ bool id_rules_check(struct span document, struct failure *failure);
 
 /* Appends the document with this _id first, in place of any that it has. */
 void id_rules_build_with_id(struct buffer *out, struct span document, struct value id);
-
-/* Appends MongoDB's message, and a NUL. */
-void id_rules_duplicate_message(struct buffer *out, struct collection_name name, struct value id);
 
 /* Appends the filter with ObjectIds and their digits as strings swapped in its condition on _id.
  * False if there are none. */

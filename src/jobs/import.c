@@ -2,6 +2,7 @@
 
 #include "document/codes.h"
 #include "document/id_rules.h"
+#include "document/text/printer.h"
 
 #include <stdlib.h>
 
@@ -40,7 +41,12 @@ static const char *refusal_message(struct importer *importer, const struct entry
     if (entry->code != CODE_DUPLICATE_KEY)
         return "";
     importer->message.length = 0;
-    id_rules_duplicate_message(&importer->message, importer->import->target->name, id);
+    struct collection_name name = importer->import->target->name;
+    buffer_format(&importer->message,
+                  "E11000 duplicate key error collection: %s.%s index: _id_ dup key: { _id: ",
+                  name.database, name.name);
+    printer_add_value(&importer->message, id, SYNTAX_SERVER);
+    buffer_add(&importer->message, " }", sizeof " }");
     return importer->message.failed ? "E11000 duplicate key error" : importer->message.data;
 }
 
