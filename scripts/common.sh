@@ -6,12 +6,12 @@ mkdir -p "$ROOT/build"
 PATH=$PATH:$ROOT/build/conda/mongodb/bin
 
 # shellcheck disable=SC2034 # for the scripts that load this
-BUILD_PACKAGES=(gcc libc6-dev make cmake ninja-build pkg-config scdoc tzdata zlib1g-dev
+BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config tzdata zlib1g-dev
     libbson-dev libisal-dev libmongoc-dev libsqlite3-dev libxxhash-dev)
 # shellcheck disable=SC2034
 TEST_PACKAGES=(abigail-tools bats binutils bsdutils dpkg-dev file fish g++ git jq libcmocka-dev
     postgresql postgresql-server-dev-all procps python3 python3-bson-ext python3-pymongo sqlite3
-    meson strace time zsh)
+    make meson scdoc strace time zsh)
 
 # Runs a command alone among these scripts, since two may stand in one pipe.
 exclusively() {
