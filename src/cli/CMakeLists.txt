@@ -31,48 +31,48 @@ if(NOT TARGET oid_jobs)
 endif()
 
 add_library(oid_document_commands STATIC
-    documents/audit.c
-    documents/audit_json.c
-    documents/audit_list.c
-    documents/audit_rows.c
-    documents/audit_text.c
+    documents/audit/audit.c
+    documents/audit/cures.c
+    documents/audit/json.c
+    documents/audit/list.c
+    documents/audit/rows.c
+    documents/audit/text.c
     documents/balance.c
-    documents/collection_io.c
-    documents/cures.c
-    documents/delete.c
-    documents/diff.c
-    documents/diff_json.c
-    documents/diff_report.c
-    documents/diff_text.c
+    documents/collection/collection_io.c
+    documents/collection/delete.c
+    documents/collection/find.c
+    documents/collection/insert.c
+    documents/collection/replace.c
+    documents/collection/update.c
+    documents/diff/diff.c
+    documents/diff/json.c
+    documents/diff/report.c
+    documents/diff/text.c
     documents/document_io.c
-    documents/export.c
-    documents/export_report.c
-    documents/find.c
-    documents/insert.c
+    documents/export/export.c
+    documents/export/report.c
     documents/interrupt.c
     documents/job_options.c
-    documents/mend.c
-    documents/mend_command.c
-    documents/mend_in_place.c
-    documents/mend_in_place_report.c
-    documents/mend_json.c
-    documents/mend_out.c
-    documents/mend_text.c
-    documents/mend_words.c
+    documents/mend/command.c
+    documents/mend/in_place.c
+    documents/mend/in_place_report.c
+    documents/mend/json.c
+    documents/mend/mend.c
+    documents/mend/out.c
+    documents/mend/text.c
+    documents/mend/words.c
     documents/progress.c
-    documents/refs.c
-    documents/refs_advice.c
-    documents/refs_diagram.c
-    documents/refs_json.c
-    documents/refs_options.c
-    documents/refs_rules.c
-    documents/refs_text.c
-    documents/replace.c
+    documents/refs/advice.c
+    documents/refs/diagram.c
+    documents/refs/json.c
+    documents/refs/options.c
+    documents/refs/refs.c
+    documents/refs/rules.c
+    documents/refs/text.c
     documents/rewrite.c
     documents/shell_word.c
     documents/skips.c
     documents/spool.c
-    documents/update.c
     documents/where.c
 )
 target_link_libraries(oid_document_commands PUBLIC oid_id_commands oid_jobs Threads::Threads)

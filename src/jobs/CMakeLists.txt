@@ -2,15 +2,19 @@ add_library(oid_jobs STATIC
     audit/audit.c
     audit/collation.c
     audit/documents.c
-    audit/offers.c
     audit/fields.c
     audit/findings.c
     audit/groups.c
     audit/list.c
+    audit/offers.c
     audit/reading.c
     balance.c
     catalog.c
-    change.c
+    collection/change.c
+    collection/find.c
+    collection/import.c
+    collection/miss.c
+    collection/target.c
     diff/diff.c
     diff/digest.c
     diff/pairs.c
@@ -30,32 +34,29 @@ add_library(oid_jobs STATIC
     export/script.c
     export/sql_names.c
     export/survey.c
-    find.c
-    import.c
-    mend/fixed_ids.c
-    mend/layout.c
     mend/apply.c
     mend/apply_draft.c
-    mend/ties.c
+    mend/fixed_ids.c
+    mend/index_keys.c
     mend/journal.c
     mend/journal_codec.c
+    mend/layout.c
     mend/mender.c
-    mend/remarks.c
-    mend/undo.c
-    mend/out.c
-    mend/index_keys.c
     mend/mender.c
     mend/mentions.c
     mend/metadata.c
+    mend/out.c
     mend/outcome.c
     mend/places.c
     mend/plan.c
     mend/records.c
     mend/rehearsal.c
+    mend/remarks.c
     mend/spots.c
+    mend/ties.c
     mend/twins.c
+    mend/undo.c
     mend/unique.c
-    miss.c
     pass.c
     path_table.c
     refs/declarations.c
@@ -73,7 +74,6 @@ add_library(oid_jobs STATIC
     refs/uses.c
     rewrite.c
     shortlist.c
-    target.c
     where.c
 )
 target_link_libraries(oid_jobs PUBLIC oid_database oid_grouping)

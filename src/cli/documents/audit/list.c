@@ -1,0 +1,71 @@
+/* Every finding of an audit, as JSON lines. */
+#include "cli/documents/audit/report.h"
+#include "cli/documents/document_io.h"
+#include "cli/documents/progress.h"
+#include "cli/documents/refs/report.h"
+#include "cli/documents/skips.h"
+
+static const struct {
+    const char *name;
+    bool has_path;
+} problems[] = {
+    [DUPLICATES] = {"duplicate", false},
+    [CONFLICTING_DUPLICATES] = {"conflicting_duplicate", false},
+    [HEX_STRINGS] = {"hex_string", false},
+    [STRING_TWINS] = {"string_twin", false},
+    [IMPLAUSIBLE_TIMES] = {"implausible_time", false},
+    [IDS_AS_OBJECTS] = {"id_as_object", true},
+    [BAD_TEXT] = {"bad_text", true},
+    [MIXED_FIELD] = {"mixed_field", true},
+};
+
+void audit_output_finding(const struct listed_finding *finding)
+{
+    progress_lock_output();
+    output_string("{\"collection\":");
+    output_json_string(span_of(finding->row->name.name));
+    output_json_text(",\"database\":", finding->row->name.database);
+    if (finding->id.type) {
+        output_string(",\"_id\":");
+        output_value(finding->id, SYNTAX_RELAXED);
+    }
+    if (problems[finding->kind].has_path) {
+        output_string(",\"path\":");
+        output_json_string(finding->path);
+    }
+    output_json_text(",\"problem\":", problems[finding->kind].name);
+    if (finding->copies > 0) {
+        output_string(",\"copies\":");
+        output_number(finding->copies);
+    }
+    output_string(",\"places\":[");
+    for (struct span places = finding->places; places.length > 0;) {
+        output_value(document_value(document_take(&places)), SYNTAX_RELAXED);
+        output_string(places.length > 0 ? "," : "");
+    }
+    output_string("]}\n");
+    progress_unlock_output();
+}
+
+static void complain_of_row(const struct audit_row *row, const char *words)
+{
+    struct collection_name name = row->name;
+    complain("%s%s%s: %s", name.database, *name.database ? "." : "", name.name, words);
+}
+
+void audit_complain_of_gaps(const struct audit_report *report)
+{
+    const struct audit *audit = report->audit;
+    skips_complain(&audit->skips);
+    for (size_t i = 0; i < audit_count(audit); i++) {
+        const struct audit_row *row = audit_at(audit, i);
+        if (row->findings.fields_unchecked)
+            complain_of_row(row,
+                            "there are too many distinct paths to check them all for mixed ids");
+        if (row->caveat)
+            complain_of_row(row, row->caveat);
+    }
+    if (report->why_no_refs)
+        complain("references were not checked: %s", report->why_no_refs);
+    refs_complain_of_gaps(&audit->refs, report->catalog);
+}

@@ -1,0 +1,99 @@
+#include "cli/commands.h"
+#include "cli/documents/diff/report.h"
+#include "cli/documents/job_options.h"
+#include "cli/documents/progress.h"
+
+#include <stdlib.h>
+
+enum { JSON, LIST, COLLECTION, ORDER, NUMBER_TYPE, ID_FORM, METADATA, THREADS, MEMORY };
+
+static struct diff_options configure(const struct call *call, const char **names)
+{
+    struct diff_options options = {
+        .ignored = (call->options[ORDER] ? COMPARE_IGNORE_ORDER : 0U) |
+                   (call->options[NUMBER_TYPE] ? COMPARE_IGNORE_NUMBER_TYPE : 0U) |
+                   (call->options[ID_FORM] ? COMPARE_IGNORE_ID_FORM : 0U),
+        .ignores_metadata = call->options[METADATA] != NULL,
+        .seeks_cure = !call->options[LIST],
+        .names = names,
+    };
+    if (!call->options[JSON])
+        options.on_document = call->options[LIST] ? diff_output_line : diff_keep_example;
+    for (size_t i = 0; i < call->given_count; i++) {
+        if (call->given[i].option == COLLECTION)
+            names[options.name_count++] = call->given[i].value;
+    }
+    return options;
+}
+
+static enum exit_status compare(const struct call *call, const struct job *job,
+                                struct catalog *catalog, const struct diff_options *options,
+                                struct diff *diff)
+{
+    struct failure failure;
+    for (size_t side = 0; side < DIFF_SIDES; side++) {
+        if (!job_open_source(catalog, call->arguments[side], &failure))
+            return report_failure(&failure);
+    }
+    if (!diff_run(job, options, diff, &failure))
+        return report_failure(&failure);
+
+    progress_end();
+    if (call->options[JSON])
+        diff_output_json(diff);
+    else if (call->options[LIST])
+        diff_complain_of_rest(diff);
+    else
+        diff_output_text(diff, options->context);
+    return diff_totals_of(diff).is_same ? EXIT_DONE : EXIT_NO;
+}
+
+static enum exit_status run(const struct call *call)
+{
+    forbid_together(call, JSON, LIST);
+    if (strcmp(call->arguments[DIFF_A], "-") == 0 && strcmp(call->arguments[DIFF_B], "-") == 0)
+        die("only one side can be stdin");
+    struct catalog catalog = {0};
+    struct job job = job_from_call(call, &catalog, false);
+    const char **names = calloc(call->given_count + 1, sizeof *names);
+    if (!names)
+        die("out of memory");
+    struct diff_options options = configure(call, names);
+    struct diff_report report = {.ignored = options.ignored};
+    options.context = &report;
+    struct diff diff = {0};
+    enum exit_status status = compare(call, &job, &catalog, &options, &diff);
+    diff_free(&diff);
+    catalog_free(&catalog);
+    buffer_free(&report.lines);
+    free((void *)names);
+    return status;
+}
+
+const struct command command_diff = {
+    .name = "diff",
+    .usage = "A B",
+    .least_arguments = 2,
+    .most_arguments = 2,
+    .description =
+        "Compare two SOURCEs: collections by name, documents by _id, and indexes, options\n"
+        "and views where both have them. Exit with 1 if they differ, or if something\n"
+        "could not be compared.\n\n" SOURCE_HELP,
+    .options =
+        {
+            [JSON] = {"json", 'j', NULL, "print the report as JSON"},
+            [LIST] = {"list", 0, NULL, "print a JSON line for each differing document"},
+            [COLLECTION] = {"collection", 'c', "NAME",
+                            "only NAME or DATABASE.NAME; may be repeated"},
+            [ORDER] = {"ignore-order", 0, NULL, "disregard the order of fields"},
+            [NUMBER_TYPE] = {"ignore-number-type", 0, NULL, "take equal numbers as one"},
+            [ID_FORM] = {"ignore-id-form", 0, NULL, "take every form of an id as one"},
+            [METADATA] = {"ignore-metadata", 0, NULL, "disregard indexes, options and views"},
+            [THREADS] = THREADS_OPTION,
+            [MEMORY] = MEMORY_OPTION,
+        },
+    .examples = "  oid diff dump/app mongodb://localhost/app\n"
+                "  oid diff --ignore-number-type users.json users.bson\n"
+                "  oid diff --list --ignore-id-form before.archive after.archive\n",
+    .run = run,
+};

@@ -1,0 +1,65 @@
+#include "cli/documents/mend/command.h"
+
+bool mend_command_can_read(const struct catalog *catalog)
+{
+    for (size_t i = 0; i < catalog_source_count(catalog); i++) {
+        const struct source *source = catalog_source(catalog, i);
+        if (source->is_pipe || strcmp(source->location, "-") == 0)
+            return false;
+    }
+    return true;
+}
+
+static bool is_among(const char *name, const char *const *names)
+{
+    while (*names && strcmp(*names, name) != 0)
+        names++;
+    return *names != NULL;
+}
+
+void mend_command_start(struct shell_command *command, const struct catalog *catalog,
+                        const struct call *call, const char *const *options)
+{
+    buffer_add_string(&command->text, "oid mend");
+    for (size_t i = 0; i < catalog_source_count(catalog); i++) {
+        const struct source *source = catalog_source(catalog, i);
+        shell_add_path(command, source->kind == SOURCE_SERVER ? "URI" : source->location);
+    }
+    for (size_t i = 0; i < call->given_count; i++) {
+        const char *name = call->command->options[call->given[i].option].name;
+        if (!is_among(name, options))
+            continue;
+        buffer_format(&command->text, " --%s", name);
+        shell_add_word(command, span_of(call->given[i].value));
+    }
+}
+
+static bool is_read_as(const struct catalog *catalog, struct span word, size_t collection,
+                       const char *path)
+{
+    struct failure failure;
+    size_t found;
+    return catalog_take_name(catalog, &word, &found, &failure) &&
+           found == catalog_at(catalog, collection)->namesake && span_is(word, path);
+}
+
+void mend_command_add_spot(struct shell_command *command, const struct catalog *catalog,
+                           size_t collection, const char *path)
+{
+    struct collection_name name = catalog_at(catalog, collection)->collection->name;
+    const char *dot = *path ? "." : "";
+    struct buffer word = {0};
+    buffer_format(&word, "%s%s%s", name.name, dot, path);
+    if (*name.database && !is_read_as(catalog, buffer_span(&word), collection, path)) {
+        word.length = 0;
+        buffer_format(&word, "%s.%s%s%s", name.database, name.name, dot, path);
+    }
+    /* The path starts like the rest of a longer collection's name, until a backslash parts them. */
+    if (*path && !word.failed && !is_read_as(catalog, buffer_span(&word), collection, path)) {
+        word.length -= strlen(path);
+        buffer_format(&word, "\\%s", path);
+    }
+    shell_add_word(command, buffer_span(&word));
+    command->text.failed |= word.failed;
+    buffer_free(&word);
+}

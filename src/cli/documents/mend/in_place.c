@@ -1,0 +1,226 @@
+/* oid mend --apply and --undo. */
+#include "cli/documents/mend/in_place.h"
+#include "cli/documents/document_io.h"
+#include "cli/documents/progress.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* SQLite takes a file so named beside a store file for its own, and removes it. */
+static bool is_sqlite_name(const char *path)
+{
+    return span_ends_with(span_of(path), "-journal") || span_ends_with(span_of(path), "-wal");
+}
+
+static bool check_source(const struct in_place *run, const char *option, struct failure *failure)
+{
+    const struct catalog *catalog = &run->mend->catalog;
+    const struct source *source = catalog_source(catalog, 0);
+    if (catalog_source_count(catalog) > 1 || !source_is_live(source))
+        return failure_request(failure,
+                               "%s takes one store file or one server; to mend anything else, "
+                               "write a new dump with --out",
+                               option);
+    if (source->kind != SOURCE_STORE || !is_sqlite_name(run->path))
+        return true;
+    char *stem = strndup(run->path, (size_t)(strrchr(run->path, '-') - run->path));
+    if (!stem)
+        return failure_memory(failure);
+    bool is_taken = access(stem, F_OK) == 0;
+    free(stem);
+    return !is_taken ||
+           failure_request(failure,
+                           "SQLite would take '%s' for a file of its own; use another name",
+                           run->path);
+}
+
+/* ---- What a journal must agree in */
+
+static void append_place(struct buffer *out, const struct catalog *catalog, const char *lead,
+                         struct mend_spot spot)
+{
+    struct collection_name name = in_place_name(catalog, spot.collection);
+    buffer_format(out, "%s%s%s%s%s", lead, name.database, *name.database ? "." : "", name.name,
+                  spot.path.length > 0 ? "." : "");
+    buffer_add_span(out, spot.path);
+}
+
+static void append_spots(struct buffer *out, const struct catalog *catalog, const char *lead,
+                         const struct buffer *spots)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(*spots, struct mend_spot); i++)
+        append_place(out, catalog, lead, BUFFER_ITEMS(*spots, struct mend_spot)[i]);
+}
+
+static void append_declaration(struct buffer *out, const struct catalog *catalog,
+                               const struct ref_declaration *declaration)
+{
+    append_place(out, catalog, " --ref ",
+                 (struct mend_spot){declaration->collection, span_of(declaration->path)});
+    buffer_add_string(out, declaration->targets.length > 0 ? "" : "=none");
+    for (size_t i = 0; i < BUFFER_COUNT(declaration->targets, size_t); i++)
+        append_place(out, catalog, i ? "," : "=",
+                     (struct mend_spot){BUFFER_ITEMS(declaration->targets, size_t)[i], SPAN("")});
+}
+
+/* Journals store this text, so its form must not change. */
+static void append_options(struct buffer *out, const struct mend_call *mend)
+{
+    const struct catalog *catalog = &mend->catalog;
+    const struct mend_options *options = &mend->options;
+    buffer_format(out, "--to %s", id_shapes[options->to]);
+    if (options->twins != TWINS_REFUSE)
+        buffer_format(out, " --twins %s", mend->call->options[MEND_TWINS]);
+    buffer_add_string(out, options->bypasses_validation ? " --bypass-validation" : "");
+    append_spots(out, catalog, " --field ", &options->fields);
+    append_spots(out, catalog, " --keep ", &options->keeps);
+    for (size_t i = 0; catalog->has_selection && i < catalog_count(catalog); i++) {
+        if (catalog_at(catalog, i)->is_selected)
+            append_place(out, catalog, " --collection ", (struct mend_spot){i, SPAN("")});
+    }
+    const struct buffer *declarations = &options->refs.declarations;
+    for (size_t i = 0; i < BUFFER_COUNT(*declarations, struct ref_declaration); i++)
+        append_declaration(out, catalog, &BUFFER_ITEMS(*declarations, struct ref_declaration)[i]);
+}
+
+static bool check_agrees(const struct in_place *run, const char *what, struct span journals,
+                         const struct buffer *ours, struct failure *failure)
+{
+    if (!run->journal.has_plan || span_equal(journals, buffer_span(ours)))
+        return true;
+    failure_set(failure, FAILURE_REQUEST, "this journal was written %s %.*s, not %s %.*s", what,
+                (int)journals.length, journals.data, what, (int)ours->length, ours->data);
+    return failure_locate(failure, ((struct place){run->path, PLACE_FILE, 0}));
+}
+
+static bool check_identity(const struct in_place *run, struct failure *failure)
+{
+    struct span journals = run->journal.plan.source;
+    struct span ours = buffer_span(&run->identity);
+    if (!run->journal.has_plan || source_identities_agree(journals, ours))
+        return true;
+    if (in_place_source(&run->mend->job)->kind != SOURCE_SERVER)
+        return check_agrees(run, "for", journals, &run->identity, failure);
+    failure_set(failure, FAILURE_REQUEST,
+                "this journal was written for %.*s; this URI leads to other collections, if "
+                "perhaps of the same names",
+                (int)journals.length, journals.data);
+    return failure_locate(failure, ((struct place){run->path, PLACE_FILE, 0}));
+}
+
+static bool open_journal(struct in_place *run, const char *option, struct failure *failure)
+{
+    if (!check_source(run, option, failure))
+        return false;
+    struct source *source = in_place_source(&run->mend->job);
+    if (!source_append_identity(source, &run->identity, failure))
+        return false;
+    return buffer_check(&run->identity, failure) &&
+           remarks_start(&run->remarks, run->mend->job.workspace.memory / 8, failure) &&
+           journal_open(&run->journal, run->path, failure) && check_identity(run, failure);
+}
+
+/* ---- --apply */
+
+static bool plan_and_draft(struct in_place *run, struct mend_plan *plan, struct failure *failure)
+{
+    const struct mend_call *mend = run->mend;
+    if (!mend_plan_make(&mend->job, &mend->options, plan, failure) ||
+        !apply_check_transactions(&mend->job, plan, failure))
+        return false;
+    run->is_refused = plan->refusals.length > 0;
+    if (!run->is_refused && mend_plan_has_changes(plan) &&
+        !apply_draft(&mend->job, plan, buffer_span(&run->identity), buffer_span(&run->options),
+                     &run->journal, failure))
+        return false;
+    mend_output_plan(mend, plan);
+    output_flush();
+    run->has_printed_plan = true;
+    return true;
+}
+
+static void tell_of_resuming(const struct in_place *run)
+{
+    size_t done = 0;
+    for (size_t i = 0; i < journal_batch_count(&run->journal); i++)
+        done += journal_batch_at(&run->journal, i)->is_done;
+    complain("%s: %s", run->path,
+             done == journal_batch_count(&run->journal)
+                 ? "this mend is already finished, so it is only checked"
+                 : "going on with the plan in this journal");
+}
+
+static bool apply(struct in_place *run, struct failure *failure)
+{
+    struct mend_call *mend = run->mend;
+    append_options(&run->options, mend);
+    if (!buffer_check(&run->options, failure) || !open_journal(run, "--apply", failure) ||
+        !check_agrees(run, "with", run->journal.plan.options, &run->options, failure))
+        return false;
+    if (run->journal.stage == JOURNAL_UNDOING) {
+        failure_set(failure, FAILURE_REQUEST,
+                    "this mend has been undone, wholly or in part; see it through with --undo, "
+                    "and give a new mend a new journal");
+        return failure_locate(failure, ((struct place){run->path, PLACE_FILE, 0}));
+    }
+    if (run->journal.is_whole) {
+        tell_of_resuming(run);
+    } else {
+        struct mend_plan plan;
+        bool is_planned = plan_and_draft(run, &plan, failure);
+        mend_plan_free(&plan);
+        if (!is_planned || !run->journal.is_whole)
+            return is_planned;
+    }
+    return apply_run(&mend->job, &run->journal, &run->mended, &run->remarks, failure) &&
+           apply_list_left(&mend->job, &run->journal, &mend->options, &run->remarks, failure);
+}
+
+/* ---- --undo */
+
+static bool undo(struct in_place *run, struct failure *failure)
+{
+    if (!open_journal(run, "--undo", failure))
+        return false;
+    if (run->journal.descriptor < 0) {
+        errno = ENOENT;
+        return failure_errno(failure, run->path);
+    }
+    return !run->journal.is_whole ||
+           undo_run(&run->mend->job, &run->journal, &run->undone, &run->remarks, failure);
+}
+
+/* ---- Both */
+
+static enum exit_status finish(struct in_place *run, bool is_done, struct failure *failure)
+{
+    progress_end();
+    enum exit_status status = EXIT_DONE;
+    if (!is_done || !in_place_output(run, failure)) {
+        report_failure(failure);
+        if (run->journal.has_entered)
+            complain("the work may be half done; to finish it, run the same command again");
+        status = EXIT_TROUBLE;
+    } else if (run->is_refused || remarks_total(&run->remarks) > 0) {
+        status = EXIT_NO;
+    }
+    journal_close(&run->journal);
+    remarks_free(&run->remarks);
+    buffer_free(&run->identity);
+    buffer_free(&run->options);
+    return status;
+}
+
+enum exit_status mend_run_apply(struct mend_call *mend)
+{
+    struct in_place run = {mend, mend->call->options[MEND_JOURNAL], .journal.descriptor = -1};
+    struct failure failure;
+    return finish(&run, apply(&run, &failure), &failure);
+}
+
+enum exit_status mend_run_undo(struct mend_call *mend)
+{
+    struct in_place run = {mend, mend->call->options[MEND_UNDO], .journal.descriptor = -1};
+    struct failure failure;
+    return finish(&run, undo(&run, &failure), &failure);
+}

@@ -1,0 +1,90 @@
+#include "cli/documents/refs/advice.h"
+
+#include "cli/documents/shell_word.h"
+#include "document/id_form.h"
+
+#define INDENT "    "
+
+/* A URI may hold a password, so the reader fills it in. */
+static void add_source(struct shell_command *command, const struct source *source)
+{
+    shell_add_path(command, source->kind == SOURCE_SERVER ? "URI" : source->location);
+}
+
+static struct shell_command same_search(const struct catalog *catalog, const struct call *call)
+{
+    struct shell_command command = {0};
+    buffer_add_string(&command.text, "oid refs");
+    for (size_t i = 0; i < catalog_source_count(catalog); i++)
+        add_source(&command, catalog_source(catalog, i));
+    for (size_t i = 0; i < call->given_count; i++) {
+        const char *name = call->command->options[call->given[i].option].name;
+        if (strcmp(name, "collection") != 0 && strcmp(name, "ref") != 0 &&
+            strcmp(name, "refs") != 0)
+            continue;
+        buffer_format(&command.text, " --%s", name);
+        shell_add_word(&command, span_of(call->given[i].value));
+    }
+    return command;
+}
+
+static void advise_list(const struct catalog *catalog, const struct call *call)
+{
+    struct shell_command command = same_search(catalog, call);
+    buffer_add_string(&command.text, " --list");
+    output_string("  List every bad value, with its document:\n");
+    shell_output(&command, INDENT);
+}
+
+static void advise_where(const struct catalog *catalog, const struct ref_row *row)
+{
+    objectid_t id;
+    if (examples_count(&row->examples) == 0 || !id_form_of(&id, refs_example(row, 0).value))
+        return;
+    char hex[OBJECTID_HEX_LENGTH + 1];
+    objectid_format(&id, hex);
+    struct shell_command command = {0};
+    buffer_add_string(&command.text, "oid where");
+    add_source(&command, catalog_at(catalog, row->collection)->source);
+    shell_add_word(&command, span_of(hex));
+    output_string("  See every place that holds one of them:\n");
+    shell_output(&command, INDENT);
+}
+
+static void advise_correction(const struct catalog *catalog, const struct call *call,
+                              const struct ref_row *row)
+{
+    struct buffer rule = {0};
+    refs_append_declaration(&rule, catalog,
+                            &(struct ref_row){.collection = row->collection, .path = row->path});
+    struct shell_command command = same_search(catalog, call);
+    buffer_add_string(&command.text, " --ref");
+    shell_add_word(&command, buffer_span(&rule));
+    command.text.failed |= rule.failed;
+    buffer_free(&rule);
+    output_string("  If a target is guessed wrongly, give the right one, or none:\n");
+    shell_output(&command, INDENT);
+}
+
+void refs_advise_on_faults(const struct catalog *catalog, const struct call *call,
+                           const struct ref_row *const *broken, size_t count)
+{
+    output_format("\n%sWhat to run next%s\n", colour(BOLD), colour(PLAIN));
+    advise_list(catalog, call);
+    advise_where(catalog, broken[0]);
+
+    const struct ref_row *least_sure = broken[0];
+    for (size_t i = 1; i < count; i++)
+        least_sure = broken[i]->basis > least_sure->basis ? broken[i] : least_sure;
+    if (least_sure->basis >= BASIS_VALUES)
+        advise_correction(catalog, call, least_sure);
+}
+
+void refs_advise_on_no_reference(const struct catalog *catalog)
+{
+    if (catalog_count(catalog) == 1)
+        output_string("\nOnly one collection was read. Give the whole dump, or all its files "
+                      "together.");
+    output_string("\nOnly ObjectIds and strings of 24 hex digits are followed unaided. For other "
+                  "keys, add\n  --ref COLLECTION.PATH=TARGET\n");
+}

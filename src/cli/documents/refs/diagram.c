@@ -1,0 +1,237 @@
+/* Draws collections as nodes and references as edges, for Mermaid or Graphviz. */
+#include "base/utf8.h"
+#include "cli/documents/refs/report.h"
+
+#define LONGEST_LABEL 256
+#define BROKEN_COLOUR "#d1242f"
+
+/* Mermaid's default for maxEdges. */
+#define MERMAID_MAX_EDGES 500
+
+/* What to print around the parts of a diagram. A node is called by a letter and its number. */
+struct language {
+    const char *start;
+    const char *end;
+    const char *cluster_start; /* its number follows */
+    const char *cluster_label_start;
+    const char *cluster_label_end;
+    const char *cluster_end;
+    const char *node_label_start;
+    const char *node_label_end;
+    const char *line_break;
+    void (*output_text)(struct span text);
+    void (*output_edge)(const struct language *language, const struct ref_row *row, size_t target);
+};
+
+/* A label shows a name as the text report does, with control characters as \xNN. */
+static void output_name(const struct language *language, const char *name)
+{
+    char printable[LONGEST_LABEL];
+    utf8_make_printable(printable, sizeof printable, span_of(*name ? name : "(no name)"));
+    language->output_text(span_of(printable));
+}
+
+static void output_edge_label(const struct language *language, const struct ref_row *row)
+{
+    output_name(language, row->path);
+    if (row->counts[REF_DANGLING] > 0)
+        output_format("%s%llu of %llu dangling", language->line_break,
+                      (unsigned long long)row->counts[REF_DANGLING],
+                      (unsigned long long)row->values);
+    if (row->counts[REF_WRONG_TYPE] > 0)
+        output_format("%s%llu of %llu wrong type", language->line_break,
+                      (unsigned long long)row->counts[REF_WRONG_TYPE],
+                      (unsigned long long)row->values);
+}
+
+/* ---- Mermaid */
+
+/* Even in quotes, Mermaid acts on HTML, Markdown and some of its own keywords. So all punctuation
+ * becomes an entity, but for the dots and underscores of usual names, where they can start no list
+ * or link and end no emphasis. Its own marks for entities are U+FB02 and some of Latin-1. */
+static bool is_plain_in_mermaid(uint32_t code_point, struct span before, struct span after)
+{
+    bool has_word_next = after.length > 0 && ascii_is_alnum(*after.data);
+    if (code_point == '_')
+        return has_word_next;
+    if (code_point == '.')
+        return after.length > 0 && !span_ends_with(before, "www");
+    if (code_point < 0x80)
+        return ascii_is_alnum((char)code_point);
+    return code_point >= 0xc0 && code_point != 0xfb02;
+}
+
+static void output_mermaid_text(struct span text)
+{
+    for (struct span rest = text; rest.length > 0;) {
+        uint32_t code_point;
+        struct span character = {rest.data, utf8_decode(&code_point, rest)};
+        rest = span_after(rest, character.length);
+        if (is_plain_in_mermaid(code_point, span_between(text.data, character.data), rest))
+            output_span(character);
+        else
+            output_format("#%u;", (unsigned)code_point);
+    }
+}
+
+static void output_mermaid_edge(const struct language *language, const struct ref_row *row,
+                                size_t target)
+{
+    output_format("  c%zu %s|\"", row->collection, refs_faults_of(row) > 0 ? "-.->" : "-->");
+    output_edge_label(language, row);
+    output_format("\"| c%zu\n", target);
+}
+
+/* Mermaid styles edges by their numbers. */
+static void output_mermaid_styles(const struct refs *refs)
+{
+    size_t edge = 0;
+    for (size_t i = 0; i < refs_count(refs); i++) {
+        const struct ref_row *row = refs_at(refs, i);
+        for (size_t t = 0; t < refs_target_count(row); t++, edge++) {
+            if (refs_faults_of(row) > 0)
+                output_format("  linkStyle %zu stroke:" BROKEN_COLOUR ",stroke-width:2px\n", edge);
+        }
+    }
+    if (edge > MERMAID_MAX_EDGES)
+        complain("Mermaid draws at most %d edges by default, and here are %zu; use --collection "
+                 "or --format dot",
+                 MERMAID_MAX_EDGES, edge);
+}
+
+/* ---- Graphviz */
+
+static void output_dot_text(struct span text)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        output_string(text.data[i] == '"' || text.data[i] == '\\' ? "\\" : "");
+        output_span(text.data[i] == '&' ? SPAN("&amp;") : (struct span){text.data + i, 1});
+    }
+}
+
+static void output_dot_edge(const struct language *language, const struct ref_row *row,
+                            size_t target)
+{
+    output_format("  c%zu -> c%zu [label=\"", row->collection, target);
+    output_edge_label(language, row);
+    output_string(refs_faults_of(row) > 0 ? "\", style=dashed, color=\"" BROKEN_COLOUR
+                                            "\", fontcolor=\"" BROKEN_COLOUR "\"]\n"
+                                          : "\"]\n");
+}
+
+/* ---- Either */
+
+static const struct language languages[] = {
+    [DIAGRAM_MERMAID] =
+        {
+            .start = "flowchart LR\n",
+            .end = "",
+            .cluster_start = "  subgraph d",
+            .cluster_label_start = "[\"",
+            .cluster_label_end = "\"]\n",
+            .cluster_end = "  end\n",
+            .node_label_start = "[\"",
+            .node_label_end = "\"]\n",
+            .line_break = "<br>",
+            .output_text = output_mermaid_text,
+            .output_edge = output_mermaid_edge,
+        },
+    [DIAGRAM_DOT] =
+        {
+            .start = "digraph refs {\n"
+                     "  graph [rankdir=LR, fontname=Helvetica]\n"
+                     "  node [shape=box, style=rounded, fontname=Helvetica]\n"
+                     "  edge [fontname=Helvetica, fontsize=10]\n",
+            .end = "}\n",
+            .cluster_start = "  subgraph cluster_",
+            .cluster_label_start = " {\n    label=\"",
+            .cluster_label_end = "\"\n",
+            .cluster_end = "  }\n",
+            .node_label_start = " [label=\"",
+            .node_label_end = "\"]\n",
+            .line_break = "\\n",
+            .output_text = output_dot_text,
+            .output_edge = output_dot_edge,
+        },
+};
+
+struct drawn {
+    size_t database;
+    size_t collection;
+};
+
+static int compare_drawn(const void *left, const void *right)
+{
+    const struct drawn *a = left;
+    const struct drawn *b = right;
+    if (a->database != b->database)
+        return a->database < b->database ? -1 : 1;
+    return (a->collection > b->collection) - (a->collection < b->collection);
+}
+
+static void add_drawn(struct buffer *list, const struct catalog *catalog, size_t collection)
+{
+    struct drawn drawn = {catalog_at(catalog, collection)->database, collection};
+    buffer_add(list, &drawn, sizeof drawn);
+}
+
+/* The selected collections and their targets, by database. Some are there several times. */
+static struct buffer list_drawn(const struct refs *refs, const struct catalog *catalog)
+{
+    struct buffer list = {0};
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        const struct catalog_entry *entry = catalog_at(catalog, i);
+        if (entry->is_selected && refs_takes_part(entry->collection))
+            add_drawn(&list, catalog, entry->namesake);
+    }
+    for (size_t i = 0; i < refs_count(refs); i++) {
+        for (size_t t = 0; t < refs_target_count(refs_at(refs, i)); t++)
+            add_drawn(&list, catalog, refs_target(refs_at(refs, i), t));
+    }
+    if (list.failed)
+        die("out of memory");
+    if (list.length > 0)
+        qsort(list.data, BUFFER_COUNT(list, struct drawn), sizeof(struct drawn), compare_drawn);
+    return list;
+}
+
+static void output_nodes(const struct language *language, const struct catalog *catalog,
+                         const struct drawn *nodes, size_t count)
+{
+    bool has_clusters = count > 0 && nodes[0].database != nodes[count - 1].database;
+    for (size_t i = 0; i < count; i++) {
+        size_t database = nodes[i].database;
+        if (has_clusters && (i == 0 || database != nodes[i - 1].database)) {
+            output_format("%s%zu%s", language->cluster_start, database,
+                          language->cluster_label_start);
+            output_name(language, names_at(&catalog->databases, database)->text.data);
+            output_string(language->cluster_label_end);
+        }
+        if (i == 0 || nodes[i].collection != nodes[i - 1].collection) {
+            output_format("%s  c%zu%s", has_clusters ? "  " : "", nodes[i].collection,
+                          language->node_label_start);
+            output_name(language, catalog_at(catalog, nodes[i].collection)->collection->name.name);
+            output_string(language->node_label_end);
+        }
+        if (has_clusters && (i == count - 1 || database != nodes[i + 1].database))
+            output_string(language->cluster_end);
+    }
+}
+
+void refs_output_diagram(const struct refs *refs, const struct catalog *catalog,
+                         enum diagram_language which)
+{
+    const struct language *language = &languages[which];
+    struct buffer nodes = list_drawn(refs, catalog);
+    output_string(language->start);
+    output_nodes(language, catalog, BUFFER_ITEMS(nodes, struct drawn),
+                 BUFFER_COUNT(nodes, struct drawn));
+    buffer_free(&nodes);
+    for (size_t i = 0; i < refs_count(refs); i++) {
+        for (size_t t = 0; t < refs_target_count(refs_at(refs, i)); t++)
+            language->output_edge(language, refs_at(refs, i), refs_target(refs_at(refs, i), t));
+    }
+    if (which == DIAGRAM_MERMAID)
+        output_mermaid_styles(refs);
+    output_string(language->end);
+}

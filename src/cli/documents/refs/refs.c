@@ -1,0 +1,111 @@
+#include "cli/commands.h"
+#include "cli/documents/job_options.h"
+#include "cli/documents/progress.h"
+#include "cli/documents/refs/options.h"
+#include "cli/documents/refs/report.h"
+#include "cli/documents/skips.h"
+
+enum { JSON, LIST, FORMAT, COLLECTION, REF, REFS, THREADS, MEMORY };
+
+/* Those that --format takes come first. */
+enum report { AS_TEXT, AS_RULES, AS_MERMAID, AS_DOT, AS_JSON, AS_LIST };
+
+static const char *const formats[] = {"text", "refs", "mermaid", "dot", NULL};
+
+/* The lines of --list are JSON, so --json beside it asks for nothing else. */
+static enum report choose_report(const struct call *call)
+{
+    forbid_together(call, JSON, FORMAT);
+    forbid_together(call, LIST, FORMAT);
+    if (call->options[LIST])
+        return AS_LIST;
+    return call->options[JSON] ? AS_JSON : (enum report)choice_option(call, FORMAT, formats);
+}
+
+static void output_json(const struct refs *refs, const struct catalog *catalog)
+{
+    output_string("{");
+    refs_output_json(refs, catalog);
+    output_string(",");
+    skips_output_json(&refs->skips);
+    output_string(",");
+    refs_output_json_gaps(refs, catalog);
+    output_string("}\n");
+}
+
+static void output_report(enum report report, const struct refs *refs,
+                          const struct catalog *catalog, const struct call *call)
+{
+    if (report == AS_TEXT) {
+        refs_output_text(refs, catalog, call);
+        return;
+    }
+    if (report == AS_JSON)
+        output_json(refs, catalog);
+    else if (report == AS_RULES)
+        refs_output_rules(refs, catalog);
+    else if (report != AS_LIST)
+        refs_output_diagram(refs, catalog, report == AS_DOT ? DIAGRAM_DOT : DIAGRAM_MERMAID);
+    if (report != AS_JSON)
+        skips_complain(&refs->skips);
+    refs_complain_of_gaps(refs, catalog);
+}
+
+static enum exit_status check_sources(const struct call *call, struct catalog *catalog,
+                                      struct refs_options *options, struct refs *refs)
+{
+    enum report report = choose_report(call);
+    struct job job = job_from_call(call, catalog, report == AS_LIST);
+    options->on_fault = report == AS_LIST ? refs_output_fault : NULL;
+    options->context = catalog;
+    struct failure failure;
+    if (!job_open_sources(catalog, call, call->arguments, call->argument_count, &failure) ||
+        !refs_options_from_call(options, call, catalog, &failure) ||
+        !refs_run(&job, options, refs, &failure))
+        return report_failure(&failure);
+
+    progress_end();
+    output_report(report, refs, catalog, call);
+    return refs_totals_of(refs).broken > 0 ? EXIT_NO : EXIT_DONE;
+}
+
+static enum exit_status run(const struct call *call)
+{
+    struct catalog catalog = {0};
+    struct refs_options options = {0};
+    struct refs refs = {0};
+    enum exit_status status = check_sources(call, &catalog, &options, &refs);
+    refs_free(&refs);
+    refs_options_free(&options);
+    catalog_free(&catalog);
+    return status;
+}
+
+const struct command command_refs = {
+    .name = "refs",
+    .usage = "SOURCE...",
+    .least_arguments = 1,
+    .most_arguments = ANY_NUMBER,
+    .description =
+        "Find the references between collections, with no schema, and check every one.\n"
+        "Exit with 1 if any points at nothing, or has the wrong type.\n\n"
+        "A rule corrects a guess, or declares a path that holds another kind of key.\n"
+        "--format refs writes the rules that were found, and --refs reads them.\n\n" SOURCE_HELP,
+    .options =
+        {
+            [JSON] = {"json", 'j', NULL, "print the report as JSON"},
+            [LIST] = {"list", 0, NULL, "print every bad value, as a line of JSON"},
+            [FORMAT] = {"format", 0, "FORMAT", "text (the default), refs, mermaid or dot", formats},
+            [COLLECTION] = {"collection", 'c', "NAME",
+                            "report only NAME or DATABASE.NAME; may be repeated"},
+            [REF] = REF_OPTION,
+            [REFS] = REFS_OPTION,
+            [THREADS] = THREADS_OPTION,
+            [MEMORY] = MEMORY_OPTION,
+        },
+    .examples = "  oid refs dump\n"
+                "  oid refs dump --list --collection orders\n"
+                "  oid refs dump --ref orders.sku=products --ref orders.trace_id=none\n"
+                "  oid refs dump --format dot | dot -Tsvg > database.svg\n",
+    .run = run,
+};

@@ -1,0 +1,361 @@
+/* References for people: a verdict, the worst references with examples, and what to run next. */
+#include "base/utf8.h"
+#include "cli/documents/audit/cures.h"
+#include "cli/documents/document_io.h"
+#include "cli/documents/refs/advice.h"
+#include "cli/documents/refs/report.h"
+#include "cli/documents/skips.h"
+#include "jobs/path_table.h"
+
+#define MAX_ROWS 60
+#define MAX_ROWS_IN_AUDIT 10
+#define MAX_ROWS_WITH_EXAMPLES 5
+#define MAX_TARGETS 6
+#define MAX_LISTED 10
+#define LONGEST_NAME 160
+
+struct refs_totals refs_totals_of(const struct refs *refs)
+{
+    struct refs_totals totals = {.is_complete = refs->cut_short.length == 0 && !refs->unchecked};
+    for (size_t i = 0; i < refs_count(refs); i++) {
+        const struct ref_row *row = refs_at(refs, i);
+        totals.references += row->kind == REF_REFERENCE;
+        totals.is_complete &= row->kind != REF_REFERENCE || row->values > 0;
+        totals.broken += refs_faults_of(row) > 0;
+        for (size_t verdict = 0; verdict < REF_VERDICTS; verdict++)
+            totals.counts[verdict] += row->counts[verdict];
+    }
+    return totals;
+}
+
+static uint64_t values_of(struct refs_totals totals)
+{
+    return totals.counts[REF_MATCHED] + totals.counts[REF_WRONG_TYPE] + totals.counts[REF_DANGLING];
+}
+
+void refs_output_verdict(struct refs_totals totals)
+{
+    unsigned long long dangling = totals.counts[REF_DANGLING];
+    unsigned long long wrong = totals.counts[REF_WRONG_TYPE];
+    output_format("%llu of %llu reference%s %s broken, in %zu of %zu path%s", dangling + wrong,
+                  (unsigned long long)values_of(totals), plural(values_of(totals)),
+                  dangling + wrong == 1 ? "is" : "are", totals.broken, totals.references,
+                  plural(totals.references));
+    if (dangling > 0)
+        output_format(": %llu point%s at nothing", dangling, dangling == 1 ? "s" : "");
+    if (wrong > 0)
+        output_format("%s %llu %s the wrong type", dangling > 0 ? ", and" : ":", wrong,
+                      wrong == 1 ? "has" : "have");
+    output_string(".");
+}
+
+/* ---- Names */
+
+/* For use within one expression. */
+struct label {
+    char text[3 * LONGEST_NAME];
+};
+
+static void add_to_label(struct label *label, const char *name, const char *after)
+{
+    char printable[LONGEST_NAME];
+    utf8_make_printable(printable, sizeof printable, span_of(name));
+    size_t used = strlen(label->text);
+    snprintf(label->text + used, sizeof label->text - used, "%s%s", printable, after);
+}
+
+static struct label label_of(const struct catalog *catalog, size_t collection, bool with_database)
+{
+    struct collection_name name = catalog_at(catalog, collection)->collection->name;
+    struct label label = {""};
+    if (with_database && *name.database)
+        add_to_label(&label, name.database, ".");
+    add_to_label(&label, name.name, "");
+    return label;
+}
+
+static struct label collection_label(const struct catalog *catalog, size_t collection)
+{
+    return label_of(catalog, collection, names_count(&catalog->databases) > 1);
+}
+
+static struct label path_label(const struct catalog *catalog, const struct ref_row *row)
+{
+    struct label label = collection_label(catalog, row->collection);
+    add_to_label(&label, ".", "");
+    add_to_label(&label, row->path, "");
+    return label;
+}
+
+static void output_reference(const struct catalog *catalog, const struct ref_row *row)
+{
+    size_t home = catalog_at(catalog, row->collection)->database;
+    output_string(path_label(catalog, row).text);
+    for (size_t i = 0; i < refs_target_count(row) && i < MAX_TARGETS; i++) {
+        size_t target = refs_target(row, i);
+        output_format(
+            "%s%s", i ? ", " : " -> ",
+            label_of(catalog, target, catalog_at(catalog, target)->database != home).text);
+    }
+    if (refs_target_count(row) > MAX_TARGETS)
+        output_format(" and %zu more", refs_target_count(row) - MAX_TARGETS);
+}
+
+/* ---- The table */
+
+/* The references with the most bad values. Equals stay in the order of their names. */
+struct ranking {
+    const struct ref_row *rows[MAX_ROWS];
+    size_t count;
+};
+
+static struct ranking rank(const struct refs *refs, size_t limit)
+{
+    struct ranking ranking = {0};
+    for (size_t i = 0; i < refs_count(refs); i++) {
+        const struct ref_row *row = refs_at(refs, i);
+        if (row->kind != REF_REFERENCE)
+            continue;
+        size_t at = ranking.count;
+        for (; at > 0 && refs_faults_of(ranking.rows[at - 1]) < refs_faults_of(row); at--) {
+            if (at < limit)
+                ranking.rows[at] = ranking.rows[at - 1];
+        }
+        if (at < limit)
+            ranking.rows[at] = row;
+        ranking.count += ranking.count < limit;
+    }
+    return ranking;
+}
+
+static int width_for(uint64_t number, const char *heading)
+{
+    int digits = snprintf(NULL, 0, "%llu", (unsigned long long)number);
+    return digits > (int)strlen(heading) ? digits : (int)strlen(heading);
+}
+
+static void output_fault_count(uint64_t count, int width)
+{
+    output_format("  %s%*llu%s", colour(count > 0 ? RED : DIM), width, (unsigned long long)count,
+                  colour(PLAIN));
+}
+
+/* The names come last, so that neither a long one nor a wide character upsets a column. */
+static void output_table(const struct ranking *ranking, const struct catalog *catalog,
+                         struct refs_totals totals)
+{
+    int dangling = width_for(totals.counts[REF_DANGLING], "dangling");
+    int wrong = width_for(totals.counts[REF_WRONG_TYPE], "wrong type");
+    int values = width_for(values_of(totals), "values");
+    output_format("\n%s  %*s  %*s  %*s  basis       reference%s\n", colour(BOLD), dangling,
+                  "dangling", wrong, "wrong type", values, "values", colour(PLAIN));
+    for (size_t i = 0; i < ranking->count; i++) {
+        const struct ref_row *row = ranking->rows[i];
+        output_fault_count(row->counts[REF_DANGLING], dangling);
+        output_fault_count(row->counts[REF_WRONG_TYPE], wrong);
+        output_format("  %*llu  %-10s  ", values, (unsigned long long)row->values,
+                      refs_basis_name(row->basis));
+        output_reference(catalog, row);
+        output_string("\n");
+    }
+}
+
+/* ---- Examples */
+
+static bool involves_csv(const struct catalog *catalog, const struct ref_row *row)
+{
+    bool is_csv = catalog_at(catalog, row->collection)->collection->is_csv;
+    for (size_t i = 0; i < refs_target_count(row); i++)
+        is_csv |= catalog_at(catalog, refs_target(row, i))->collection->is_csv;
+    return is_csv;
+}
+
+static void output_examples(const struct catalog *catalog, const struct ref_row *row)
+{
+    output_format("\n%s", colour(YELLOW));
+    output_reference(catalog, row);
+    output_format("%s\n", colour(PLAIN));
+    if (row->basis == BASIS_NAME)
+        output_string("  No value is in the target, which is guessed from the name alone.\n");
+    size_t count = examples_count(&row->examples);
+    for (size_t i = 0; i < count; i++) {
+        struct ref_fault fault = refs_example(row, i);
+        output_string(fault.verdict == REF_DANGLING ? "  dangling    " : "  wrong type  ");
+        output_value_excerpt(fault.value);
+        output_string(fault.id.type ? "  in _id " : "  in a document with no _id");
+        if (fault.id.type)
+            output_value_excerpt(fault.id);
+        output_string("\n");
+    }
+    if (refs_faults_of(row) > count)
+        output_format("  and %llu more\n", (unsigned long long)(refs_faults_of(row) - count));
+}
+
+static void output_meanings(const struct refs *refs, const struct catalog *catalog,
+                            struct refs_totals totals)
+{
+    output_string("\n");
+    if (totals.counts[REF_DANGLING] > 0)
+        output_string("Dangling: no document of the target has that _id.\n");
+    if (totals.counts[REF_WRONG_TYPE] > 0)
+        output_string("Wrong type: the document is there, but no join finds it, as with a string "
+                      "for an ObjectId.\n");
+    for (size_t i = 0; i < refs_count(refs); i++) {
+        const struct ref_row *row = refs_at(refs, i);
+        if (row->counts[REF_WRONG_TYPE] > 0 && involves_csv(catalog, row)) {
+            output_string("CSV has no types, so where one side is CSV the database may be right.\n"
+                          "To know, check a JSON export or a dump.\n");
+            return;
+        }
+    }
+}
+
+static void output_faults(const struct refs *refs, const struct catalog *catalog,
+                          const struct ranking *ranking, struct refs_totals totals)
+{
+    for (size_t i = 0; i < ranking->count && i < MAX_ROWS_WITH_EXAMPLES; i++) {
+        if (refs_faults_of(ranking->rows[i]) > 0)
+            output_examples(catalog, ranking->rows[i]);
+    }
+    output_meanings(refs, catalog, totals);
+}
+
+/* ---- What was not checked */
+
+static bool is_declared_in_vain(const struct ref_row *row)
+{
+    return row->basis == BASIS_DECLARED && row->values == 0;
+}
+
+/* Hands over a sentence, with no full stop, for each gap. */
+static void tell_gaps(const struct refs *refs, const struct catalog *catalog,
+                      void (*tell)(const char *sentence))
+{
+    char sentence[2 * sizeof(struct label)];
+    for (size_t i = 0; i < BUFFER_COUNT(refs->cut_short, size_t); i++) {
+        snprintf(sentence, sizeof sentence,
+                 "%s has more paths than the limit of %d, or of %zu MiB of names, and the rest "
+                 "were not checked",
+                 collection_label(catalog, BUFFER_ITEMS(refs->cut_short, size_t)[i]).text,
+                 PATH_LIMIT, PATH_BYTES_LIMIT >> 20);
+        tell(sentence);
+    }
+    if (refs->unchecked > 0) {
+        snprintf(sentence, sizeof sentence,
+                 "%llu DBRef%s could not be checked, since the target was not read",
+                 (unsigned long long)refs->unchecked, plural(refs->unchecked));
+        tell(sentence);
+    }
+    for (size_t i = 0; i < refs_count(refs); i++) {
+        if (!is_declared_in_vain(refs_at(refs, i)))
+            continue;
+        snprintf(sentence, sizeof sentence,
+                 "%s is declared, but no document has %s there; check its spelling",
+                 path_label(catalog, refs_at(refs, i)).text,
+                 refs_at(refs, i)->kind == REF_REFERENCE ? "a value" : "an id");
+        tell(sentence);
+    }
+}
+
+static void output_gap(const char *sentence)
+{
+    output_format("\n%sWarning:%s %s.\n", colour(YELLOW), colour(PLAIN), sentence);
+}
+
+static void complain_of_gap(const char *sentence)
+{
+    complain("%s", sentence);
+}
+
+void refs_complain_of_gaps(const struct refs *refs, const struct catalog *catalog)
+{
+    tell_gaps(refs, catalog, complain_of_gap);
+}
+
+static void output_other_paths(const struct refs *refs, const struct catalog *catalog,
+                               enum ref_kind kind, enum ref_basis basis, const char *heading)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < refs_count(refs); i++) {
+        const struct ref_row *row = refs_at(refs, i);
+        if (row->kind != kind || row->basis != basis)
+            continue;
+        if (count++ == 0)
+            output_format("\n%s%s%s\n", colour(BOLD), heading, colour(PLAIN));
+        if (count <= MAX_LISTED)
+            output_format("  %s: %llu value%s\n", path_label(catalog, row).text,
+                          (unsigned long long)row->values, plural(row->values));
+    }
+    if (count > MAX_LISTED)
+        output_format("  and %zu more, which --json lists\n", count - MAX_LISTED);
+}
+
+/* ---- The reports */
+
+void refs_output_problems(const struct refs *refs, const struct catalog *catalog,
+                          const struct call *call)
+{
+    struct refs_totals totals = refs_totals_of(refs);
+    struct ranking ranking =
+        rank(refs, totals.broken < MAX_ROWS_IN_AUDIT ? totals.broken : MAX_ROWS_IN_AUDIT);
+    if (totals.broken > 0) {
+        output_format("\n%sBroken references%s\n", colour(BOLD), colour(PLAIN));
+        output_table(&ranking, catalog, totals);
+        if (totals.broken > ranking.count)
+            output_format("  and %zu more, which --json lists\n", totals.broken - ranking.count);
+        output_faults(refs, catalog, &ranking, totals);
+    }
+    tell_gaps(refs, catalog, output_gap);
+    if (totals.broken > 0)
+        refs_advise_on_faults(catalog, call, ranking.rows, ranking.count);
+}
+
+static void output_headline(const struct refs *refs, struct refs_totals totals)
+{
+    bool is_complete = totals.is_complete && refs->skips.length == 0;
+    unsigned long long values = values_of(totals);
+    if (totals.broken > 0) {
+        output_string(colour(RED));
+        refs_output_verdict(totals);
+        output_string(is_complete ? "" : " Not everything was checked.");
+    } else if (totals.references == 0) {
+        output_format("%s%s", colour(YELLOW),
+                      is_complete ? "No reference was found, so none was checked."
+                                  : "Not everything was checked. No reference was found.");
+    } else {
+        output_format("%s%s among %llu reference%s in %zu path%s.",
+                      colour(is_complete ? GREEN : YELLOW),
+                      is_complete ? "All clear: nothing is broken"
+                                  : "Not everything was checked. Nothing broken was seen",
+                      values, plural(values), totals.references, plural(totals.references));
+    }
+    output_format("%s\n", colour(PLAIN));
+}
+
+void refs_output_text(const struct refs *refs, const struct catalog *catalog,
+                      const struct call *call)
+{
+    struct refs_totals totals = refs_totals_of(refs);
+    struct ranking ranking = rank(refs, MAX_ROWS);
+    output_headline(refs, totals);
+    skips_output(&refs->skips);
+    tell_gaps(refs, catalog, output_gap);
+
+    if (ranking.count > 0)
+        output_table(&ranking, catalog, totals);
+    size_t broken_shown = totals.broken < ranking.count ? totals.broken : ranking.count;
+    if (totals.references > ranking.count)
+        output_format("  and %zu more, %zu of them broken, which --json lists\n",
+                      totals.references - ranking.count, totals.broken - broken_shown);
+    if (totals.broken > 0)
+        output_faults(refs, catalog, &ranking, totals);
+
+    output_other_paths(refs, catalog, REF_UNKNOWN, BASIS_NONE, "Ids with no known target");
+    output_other_paths(refs, catalog, REF_EMBEDDED_ID, BASIS_NONE, "Subdocuments' own ids");
+    output_other_paths(refs, catalog, REF_UNKNOWN, BASIS_DECLARED, "Declared to be no reference");
+    if (totals.broken > 0)
+        refs_advise_on_faults(catalog, call, ranking.rows, broken_shown);
+    else if (totals.references == 0)
+        refs_advise_on_no_reference(catalog);
+    cures_output_mend(&(struct cures){.catalog = catalog, .call = call}, refs, NULL);
+}
