@@ -2,7 +2,7 @@
 import mongodb
 from harness import document_counts, export_of, race, shell, table, times
 
-DOCUMENT_COUNTS = document_counts(500_000, 5_000_000)
+DOCUMENT_COUNTS = document_counts(200_000, 2_000_000)
 
 
 def import_rows(count: int) -> list[list[str]]:

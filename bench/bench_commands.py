@@ -3,7 +3,7 @@ import json
 import shlex
 import statistics
 
-from harness import ROOT, WORK, make_once, race, shell, table, times
+from harness import RELEASE, RELEASED_OID, ROOT, WORK, make_once, race, shell, table, times
 
 RIPGREP = r"rg -oN '(?-u)\b[0-9a-fA-F]{24}\b'"
 
@@ -26,6 +26,20 @@ def scan_times(share: str) -> list[float]:
     return short_race([f"oid scan {log}", f"{RIPGREP} {log}", f"wc -l {log}"], runs=3)
 
 
+def time_table() -> None:
+    """Ids in no order defeat any cache of the last date."""
+    ids = make_once("shuffled-ids.txt", "oid range --from 2018-01-01 --to 2026-01-01 "
+                    "--split 5000000 | cut -f1 | shuf")
+    rows = []
+    for call in "time", "time -u", "convert":
+        shell(f"cmp <(oid {call} < {ids}) <({RELEASED_OID} {call} < {ids})")
+        ours, released = race({"ours": f"oid {call} < {ids}",
+                               "released": f"{RELEASED_OID} {call} < {ids}"}, rounds=9).values()
+        rows.append([f"`oid {call}`", f"{ours.seconds * 1000:.0f} ms",
+                     f"{released.seconds * 1000:.0f} ms", times(released.seconds / ours.seconds)])
+    table(["Five million ids of eight years, in no order", "Time", RELEASE, "Faster by"], rows)
+
+
 def main() -> None:
     rows = []
     for label, share in ("ids on every line", "1"), ("ids on 1% of lines", "0.01"):
@@ -46,6 +60,7 @@ def main() -> None:
     table(["Ten million lines", "Time", "Peak memory"],
           ([f"`{name}`", f"{cost.seconds * 1000:.0f} ms", f"{cost.peak_mib:.1f} MiB"]
            for name, cost in race(commands, rounds=5).items()))
+    time_table()
 
 
 if __name__ == "__main__":

@@ -4,8 +4,8 @@ from harness import bson_of, document_counts, export_of, race, table, times
 
 def rows_for(count: int) -> list[list[str]]:
     jsonl, bson = export_of(count), bson_of(count)
-    ours = race({"`oid audit`, JSON lines": f"oid audit {jsonl}",
-                 "`oid audit`, BSON": f"oid audit {bson}",
+    ours = race({"`oid audit --no-refs`, JSON lines": f"oid audit --no-refs {jsonl}",
+                 "`oid audit --no-refs`, BSON": f"oid audit --no-refs {bson}",
                  "`oid rewrite`, BSON to JSON lines": f"oid rewrite {bson} --to hex"}, rounds=5)
     peers = race({"jq": f"jq -c ._id {jsonl} | sort | uniq -d",
                   "bsondump": f"bsondump --quiet {bson}"}, rounds=1)
@@ -16,7 +16,7 @@ def rows_for(count: int) -> list[list[str]]:
 
 def main() -> None:
     table(["Ours", "Documents", "Time", "Peak memory", "Peer", "Faster by"],
-          (row for count in document_counts(500_000, 5_000_000) for row in rows_for(count)))
+          (row for count in document_counts(2_000_000) for row in rows_for(count)))
 
 
 if __name__ == "__main__":

@@ -10,8 +10,9 @@ from typing import Any
 
 import mongodb
 import pymongo
-from bench_scale import RELEASE, RELEASED_OID, cells, versus
-from harness import DATA, ROOT, bson_of, document_counts, print_tables, race, shell, table, times
+from bench_scale import cells, versus
+from harness import (DATA, RELEASE, RELEASED_OID, ROOT, bson_of, document_counts, print_tables,
+                     race, shell, table, times)
 
 ORDERS = 1_000_000
 COPIES = 10

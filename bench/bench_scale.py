@@ -7,12 +7,10 @@ import os
 import shlex
 from collections.abc import Iterator, Mapping
 
-from harness import (ROOT, Cost, bson_of, document_counts, export_of, gzipped_bson_of, make_once,
-                     print_tables, race, shell, table, times)
+from harness import (RELEASE, RELEASED_OID, ROOT, Cost, bson_of, document_counts, export_of,
+                     gzipped_bson_of, make_once, print_tables, race, shell, table, times)
 
 CORES = len(os.sched_getaffinity(0))
-RELEASE = os.environ["BASELINE"]
-RELEASED_OID = f"{ROOT}/build/baseline/tree/bin/oid"
 COLLECTIONS = 30_000
 
 

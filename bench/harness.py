@@ -13,6 +13,10 @@ ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "build" / "bench-work"
 PREFIX = WORK / "prefix"
 DATA = Path(os.environ.get("BENCH_DATA") or WORK)
+RELEASE = os.environ["BASELINE"]
+RELEASED = ROOT / "build" / "baseline" / "tree"
+RELEASED_OID = f"{RELEASED}/bin/oid"
+LONG_RACE_SECONDS = 10  # three rounds that take this long vary little, and need no more
 
 ENVIRONMENT = {
     **os.environ,
@@ -65,7 +69,11 @@ def run_once(command: str) -> Cost:
 def race(commands: Mapping[str, str], rounds: int, before: str = ":") -> dict[str, Cost]:
     """Runs the commands in turns, and gives each one's median time and highest memory."""
     costs: dict[str, list[Cost]] = {name: [] for name in commands}
-    for _ in range(int(os.environ.get("BENCH_ROUNDS") or rounds)):
+    chosen = os.environ.get("BENCH_ROUNDS")
+    start = time.perf_counter()
+    for done in range(int(chosen or rounds)):
+        if not chosen and done == 3 and time.perf_counter() - start > LONG_RACE_SECONDS:
+            break
         for name, command in commands.items():
             shell(before)
             costs[name].append(run_once(command))
