@@ -79,12 +79,6 @@ install_python_package() {
         --target "$PYTHON_SITE" "$dist"/*.whl >&2
 }
 
-fetch_node_bson() {
-    command -v npm >/dev/null || need_packages npm
-    [[ -d $ROOT/build/node/node_modules/bson ]] ||
-        exclusively npm install --silent --ignore-scripts --prefix "$ROOT/build/node" bson
-}
-
 # need_node_packages NAME[@VERSION]...: makes sure of them in build/node.
 need_node_packages() {
     local package missing=()
@@ -98,14 +92,6 @@ need_node_packages() {
     # Under "npm pack --dry-run" the option is inherited, and nothing would be installed.
     exclusively npm install --silent --ignore-scripts --no-dry-run \
         --prefix "$(readlink -f "$ROOT/build/node")" "${missing[@]}"
-}
-
-# What draws the diagrams of oid refs.
-fetch_renderers() {
-    command -v npm >/dev/null || need_packages npm
-    need_packages chromium graphviz
-    [[ -d $ROOT/build/node/node_modules/mermaid && -d $ROOT/build/node/node_modules/playwright-core ]] ||
-        exclusively npm install --silent --ignore-scripts --prefix "$ROOT/build/node" mermaid playwright-core
 }
 
 # run_checks FUNCTION...: prints a line of TAP for each, after the output of one that fails.
