@@ -110,8 +110,9 @@ static uint64_t start_of(struct span key)
 {
     if (key.length >= sizeof(uint64_t))
         return BSON_UINT64_SWAP_LE_BE(value_load64(key.data));
-    return record_take_number(&(struct span){key.data, key.length}, key.length)
-           << 8 * (sizeof(uint64_t) - key.length);
+    char padded[sizeof(uint64_t)] = {0};
+    memcpy(padded, key.data, key.length);
+    return BSON_UINT64_SWAP_LE_BE(value_load64(padded));
 }
 
 __attribute__((noinline)) static bool offer_example(struct refs_worker *worker, struct tally *tally,
