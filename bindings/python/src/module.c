@@ -34,11 +34,7 @@ static int add_version_to(PyObject *module)
 }
 
 static int (*const parts[])(PyObject *module) = {
-    add_version_to,
-    errors_add_to,
-    id_object_add_to,
-    search_add_to,
-    columns_add_to,
+    add_version_to, errors_add_to, id_object_add_to, search_add_to, columns_add_to,
 };
 
 PyMODINIT_FUNC PyInit__core(void)
