@@ -15,7 +15,8 @@ struct inflater *inflater_create(void);
 
 /* Unpacks from the start of `packed`, which it shortens, until that is used up, `size` bytes are
  * in `out`, or the member ends. Both sizes are below 4 GiB. STEP_END means that the member was
- * whole, and the next call starts another. A failure has no place. */
+ * whole, and the next call starts another. A failure has no place, and `packed` and `count` then
+ * mean nothing. */
 enum step inflater_run(struct inflater *inflater, struct span *packed, char *out, size_t size,
                        size_t *count, struct failure *failure);
 

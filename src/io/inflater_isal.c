@@ -81,13 +81,14 @@ enum step inflater_run(struct inflater *inflater, struct span *packed, char *out
     state->next_out = (uint8_t *)out;
     state->avail_out = (uint32_t)size;
     int status = advance(inflater);
-    *packed = span_after(*packed, packed->length - state->avail_in);
-    *count = size - state->avail_out;
-
     if (status != ISAL_DECOMP_OK) {
+        /* Its fast loop stops with avail_in and avail_out too low, and perhaps wrapped. */
         failure_set(failure, FAILURE_INPUT, INFLATER_DAMAGE "%s", describe(status));
         return STEP_FAILED;
     }
+
+    *packed = span_after(*packed, packed->length - state->avail_in);
+    *count = size - state->avail_out;
     if (state->block_state != ISAL_BLOCK_FINISH)
         return STEP_OK;
     start_member(inflater);
