@@ -434,8 +434,9 @@ def test_parallel_cursors_give_both_copies_of_an_id_and_no_orphan():
     client = pymongo.MongoClient(mongodb.cluster())
     ids = ids_of_every_type()
     copies = [(n, k) for n in range(len(ids)) for k in (0, 1)]
-    client.app.large.insert_many({"_id": ids[n], "n": n, "k": k, "pad": PAD[:6000]}
-                                 for n, k in copies)
+    # In order, each change of shard would be a write of its own, and wait for the disk.
+    client.app.large.insert_many(({"_id": ids[n], "n": n, "k": k, "pad": PAD[:6000]}
+                                  for n, k in copies), ordered=False)
     shard0 = client.config.shards.find_one("shard0")["host"].partition("/")[2]
     pymongo.MongoClient(shard0, directConnection=True).app.large.insert_many(
         {"_id": -n - 1000, "n": -1, "k": 1} for n in range(100))
