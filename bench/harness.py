@@ -16,7 +16,8 @@ DATA = Path(os.environ.get("BENCH_DATA") or WORK)
 RELEASE = os.environ["BASELINE"]
 RELEASED = ROOT / "build" / "baseline" / "tree"
 RELEASED_OID = f"{RELEASED}/bin/oid"
-LONG_RACE_SECONDS = 10  # three rounds that take this long vary little, and need no more
+# Long runs vary little. A race ends once it has had so many rounds, and taken so many seconds.
+ENOUGH = (3, 10), (1, 40)
 
 ENVIRONMENT = {
     **os.environ,
@@ -72,7 +73,8 @@ def race(commands: Mapping[str, str], rounds: int, before: str = ":") -> dict[st
     chosen = os.environ.get("BENCH_ROUNDS")
     start = time.perf_counter()
     for done in range(int(chosen or rounds)):
-        if not chosen and done == 3 and time.perf_counter() - start > LONG_RACE_SECONDS:
+        spent = time.perf_counter() - start
+        if not chosen and any(done >= count and spent > seconds for count, seconds in ENOUGH):
             break
         for name, command in commands.items():
             shell(before)
