@@ -1,4 +1,5 @@
 """What the benchmarks share: an installed copy of the project, timing, and tables."""
+import functools
 import os
 import shlex
 import statistics
@@ -42,6 +43,7 @@ def make_once(name: str, command: str) -> str:
     return path
 
 
+@functools.cache
 def build_program(name: str) -> Path:
     """Compiles a C file of this folder against the installed shared library and libbson."""
     program = WORK / Path(name).name

@@ -42,7 +42,6 @@ add_library(oid_jobs STATIC
     mend/journal_codec.c
     mend/layout.c
     mend/mender.c
-    mend/mender.c
     mend/mentions.c
     mend/metadata.c
     mend/out.c
