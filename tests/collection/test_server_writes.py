@@ -185,10 +185,10 @@ def test_a_blank_message_gets_no_invented_cause():
     uri, database = standalone("blank")
     database.c.create_index("email", unique=True)
     # In pairs, since each further clash on one key takes the server longer.
-    documents = "".join(f'{{"_id":{n},"email":{n // 2}}}\n' for n in range(30000))
+    documents = "".join(f'{{"_id":{n},"email":{n // 2}}}\n' for n in range(2 * 29999))
     done = tap.oid("insert", "--db", uri, "c", "--unordered", stdin=documents.encode(), status=1)
     messages = [error["errmsg"] for error in json.loads(done.stdout)["writeErrors"]]
-    tap.same(len(messages), 15000)
+    tap.same(len(messages), 29999)
     tap.same([text for text in messages if "_id" in text or "E11000" not in text][:1], [])
     if all("dup key" in text for text in messages):
         raise tap.Skip("this server blanks no message, as 4.2 does")
