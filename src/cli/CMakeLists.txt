@@ -1,26 +1,13 @@
 # Most rows of an option table leave out their last field, the choices.
 add_compile_options(-Wno-missing-field-initializers)
 
-add_library(oid_cli STATIC
-    chart.c
-    command.c
-    output.c
-    time_option.c
-    zone.c
-)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(oid_cli STATIC ${sources})
 target_link_libraries(oid_cli PUBLIC oid_base)
 
-add_library(oid_id_commands STATIC
-    ids/check.c
-    ids/convert.c
-    ids/forms.c
-    ids/id_input.c
-    ids/inspect.c
-    ids/new.c
-    ids/range.c
-    ids/scan.c
-    ids/time.c
-)
+file(GLOB sources CONFIGURE_DEPENDS ids/*.c)
+list(FILTER sources EXCLUDE REGEX "/(hand_over|oid)\\.c$")
+add_library(oid_id_commands STATIC ${sources})
 target_link_libraries(oid_id_commands PUBLIC oid_cli oid_io)
 
 add_executable(oid ids/hand_over.c ids/oid.c)
@@ -30,51 +17,9 @@ if(NOT TARGET oid_jobs)
   return()
 endif()
 
-add_library(oid_document_commands STATIC
-    documents/audit/audit.c
-    documents/audit/cures.c
-    documents/audit/json.c
-    documents/audit/list.c
-    documents/audit/rows.c
-    documents/audit/text.c
-    documents/balance.c
-    documents/collection/collection_io.c
-    documents/collection/delete.c
-    documents/collection/find.c
-    documents/collection/insert.c
-    documents/collection/replace.c
-    documents/collection/update.c
-    documents/diff/diff.c
-    documents/diff/json.c
-    documents/diff/report.c
-    documents/diff/text.c
-    documents/document_io.c
-    documents/export/export.c
-    documents/export/report.c
-    documents/interrupt.c
-    documents/job_options.c
-    documents/mend/command.c
-    documents/mend/in_place.c
-    documents/mend/in_place_report.c
-    documents/mend/json.c
-    documents/mend/mend.c
-    documents/mend/out.c
-    documents/mend/text.c
-    documents/mend/words.c
-    documents/progress.c
-    documents/refs/advice.c
-    documents/refs/diagram.c
-    documents/refs/json.c
-    documents/refs/options.c
-    documents/refs/refs.c
-    documents/refs/rules.c
-    documents/refs/text.c
-    documents/rewrite.c
-    documents/shell_word.c
-    documents/skips.c
-    documents/spool.c
-    documents/where.c
-)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS documents/*.c)
+list(FILTER sources EXCLUDE REGEX "/oid_documents\\.c$")
+add_library(oid_document_commands STATIC ${sources})
 target_link_libraries(oid_document_commands PUBLIC oid_id_commands oid_jobs Threads::Threads)
 
 add_executable(oid-documents documents/oid_documents.c)
