@@ -2,6 +2,7 @@
 # What the scripts share. All but run_checks speaks on stderr only, and leaves stdin alone.
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+CACHE=${XDG_CACHE_HOME:-~/.cache}/objectid # shared by every clone, and safe to delete
 mkdir -p "$ROOT/build"
 PATH=$PATH:$ROOT/build/conda/mongodb/bin
 
@@ -9,16 +10,39 @@ PATH=$PATH:$ROOT/build/conda/mongodb/bin
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config tzdata zlib1g-dev
     libbson-dev libisal-dev libmongoc-dev libsqlite3-dev libxxhash-dev)
 # shellcheck disable=SC2034
-TEST_PACKAGES=(abigail-tools bats binutils bsdutils dpkg-dev file fish g++ git jq libcmocka-dev
-    postgresql postgresql-server-dev-all procps python3 python3-bson-ext python3-pymongo sqlite3
-    make meson scdoc strace time zsh)
+TEST_PACKAGES=(abigail-tools bats binutils bsdutils ccache dpkg-dev file fish g++ git jq
+    libcmocka-dev postgresql postgresql-server-dev-all procps python3 python3-bson-ext
+    python3-pymongo sqlite3 make meson scdoc strace time zsh)
 
-# Runs a command alone among these scripts, since two may stand in one pipe.
-exclusively() {
+# locked PATH COMMAND...: runs it while no other script works on that path.
+locked() {
+    mkdir -p "$(dirname "$1")"
     (
         flock 9
-        "$@" 9>&-
-    ) 9>"$ROOT/build/lock" </dev/null >&2
+        "${@:2}" 9>&-
+    ) 9>"$1.lock" </dev/null >&2
+}
+
+exclusively() {
+    locked "$ROOT/build/scripts" "$@"
+}
+
+# link_to_cache NAME: makes build/NAME lead to that folder of the cache.
+link_to_cache() {
+    mkdir -p "$CACHE/$1"
+    [[ $ROOT/build/$1 -ef $CACHE/$1 ]] || locked "$ROOT/build/$1" replace_with_link "$1"
+}
+
+replace_with_link() {
+    [[ -L $ROOT/build/$1 ]] || rm -rf "$ROOT/build/$1"
+    ln -sfn "$CACHE/$1" "$ROOT/build/$1"
+}
+
+# Paths within the clone are hashed as relative ones, so that another clone finds the same objects.
+use_ccache() {
+    command -v ccache >/dev/null || return 0
+    export CMAKE_C_COMPILER_LAUNCHER=ccache CCACHE_DIR=$CACHE/ccache CCACHE_BASEDIR=$ROOT \
+        CCACHE_NOHASHDIR=1
 }
 
 missing_packages() {
@@ -31,7 +55,6 @@ missing_packages() {
 
 install_missing() {
     local missing apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
-    command -v apt-get >/dev/null || return 0
     mapfile -t missing < <(missing_packages "$@")
     ((${#missing[@]})) || return 0
 
@@ -41,22 +64,37 @@ install_missing() {
     "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null ||
         echo "Going on without them. As root, run: apt-get install ${missing[*]}"
     # A part that was left out for lack of them gets another chance.
-    rm -f "$ROOT"/build/*/build.ninja
+    rm -f "$ROOT"/build/*/options
 }
 
 need_packages() {
-    exclusively install_missing "$@"
+    command -v apt-get >/dev/null || return 0
+    [[ -z $(missing_packages "$@") ]] || locked "$CACHE/apt" install_missing "$@"
+}
+
+# The list of packages is written last, so an environment without it was left half made.
+install_conda_packages() {
+    local prefix=$1 list=$1/packages.txt
+    shift
+    if [[ ! -f $list ]]; then
+        rm -rf "$prefix"
+        micromamba create -y -q -p "$prefix" -c conda-forge "$@" || return
+    elif printf '%s\n' "$@" | grep -qvxFf "$list"; then
+        micromamba install -y -q -p "$prefix" -c conda-forge "$@" || return
+    else
+        return 0
+    fi
+    printf '%s\n' "$@" >"$list"
 }
 
 # use_conda NAME PACKAGE...: makes sure of build/conda/NAME, from conda-forge.
 use_conda() {
-    local prefix=$ROOT/build/conda/$1
-    shift
-    [[ -d $prefix/bin ]] || exclusively micromamba create -y -q -p "$prefix" -c conda-forge "$@"
+    link_to_cache conda
+    locked "$CACHE/conda/$1" install_conda_packages "$CACHE/conda/$1" "${@:2}"
 }
 
 fetch_mongodb() {
-    type mongod mongos mongodump &>/dev/null || use_conda mongodb mongodb mongo-tools
+    use_conda mongodb mongodb mongo-tools
 }
 
 CONDA_PYTHON=$ROOT/build/conda/python/bin/python
@@ -79,19 +117,24 @@ install_python_package() {
         --target "$PYTHON_SITE" "$dist"/*.whl >&2
 }
 
-# need_node_packages NAME[@VERSION]...: makes sure of them in build/node.
-need_node_packages() {
-    local package missing=()
-    command -v npm >/dev/null || need_packages npm
+# npm writes its list of what is installed last.
+install_node_packages() {
+    local package missing=() list=$CACHE/node/node_modules/.package-lock.json
     for package; do
-        [[ $package =~ ^@?[^@]+ && -d $ROOT/build/node/node_modules/${BASH_REMATCH[0]} ]] ||
+        [[ $package =~ ^@?[^@]+ ]] && grep -qsF "\"node_modules/${BASH_REMATCH[0]}\"" "$list" ||
             missing+=("$package")
     done
     ((${#missing[@]})) || return 0
-    mkdir -p "$ROOT/build/node"
     # Under "npm pack --dry-run" the option is inherited, and nothing would be installed.
-    exclusively npm install --silent --ignore-scripts --no-dry-run \
-        --prefix "$(readlink -f "$ROOT/build/node")" "${missing[@]}"
+    npm install --silent --ignore-scripts --no-dry-run --prefix "$(readlink -f "$CACHE/node")" \
+        "${missing[@]}"
+}
+
+# need_node_packages NAME[@VERSION]...: makes sure of them in build/node.
+need_node_packages() {
+    command -v npm >/dev/null || need_packages npm
+    link_to_cache node
+    locked "$CACHE/node" install_node_packages "$@"
 }
 
 # run_checks FUNCTION...: prints a line of TAP for each, after the output of one that fails.
@@ -126,5 +169,5 @@ build_quietly() {
 
 # build NAME CMAKE-OPTION...: brings build/NAME up to date.
 build() {
-    exclusively build_quietly "$@"
+    locked "$ROOT/build/$1" build_quietly "$@"
 }

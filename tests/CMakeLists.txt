@@ -25,10 +25,24 @@ function(suite name label)
       ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
 endfunction()
 
+# from_file(NAME FILE): a suite whose file leaves something out under a sanitizer must also run
+# without one, and gets the label "unsanitized".
+function(from_file name file)
+  set_property(DIRECTORY APPEND PROPERTY named_files ${file})
+  file(STRINGS ${file} mentions REGEX "SANITIZED|skip_if_sanitized")
+  if(mentions)
+    set_property(TEST ${name} APPEND PROPERTY LABELS unsanitized)
+  endif()
+endfunction()
+
 function(bats_suites label)
+  set(bats bats --tap)
+  if(label MATCHES commands)
+    set(bats ${CMAKE_CURRENT_SOURCE_DIR}/support/bats.sh)
+  endif()
   foreach(file ${ARGN})
-    suite(${file} ${label} COMMAND bats --tap ${CMAKE_CURRENT_SOURCE_DIR}/${file}.bats)
-    set_property(DIRECTORY APPEND PROPERTY named_files ${file}.bats)
+    suite(${file} ${label} COMMAND ${bats} ${CMAKE_CURRENT_SOURCE_DIR}/${file}.bats)
+    from_file(${file} ${file}.bats)
   endforeach()
 endfunction()
 
@@ -37,7 +51,7 @@ function(python_suite label file)
   string(JOIN - name ${file} ${ARGN})
   suite(${name} ${label} COMMAND ${OBJECTID_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${file}.py ${ARGN}
         ENV PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support PYTHONDONTWRITEBYTECODE=1)
-  set_property(DIRECTORY APPEND PROPERTY named_files ${file}.py)
+  from_file(${name} ${file}.py)
 endfunction()
 
 # Adds each suite that this file has not named. Its label is "servers" if it imports mongodb, and
@@ -119,6 +133,7 @@ if(TARGET oid_grouping)
     add_executable(test_${name} grouping/test_${name}.c)
     target_link_libraries(test_${name} PRIVATE testing oid_grouping)
     suite(grouping/${name} threaded-commands COMMAND test_${name})
+    from_file(grouping/${name} grouping/test_${name}.c)
   endforeach()
 else()
   left_out(threaded-commands grouping "libbson, ISA-L, SQLite and xxHash")

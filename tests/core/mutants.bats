@@ -8,8 +8,9 @@ expect_caught() {
     cp -r "$ROOT/src/core" core
     sed -i "$2" "core/$1"
     run -1 cmp -s "core/$1" "$ROOT/src/core/$1"
-    cc -O2 -w -I. -I"$ROOT/include" -I"$ROOT/tests/support" core/*.c \
-        "$ROOT/tests/core/fake_os.c" "$ROOT/tests/core/$3.c" -o mutant -lcmocka -pthread \
+    cc -O2 -w -I. -I"$ROOT/include" -I"$ROOT/tests/support" "core/$1" \
+        "$ROOT/tests/core/fake_os.c" "$ROOT/tests/core/$3.c" "$BUILD/lib/libobjectid.a" \
+        -o mutant -lcmocka -pthread \
         -Wl,--wrap=objectid_os_now,--wrap=objectid_os_random,--wrap=objectid_os_page_wiped_on_fork
     CMOCKA_MESSAGE_OUTPUT=TAP run ./mutant
     shift 3

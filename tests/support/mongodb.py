@@ -7,7 +7,6 @@ import random
 import shutil
 import socket
 import subprocess
-import sys
 import tempfile
 import time
 
@@ -20,8 +19,7 @@ def require(*programs):
     for program in programs:
         if not shutil.which(program):
             assert not os.environ.get("REQUIRE_SERVERS"), f"{program} is not on the PATH"
-            raise tap.Skip(f"needs {program}: micromamba create -p build/conda/mongodb "
-                           "-c conda-forge mongodb mongo-tools")
+            raise tap.Skip(f"needs {program}, which scripts/test --all fetches")
 
 
 def free_ports(count):
@@ -40,16 +38,15 @@ def scratch_folder():
     return folder
 
 
-class Mongod:
-    """A mongod that lasts until this process exits. Its client talks to it alone."""
+class Process:
+    """A mongod or mongos that lasts until this process exits. Its client talks to it alone."""
 
-    def __init__(self, *options):
-        require("mongod")
+    def __init__(self, program, *options):
+        require(program)
         self.port = free_ports(1)
         self.host = f"127.0.0.1:{self.port}"
         self.command = [
-            "mongod", "--dbpath", scratch_folder(), "--bind_ip", "127.0.0.1", "--port",
-            str(self.port), "--nounixsocket", "--wiredTigerCacheSizeGB", "0.25",
+            program, "--bind_ip", "127.0.0.1", "--port", str(self.port), "--nounixsocket",
             "--setParameter", "diagnosticDataCollectionEnabled=false",
             "--setParameter", "enableTestCommands=1", *options]
         self.client = pymongo.MongoClient(self.host, directConnection=True,
@@ -64,6 +61,12 @@ class Mongod:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+
+class Mongod(Process):
+    def __init__(self, *options):
+        super().__init__("mongod", "--dbpath", scratch_folder(), "--wiredTigerCacheSizeGB", "0.25",
+                         *options)
 
 
 def start_server(*options):
@@ -104,14 +107,21 @@ class ReplicaSet:
 replica_set = functools.cache(ReplicaSet)
 
 
+def initiate_alone(**members):
+    """Makes each Mongod the primary of a replica set of one, with the name that it has here."""
+    for name, member in members.items():
+        member.client.admin.command("replSetInitiate", {
+            "_id": name, "members": [{"_id": 0, "host": member.host}]})
+    for member in members.values():
+        while not member.client.admin.command("hello")["isWritablePrimary"]:
+            time.sleep(0.05)
+
+
 @functools.cache
 def lone_member():
     """The Mongod of a replica set of one, which is quick to start and has transactions."""
     member = Mongod("--replSet", "lone", "--oplogSize", "1024")
-    member.client.admin.command("replSetInitiate", {
-        "_id": "lone", "members": [{"_id": 0, "host": member.host}]})
-    while not member.client.admin.command("hello")["isWritablePrimary"]:
-        time.sleep(0.05)
+    initiate_alone(lone=member)
     return member
 
 
@@ -127,11 +137,13 @@ def fail_point(client, name, mode, **data):
 
 @functools.cache
 def cluster():
-    """The URI of a mongos with the shards shard0 and shard1."""
-    require("mongod", "mongos")
-    script = tap.ROOT / "tests/data/mongodb/sharded-cluster.sh"
-    folder = scratch_folder()
-    atexit.register(subprocess.run, [script, "down", folder], check=True)
-    return subprocess.run([script, "up", folder, str(free_ports(4))], check=True, text=True,
-                          stdout=subprocess.PIPE,
-                          env={**os.environ, "PYTHON": sys.executable}).stdout.strip()
+    """The URI of a mongos with the shards shard0 and shard1. Chunks stay where they are put."""
+    roles = {"config": "--configsvr", "shard0": "--shardsvr", "shard1": "--shardsvr"}
+    members = {name: Mongod(role, "--replSet", name, "--oplogSize", "64")
+               for name, role in roles.items()}
+    initiate_alone(**members)
+    mongos = Process("mongos", "--configdb", f"config/{members['config'].host}")
+    for name in "shard0", "shard1":
+        mongos.client.admin.command("addShard", f"{name}/{members[name].host}", name=name)
+    mongos.client.admin.command("balancerStop")
+    return f"mongodb://{mongos.host}/"

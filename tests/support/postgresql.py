@@ -11,7 +11,6 @@ import tap
 
 # The server refuses to run as root.
 SERVER_USER = "nobody" if os.geteuid() == 0 else None
-CONDA_PACKAGES = {"oldest": "postgresql=13", "newest": "postgresql"}
 
 
 def run(*command, **options):
@@ -21,7 +20,7 @@ def run(*command, **options):
 
 
 class Installation:
-    """A private PostgreSQL with the extension: "system", or a key of CONDA_PACKAGES."""
+    """A private PostgreSQL with the extension: "system", "oldest" or "newest"."""
 
     def __init__(self, which):
         self.folder = Path(tempfile.mkdtemp(prefix="objectid-"))
@@ -35,7 +34,7 @@ class Installation:
         if which == "system":
             self.copy_from_system()
         else:
-            self.fetch(CONDA_PACKAGES[which])
+            self.copy_from_conda(tap.ROOT / f"build/conda/postgresql-{which}")
 
     def copy_from_system(self):
         """PostgreSQL finds its files from its own place, so a copy needs no privileges."""
@@ -50,10 +49,13 @@ class Installation:
             run("cp", "-RLn", f"{folder}/.", f"{self.root}{folder}")
         self.bin = f"{self.root}{folders[0]}"
 
-    def fetch(self, package):
+    def copy_from_conda(self, environment):
         if not os.environ.get("REQUIRE_SERVERS"):
             raise tap.Skip("scripts/test --all fetches this server with micromamba")
-        run("micromamba", "create", "-yq", "-p", self.root, "-c", "conda-forge", package)
+        # An environment holds its own path, so cp would not do. This list needs no solving.
+        packages = self.folder / "packages.txt"
+        packages.write_text(run("micromamba", "env", "export", "--explicit", "-p", environment))
+        run("micromamba", "create", "-yq", "-p", self.root, "--file", packages)
         self.bin = f"{self.root}/bin"
         self.pg_config = f"{self.bin}/pg_config"
         # Its headers were configured for an old glibc, which had this file.
