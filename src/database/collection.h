@@ -33,6 +33,7 @@ struct collection {
     /* The shard key, if there is one that lets two shards hold one _id. Otherwise no bytes. */
     struct span loose_shard_key;
     struct span shard_key; /* any that it has, as far as we may know */
+    bool hides_shard_key;  /* it is in a cluster whose layout the user may not read */
     bool is_oplog;
     bool is_buckets;      /* a dump's time series, which is skipped */
     bool is_bad_metadata; /* it is skipped, and is the indexes and options of some collection */

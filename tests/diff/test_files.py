@@ -134,6 +134,26 @@ def test_metadata():
     oid("diff", "a", "b", "--ignore-metadata")
 
 
+def test_shard_keys_of_dumps():
+    def cluster(folder, database, **keys):
+        for name in "cde":
+            write(f"{folder}/{database}/{name}.bson", [], indexes=[])
+        write(f"{folder}/config/collections.bson", [
+            {"_id": f"{database}.{name}", **layout} for name, layout in keys.items()])
+
+    cluster("a", "app", c={"key": {"x": 1, "y": 1}}, d={"key": {"x": 1}},
+            e={"key": {"_id": 1}, "unsplittable": True})
+    cluster("b", "app", c={"key": {"y": 1, "x": 1}}, d={"key": {"x": 1.0}},
+            e={"key": {"x": 1}, "dropped": True})
+    only = ["-c", "c", "-c", "d", "-c", "e"]
+    same([(row["collection"], row["kind"], list(row["b"])) for row in report("a", "b", *only)[
+        "metadata"]], [("c", "shard_key", ["y", "x"])])
+    assert b"app.c: shard key\n" in oid("diff", "a", "b", *only, status=1).stdout
+    assert "c: the shard key differs" in oid("diff", "--list", "a", "b", *only, status=1).stderr
+    oid("diff", "a", "b", *only, "--ignore-metadata")
+    oid("diff", "a", "b/app", "-c", "app.c")  # this side does not say
+
+
 def test_what_is_not_read_withholds_the_verdict():
     write("a/app/c.bson", [{"_id": 1}], indexes=[])
     write("a/oplog.bson", [{"op": "n"}])

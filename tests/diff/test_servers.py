@@ -132,4 +132,31 @@ def test_through_mongos():
     same(counts("dump", uri), [(1299, 700, 1, 0)])
 
 
+def test_shard_keys():
+    cluster = mongodb.cluster()
+    (a, a_uri), (b, b_uri) = fresh("by_x", cluster), fresh("by_y", cluster)
+    plain, plain_uri = fresh("unsharded")
+    for database in a, b, plain:
+        database.keyed.create_index("x")
+        database.keyed.create_index("y")
+    a.client.admin.command("shardCollection", "by_x.keyed", key={"x": 1})
+    a.client.admin.command("shardCollection", "by_y.keyed", key={"y": 1})
+
+    def keys(*arguments, **options):
+        found = json.loads(oid("diff", "--json", *arguments, status=1, **options).stdout)
+        return [(row["kind"], row["a"], row["b"]) for row in found["metadata"]]
+
+    same(keys(a_uri, b_uri), [("shard_key", {"x": 1}, {"y": 1})])
+    same(keys(a_uri, plain_uri), [("shard_key", {"x": 1}, None)])
+    oid("diff", a_uri, b_uri, "--ignore-metadata")
+    with mongodb.fail_point(a.client, "failCommand", "alwaysOn", failCommands=["find"],
+                            namespace="config.collections", errorCode=13):
+        assert "may not read" in report(a_uri, b_uri)["skipped"][0]["reason"]
+    tool("mongodump", cluster, "--archive=all.archive")
+    oid("diff", "all.archive", cluster)
+    with open("all.archive", "rb") as archive:
+        same(keys("-", b_uri, "-c", "by_x.keyed", stdin=archive.read()),
+             [("shard_key", {"x": 1}, {"y": 1})])
+
+
 tap.run(tap.functions_in(globals()))

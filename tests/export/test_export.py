@@ -15,7 +15,7 @@ from pathlib import Path
 import bson
 import postgresql
 import tap
-from bson import Binary, DBRef, Decimal128, Int64, ObjectId
+from bson import Binary, DBRef, Decimal128, Int64, ObjectId, json_util
 from tap import oid, same
 
 DIALECT = sys.argv[1]
@@ -38,6 +38,7 @@ class SQLite:
         self.file = f"{next(self.numbers)}.db"
 
     def feed(self, script):
+        script = b"PRAGMA foreign_keys = ON;\n" + script
         return subprocess.run(["sqlite3", self.file], input=script, capture_output=True)
 
     def rows(self, query):
@@ -51,20 +52,22 @@ class SQLite:
     def foreign_keys(self):
         return self.rows("""SELECT t.name, k."from", k."table", NOT EXISTS (
                 SELECT 1 FROM pragma_foreign_key_check(t.name) c WHERE c.fkid = k.id)
-            FROM sqlite_master t, pragma_foreign_key_list(t.name) k WHERE t.type = 'table'""")
+            FROM sqlite_master t, pragma_foreign_key_list(t.name) k
+            WHERE t.type = 'table' AND k.on_delete <> 'CASCADE'""")
 
 
 class PostgreSQL:
     numbers = itertools.count()
 
-    def __init__(self):
-        self.server = postgresql.server("system")
+    def __init__(self, which="system"):
+        self.server = postgresql.server(which)
         self.name = f"db{next(self.numbers)}"
         self.server.sql(f"CREATE DATABASE {self.name}")
 
-    def feed(self, script):
+    def feed(self, script, *options):
         """With settings that a script must not lean on."""
-        return subprocess.run(["psql", "-Xq", "-v", "var=1", self.name], input=script, env={
+        command = ["psql", "-Xq", "-v", "var=1", *options, self.name]
+        return subprocess.run(command, input=script, env={
             **os.environ, **self.server.environment, "PGCLIENTENCODING": "LATIN1",
             "PGTZ": "Asia/Tokyo", "PGDATESTYLE": "SQL, DMY"}, capture_output=True)
 
@@ -81,7 +84,8 @@ class PostgreSQL:
         return self.rows("""SELECT t.relname, attname, f.relname AS target, convalidated
             FROM pg_constraint JOIN pg_class t ON t.oid = conrelid
             JOIN pg_class f ON f.oid = confrelid
-            JOIN pg_attribute ON attrelid = conrelid AND attnum = conkey[1]""")
+            JOIN pg_attribute ON attrelid = conrelid AND attnum = conkey[1]
+            WHERE confdeltype <> 'c'""")
 
 
 Database = SQLite if IS_SQLITE else PostgreSQL
@@ -107,6 +111,14 @@ def dump(collections, folder="app"):
         Path(folder, f"{file}.bson").write_bytes(
             b"".join(d if isinstance(d, bytes) else bson.encode(d) for d in documents))
     return folder
+
+
+def index(*fields, **options):
+    return {"key": dict.fromkeys(fields, 1), "name": "_".join(fields), "unique": True, **options}
+
+
+def set_indexes(collection, *indexes):
+    Path(f"app/{collection}.metadata.json").write_text(json_util.dumps({"indexes": indexes}))
 
 
 def raw(fields):
@@ -196,7 +208,7 @@ def test_cycles_map_keys_dbrefs_and_several_targets():
           "empty": []})
     db = load("app")
     check_references(db, "app")
-    assert {("users.seen.$key", "ref"), ("users", "seen.*.by"), ("users", "owner.$id"),
+    assert {("users.seen.$key", "ref"), ("users.seen.*.by", "ref"), ("users", "owner.$id"),
             ("teams.any", "ref"), ("empty", "doc")} <= {(t, c) for t, c, _ in db.columns()}
 
 
@@ -297,9 +309,141 @@ def test_an_existing_table_stops_the_script_and_nothing_changes():
 def test_a_script_that_is_cut_short_commits_nothing():
     script = export(SHOP).stdout
     db = Database()
-    for length in len(script) // 2, script.rindex(b"COMMIT"):
-        db.feed(script[:length])
+    middle = len(script) // 2
+    for length in (middle, script.index(b"\n", middle) + 1, script.rindex(b"CREATE INDEX"),
+                   script.rindex(b"\n", 0, -1) + 1):
+        for options in [[]] if IS_SQLITE else [[], ["-1"]]:
+            done = db.feed(script[:length], *options)
+            assert IS_SQLITE or done.returncode != 0, done
+            same(db.columns(), [])
+    if not IS_SQLITE:
+        # Before version 15, psql -1 sends a COMMIT even after it has failed.
+        done = db.feed(script[:script.rindex(b"CREATE INDEX")] + b"COMMIT;\n")
+        assert b"the script is cut short" in done.stderr, done
         same(db.columns(), [])
+        same(db.feed(script, "-1").returncode, 0)
+        check_references(db, SHOP)
+
+
+def test_the_timeouts_of_the_newest_postgresql_are_off():
+    if IS_SQLITE:
+        raise tap.Skip("SQLite has none")
+    db = Database("newest")
+    script = export(SHOP, "--ids", "uuid").stdout
+    limits = b"SET transaction_timeout = 400; SET statement_timeout = 400;\n"
+    done = db.feed(limits + script.replace(b"COPY ", b"SELECT pg_sleep(0.5);\nCOPY ", 1))
+    same((done.returncode, done.stderr), (0, b""))
+    check_references(db, SHOP)
+
+
+def test_the_rows_of_an_array_go_with_their_owner():
+    dump({"users": [{"_id": A}], "tasks": [{"_id": 1, "users": [A, A]}, {"_id": 2, "users": [A]}]})
+    db = load("app")
+    same(db.feed(b"DELETE FROM tasks WHERE _id = 1;").stderr, b"")
+    same(db.rows('SELECT _id FROM "tasks.users"'), [[2]])
+    assert b"foreign key" in db.feed(b'UPDATE "tasks.users" SET _id = 3;').stderr.lower()
+
+
+def test_an_array_or_a_map_is_a_table_however_few_its_values():
+    def schema(folder, *ids):
+        task = {"_id": 1, "users": ids, "items": [{"by": {"user": id}} for id in ids],
+                "seen": {str(id): {"user": id} for id in ids}, "user": A, "tags": ["a", "b"],
+                "either": ids[1:]}
+        dump({"users": [{"_id": A}, {"_id": B}], "tasks": [task, {"_id": 2, "either": A}]}, folder)
+        return sorted(load(folder).columns())
+
+    rehearsal = schema("rehearsal", A)
+    same(rehearsal, schema("cutover", A, B))
+    same([name for table, name, _ in rehearsal if table == "tasks"], ["_id", "doc", "user"])
+
+
+def test_ids_in_a_document_join_uuids():
+    ids = [A, ZERO, ObjectId("f" * 24), ObjectId("507f1f77bcf86cd799439011")]
+    dump({"t": [{"_id": id, "hex": str(id).upper(), "word": "guest"} for id in ids]})
+    db = load("app", "--ids", "uuid")
+    if IS_SQLITE:
+        same(db.rows("SELECT count(*) FROM t a JOIN t b ON a.doc -> '_id' = b.doc -> '_id'"), [[4]])
+        return
+    same(db.rows("""SELECT count(*) FROM t WHERE _id = uuid_from_objectid(doc ->> '_id')
+        AND _id = uuid_from_objectid(doc ->> 'hex') AND uuid_from_objectid(doc ->> 'word') IS NULL
+        """), [[4]])
+    same(db.feed(export(dump({"u": []}, "more"), "--ids", "uuid").stdout).stderr, b"")
+
+
+def test_unique_indexes_refuse_what_mongodb_refuses():
+    def partial(**filter):
+        return index("v", partialFilterExpression=filter)
+
+    cases = [  # an index, its documents, and new ones that it takes and that it refuses
+        (index("v"), [{"v": "a"}, {"v": 1}, {"v": Int64(2)}, {"v": A}, {}],
+         [{"v": "A"}, {"v": "1"}, {"v": 1.5}],
+         [{"v": "a"}, {"v": Int64(1)}, {"v": 2.0}, {"v": A}, {"v": None}, {}]),
+        (index("v", "it's.é", unique=1.0), [{"v": 1, "it's": {"é": 1}}, {"v": 1}],
+         [{"v": 1, "it's": {"é": 2}}], [{"v": 1, "it's": {"é": 1}}, {"v": 1, "it's": 5}]),
+        (index("v", "w", sparse=True), [{}, {}, {"v": None}], [{}, {"w": 1}], [{"w": None}]),
+        (partial(v={"$type": "string", "$exists": True}), [{"v": 1}, {"v": 1}, {"v": "a"}],
+         [{"v": 1}, {}], [{"v": "a"}]),
+        (partial(w={"$type": "objectId"}), [{"v": 1}, {"v": 1, "w": A}],
+         [{"v": 1, "w": "a"}], [{"v": 1, "w": B}]),
+        (partial(gone=None, on=True, n=3, kind={"$eq": "it's"}),
+         [{"v": 1}, {"v": 1}, (live := {"v": 1, "on": True, "n": 3, "kind": "it's"})],
+         [{**live, name: 7} for name in ("gone", "on", "n", "kind")],
+         [{**live, "gone": None, "n": Int64(3)}]),
+    ]
+    dump({f"t{n}": [{"_id": i, **document} for i, document in enumerate(case[1])]
+          for n, case in enumerate(cases)})
+    for n, case in enumerate(cases):
+        set_indexes(f"t{n}", case[0], index("w", unique=False))
+    for options in [[]] if IS_SQLITE else [[], ["--doc", "json"]]:
+        db = load("app", *options)
+        assert "unique" not in db.export.stderr, db.export.stderr
+        inserts, expected = [], []
+        for n, (_, _, taken, refusals) in enumerate(cases):
+            for document in taken + refusals:
+                text = json_util.dumps(document, ensure_ascii=False).replace("'", "''")
+                if isinstance(long := document.get("v"), Int64):
+                    text = f'{{"v": {{"$numberLong": "{long}"}}}}'
+                id = 100 + len(inserts)
+                inserts.append(f"INSERT INTO t{n} VALUES ({id}, '{text}') ON CONFLICT DO NOTHING;")
+                expected += [[id]] * any(document is other for other in taken)
+        prelude = "" if IS_SQLITE else "SET client_encoding = UTF8;"
+        same(db.feed("\n".join([prelude, *inserts]).encode()).stderr, b"")
+        same(sorted(db.rows(" UNION ".join(f"SELECT _id FROM t{n} WHERE _id >= 100"
+                                           for n in range(len(cases))))), expected)
+
+
+def test_a_unique_reference_is_unique_in_its_column():
+    dump({"users": [{"_id": A}, {"_id": B}],
+          "t": [{"_id": 1, "user": A, "n": 1}, {"_id": 2, "n": 1}]})
+    set_indexes("t", index("user", "n", sparse=True))
+    db = load("app")
+    for user, is_taken in [("(SELECT \"user\" FROM t WHERE _id = 1)", False), ("NULL", False),
+                           ("(SELECT max(_id) FROM users)", True)]:
+        done = db.feed(f"""INSERT INTO t VALUES (3, {user}, '{{"n": 1}}');""".encode())
+        same((user, b"unique" not in done.stderr.lower()), (user, is_taken))
+    same(db.rows("SELECT count(*) FROM t"), [[3]])
+
+
+def test_each_other_unique_index_is_named():
+    noise = "".join(str(uuid.uuid5(uuid.NAMESPACE_DNS, str(n))) for n in range(80))
+    dump({"users": [{"_id": A}],
+          "t": [{"_id": "a", "list": [{"x": 1}], "sub": {"a": 1}, "user": A, "long": noise, "n": 1},
+                {"_id": "b", "user": str(A), "n": Int64(1)}],
+          "nul": [{"_id": 1, "text": "\0"}]})
+    case_blind = {"locale": "en", "strength": 2}
+    set_indexes("t", {"key": {"_id": 1}, "name": "_id_", "collation": case_blind},
+                index("email", collation=case_blind), index("place", key={"place": "2dsphere"}),
+                index('a"b'), index("age", partialFilterExpression={"age": {"$gt": 5}}),
+                index("list.x"), index("sub"), index("user"), index("n"), index("long"),
+                index("absent", "_id"))
+    set_indexes("nul", index("other"))
+    db = load("app", "--doc", "json")
+    reasons = dict(re.findall(r"the unique index (.*) is not carried over: (.*)", db.export.stderr))
+    expected = {"_id_": "collation", "email": "collation", "place": "no plain", 'a"b': "a quote",
+                "age": "filter", "list.x": "array", "sub": "subdocument", "user": "same key",
+                "n": "same key", **({} if IS_SQLITE else {"long": "too long", "other": "jsonb"})}
+    same(sorted(reasons), sorted(expected))
+    assert all(word in reasons[name] for name, word in expected.items()), reasons
 
 
 def test_what_would_not_load_is_refused():

@@ -155,6 +155,7 @@ static enum collection_kind kind_in(struct span entry)
 struct shard_keys {
     struct span any;
     struct span loose;
+    bool are_hidden;
 };
 
 /* Even a key that starts with _id can split one _id between two chunks. So can _id alone under a
@@ -180,7 +181,7 @@ static struct shard_keys read_shard_keys(struct buffer *found, mongoc_client_t *
     bson_destroy(filter);
     bson_free(namespace);
 
-    struct shard_keys keys = {0};
+    struct shard_keys keys = {.are_hidden = !is_read};
     struct span layouts = buffer_span(found);
     if (!is_read || layouts.length == 0)
         return keys;
@@ -220,6 +221,7 @@ static bool list_collection(struct lister *lister, const char *database, struct 
               fetch_metadata(&metadata, lister->client, &collection, entry, failure);
     collection.loose_shard_key = keys.loose;
     collection.shard_key = keys.any;
+    collection.hides_shard_key = keys.are_hidden;
     collection.metadata = buffer_span(&metadata);
     if (ok)
         ok = listing_add(&lister->server->live.source.listing, collection, failure);

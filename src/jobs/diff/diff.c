@@ -8,16 +8,19 @@ static bool take_steps(struct diff_run *run, struct failure *failure)
         return false;
     if (!digest_choose_secret(&run->secret, failure))
         return false;
-    return diff_sift(run, failure) && diff_recheck(run, failure) && diff_pair(run, failure);
+    return diff_sift(run, failure) && diff_compare_shard_keys(run, failure) &&
+           diff_recheck(run, failure) && diff_pair(run, failure);
 }
 
 bool diff_run(const struct job *job, const struct diff_options *options, struct diff *diff,
               struct failure *failure)
 {
-    struct diff_run run = {.job = job, .options = options, .diff = diff};
+    struct diff_run run = {
+        .job = job, .options = options, .diff = diff, .layout_lock = PTHREAD_MUTEX_INITIALIZER};
     bool ok = take_steps(&run, failure);
     diff_queues_free(run.suspects);
     free(run.rows);
+    pthread_mutex_destroy(&run.layout_lock);
     return ok;
 }
 
@@ -26,4 +29,6 @@ void diff_free(struct diff *diff)
     buffer_free(&diff->rows);
     buffer_free(&diff->settings);
     buffer_free(&diff->skips);
+    for (size_t side = 0; side < DIFF_SIDES; side++)
+        buffer_free(&diff->layouts[side]);
 }

@@ -17,13 +17,13 @@ struct diff_row {
     uint64_t counts[DIFF_STATUSES];
 };
 
-enum diff_subject { DIFF_INDEX, DIFF_OPTION, DIFF_VIEW };
+enum diff_subject { DIFF_INDEX, DIFF_OPTION, DIFF_VIEW, DIFF_SHARD_KEY };
 
-/* A difference in metadata. It points into the catalog. */
+/* A difference in metadata. It points into the catalog or the diff. */
 struct diff_setting {
     struct collection_name collection;
     enum diff_subject subject;
-    struct span name;                /* of the index, the option or the view */
+    struct span name;                /* of the index, the option or the view; "" for a shard key */
     struct value values[DIFF_SIDES]; /* one may be MISSING_VALUE */
 };
 
@@ -42,9 +42,10 @@ struct diff_options {
 
 /* Start it as all zeros. */
 struct diff {
-    struct buffer rows;     /* of struct diff_row, by name; no view has one */
-    struct buffer settings; /* of struct diff_setting */
-    struct buffer skips;    /* of struct skip: what was asked for and not compared */
+    struct buffer rows;                /* of struct diff_row, by name; no view has one */
+    struct buffer settings;            /* of struct diff_setting */
+    struct buffer skips;               /* of struct skip: what was asked for and not compared */
+    struct buffer layouts[DIFF_SIDES]; /* the documents of a dump's config.collections */
     bool has_compared_metadata;
     /* The least that must also be ignored for all documents to be the same, or 0 if nothing would
      * do. */

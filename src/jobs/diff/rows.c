@@ -51,21 +51,35 @@ static bool is_servers_version(struct collection_name name)
     return collection_is_called(name, SPAN("admin.system.version"));
 }
 
+/* What mongodump copies of a cluster's config database, which a server lists only by its name. */
+static bool is_clusters_own(struct collection_name name, const struct source *server)
+{
+    static const char *const names[] = {"chunks", "collections", "databases", "settings",
+                                        "shards", "tags",        "version"};
+    if (strcmp(name.database, "config") != 0 || strcmp(server->database, "config") == 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strcmp(name.name, names[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void add_member(struct pairing *pairing, size_t entry)
 {
     const struct diff_run *run = pairing->run;
     const struct collection *collection = catalog_at(run->job->catalog, entry)->collection;
     struct member member = {collection->name, collection, entry, diff_side_of(run, entry),
                             is_asked_for(run->options, collection->name)};
-    enum source_kind other = source_of(pairing, !member.side)->kind;
+    const struct source *other = source_of(pairing, !member.side);
     pairing->has_metadata[member.side] |= collection->metadata.length > 0;
     if (!*member.name.name && collection_is_unread(collection)) {
         if (collection->kind != COLLECTION_HIDDEN || run->options->name_count == 0)
             skip(run->diff, collection, collection->reason);
-    } else if (other == SOURCE_SERVER && is_unlisted_by_servers(member.name)) {
+    } else if (other->kind == SOURCE_SERVER && is_unlisted_by_servers(member.name)) {
         if (member.is_asked_for && !is_servers_version(member.name))
             skip(run->diff, collection, "a server's system collections are not read");
-    } else {
+    } else if (other->kind != SOURCE_SERVER || !is_clusters_own(member.name, other)) {
         pairing->members[pairing->count++] = member;
     }
 }

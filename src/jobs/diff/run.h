@@ -3,6 +3,7 @@
  *     rows.c      pairs the collections, and has settings.c compare their metadata
  *     sift.c      groups a digest of every document by _id, and fetches the suspects: the documents
  *                 of each _id whose digests differ, and a few more
+ *     shard_keys.c compares the shard keys, which a dump has only among its documents
  *     recheck.c   looks the suspects up again where a side is live
  *     pairs.c     pairs the suspects, and so settles them
  *
@@ -14,6 +15,8 @@
 #include "jobs/diff/diff.h"
 #include "jobs/diff/digest.h"
 #include "jobs/record.h"
+
+#include <pthread.h>
 
 #define DIFF_NO_ROW SIZE_MAX
 
@@ -32,13 +35,20 @@ struct diff_run {
     struct digest secret;
     size_t *rows; /* for each entry of the catalog, its row or DIFF_NO_ROW */
     struct diff_queue suspects[DIFF_SIDES]; /* a value is a digest, and then the document */
+    pthread_mutex_t layout_lock;
 };
 
 bool diff_make_rows(struct diff_run *run, struct failure *failure);
 bool diff_compare_settings(struct diff *diff, const struct diff_row *row, struct failure *failure);
 bool diff_sift(struct diff_run *run, struct failure *failure);
+bool diff_compare_shard_keys(struct diff_run *run, struct failure *failure);
 bool diff_recheck(struct diff_run *run, struct failure *failure);
 bool diff_pair(struct diff_run *run, struct failure *failure);
+
+/* Whether the entry is a dump's config.collections, each of whose documents is to be kept. */
+bool diff_needs_layouts(const struct diff_run *run, size_t entry);
+bool diff_keep_layout(struct diff_run *run, size_t side, struct span layout,
+                      struct failure *failure);
 
 static inline size_t diff_side_of(const struct diff_run *run, size_t entry)
 {

@@ -65,9 +65,14 @@ static bool digest_batch(void *context, const struct task *task, struct failure 
     size_t side = diff_side_of(run, task->collection);
     struct span tail = side == DIFF_A ? SPAN("A") : SPAN("B");
     bool is_pipe = source_of(sift, side)->is_pipe;
+    bool has_layouts = diff_needs_layouts(run, task->collection);
     struct document document;
     enum step step;
     while ((step = batch_next(task->batch, &document, &sifter->outline, failure)) == STEP_OK) {
+        if (has_layouts && !diff_keep_layout(sift->run, side, document.bson, failure))
+            return false;
+        if (run->rows[task->collection] == DIFF_NO_ROW)
+            continue;
         if (!diff_set_key(run, scratch, run->rows[task->collection], sifter->outline.id, failure) ||
             !diff_set_value(run, scratch, document.bson, tail, failure))
             return false;
@@ -195,7 +200,7 @@ static bool fetch_suspects(struct sift *sift, struct failure *failure)
     if (sift->kept && !grouping_visit(sift->kept, fetch_kept, sift, failure))
         return false;
     for (size_t i = 0; i < catalog_count(run->job->catalog); i++)
-        sift->wanted[i] = sift->wanted[i] && sift->has_marks[run->rows[i]] &&
+        sift->wanted[i] = run->rows[i] != DIFF_NO_ROW && sift->has_marks[run->rows[i]] &&
                           !source_of(sift, diff_side_of(run, i))->is_pipe;
     struct pass pass = {.wanted = sift->wanted,
                         .skips_unwanted_sources = true,
@@ -227,7 +232,7 @@ static bool start(struct sift *sift, struct failure *failure)
             return failure_memory(failure);
     }
     for (size_t i = 0; i < catalog_count(job->catalog); i++)
-        sift->wanted[i] = sift->run->rows[i] != DIFF_NO_ROW;
+        sift->wanted[i] = sift->run->rows[i] != DIFF_NO_ROW || diff_needs_layouts(sift->run, i);
 
     workspace.memory -= mark_bytes;
     if (source_of(sift, DIFF_A)->is_pipe || source_of(sift, DIFF_B)->is_pipe) {

@@ -85,7 +85,8 @@ bool export_prepare(const struct job *job, const struct export_options *options,
         count_columns(plan, &plan->tables[i]);
     if (plan->is_refused)
         return true;
-    return sql_names_choose(plan, failure) && render_rows(job, plan, failure);
+    return unique_list(plan, failure) && sql_names_choose(plan, failure) &&
+           render_rows(job, plan, failure);
 }
 
 void export_free(struct export_plan *plan)
@@ -94,13 +95,18 @@ void export_free(struct export_plan *plan)
         for (size_t obstacle = 0; obstacle < OBSTACLE_COUNT; obstacle++)
             examples_free(&plan->tables[i].refusals[obstacle].example);
     }
+    for (size_t i = 0; i < export_unique_count(plan); i++) {
+        buffer_free(&export_unique_at(plan, i)->fields);
+        buffer_free(&export_unique_at(plan, i)->conditions);
+    }
     if (plan->rows)
         sorter_free(plan->rows);
     free(plan->tables);
     free(plan->links);
     buffer_free(&plan->renamings);
-    buffer_free(&plan->branch_links);
-    names_free(&plan->branches);
+    buffer_free(&plan->uniques);
+    buffer_free(&plan->branches);
+    names_free(&plan->branch_names);
     names_free(&plan->names);
     refs_free(&plan->refs);
     pthread_mutex_destroy(&plan->refusal_lock);

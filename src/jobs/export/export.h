@@ -10,6 +10,7 @@
 #define JOBS_EXPORT_EXPORT_H
 
 #include "jobs/export/cell.h"
+#include "jobs/export/unique.h"
 #include "jobs/refs/refs.h"
 
 #include <pthread.h>
@@ -45,6 +46,9 @@ struct export_table {
     enum cell_type type;
     size_t first_link; /* its links lie together */
     size_t end_link;
+    size_t first_unique; /* and so do its unique indexes */
+    size_t end_unique;
+    bool has_metadata;
     struct export_refusal refusals[OBSTACLE_COUNT];
 
     atomic_uint fitting_types; /* those that can hold every _id */
@@ -56,7 +60,8 @@ struct export_link {
     const struct ref_row *row;
     bool is_table;
     struct span name;
-    struct span key_name; /* if it is a table */
+    struct span key_name; /* these two are for a table */
+    struct span owner_constraint_name;
     struct span index_name;
     struct span constraint_name;
     enum cell_type type;
@@ -65,8 +70,7 @@ struct export_link {
     _Atomic uint64_t misfits;  /* values that the column cannot hold */
     _Atomic uint64_t dangling; /* values that break the foreign key */
 
-    atomic_bool has_several;           /* values in one document */
-    atomic_bool has_several_with_zero; /* if the all-zero id counts as one */
+    size_t branch;
 };
 
 enum export_named { NAMED_TABLE, NAMED_COLUMN, NAMED_KEY };
@@ -92,12 +96,13 @@ struct export_plan {
     struct export_table *tables;
     struct export_link *links;
     size_t link_count;
+    struct buffer uniques;   /* of struct unique_index */
     struct buffer renamings; /* of struct export_renaming */
     bool is_refused;
 
     /* These are private. */
-    struct names branches;
-    struct buffer branch_links;
+    struct names branch_names;
+    struct buffer branches;
     struct names names;
     pthread_mutex_t refusal_lock;
     struct sorter *rows;
@@ -116,6 +121,16 @@ bool export_write(struct export_plan *plan, void (*write)(struct span text),
                   struct failure *failure);
 
 void export_free(struct export_plan *plan);
+
+static inline size_t export_unique_count(const struct export_plan *plan)
+{
+    return BUFFER_COUNT(plan->uniques, struct unique_index);
+}
+
+static inline struct unique_index *export_unique_at(const struct export_plan *plan, size_t number)
+{
+    return &BUFFER_ITEMS(plan->uniques, struct unique_index)[number];
+}
 
 static inline size_t export_max_columns(enum dialect dialect)
 {

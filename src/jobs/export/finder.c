@@ -17,30 +17,31 @@ bool finder_add_link(struct export_plan *plan, size_t link, struct failure *fail
 {
     const struct ref_row *row = plan->links[link].row;
     struct buffer name = {0};
-    size_t parent = row->collection;
-    size_t branch = 0;
-    for (struct span path = span_of(row->path); path.data && branch != NO_NAME;) {
+    size_t branch = NO_NAME;
+    bool is_whole = true;
+    for (struct span path = span_of(row->path); path.data && is_whole;) {
         name.length = 0;
         enum path_part part = path_take_name(&path, &name);
-        branch = names_add(&plan->branches, scope_of(parent, part),
+        struct branch added = {branch, EXPORT_NONE, .is_repeated = part != PART_NAME};
+        size_t parent = branch == NO_NAME ? row->collection : as_parent(plan, branch);
+        branch = names_add(&plan->branch_names, scope_of(parent, part),
                            part == PART_NAME ? buffer_span(&name) : SPAN(""));
-        if (branch == BUFFER_COUNT(plan->branch_links, size_t))
-            buffer_add(&plan->branch_links, &(size_t){EXPORT_NONE}, sizeof(size_t));
-        parent = as_parent(plan, branch);
+        if (branch == BUFFER_COUNT(plan->branches, struct branch))
+            buffer_add(&plan->branches, &added, sizeof added);
+        is_whole = branch != NO_NAME && !name.failed && !plan->branches.failed;
     }
-    bool is_whole = branch != NO_NAME && !name.failed && !plan->branch_links.failed;
     buffer_free(&name);
     if (!is_whole)
         return failure_memory(failure);
-    BUFFER_ITEMS(plan->branch_links, size_t)[branch] = link;
+    export_branch_at(plan, branch)->link = link;
+    plan->links[link].branch = branch;
     return true;
 }
 
 static void note(struct finder *finder, const struct export_plan *plan, size_t branch,
                  const struct node *node, bool is_key)
 {
-    size_t link =
-        branch == NO_NAME ? EXPORT_NONE : BUFFER_ITEMS(plan->branch_links, size_t)[branch];
+    size_t link = branch == NO_NAME ? EXPORT_NONE : export_branch_at(plan, branch)->link;
     if (link != EXPORT_NONE)
         buffer_add(&finder->found, &(struct found_value){link, node, is_key},
                    sizeof(struct found_value));
@@ -51,11 +52,11 @@ static size_t follow(struct finder *finder, const struct export_plan *plan, size
                      const struct node *node)
 {
     if (!node->has_id_key)
-        return names_find(&plan->branches, scope_of(parent, PART_NAME),
+        return names_find(&plan->branch_names, scope_of(parent, PART_NAME),
                           outline_name(&finder->outline, node));
-    note(finder, plan, names_find(&plan->branches, scope_of(parent, PART_KEY), SPAN("")), node,
+    note(finder, plan, names_find(&plan->branch_names, scope_of(parent, PART_KEY), SPAN("")), node,
          true);
-    return names_find(&plan->branches, scope_of(parent, PART_ANY_ID), SPAN(""));
+    return names_find(&plan->branch_names, scope_of(parent, PART_ANY_ID), SPAN(""));
 }
 
 static bool find_values(struct finder *finder, const struct export_plan *plan, size_t collection,
@@ -76,9 +77,11 @@ static bool find_values(struct finder *finder, const struct export_plan *plan, s
             branches[i] = follow(finder, plan, as_parent(plan, branches[node->parent]), node);
         if (node->type != BSON_TYPE_ARRAY)
             note(finder, plan, branches[i], node, false);
+        else if (branches[i] != NO_NAME)
+            buffer_add(&finder->arrays, &branches[i], sizeof *branches);
         i = branches[i] == NO_NAME ? node->after : outline_next(outline, i);
     }
-    return buffer_check(&finder->found, failure);
+    return buffer_check(&finder->found, failure) && buffer_check(&finder->arrays, failure);
 }
 
 enum step finder_next(struct finder *finder, const struct export_plan *plan,
@@ -87,7 +90,7 @@ enum step finder_next(struct finder *finder, const struct export_plan *plan,
     size_t collection = catalog_at(plan->catalog, task->collection)->namesake;
     bool has_links = plan->tables[collection].first_link < plan->tables[collection].end_link;
     finder->outline.has_all_fields = has_links;
-    finder->found.length = 0;
+    finder->found.length = finder->arrays.length = 0;
     enum step step = batch_next(task->batch, document, &finder->outline, failure);
     if (step == STEP_OK && has_links && !find_values(finder, plan, collection, failure))
         return STEP_FAILED;
@@ -106,17 +109,19 @@ void finder_free(struct finder *finder)
 {
     outline_free(&finder->outline);
     buffer_free(&finder->found);
+    buffer_free(&finder->arrays);
     buffer_free(&finder->branches);
-}
-
-bool finder_is_blank(struct value value)
-{
-    return value.type == BSON_TYPE_NULL || value.type == BSON_TYPE_UNDEFINED ||
-           (value.type == BSON_TYPE_UTF8 && value_text(value).length == 0);
 }
 
 bool finder_is_zero_id(struct value value)
 {
     objectid_t id;
     return id_form_of(&id, value) != ID_NONE && objectid_equal(&id, &(objectid_t){{0}});
+}
+
+bool export_means_none(const struct export_link *link, struct value value)
+{
+    return value.type == BSON_TYPE_NULL || value.type == BSON_TYPE_UNDEFINED ||
+           (value.type == BSON_TYPE_UTF8 && value_text(value).length == 0) ||
+           (!link->counts_zero_id && finder_is_zero_id(value));
 }

@@ -25,6 +25,11 @@ static bool has_repeat(struct span *names, size_t count)
     return false;
 }
 
+bool jsonb_keeps_double(double number)
+{
+    return fabs(number) < LEAST_WITH_EXPONENT && !(number == 0 && signbit(number));
+}
+
 static void inspect(struct jsonb_risks *risks, struct value value, struct buffer *names);
 
 static void inspect_members(struct jsonb_risks *risks, struct value container, struct buffer *names)
@@ -50,8 +55,7 @@ static void inspect(struct jsonb_risks *risks, struct value value, struct buffer
         inspect_members(risks, value, names);
         break;
     case BSON_TYPE_DOUBLE:
-        risks->has_odd_double |= fabs(value_double(value)) >= LEAST_WITH_EXPONENT ||
-                                 (value_double(value) == 0 && signbit(value_double(value)));
+        risks->has_odd_double |= !jsonb_keeps_double(value_double(value));
         break;
     case BSON_TYPE_CODEWSCOPE:
         inspect_members(risks, document_value(value_scope(value)), names);

@@ -14,6 +14,9 @@ struct jsonb_risks {
 /* `names` is scratch, which remembers a lack of memory. */
 struct jsonb_risks jsonb_find_risks(struct span document, struct buffer *names);
 
+/* Whether jsonb holds it as a plain number. */
+bool jsonb_keeps_double(double number);
+
 /* Appends the printer's JSON, with $numberDouble around each double that jsonb would change: it
  * has no -0.0, and it prints 1E+20 as an integer. */
 void jsonb_wrap_doubles(struct buffer *out, struct span json);

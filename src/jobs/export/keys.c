@@ -3,11 +3,12 @@
 #include "jobs/record.h"
 
 #define USE (GROUP_LEADER + 1)
+#define UNIQUE (GROUP_LEADER + 2)
 
 static size_t start_record(struct key_notes *notes, size_t collection, struct span cell)
 {
     notes->record.length = 0;
-    record_add_number(&notes->record, collection, RECORD_COLLECTION_SIZE);
+    record_add_number(&notes->record, collection, EXPORT_NUMBER_SIZE);
     buffer_add_span(&notes->record, cell);
     return notes->record.length;
 }
@@ -38,6 +39,26 @@ bool keys_note_use(struct key_notes *notes, size_t target, struct span cell, siz
     return add_record(notes, key_length, failure);
 }
 
+bool keys_note_unique(struct key_notes *notes, size_t number, struct span key,
+                      struct failure *failure)
+{
+    size_t key_length = start_record(notes, number, key);
+    buffer_add_byte(&notes->record, UNIQUE);
+    return add_record(notes, key_length, failure);
+}
+
+/* The group's first record has been taken. */
+static bool check_unique(struct export_plan *plan, struct group *group, struct failure *failure)
+{
+    struct span key = group->key;
+    size_t number = record_take_number(&key, EXPORT_NUMBER_SIZE) - catalog_count(plan->catalog);
+    struct span second;
+    enum step step = group_next(group, &second, failure);
+    if (step == STEP_OK)
+        unique_add_gap(export_unique_at(plan, number), GAP_DUPLICATE);
+    return step != STEP_FAILED;
+}
+
 static bool count_dangling(struct export_plan *plan, struct group *group, struct span use,
                            struct failure *failure)
 {
@@ -65,7 +86,7 @@ static bool check_ids(struct export_plan *plan, struct group *group, struct span
         return step != STEP_FAILED;
     struct span key = group->key;
     first = span_after(first, 1);
-    return export_refuse_id(plan, record_take_number(&key, RECORD_COLLECTION_SIZE),
+    return export_refuse_id(plan, record_take_number(&key, EXPORT_NUMBER_SIZE),
                             has_twin ? OBSTACLE_TWINS : OBSTACLE_DUPLICATE,
                             record_take_value(&first), failure);
 }
@@ -85,6 +106,8 @@ static bool check_group(void *context, size_t worker, struct group *group, struc
     struct span record;
     if (group_next(group, &record, failure) != STEP_OK)
         return false;
+    if (*record.data == UNIQUE)
+        return check_unique(check->plan, group, failure);
     if (*record.data == USE)
         return count_dangling(check->plan, group, record, failure);
     struct buffer *first = &check->workers[worker].first;

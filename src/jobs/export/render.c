@@ -25,6 +25,7 @@ struct worker {
     PASS_STATE struct finder finder;
     struct cell_writer cells;
     struct key_notes notes;
+    struct unique_checker uniques;
     struct buffer slots;
     struct buffer rows;
     struct buffer key; /* the cell of the document's _id */
@@ -66,11 +67,6 @@ static bool fail_for_change(struct failure *failure)
 
 /* ---- Links */
 
-static bool means_none(const struct export_link *link, struct value value)
-{
-    return finder_is_blank(value) || (!link->counts_zero_id && finder_is_zero_id(value));
-}
-
 static bool append_reference(struct worker *worker, size_t number, struct value value,
                              struct failure *failure)
 {
@@ -94,7 +90,7 @@ static bool take_value(struct worker *worker, const struct found_value *found,
     struct shaped_id room;
     struct value value = finder_value(&worker->finder, found, &room);
     if (!link->is_table) {
-        if (means_none(link, value))
+        if (export_means_none(link, value))
             return true;
         if (slot->position++ > 0)
             return fail_for_change(failure);
@@ -107,7 +103,7 @@ static bool take_value(struct worker *worker, const struct found_value *found,
     buffer_add(&slot->text, digits, number_format_integer(digits, (int64_t)slot->position++));
     buffer_add_byte(&slot->text, separator(worker));
     size_t start = slot->text.length;
-    if (!means_none(link, value) && !append_reference(worker, found->link, value, failure))
+    if (!export_means_none(link, value) && !append_reference(worker, found->link, value, failure))
         return false;
     if (slot->text.length == start)
         buffer_add_span(&slot->text, null_cell(worker));
@@ -200,7 +196,9 @@ static bool take_document(struct worker *worker, const struct task *task, struct
         return false;
     buffer_add_span(&worker->rows, buffer_span(&worker->key));
     buffer_add_byte(&worker->rows, separator(worker));
-    return append_columns(worker, failure) && append_document(worker, failure);
+    return append_columns(worker, failure) && append_document(worker, failure) &&
+           unique_note_keys(&worker->uniques, worker->plan, worker->collection,
+                            worker->finder.outline.document, failure);
 }
 
 /* ---- Batches */
@@ -265,6 +263,7 @@ static void free_worker(struct worker *worker)
     finder_free(&worker->finder);
     cell_writer_free(&worker->cells);
     buffer_free(&worker->notes.record);
+    buffer_free(&worker->uniques.key);
     buffer_free(&worker->slots);
     buffer_free(&worker->rows);
     buffer_free(&worker->key);
@@ -296,6 +295,8 @@ static bool run_workers(const struct job *job, struct export_plan *plan, struct 
         workers[i].plan = plan;
         workers[i].cells.style = plan->options->style;
         workers[i].notes = (struct key_notes){.grouping = grouping, .worker = i};
+        workers[i].uniques =
+            (struct unique_checker){.cells = &workers[i].cells, .notes = &workers[i].notes};
     }
     bool is_done = read_collections(job, workers, failure);
     for (size_t i = 0; i < job->workspace.threads; i++)

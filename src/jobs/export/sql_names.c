@@ -170,6 +170,8 @@ static void name_keys_and_indexes(struct namer *namer)
     for (struct export_link *link = plan->links; link < plan->links + plan->link_count; link++) {
         if (link->is_table) {
             link->key_name = name_key(namer, link->name, link->row->collection, link->row->path);
+            want(namer, link->name, "_", SPAN("_id"));
+            take_nearest(namer, SCOPE_RELATIONS, "_fkey", &link->owner_constraint_name);
             want(namer, link->name, "_", SPAN("ref"));
         } else {
             want(namer, plan->tables[link->row->collection].name, "_", link->name);
@@ -177,6 +179,16 @@ static void name_keys_and_indexes(struct namer *namer)
         take_nearest(namer, SCOPE_RELATIONS, "_idx", &link->index_name);
         take_nearest(namer, SCOPE_RELATIONS, "_fkey", &link->constraint_name);
     }
+}
+
+static void name_unique_index(struct namer *namer, struct unique_index *index)
+{
+    want(namer, namer->plan->tables[index->collection].name, "", SPAN(""));
+    for (size_t i = 0; i < unique_field_count(index); i++) {
+        buffer_add_byte(&namer->wanted, '_');
+        buffer_add_span(&namer->wanted, unique_field_at(index, i)->path);
+    }
+    take_nearest(namer, SCOPE_RELATIONS, "_key", &index->sql_name);
 }
 
 static void reserve_names(struct namer *namer)
@@ -202,6 +214,8 @@ bool sql_names_choose(struct export_plan *plan, struct failure *failure)
     name_tables_and_columns(&namer, false);
     name_tables_and_columns(&namer, true);
     name_keys_and_indexes(&namer);
+    for (size_t i = 0; i < export_unique_count(plan); i++)
+        name_unique_index(&namer, export_unique_at(plan, i));
     buffer_free(&namer.wanted);
     buffer_free(&namer.name);
     buffer_free(&namer.folded);

@@ -1,17 +1,11 @@
-/* Finds the type of each key, and which links have several values in a document. */
+/* Finds the type of each key, and which links pass through an array. */
 #include "jobs/export/steps.h"
 
 #include <stdlib.h>
 
-/* The latest documents, by the worker's count, in which a link had a value. */
-struct sighting {
-    uint64_t of_any;
-    uint64_t of_nonzero;
-};
-
 struct worker {
     PASS_STATE struct finder finder;
-    struct buffer sightings; /* for each link */
+    struct buffer sightings; /* of uint64_t: the latest document in which each link had a value */
     uint64_t documents;
 };
 
@@ -31,22 +25,14 @@ static void note_values(struct export_plan *plan, struct worker *worker)
 {
     const struct finder *finder = &worker->finder;
     uint64_t document = ++worker->documents;
+    for (size_t i = 0; i < BUFFER_COUNT(finder->arrays, size_t); i++)
+        raise_flag(&export_branch_at(plan, BUFFER_ITEMS(finder->arrays, size_t)[i])->is_repeated);
     for (size_t i = 0; i < BUFFER_COUNT(finder->found, struct found_value); i++) {
-        const struct found_value *found = &BUFFER_ITEMS(finder->found, struct found_value)[i];
-        struct sighting *last = &BUFFER_ITEMS(worker->sightings, struct sighting)[found->link];
-        struct export_link *link = &plan->links[found->link];
-        struct shaped_id room;
-        struct value value = finder_value(finder, found, &room);
-        if (link->has_several || finder_is_blank(value))
-            continue;
-        if (last->of_any == document)
-            raise_flag(&link->has_several_with_zero);
-        last->of_any = document;
-        if (finder_is_zero_id(value))
-            continue;
-        if (last->of_nonzero == document)
-            raise_flag(&link->has_several);
-        last->of_nonzero = document;
+        size_t link = BUFFER_ITEMS(finder->found, struct found_value)[i].link;
+        uint64_t *last = &BUFFER_ITEMS(worker->sightings, uint64_t)[link];
+        if (*last == document)
+            raise_flag(&export_branch_at(plan, plan->links[link].branch)->is_repeated);
+        *last = document;
     }
 }
 
@@ -58,7 +44,7 @@ static bool survey_batch(void *context, const struct task *task, struct failure 
     if (batch_count(task->batch) == 0)
         return buffer_check(&task->batch->entries, failure);
     if (worker->sightings.length == 0)
-        buffer_add_zeros(&worker->sightings, plan->link_count * sizeof(struct sighting));
+        buffer_add_zeros(&worker->sightings, plan->link_count * sizeof(uint64_t));
     if (!buffer_check(&worker->sightings, failure))
         return false;
 
@@ -102,7 +88,8 @@ static void settle_link(const struct export_plan *plan, struct export_link *link
         link->counts_zero_id |= target->has_zero_id;
     }
     link->type = cell_narrowest(types);
-    link->is_table = link->has_several || (link->counts_zero_id && link->has_several_with_zero);
+    for (size_t at = link->branch; at != NO_NAME; at = export_branch_at(plan, at)->parent)
+        link->is_table |= export_branch_at(plan, at)->is_repeated;
     bool has_constraint =
         refs_target_count(link->row) == 1 && plan->tables[refs_target(link->row, 0)].is_exported;
     link->target = has_constraint ? refs_target(link->row, 0) : EXPORT_NONE;

@@ -76,9 +76,9 @@ const struct command command_diff = {
     .least_arguments = 2,
     .most_arguments = 2,
     .description =
-        "Compare two SOURCEs: collections by name, documents by _id, and indexes, options\n"
-        "and views where both have them. Exit with 1 if they differ, or if something\n"
-        "could not be compared.\n\n" SOURCE_HELP,
+        "Compare two SOURCEs: collections by name, documents by _id, and indexes, options,\n"
+        "views and shard keys where both have them. Exit with 1 if they differ, or if\n"
+        "something could not be compared.\n\n" SOURCE_HELP,
     .options =
         {
             [JSON] = {"json", 'j', NULL, "print the report as JSON"},
@@ -88,7 +88,8 @@ const struct command command_diff = {
             [ORDER] = {"ignore-order", 0, NULL, "disregard the order of fields"},
             [NUMBER_TYPE] = {"ignore-number-type", 0, NULL, "take equal numbers as one"},
             [ID_FORM] = {"ignore-id-form", 0, NULL, "take every form of an id as one"},
-            [METADATA] = {"ignore-metadata", 0, NULL, "disregard indexes, options and views"},
+            [METADATA] = {"ignore-metadata", 0, NULL,
+                          "disregard indexes, options, views, shard keys"},
             [THREADS] = THREADS_OPTION,
             [MEMORY] = MEMORY_OPTION,
         },

@@ -1,6 +1,6 @@
 #include "cli/documents/diff/report.h"
 
-const char *const diff_subject_names[] = {"index", "option", "view"};
+const char *const diff_subject_names[] = {"index", "option", "view", "shard_key"};
 
 struct diff_totals diff_totals_of(const struct diff *diff)
 {

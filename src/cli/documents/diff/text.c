@@ -187,7 +187,10 @@ static void output_setting(const struct diff_setting *setting)
 {
     output_string("  ");
     output_collection_name(setting->collection);
-    output_format(": %s ", diff_subject_names[setting->subject]);
+    if (setting->subject == DIFF_SHARD_KEY)
+        output_string(": shard key");
+    else
+        output_format(": %s ", diff_subject_names[setting->subject]);
     output_printable(setting->name);
     for (size_t side = 0; side < DIFF_SIDES; side++) {
         output_string(side == DIFF_A ? "\n    A: " : "\n    B: ");
@@ -237,8 +240,12 @@ void diff_complain_of_rest(const struct diff *diff)
     }
     for (size_t i = 0; i < BUFFER_COUNT(diff->settings, struct diff_setting); i++) {
         const struct diff_setting *setting = &BUFFER_ITEMS(diff->settings, struct diff_setting)[i];
-        complain("%s: the %s %s differs", utf8_excerpt(span_of(setting->collection.name)).text,
-                 diff_subject_names[setting->subject], utf8_excerpt(setting->name).text);
+        if (setting->subject == DIFF_SHARD_KEY)
+            complain("%s: the shard key differs",
+                     utf8_excerpt(span_of(setting->collection.name)).text);
+        else
+            complain("%s: the %s %s differs", utf8_excerpt(span_of(setting->collection.name)).text,
+                     diff_subject_names[setting->subject], utf8_excerpt(setting->name).text);
     }
     for (size_t i = 0; i < BUFFER_COUNT(diff->skips, struct skip); i++) {
         const struct skip *skip = &BUFFER_ITEMS(diff->skips, struct skip)[i];

@@ -1,5 +1,6 @@
 #include "cli/documents/export/report.h"
 
+#include "base/utf8.h"
 #include "cli/documents/refs/report.h"
 #include "cli/documents/skips.h"
 
@@ -106,6 +107,34 @@ static void complain_of_link(const struct export_plan *plan, const struct export
                  is_postgresql ? ", so its foreign key is NOT VALID" : "");
 }
 
+static void complain_of_unique_indexes(const struct export_plan *plan)
+{
+    static const char *const reasons[] = {
+        [GAP_COLLATION] = "it compares text by a collation",
+        [GAP_KIND] = "it is no plain index",
+        [GAP_FIELD_NAME] = "a field's name has a quote, a backslash or a control character",
+        [GAP_FILTER] = "its partial filter is not translated",
+        [GAP_ARRAY] = "it covers an array",
+        [GAP_VALUE] = "it covers a value, such as a subdocument, that SQL compares differently",
+        [GAP_JSONB] = "a document cannot be read as jsonb",
+        [GAP_LONG_KEY] = "a key may be too long for an index",
+        [GAP_DUPLICATE] = "two rows would have the same key",
+    };
+    for (size_t i = 0; i < export_unique_count(plan); i++) {
+        const struct unique_index *index = export_unique_at(plan, i);
+        if (index->gaps != 0)
+            complain("%s: the unique index %s is not carried over: %s",
+                     name_of(plan, index->collection), utf8_excerpt(index->name).text,
+                     reasons[__builtin_ctz(index->gaps)]);
+    }
+    for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
+        if (plan->tables[i].is_exported && !plan->tables[i].has_metadata &&
+            catalog_at(plan->catalog, i)->source->kind == SOURCE_SERVER)
+            complain("%s: no unique index is carried over: this user may not list them",
+                     name_of(plan, i));
+    }
+}
+
 void export_complain_of_changes(const struct export_plan *plan)
 {
     complain_of_left_out(plan);
@@ -114,4 +143,5 @@ void export_complain_of_changes(const struct export_plan *plan)
         complain_of_renaming(plan, &BUFFER_ITEMS(plan->renamings, struct export_renaming)[i]);
     for (size_t i = 0; i < plan->link_count; i++)
         complain_of_link(plan, &plan->links[i]);
+    complain_of_unique_indexes(plan);
 }
