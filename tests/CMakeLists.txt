@@ -23,6 +23,9 @@ function(suite name label)
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 600
       ENVIRONMENT "CMOCKA_MESSAGE_OUTPUT=TAP;BUILD=${PROJECT_BINARY_DIR};${arg_ENV}"
       ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
+  if(label MATCHES "servers|faults") # they take the longest, and so start first
+    set_tests_properties(${name} PROPERTIES COST 100)
+  endif()
 endfunction()
 
 # from_file(NAME FILE): a suite whose file leaves something out under a sanitizer must also run
