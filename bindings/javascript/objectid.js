@@ -1,16 +1,19 @@
-// MongoDB's ObjectId, over the C core in WebAssembly. exports.c is the other side of each call.
+// MongoDB's ObjectId, over the C core in WebAssembly. exports.c is the other side of each call,
+// and objectid.d.ts describes the interface.
 import core from "./core.js";
 
 /** @typedef {"uuid" | "uuid-zeros-after" | "uuid-zeros-before"} UUIDMapping */
 /** @typedef {{ readonly _bsontype: string, toHexString(): string }} BsonObjectId */
 /** @typedef {string | Uint8Array | ObjectId | BsonObjectId} IdLike */
+/** @typedef {new (bytes: Uint8Array, offset?: number) => any} DriverClass */
 
 // ---- The crossing ------------------------------------------------------------------------------
 
 const ID_SIZE = 12;
 const HEX_LENGTH = 24;
 const UUID_LENGTH = 36;
-const BSON_MAJOR_VERSION = 7;
+const BSON_VERSION = Symbol.for("@@mdb.bson.version");
+const DEFAULT_BSON_VERSION = 7;
 
 const { exports: wasmExports } = new WebAssembly.Instance(
     new WebAssembly.Module(Uint8Array.from(atob(core), (byte) => byte.charCodeAt(0))),
@@ -21,12 +24,19 @@ const { buffer: wasmMemory } = /** @type {WebAssembly.Memory} */ (wasmExports.me
 
 const ID_CAPACITY = wasm.idCapacity();
 const textArea = new Uint8Array(wasmMemory, wasm.textArea(), wasm.textSize());
-const idBytes = new Uint8Array(wasmMemory, wasm.idArea(), ID_SIZE);
+const idBytes = new Uint8Array(wasmMemory, wasm.idArea(), ID_CAPACITY * ID_SIZE);
 const idWords = new Int32Array(wasmMemory, wasm.idArea(), ID_CAPACITY * 3);
 const utf8 = new TextEncoder();
 
 // So many characters always fit the text area as UTF-8.
 const PIECE_LENGTH = textArea.length / 3;
+
+/**
+ * The class that ids take, once useDriver has named one.
+ * @type {DriverClass | undefined}
+ */
+let DriverId;
+let driverReadsAtOffset = false;
 
 /**
  * An exception must not pass through the core, whose stack it would not unwind.
@@ -100,6 +110,15 @@ function isBytes(value) {
 }
 
 /**
+ * Unlike instanceof, this leaves out the ids of the driver's class.
+ * @param {unknown} value
+ * @returns {value is ObjectId}
+ */
+function isOwnId(value) {
+    return Object.prototype.isPrototypeOf.call(ObjectId.prototype, /** @type {object} */ (value));
+}
+
+/**
  * @param {unknown} value
  * @returns {value is BsonObjectId}
  */
@@ -134,7 +153,7 @@ function putValue(value) {
     if (typeof value === "string") {
         const status = putHex(value);
         if (status !== 0) throw new InvalidId(messageOf(status), wasm.errorAt());
-    } else if (value instanceof ObjectId) {
+    } else if (isOwnId(value)) {
         putId(value, 0);
     } else if (isBytes(value)) {
         if (value.length !== ID_SIZE) throw new InvalidId("an ObjectId needs exactly 12 bytes");
@@ -147,10 +166,14 @@ function putValue(value) {
 }
 
 /**
- * @param {ObjectId} id
+ * @param {ObjectId} id of our class or the driver's
  * @param {number} index
  */
 function putId(id, index) {
+    if (id["_word0"] === undefined) {
+        idBytes.set(id.id, index * ID_SIZE);
+        return;
+    }
     // Brackets are how TypeScript admits a friend to private fields.
     idWords[3 * index] = id["_word0"];
     idWords[3 * index + 1] = id["_word1"];
@@ -158,10 +181,24 @@ function putId(id, index) {
 }
 
 /**
+ * A copy of an id's bytes: a Buffer where there are Buffers, as in bson.
+ * @param {number} index
+ * @returns {Uint8Array}
+ */
+function takeBytes(index) {
+    const bytes = globalThis.Buffer?.allocUnsafe(ID_SIZE) ?? new Uint8Array(ID_SIZE);
+    for (let i = 0; i < ID_SIZE; i++) bytes[i] = idBytes[index * ID_SIZE + i];
+    return bytes;
+}
+
+/**
  * @param {number} index
  * @returns {ObjectId}
  */
 function takeId(index) {
+    if (DriverId && driverReadsAtOffset) return new DriverId(idBytes, index * ID_SIZE);
+    if (DriverId) return new DriverId(takeBytes(index));
+
     const id = Object.create(ObjectId.prototype);
     id._word0 = idWords[3 * index];
     id._word1 = idWords[3 * index + 1];
@@ -210,9 +247,21 @@ function drainScanner(found) {
     for (let count = wasm.scanNext(); count > 0; count = wasm.scanNext()) takeIds(found, count);
 }
 
+/**
+ * Later versions of bson copy an id from within an array. Earlier ones keep the array that they are
+ * given, and refuse a longer one.
+ * @param {DriverClass} Id
+ */
+function readsAtOffset(Id) {
+    try {
+        return new Id(new Uint8Array(ID_SIZE + 1).fill(1, 1), 1).id[0] === 1;
+    } catch {
+        return false;
+    }
+}
+
 // ---- The interface -----------------------------------------------------------------------------
 
-/** A text or bytes that are no ObjectId. */
 export class InvalidId extends Error {
     /**
      * @param {string} message
@@ -221,54 +270,68 @@ export class InvalidId extends Error {
     constructor(message, position) {
         super(position === undefined ? message : `${message} (at index ${position})`);
         this.name = "InvalidId";
-        /** The index at which a text stops being 24 hex digits. Other faults have none. */
         this.position = position;
     }
 }
 
 export class ObjectId {
-    /**
-     * Makes a new id, or reads one from 24 hex digits, 12 bytes, or an ObjectId of ours or bson's.
-     * @param {IdLike} [value]
-     */
+    /** @param {IdLike} [value] */
     constructor(value) {
         if (value === undefined) check(wasm.make(), Error);
         else putValue(value);
+        if (DriverId && new.target === ObjectId) return takeId(0);
 
         // The 12 bytes. Deep comparisons cannot see #private fields, and would find all equal.
-        /** @private @readonly */
+        /** @private @readonly @type {number} */
         this._word0 = idWords[0];
-        /** @private @readonly */
+        /** @private @readonly @type {number} */
         this._word1 = idWords[1];
-        /** @private @readonly */
+        /** @private @readonly @type {number} */
         this._word2 = idWords[2];
     }
 
-    /**
-     * Reads exactly 24 hex digits. Unlike the constructor, it makes no new id of `undefined`.
-     * @param {string} text
-     */
+    /** @param {unknown} value */
+    static [Symbol.hasInstance](value) {
+        if (DriverId && this === ObjectId && value instanceof DriverId) return true;
+        return Function.prototype[Symbol.hasInstance].call(this, value);
+    }
+
+    /** @param {string} text */
     static createFromHexString(text) {
         requireString(text);
         return new ObjectId(text);
     }
 
+    /** @param {string} text */
+    static createFromBase64(text) {
+        requireString(text);
+        if (!/^[\w+/-]{16}$/.test(text)) throw new InvalidId("an ObjectId needs 16 base64 digits");
+        const bytes = atob(text.replaceAll("-", "+").replaceAll("_", "/"));
+        return new ObjectId(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0)));
+    }
+
+    /** @param {Date | number} time */
+    static createFromTime(time) {
+        return ObjectId.firstAt(time);
+    }
+
+    /** @param {Date | number} [time] */
+    static generate(time) {
+        return (time === undefined ? new ObjectId() : ObjectId.newAt(time)).id;
+    }
+
     /**
-     * Whether the constructor would read this value as an id.
      * @param {unknown} value
      * @returns {boolean}
      */
     static isValid(value) {
         if (typeof value === "string") return putHex(value) === 0;
-        if (value instanceof ObjectId) return true;
+        if (isOwnId(value)) return true;
         if (isBytes(value)) return value.length === ID_SIZE;
         return isBsonId(value) && ObjectId.isValid(value.toHexString());
     }
 
-    /**
-     * Makes `count` new ids.
-     * @param {number} count
-     */
+    /** @param {number} count */
     static newMany(count) {
         if (!Number.isInteger(count) || count < 0 || count >= 2 ** 32) {
             throw new RangeError("the count must be a whole number from 0 to 4294967295");
@@ -283,33 +346,23 @@ export class ObjectId {
         return ids;
     }
 
-    /**
-     * Makes a unique id for a time. Throws a RangeError outside 1970 to 2106.
-     * @param {Date | number} time A Date, or Unix seconds.
-     */
+    /** @param {Date | number} time */
     static newAt(time) {
         return idAt(wasm.makeAt, time);
     }
 
-    /**
-     * The least id of a second: a bound for a query, and not unique.
-     * @param {Date | number} time A Date, or Unix seconds.
-     */
+    /** @param {Date | number} time */
     static firstAt(time) {
         return idAt(wasm.firstAt, time);
     }
 
-    /**
-     * The greatest id of a second: a bound for a query, and not unique.
-     * @param {Date | number} time A Date, or Unix seconds.
-     */
+    /** @param {Date | number} time */
     static lastAt(time) {
         return idAt(wasm.lastAt, time);
     }
 
     /**
-     * The reverse of toUUID. Throws InvalidId if no id maps to the UUID.
-     * @param {string} text 32 hex digits, with all four hyphens or none.
+     * @param {string} text
      * @param {UUIDMapping} [mapping]
      */
     static fromUUID(text, mapping = "uuid") {
@@ -321,16 +374,12 @@ export class ObjectId {
         return takeId(0);
     }
 
-    /**
-     * A copy of the 12 bytes.
-     * @returns {Uint8Array}
-     */
+    /** @returns {Uint8Array} */
     get id() {
         putId(this, 0);
-        return idBytes.slice();
+        return takeBytes(0);
     }
 
-    /** The Unix second in which the id was made. */
     get seconds() {
         putId(this, 0);
         return wasm.seconds(0);
@@ -340,25 +389,22 @@ export class ObjectId {
         return new Date(this.seconds * 1000);
     }
 
-    /** 24 lower-case hex digits. */
     toHexString() {
         putId(this, 0);
         wasm.format();
         return takeHex();
     }
 
-    toString() {
-        return this.toHexString();
+    /** @param {"hex" | "base64"} [encoding] */
+    toString(encoding) {
+        return encoding === "base64" ? btoa(String.fromCharCode(...this.id)) : this.toHexString();
     }
 
     toJSON() {
         return this.toHexString();
     }
 
-    /**
-     * A UUID that maps back to this id, and sorts as it does.
-     * @param {UUIDMapping} [mapping]
-     */
+    /** @param {UUIDMapping} [mapping] */
     toUUID(mapping = "uuid") {
         const number = mappingNamed(mapping);
         putId(this, 0);
@@ -367,30 +413,45 @@ export class ObjectId {
     }
 
     /**
-     * Whether `other` is this id, in any form that the constructor reads. What is no id is unequal.
      * @param {unknown} other
      * @returns {boolean}
      */
     equals(other) {
-        if (other instanceof ObjectId) {
+        if (isOwnId(other)) {
             return this._word2 === other._word2 && this._word1 === other._word1 &&
                 this._word0 === other._word0;
         }
         return ObjectId.isValid(other) && this.compare(/** @type {IdLike} */ (other)) === 0;
     }
 
-    /**
-     * -1, 0 or 1, in MongoDB's order.
-     * @param {IdLike} other
-     */
+    /** @param {IdLike} other */
     compare(other) {
         putValue(other);
         putId(this, 1);
         return wasm.compare();
     }
 
-    // What bson asks of a value. With a _bsontype it never stores a subdocument: a version other
-    // than BSON_MAJOR_VERSION throws instead.
+    inspect() {
+        return `new ObjectId('${this}')`;
+    }
+
+    /**
+     * Mongoose takes an id of any class but its own for a filter with fields, which strictQuery
+     * then strips, so that it matches every document. It reads this first.
+     * @private
+     * @returns {never}
+     */
+    get $and() {
+        throw new TypeError("this ObjectId is not of Mongoose's class, so it cannot be a whole " +
+            "filter: write { _id: id }, or call useDriver(mongoose) of the package objectid");
+    }
+
+    // What bson asks of a value. With a _bsontype it never stores a subdocument: a bson of another
+    // version than the one declared throws instead.
+
+    get [BSON_VERSION]() {
+        return DriverId?.prototype[BSON_VERSION] ?? DEFAULT_BSON_VERSION;
+    }
 
     /** @returns {"ObjectId"} */
     get _bsontype() {
@@ -404,7 +465,7 @@ export class ObjectId {
      */
     serializeInto(bytes, offset) {
         putId(this, 0);
-        bytes.set(idBytes, offset);
+        bytes.set(idBytes.subarray(0, ID_SIZE), offset);
         return ID_SIZE;
     }
 
@@ -423,20 +484,29 @@ export class ObjectId {
 }
 
 Object.defineProperties(ObjectId.prototype, {
-    [Symbol.for("@@mdb.bson.version")]: { value: BSON_MAJOR_VERSION },
     [Symbol.for("@@mdb.bson.type")]: { value: "ObjectId" },
-    [Symbol.for("nodejs.util.inspect.custom")]: {
-        value() {
-            return `new ObjectId('${this}')`;
-        },
-    },
+    [Symbol.for("nodejs.util.inspect.custom")]: { value: ObjectId.prototype.inspect },
 });
 
 /**
- * Reads the one id in what a person pastes, in any spelling, of up to 65,536 characters. Throws
- * InvalidId if it holds none, or different ones.
- * @param {string} text
+ * Makes all later ids of a driver's own class. A subclass would not do, since deepStrictEqual
+ * compares prototypes. So that class gains our members, as it gains Mongoose's.
+ * @param {{ ObjectId?: any, mongo?: { ObjectId: any } }} driver mongodb, mongoose or bson
  */
+export function useDriver(driver) {
+    const Id = (driver?.mongo ?? driver)?.ObjectId;
+    if (Id?.prototype?._bsontype !== "ObjectId" || Id === ObjectId) {
+        throw new TypeError("the driver must be the module mongodb, mongoose or bson");
+    }
+    const members = Object.getOwnPropertyDescriptors(ObjectId.prototype);
+    for (const name of ["seconds", "compare", "toUUID", "$and"]) {
+        if (!(name in Id.prototype)) Object.defineProperty(Id.prototype, name, members[name]);
+    }
+    DriverId = Id;
+    driverReadsAtOffset = readsAtOffset(Id);
+}
+
+/** @param {string} text */
 export function extract(text) {
     requireString(text);
     if (text.length > PIECE_LENGTH) {
@@ -446,10 +516,7 @@ export function extract(text) {
     return takeId(0);
 }
 
-/**
- * Every id in a text of any length, in order and with repeats.
- * @param {string | Uint8Array} text
- */
+/** @param {string | Uint8Array} text */
 export function scan(text) {
     if (typeof text !== "string" && !isBytes(text)) {
         throw new TypeError("the text must be a string or a Uint8Array");
@@ -466,7 +533,6 @@ export function scan(text) {
     return found;
 }
 
-/** Draws a new random value. Call it after a snapshot of the machine or process is restored. */
 export function reseed() {
     check(wasm.reseed(), Error);
 }

@@ -1,4 +1,5 @@
 // Starts the page. scripts/page inlines this module and all that it imports.
+import { markStarted } from "./failure.js";
 import { startMake } from "./make.js";
 import { startMany } from "./many.js";
 import { startPaste } from "./paste.js";
@@ -8,3 +9,4 @@ startMany();
 startPaste();
 startRange();
 startMake();
+markStarted();

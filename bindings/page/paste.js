@@ -1,5 +1,6 @@
 // The box that takes an id or a log, from the keyboard, the clipboard, a file or the address.
 import { control, element, say } from "./dom.js";
+import { readFiles } from "./files.js";
 import { showMany } from "./many.js";
 import { showOne } from "./one.js";
 import { read } from "./reading.js";
@@ -10,9 +11,14 @@ const INVITATION = "Hex, ObjectId('…'), {\"$oid\": …}, a URL, bytes or a UUI
 
 // A browser takes seconds to lay out megabytes in a text box, so longer texts stay out of it.
 const LONGEST_SHOWN = 50_000;
-const LARGEST_FILE_MB = 100;
 
 const box = control("text", HTMLTextAreaElement);
+
+function textOfAddress() {
+    // Unlike decodeURIComponent, this decodes a stray % without throwing.
+    const query = new URLSearchParams(`text=${location.hash.slice(1).replaceAll("&", "%26")}`);
+    return query.get("text") ?? "";
+}
 
 /** @param {string} text */
 function answer(text) {
@@ -20,9 +26,14 @@ function answer(text) {
     const isBad = verdict !== "" && ids.length === 0;
     say("verdict", verdict, isBad);
     box.setAttribute("aria-invalid", String(isBad));
-    box.placeholder = text.length > LONGEST_SHOWN
-        ? `Read ${counted(text.length, "character")}, too many to show. Type or paste to replace.`
+    // The box stands empty for a long text, which a stray key must not replace.
+    box.readOnly = text.length > LONGEST_SHOWN;
+    box.placeholder = box.readOnly
+        ? `Read ${counted(text.length, "character")}, too many to show. Paste or Clear to replace.`
         : INVITATION;
+    if (location.hash && text !== textOfAddress()) {
+        history.replaceState(null, "", location.href.split("#")[0]);
+    }
 
     element("one").hidden = element("many").hidden = true;
     if (ids.length > 1) showMany(ids);
@@ -38,7 +49,7 @@ function enter(text) {
 /** @param {ClipboardEvent} event */
 function takeLongPaste(event) {
     const text = event.clipboardData?.getData("text/plain") ?? "";
-    if (text.length <= LONGEST_SHOWN) return;
+    if (!text || (text.length <= LONGEST_SHOWN && !box.readOnly)) return;
     event.preventDefault();
     enter(box.value.slice(0, box.selectionStart) + text + box.value.slice(box.selectionEnd));
 }
@@ -49,20 +60,16 @@ function admitFile(event) {
 }
 
 /** @param {DragEvent} event */
-async function takeDroppedFile(event) {
-    const file = event.dataTransfer?.files[0];
-    if (!file) return;
+async function takeDroppedFiles(event) {
+    const files = [...event.dataTransfer?.files ?? []];
+    if (files.length === 0) return;
     event.preventDefault();
-    const text = file.size <= LARGEST_FILE_MB * 1e6 ? await file.text().catch(() => null) : null;
-    enter(text ?? "");
-    if (text !== null) return;
-    say("verdict", `Cannot read ${file.name}. Drop a file of up to ${LARGEST_FILE_MB} MB.`, true);
-}
-
-function readAddress() {
-    // Unlike decodeURIComponent, this decodes a stray % without throwing.
-    const query = new URLSearchParams(`text=${location.hash.slice(1).replaceAll("&", "%26")}`);
-    enter(query.get("text") ?? "");
+    try {
+        enter(await readFiles(files));
+    } catch (error) {
+        enter("");
+        say("verdict", /** @type {Error} */ (error).message, true);
+    }
 }
 
 export function startPaste() {
@@ -77,7 +84,7 @@ export function startPaste() {
         box.focus();
     });
     window.addEventListener("dragover", admitFile);
-    window.addEventListener("drop", takeDroppedFile);
-    window.addEventListener("hashchange", readAddress);
-    readAddress();
+    window.addEventListener("drop", takeDroppedFiles);
+    window.addEventListener("hashchange", () => enter(textOfAddress()));
+    enter(textOfAddress());
 }

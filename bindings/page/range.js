@@ -7,13 +7,21 @@ import { DAY, LOCAL_ZONE, offsetAt, timesShowing, utcText } from "./time.js";
 const LAST_SECOND = 2 ** 32 - 1;
 const zone = control("zone", HTMLSelectElement);
 
-/** @type {Record<string, (year: number, month: number, day: number) => [number, number]>} */
+/** @typedef {(year: number, month: number, day: number) => [number, number]} Period */
+
+/** @type {Record<string, Period>} */
 const PERIODS = {
     "Today": (y, m, d) => [Date.UTC(y, m, d), Date.UTC(y, m, d + 1)],
     "Yesterday": (y, m, d) => [Date.UTC(y, m, d - 1), Date.UTC(y, m, d)],
     "This month": (y, m) => [Date.UTC(y, m), Date.UTC(y, m + 1)],
     "Last month": (y, m) => [Date.UTC(y, m - 1), Date.UTC(y, m)],
 };
+
+/**
+ * The period whose button filled the fields, until one of them is changed.
+ * @type {Period | undefined}
+ */
+let chosen;
 
 /** @param {"From" | "To"} end */
 function fieldsOf(end) {
@@ -94,14 +102,31 @@ function answer() {
     }
 }
 
-/** @param {(typeof PERIODS)[string]} period */
-function choose(period) {
+/** @param {Period} period */
+function datesOf(period) {
     const now = Math.floor(Date.now() / 1000);
     const today = new Date((zone.value === "utc" ? now : now + offsetAt(now)) * 1000);
+    return period(today.getUTCFullYear(), today.getUTCMonth(), today.getUTCDate());
+}
+
+/** @param {Period} period */
+function choose(period) {
     const [from, to] = [fieldsOf("From"), fieldsOf("To")];
-    [from.date.valueAsNumber, to.date.valueAsNumber] =
-        period(today.getUTCFullYear(), today.getUTCMonth(), today.getUTCDate());
+    [from.date.valueAsNumber, to.date.valueAsNumber] = datesOf(period);
     from.clock.value = to.clock.value = "";
+    chosen = period;
+    answer();
+}
+
+/** @param {Period} period */
+function fieldsShow(period) {
+    const dates = datesOf(period);
+    return [fieldsOf("From"), fieldsOf("To")].every(({ date, clock }, end) =>
+        date.valueAsNumber === dates[end] && !clock.value);
+}
+
+function followFields() {
+    if (chosen && !fieldsShow(chosen)) chosen = undefined;
     answer();
 }
 
@@ -113,10 +138,14 @@ export function startRange() {
         return button;
     });
     element("periods").append(...buttons);
-    element("range").addEventListener("input", answer);
+    // Today may be another date in another zone.
+    zone.addEventListener("input", () => (chosen ? choose(chosen) : answer()));
+    // After Back, a browser refills the fields and sends no input event.
+    window.addEventListener("pageshow", () => setTimeout(followFields));
     // A half-typed date or time has no value yet, so it sends no input event.
     for (const field of element("range").querySelectorAll("input")) {
-        field.addEventListener("keyup", answer);
+        field.addEventListener("keyup", followFields);
+        field.addEventListener("input", followFields);
     }
     buttons[0]?.click();
 }

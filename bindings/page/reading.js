@@ -9,6 +9,7 @@ export const UUID_MAPPINGS =
 
 const UUID = /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b/gi;
 const HEX_LENGTH = 24;
+const MOST_SLIPS = 3;
 const LONGEST_SPELLING = 1000;
 const NO_ID = "No id here. An id is 24 hex digits.";
 
@@ -43,27 +44,44 @@ function countDigits(word) {
 }
 
 /**
- * Says what is wrong with the word that is most like an id.
+ * Names the first character that spoils a word, if the word is otherwise an id.
+ * @param {string} word
+ */
+function blameCharacter(word) {
+    const characters = [...word];
+    const digits = countDigits(word);
+    const slips = characters.length - digits;
+    const hasLength = characters.length === HEX_LENGTH || digits === HEX_LENGTH;
+    if (!hasLength || slips === 0 || slips > MOST_SLIPS) return undefined;
+
+    const at = characters.findIndex((character) => countDigits(character) === 0);
+    const code = characters[at].codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
+    const name = /[!-~]/.test(characters[at]) ? `“${characters[at]}”` : `U+${code}`;
+    return `Character ${at + 1} of the id, ${name}, is not a hex digit (0–9, a–f).`;
+}
+
+/** @param {string[]} words */
+function mostLikeAnId(words) {
+    /** @param {string} word */
+    const distance = (word) => Math.abs(countDigits(word) - HEX_LENGTH);
+    return words.reduce((a, b) => (distance(b) < distance(a) ? b : a));
+}
+
+/**
+ * Says what is wrong with the word that is most like an id, if any is much like one.
  * @param {string} text
  */
 function diagnose(text) {
-    const words = text.split(/[\s"'“”‘’`()[\]{}<>,;:=/\\?&]+/);
-    const best = words.reduce((a, b) => (countDigits(b) > countDigits(a) ? b : a));
-    const characters = [...best.replace(/^0x/i, "")];
-    if (countDigits(best) * 2 <= characters.length) return NO_ID;
+    const word = mostLikeAnId(text.split(/[\s\p{P}<>=+|`$]+/u)).replace(/^0x/i, "");
+    const run = mostLikeAnId(word.split(/[^\da-f]/i));
+    const excess = run.length - HEX_LENGTH;
+    if (excess === 0) return "These 24 hex digits are part of a longer word, so they are no id.";
 
-    const at = characters.findIndex((character) => countDigits(character) === 0);
-    const bad = characters[at];
-    if (bad !== undefined) {
-        // Many a short word is mostly of the letters a to f.
-        if (characters.length <= HEX_LENGTH / 2) return NO_ID;
-        const code = bad.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
-        const name = /[!-~]/.test(bad) ? `“${bad}”` : `U+${code}`;
-        return `Character ${at + 1} of the id, ${name}, is not a hex digit (0–9, a–f).`;
-    }
-    const excess = characters.length - HEX_LENGTH;
-    return `This has ${counted(characters.length, "hex digit")}, and an id has 24: ` +
+    const isLoneNumber = run === text.trim() && /\d/.test(run);
+    const miscount = `This has ${counted(run.length, "hex digit")}, and an id has 24: ` +
         `${Math.abs(excess)} too ${excess < 0 ? "few" : "many"}.`;
+    const isNear = isLoneNumber || Math.abs(excess) <= MOST_SLIPS;
+    return blameCharacter(word) ?? (isNear ? miscount : NO_ID);
 }
 
 /**

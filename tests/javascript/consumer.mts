@@ -1,15 +1,16 @@
 // Compiled against the installed package's declarations. Each misuse must be an error.
-import * as bson from "bson";
 import { InvalidId, ObjectId, extract, reseed, scan, type UUIDMapping } from "objectid";
 
 const mapping: UUIDMapping = "uuid-zeros-after";
-const id: ObjectId = new ObjectId(new bson.ObjectId(extract("")));
+const id: ObjectId = new ObjectId(extract(""));
 
 export const ids: ObjectId[] = [
     ...scan(new Uint8Array()),
     ...ObjectId.newMany(2),
     ObjectId.newAt(new Date()),
     ObjectId.firstAt(0),
+    ObjectId.createFromTime(0),
+    ObjectId.createFromBase64(id.toString("base64")),
     ObjectId.fromUUID(id.toUUID(mapping), mapping),
 ];
 export const facts: [string, Uint8Array, Date, number, boolean, number, void] = [
@@ -18,6 +19,8 @@ export const facts: [string, Uint8Array, Date, number, boolean, number, void] = 
 ];
 export const position: number | undefined = new InvalidId("").position;
 
+// @ts-expect-error an id is no text
+export const text: string = id;
 // @ts-expect-error a number is no id
 new ObjectId(5);
 // @ts-expect-error there is no such mapping

@@ -27,11 +27,26 @@ test("an id gives its text, bytes and time, from each form that makes one", () =
         assert.equal(`${id}`, ID);
         assert.equal(JSON.stringify(id), `"${ID}"`);
         assert.equal(inspect(id), `new ObjectId('${ID}')`);
-        assert.deepEqual(id.id, new Uint8Array(bytes));
+        assert.equal(id.id.toString("hex"), ID);
         assert.equal(id.seconds, SECOND);
         assert.equal(id.getTimestamp().toISOString(), "2012-10-17T21:13:27.000Z");
     }
     assert.equal(new ObjectId("f".repeat(24)).seconds, 2 ** 32 - 1);
+});
+
+test("base64, times and bytes are as in bson", () => {
+    for (const hex of [ID, "fffffffffbefbeffffffffff"]) {
+        const base64 = new bson.ObjectId(hex).toString("base64");
+        assert.equal(new ObjectId(hex).toString("base64"), base64);
+        assert.equal(ObjectId.createFromBase64(base64).toString("hex"), hex);
+        const forUrls = Buffer.from(hex, "hex").toString("base64url");
+        assert.equal(ObjectId.createFromBase64(forUrls).toString(), hex);
+    }
+    for (const text of ["", ID, "UH8fd7z4bNeZQ5A=", "UH8fd7z4 NeZQ5AR"]) {
+        assert.throws(() => ObjectId.createFromBase64(text), InvalidId);
+    }
+    assert.equal(`${ObjectId.createFromTime(SECOND)}`, `${bson.ObjectId.createFromTime(SECOND)}`);
+    assert.equal(ObjectId.generate(SECOND).readUInt32BE(), SECOND);
 });
 
 test("an id shares no bytes with its source, its copies or later ids", () => {
@@ -231,6 +246,6 @@ test("ids pass to and from bson, and the version before it", () => {
     }
 });
 
-test("bson 6 refuses to store our ids, rather than store them wrongly", () => {
+test("a bson 6 that was not named refuses our ids, rather than store them wrongly", () => {
     assert.throws(() => fetched("bson6").serialize({ _id: new ObjectId() }), /BSON version/);
 });

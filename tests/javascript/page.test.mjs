@@ -1,6 +1,7 @@
 // The page, as a user meets it: from file://, in Chromium, in a zone with daylight saving.
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
+import { gzipSync } from "node:zlib";
 
 import { ID, ROOT, SPELLINGS, launchChromium } from "./support.mjs";
 
@@ -101,6 +102,11 @@ test("a bad id's fault is named", async () => {
         [ID.replace("0", "O"), /Character 2 of the id, “O”/],
         [ID.replace("b", "\u200bb"), /Character 9 of the id, U\+200B/],
         ["f47ac10b-58cc-4372-a567-0e02b2c3d479", /UUID, but no id maps to it/],
+        [`order_${ID.slice(1)}`, /23 hex digits.*1 too few/],
+        [`GET /v1/order-${ID.slice(1)}.json 200`, /23 hex digits.*1 too few/],
+        [`user${ID}`, /part of a longer word/],
+        ["2024-03-01T10:15:00.123Z INFO 192.168.100.200 GET /health 200", /No id here/],
+        ["ERROR trace=4bf92f3577b34da6a3ce929d0e0e4736 failed", /No id here/],
         ["hello", /No id here/],
         ["a bad feeds", /No id here/],
     ];
@@ -142,6 +148,9 @@ test("a log of 100,000 ids is summed up at once, and stays responsive", async (c
     assert.equal(await page.textContent("#axis-start"), "2023-11-14 22:00:00Z");
     assert.equal(bars.reduce((sum, bar) => sum + parseInt(bar.replace(",", "")), 0), 100_000);
     assert.equal(await page.inputValue("#text"), "");
+    await page.keyboard.type("x");
+    await page.keyboard.press("Backspace");
+    assert.match(await page.textContent("#verdict"), /^Found 100,000 ids/);
     assert.ok(await page.locator("*").count() < 500);
 
     const paging = await costOf(() => page.locator("#next").press("Enter"));
@@ -151,22 +160,77 @@ test("a log of 100,000 ids is summed up at once, and stays responsive", async (c
     assert.equal((await values("forms"))[0], "6555779fbcf86cd799439011");
     await copyAndPaste("#copy-found");
     assert.equal(await page.textContent("#verdict"), "Found 100,000 ids.");
+    await page.evaluate((text) => globalThis.navigator.clipboard.writeText(text), ID);
+    await page.keyboard.press("Control+V");
+    assert.equal(await page.inputValue("#text"), ID);
 
     const costs = `seconds to paste ${pasting}, to turn a page ${paging}, to sort ${sorting}`;
     context.diagnostic(costs);
     assert.ok(pasting > 0 && pasting < 2 && paging < 0.25 && sorting < 1, costs);
 });
 
-test("a dropped file is read, unless it is too large", async () => {
-    const drop = (text, copies) => page.locator("h1").evaluate((heading, [part, length]) => {
-        const dataTransfer = new globalThis.DataTransfer();
-        dataTransfer.items.add(new File(Array(length).fill(new Blob([part])), "<b>app.log"));
-        heading.dispatchEvent(new globalThis.DragEvent("drop", { dataTransfer, bubbles: true }));
-    }, [text, copies]);
-    await drop(`${ID}\n`, 3);
-    await page.getByText("Found 1 id, not counting 2 repeats.").waitFor();
-    await drop(" ".repeat(100_000), 1001);
-    assert.match(await page.textContent("#verdict"), /^Cannot read <b>app.log.* 100 MB/);
+test("every dropped file is read, or the reason is given", async () => {
+    const other = bound("2024-01-01");
+    const tooLarge = gzipSync(Buffer.alloc(100e6 + 1), { level: 1 });
+    const cases = [
+        [[`${ID}\n`.repeat(3)], "Found 1 id, not counting 2 repeats."],
+        [[ID, gzipSync(other), Buffer.from(`\ufeff${bound("2025-01-01")}`, "utf16le")], "3 ids."],
+        [[ID, gzipSync(other).subarray(0, -4)], "Cannot read <b>1.log. It is damaged"],
+        [["PK\x03\x04"], "It is packed with zip."],
+        [[tooLarge], "Drop up to 100 MB"],
+    ];
+    for (const [files, verdict] of cases) {
+        await page.locator("h1").evaluate((heading, contents) => {
+            const dataTransfer = new globalThis.DataTransfer();
+            contents.forEach((base64, i) => {
+                const bytes = Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
+                dataTransfer.items.add(new File([bytes], `<b>${i}.log`));
+            });
+            const drop = new globalThis.DragEvent("drop", { dataTransfer, bubbles: true });
+            heading.dispatchEvent(drop);
+        }, files.map((file) => Buffer.from(file).toString("base64")));
+        await page.locator("#verdict").getByText(verdict).waitFor();
+    }
+});
+
+test("the address keeps an id only while it is shown", async () => {
+    await page.goto(`${PAGE}#${ID}`);
+    await page.locator("#forms").getByText(ID, { exact: true }).waitFor();
+    assert.equal(await page.evaluate("location.hash"), `#${ID}`);
+    await page.fill("#text", bound("2024-01-01"));
+    assert.equal(await page.evaluate("location.href"), PAGE);
+});
+
+test("after Back, the queries follow the fields", async () => {
+    const period = await pick("local", "2024-03-01", "2024-04-01");
+    const queries = await values("queries");
+    await page.goto("about:blank");
+    await page.goBack();
+    await page.getByText(period).waitFor();
+    assert.equal(await page.inputValue("#from-date"), "2024-03-01");
+    await copyAndPaste("[aria-label='Copy mongosh']");
+    assert.equal(await page.inputValue("#text"), queries[0]);
+    await page.selectOption("#zone", "utc");
+    assert.equal(await page.inputValue("#from-date"), "2024-03-01");
+});
+
+test("Today stays today in another zone", async () => {
+    const tokyo = await open("Asia/Tokyo");
+    await tokyo.evaluate("void (Date.now = () => Date.parse('2024-03-01T20:00Z'))");
+    await tokyo.getByText("Today").click();
+    await tokyo.selectOption("#zone", "local");
+    assert.equal(await tokyo.inputValue("#from-date"), "2024-03-02");
+    assert.match(await tokyo.textContent("#period"), /from 2024-03-01T15:00:00Z/);
+    await tokyo.close();
+});
+
+test("without WebAssembly it says so", async () => {
+    const bare = await browser.newPage({ offline: true });
+    await bare.addInitScript("delete globalThis.WebAssembly");
+    await bare.goto(PAGE);
+    await bare.getByRole("alert").getByText("needs WebAssembly").waitFor();
+    assert.equal(await bare.locator("#text").isVisible(), false);
+    await bare.close();
 });
 
 test("Tab reaches every control, and shows where it is", async () => {

@@ -11,6 +11,7 @@ from tap import same
 
 DIST = tap.ROOT / "build/python/dist"  # tests/python/run fills it
 [VERSION] = re.findall(r'OBJECTID_VERSION "(.+)"', (tap.ROOT / "include/objectid.h").read_text())
+FREE_THREADED = tap.ROOT / "build/conda/python-free-threaded/bin/python"
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
 FIRST_USE = f"""
@@ -20,6 +21,16 @@ assert (package / "py.typed").is_file() and (package / "_core.pyi").is_file()
 assert objectid.InvalidId.__bases__ == (ValueError,), "pymongo is installed"
 assert objectid.ObjectId() not in (objectid.ObjectId(), None)
 print(objectid.__version__, importlib.metadata.version("objectid"), objectid.extract("0x{HEX}"))
+"""
+
+WITHOUT_THE_GIL = """
+import concurrent.futures, sys, objectid
+def make(count):
+    ids = [objectid.ObjectId() for _ in range(count)]
+    assert objectid.scan(" ".join(map(str, ids))) == ids
+    return ids
+with concurrent.futures.ThreadPoolExecutor(4) as pool:
+    print(len(set().union(*pool.map(make, [20000] * 4))), sys._is_gil_enabled())
 """
 
 
@@ -60,6 +71,11 @@ def test_from_the_wheel():
 
 def test_from_the_same_wheel_in_the_python_of_the_system():
     check_install("/usr/bin/python3", wheel())
+
+
+def test_in_free_threaded_python_which_it_leaves_without_the_gil():
+    check_install(FREE_THREADED, DIST / f"objectid-{VERSION}.tar.gz")
+    same(run(FREE_THREADED, "-S", "-c", WITHOUT_THE_GIL).split(), ["80000", "False"])
 
 
 if __name__ == "__main__":

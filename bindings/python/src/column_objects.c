@@ -20,6 +20,17 @@ static bool view_array(Py_buffer *array, PyObject *objects)
     return false;
 }
 
+/* Returns a new reference. Without the GIL, another thread could free an item while it is borrowed
+ * from the caller's list. */
+static PyObject *list_to_read(PyObject *list)
+{
+#ifdef Py_GIL_DISABLED
+    return PyList_GetSlice(list, 0, PY_SSIZE_T_MAX);
+#else
+    return Py_NewRef(list);
+#endif
+}
+
 bool column_objects_open(column_objects_t *column, PyObject *objects, PyObject *nulls)
 {
     *column = (column_objects_t){.nulls = nulls};
@@ -28,20 +39,23 @@ bool column_objects_open(column_objects_t *column, PyObject *objects, PyObject *
         return false;
 
     if (PyList_Check(objects)) {
-        column->list = objects;
-        column->count = (size_t)PyList_Size(objects);
+        column->list = list_to_read(objects);
+        if (column->list) {
+            column->count = (size_t)PyList_Size(column->list);
+            return true;
+        }
     } else if (view_array(&column->array, objects)) {
         column->count = (size_t)column->array.shape[0];
-    } else {
-        column_objects_close(column);
-        return false;
+        return true;
     }
-    return true;
+    column_objects_close(column);
+    return false;
 }
 
 void column_objects_close(column_objects_t *column)
 {
     PyBuffer_Release(&column->array);
+    Py_XDECREF(column->list);
     Py_DECREF((PyObject *)column->uuid_class);
 }
 

@@ -43,5 +43,10 @@ PyMODINIT_FUNC PyInit__core(void)
     for (size_t i = 0; module && i < sizeof parts / sizeof *parts; i++)
         if (parts[i](module) < 0)
             Py_CLEAR(module);
+#ifdef Py_GIL_DISABLED
+    /* Ids never change, the globals are set only here, and the core is safe among threads. */
+    if (module && PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED) < 0)
+        Py_CLEAR(module);
+#endif
     return module;
 }
