@@ -436,14 +436,13 @@ export class ObjectId {
     }
 
     /**
-     * Mongoose takes an id of any class but its own for a filter with fields, which strictQuery
-     * then strips, so that it matches every document. It reads this first.
+     * Mongoose may take an id for a filter with fields, which strictQuery then strips, so that it
+     * matches every document. It reads this first, and only of what it takes for such a filter.
      * @private
      * @returns {never}
      */
     get $and() {
-        throw new TypeError("this ObjectId is not of Mongoose's class, so it cannot be a whole " +
-            "filter: write { _id: id }, or call useDriver(mongoose) of the package objectid");
+        throw new TypeError("this ObjectId cannot be a whole filter: write { _id: id }");
     }
 
     // What bson asks of a value. With a _bsontype it never stores a subdocument: a bson of another

@@ -68,7 +68,7 @@ for (const [name, versions] of Object.entries({ mongodb: [6, 7, 8], mongoose: [8
         });
         if (name !== "mongoose") continue;
         test(`in mongoose ${version}, an id as a filter matches no other document`, () => {
-            for (const mode of ["works", "foreign", "unknown"]) node("filters.mjs", mode);
+            for (const mode of ["found", "foreign", "unknown"]) node("filters.mjs", mode);
         });
     }
 }

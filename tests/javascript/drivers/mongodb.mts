@@ -23,7 +23,6 @@ class UserId extends ObjectId {}
 assert.ok(await users.findOne({ _id: new UserId(id) }));
 assert.ok(!(new ObjectId() instanceof UserId));
 
-// @ts-expect-error an id is no filter
 await assert.rejects(users.deleteMany(id));
 assert.equal(await users.countDocuments(), 4);
 await client.close();
