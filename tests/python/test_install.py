@@ -58,10 +58,6 @@ def test_from_a_git_url():
     check_install(sys.executable, f"git+{tap.ROOT.as_uri()}")
 
 
-def test_from_the_sdist():
-    check_install(sys.executable, DIST / f"objectid-{VERSION}.tar.gz")
-
-
 def test_from_the_wheel():
     check_install(sys.executable, wheel())
     [extension] = Path("objectid").glob("*.so")
@@ -73,7 +69,7 @@ def test_from_the_same_wheel_in_the_python_of_the_system():
     check_install("/usr/bin/python3", wheel())
 
 
-def test_in_free_threaded_python_which_it_leaves_without_the_gil():
+def test_from_the_sdist_in_free_threaded_python_which_stays_without_the_gil():
     check_install(FREE_THREADED, DIST / f"objectid-{VERSION}.tar.gz")
     same(run(FREE_THREADED, "-S", "-c", WITHOUT_THE_GIL).split(), ["80000", "False"])
 

@@ -8,7 +8,7 @@
 
 typedef struct {
     size_t count;
-    PyObject *list; /* NULL for an array */
+    PyObject *list; /* a reference of its own, or NULL for an array */
     Py_buffer array;
     PyObject *nulls;
     PyTypeObject *uuid_class;

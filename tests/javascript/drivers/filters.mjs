@@ -39,5 +39,5 @@ for (const strictQuery of [true, false]) {
 }
 
 useDriver(mongoose);
-assert.ok(new ObjectId() instanceof mongoose.Types.ObjectId);
+assert.ok(new ObjectId() instanceof mongoose.mongo.ObjectId);
 await mongoose.disconnect();
