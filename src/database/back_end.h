@@ -43,6 +43,9 @@ struct source_methods {
     void (*close)(struct source *source);
 };
 
+/* Notes the version, unless it is no short string of a version's characters. */
+void source_set_server_version(struct source *source, struct value version);
+
 /* Whether the path is a file that starts as an SQLite database does. */
 bool store_is_at(const char *path);
 struct source *store_open(const char *path, struct failure *failure);

@@ -173,12 +173,28 @@ struct source *source_open_text(const char *name, struct span text, struct failu
     return located(exports_open_text(name, text, failure), name);
 }
 
-struct source *source_create(const char *path, struct failure *failure)
+static bool is_version_character(char byte)
+{
+    return ascii_is_letter(byte) || ascii_is_digit(byte) || byte == '.' || byte == '-' ||
+           byte == '+';
+}
+
+void source_set_server_version(struct source *source, struct value version)
+{
+    struct span text = version.type == BSON_TYPE_UTF8 ? value_text(version) : SPAN("");
+    if (text.length > 0 && text.length < sizeof source->server_version &&
+        span_run(text, is_version_character) == text.length)
+        memcpy(source->server_version, text.data, text.length + 1);
+}
+
+struct source *source_create(const char *path, const char *server_version, struct failure *failure)
 {
     bool is_archive = recognise_is_named(path, ".archive");
-    return located(is_archive ? dumps_create_archive(path, failure)
-                              : dumps_create_folder(path, failure),
-                   path);
+    struct source *dump =
+        is_archive ? dumps_create_archive(path, failure) : dumps_create_folder(path, failure);
+    if (dump)
+        snprintf(dump->server_version, sizeof dump->server_version, "%s", server_version);
+    return located(dump, path);
 }
 
 void source_close(struct source *source)

@@ -47,6 +47,9 @@ struct source {
     bool is_missing; /* a store file that is not there yet, which is the same as an empty one */
     bool is_pipe;    /* it can be scanned only once */
     struct temporary *copy; /* what a pipe held, for SOURCE_TO_REREAD; otherwise NULL */
+    /* Of the server that it is, or that it was dumped from, once it is listed; or "". Without it,
+     * mongorestore refuses a dump with the users of a recent server. */
+    char server_version[64];
     struct listing listing;
 };
 
@@ -244,11 +247,11 @@ bool source_identities_agree(struct span earlier, struct span later);
 /* ---- Writing a new dump, which appears whole at source_commit or not at all */
 
 /* Starts a mongodump folder, or an archive if the path ends in .archive or .archive.gz. It fails if
- * the path exists, and so does source_commit. */
-struct source *source_create(const char *path, struct failure *failure);
+ * the path exists, and so does source_commit. The version may be "". */
+struct source *source_create(const char *path, const char *server_version, struct failure *failure);
 
 /* Adds a collection, a view or what is raw to the listing, with its metadata. All come before any
- * document. */
+ * document. A time series takes buckets as its documents. */
 bool source_define(struct source *source, const struct collection *collection,
                    struct failure *failure);
 

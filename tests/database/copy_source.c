@@ -70,7 +70,7 @@ static bool run(struct copy *copy, const char *from, const char *to, bool interl
     copy->from = source_open(from, SOURCE_TO_READ, &options, &copy->failure);
     if (!copy->from || !source_list(copy->from, &copy->failure))
         return false;
-    copy->to = source_create(to, &copy->failure);
+    copy->to = source_create(to, copy->from->server_version, &copy->failure);
     if (!copy->to || !define_all(copy))
         return false;
 

@@ -75,8 +75,6 @@ def test_users_and_roles_survive_wherever_they_are_listed():
     client = pymongo.MongoClient(mongodb.server())
     client.aaa.first.insert_one({})
     client.aaa.command("createUser", "ann", pwd="secret", roles=["read"])
-    client.admin.system.version.update_one(  # mongorestore wants it, and newer servers have none
-        {"_id": "authSchema"}, {"$set": {"currentVersion": 5}}, upsert=True)
     tool("mongodump", "--out=whole")
     copy("whole", "whole.archive")
     client.aaa.command("dropUser", "ann")

@@ -26,6 +26,7 @@ for name in "abc":
         copy "$SAMPLES/dump.archive.gz" "$form"
         copy "$form" "$form.again"
         diff -r -x prelude.json "$SAMPLES/dump" "$form.again"
+        same "$(jq -r .ServerVersion "$form.again/prelude.json")" 8.3.7
     done
     gzip -dc new.archive.gz | cmp - new.archive
 }

@@ -78,7 +78,8 @@ indexed() {
         "{_id: 1, l: [{u: '$ID', n: 1}, {u: 0, n: 2}]} {_id: 2, l: [{u: $O, n: 2}]}"
     indexed "" '"key": {"u": 1}, "partialFilterExpression": {"on": true}' \
         "{_id: 1, u: '$ID', on: true} {_id: 2, u: $O}"
-    indexed unique_index '"key": {"n": 1}, "partialFilterExpression": {"u": {"$type": "objectId"}}' \
+    indexed "unique_index partial_index" \
+        '"key": {"n": 1}, "partialFilterExpression": {"u": {"$type": "objectId"}}' \
         "{_id: 1, u: '$ID', n: 1} {_id: 2, u: ObjectId('$OTHER'), n: 1}"
     indexed unique_index '"key": {"u": 1, "n": 1}, "collation": {"locale": "en", "strength": 1}' \
         "{_id: 1, u: '$ID', n: 'Éža'} {_id: 2, u: $O, n: 'eza'}"
@@ -93,6 +94,49 @@ indexed() {
     done
     put app/a "{_id: 1, l: [{u: '$ID'}]}" '{"validator": {"$jsonSchema": {"required": ["l", "u"]}}}'
     same "$(reasons --field a.l.u)" ""
+}
+
+@test "a partial index refuses if its filter tells the forms apart" {
+    filtered() {
+        put app/a "{_id: 1, l: [{u: '$ID'}]}" "{}" \
+            "{\"name\": \"i\", \"key\": {\"n\": 1}, \"partialFilterExpression\": $1}"
+        reasons --field a.l.u "${@:2}"
+    }
+    for filter in '{"l.u": {"$type": "string"}}' '{"l.0.u": {"$type": 7}}' '{"l.u": {"$gt": ""}}' \
+        "{\"\$or\": [{\"l.u\": {\"\$in\": [\"$ID\"]}}]}" "{\"l\": {\"u\": \"$ID\"}}"; do
+        same "$(filtered "$filter")" partial_index
+        same "$(filtered "$filter" --bypass-filters)" ""
+    done
+    for filter in '{"l.u": {"$exists": true}}' '{"l.u": {"$type": ["string", "objectId"]}}' \
+        '{"l": {"$type": "array"}}' '{"l.n": {"$type": "string"}}' '{"l.u": "guest"}'; do
+        same "$(filtered "$filter")" ""
+    done
+}
+
+@test "an id within text refuses where its digits would no longer spell it" {
+    put app/users "{_id: $O, cards: [{_id: ObjectId('$OTHER')}]}"
+    put app/grants "{_id: 1, to: ['grn::::user:$ID', '/u/${ID^^}.png'], file: 'file$OTHER',
+        seen: {'by_$ID': 1}, hash: 'x:${ID:1}0123'}"
+    for to in uuid uuid-zeros-after base64; do
+        same "$(plan '[.refusals[] | [.reason, .path, .count]]' --to $to)" \
+            '[["held_elsewhere","file",1],["held_elsewhere","seen",1],["held_elsewhere","to",2]]'
+    done
+    run -1 oid mend dump --to uuid --out new
+    contains "$output" "add --keep grants.to"
+    [[ ! -e new ]]
+    same "$(reasons --to hex)" ""
+    same "$(reasons --to uuid --keep users)" ""
+    same "$(reasons --to uuid --keep grants.to --keep grants.file --keep grants.seen)" ""
+    fails 2 "check its spelling" oid mend dump --to uuid --keep grants.t
+}
+
+@test "more twins than can change together in place are refused by the plan, and fit a new dump" {
+    for spelling in {a,A}{b,B}{c,C}{d,D}; do
+        echo "{_id: '$spelling${ID:4}'}"
+    done | oid insert --db app.db users >/dev/null
+    run -1 oid mend app.db --apply --journal journal
+    contains "$output" "more twins than the 8"
+    same "$(oid mend app.db --out new --json | jq .out.documents)" 1
 }
 
 @test "a capped collection must not overflow" {

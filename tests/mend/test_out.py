@@ -76,26 +76,97 @@ def test_a_server_is_a_source_and_is_no_snapshot():
     tap.same((plan["out"]["is_snapshot"], count_joins(db)), (False, 60))
     tap.same(settings_of(db), settings)
 
-    db.create_collection("readings", timeseries={"timeField": "at"})
-    done = tap.oid("mend", mongodb.server() + "app", "--out", "other", status=2)
-    assert "app.readings cannot be copied" in done.stderr, done.stderr
+
+def empty_the_server(client):
+    for name in set(client.list_database_names()) - {"admin", "config", "local"}:
+        client[name].command("dropAllUsersFromDatabase")
+        client.drop_database(name)
 
 
 def test_a_time_series_and_users_come_through():
     db = fresh_database()
-    db.create_collection("readings", timeseries={"timeField": "at"})
-    db.readings.insert_many({"at": user.generation_time, "n": n} for n, user in enumerate(USERS))
+    db.create_collection("readings", timeseries={"timeField": "at", "metaField": "sensor"})
+    db.readings.insert_many({"at": USERS[0].generation_time, "sensor": n % 3, "n": n}
+                            for n in range(20))
+    db.readings.create_index("n")
     db.command("createUser", "ann", pwd="secret", roles=["read"])
-    db.client.admin.system.version.update_one(  # mongorestore wants it, and newer servers have none
-        {"_id": "authSchema"}, {"$set": {"currentVersion": 5}}, upsert=True)
-    settings = settings_of(db)
+    readings = list(db.readings.find().sort("n"))
     tool("mongodump", "--out=dump")
+    tool("mongodump", "--gzip", "--out=packed")
     tool("mongodump", "--archive=dump.archive")
-    for source, out in ("dump", "new.archive"), ("dump.archive", "new"):
-        db.command("dropUser", "ann")
-        mend_and_restore(db, source, "--keep", "readings", "--out", out)
-        tap.same(settings_of(db), settings)
-        tap.same(len(db.command("usersInfo")["users"]), 1)
+    empty_the_server(db.client)
+    tool("mongorestore", "dump")  # It does not give the buckets the very settings that they had.
+    settings = settings_of(db)
+    live = mongodb.server() + "app"
+    for sources, out in [(["dump"], "1.archive"), (["dump.archive"], "2"), (["packed"], "3"),
+                         (["dump/admin", "dump/app"], "4"), ([live], "5"), ([live], "6.archive")]:
+        plan = json.loads(
+            tap.oid("mend", "--json", *sources, "--keep", "readings", "--out", out).stdout)
+        empty_the_server(db.client)
+        tool(*shlex.split(plan["out"]["restore"]))
+        tap.same((settings_of(db), list(db.readings.find().sort("n"))), (settings, readings))
+        tap.same(len(db.command("usersInfo")["users"]), 0 if live in sources else 1)
+    tap.same(json.loads(Path("5/prelude.json").read_text())["ServerVersion"],
+             db.client.server_info()["version"])
+
+
+def test_a_view_is_refused_just_if_a_server_would_give_it_other_documents():
+    def join(local, foreign):
+        return [{"$lookup": {"from": "orders", "localField": local, "foreignField": foreign,
+                             "as": "o"}}, {"$unwind": "$o"}]
+
+    def join_by(variable, test):
+        return [{"$lookup": {"from": "orders", "let": {"u": variable}, "as": "o",
+                             "pipeline": [{"$match": {"$expr": {"$eq": [test, "$$u"]}}}]}},
+                {"$unwind": "$o"}]
+
+    def match(condition):
+        return "orders", [{"$match": {"userId": condition}}]
+
+    user = str(USERS[1])
+    views = [
+        match(user), match({"$nin": [user]}), match({"$type": "string"}), match({"$gt": ""}),
+        match({"$regex": "^65ab0"}), match({"$exists": True}), match({"$ne": None}),
+        match({"$not": {"$type": "int"}}), match({"$ne": "guest"}),
+        ("users", [{"$match": {"_id": USERS[1]}}]),
+        ("users", [{"$set": {"hex": {"$toString": "$_id"}}}, *join("hex", "userId")]),
+        ("users", join_by({"$toString": "$_id"}, "$userId")),
+        ("users", join_by("$_id", {"$toObjectId": "$userId"})),
+        ("users", join_by({"$toString": "$_id"}, {"$toString": "$userId"})),
+        ("users", join("mail", "mail")),
+        ("orders", [{"$match": {"$expr": {"$eq": [{"$type": "$userId"}, "string"]}}}]),
+        ("orders", [{"$group": {"_id": "$userId", "n": {"$sum": 1}}}]),
+        ("orders", [{"$group": {"_id": "$userId"}}, {"$match": {"_id": user}}]),
+        ("orders", [{"$project": {"a": {"b": "$$ROOT"}}}, {"$replaceWith": "$a.b"},
+                    {"$match": {"$or": [{"userId": user}]}}]),
+        ("orders", [{"$set": {"userId": "$mail"}}, {"$match": {"userId": {"$type": "string"}}}]),
+        ("orders", [{"$project": {"owner": "$userId"}}]),
+        ("v20", [{"$match": {"owner": user}}]),
+        ("users", [{"$unionWith": {"coll": "orders", "pipeline": match(user)[1]}}]),
+    ]
+    db = pymongo.MongoClient(mongodb.server()).app
+    empty_the_server(db.client)
+    db.users.insert_many({"_id": user, "mail": n} for n, user in enumerate(USERS))
+    db.orders.insert_many({"userId": str(user), "mail": n} for n, user in enumerate(USERS))
+    for n, (collection, pipeline) in enumerate(views):
+        db.command("create", f"v{n}", viewOn=collection, pipeline=pipeline)
+
+    def counts():
+        for n in range(len(views)):
+            try:
+                yield len(list(db[f"v{n}"].find()))
+            except pymongo.errors.OperationFailure:
+                yield None
+
+    before = list(counts())
+    tool("mongodump", "--db=app", "--out=dump")
+    for shape in "objectid", "hex", "uuid":
+        plan = json.loads(tap.oid("mend", "dump", "--json", "--to", shape, status=1).stdout)
+        mend_and_restore(db, "dump", "--to", shape, "--bypass-filters", "--out", shape)
+        altered = {f"v{n}" for n, count in enumerate(counts()) if count != before[n]}
+        refused = {refusal["collection"] for refusal in plan["refusals"]}
+        # A server gives a UUID a string too, so there a join of two strings would go on working.
+        tap.same((shape, refused), (shape, altered | ({"v13"} if shape == "uuid" else set())))
 
 
 def test_an_oplog_is_replayed_where_nothing_changes():
@@ -113,11 +184,9 @@ def test_an_oplog_is_replayed_where_nothing_changes():
 def test_the_users_of_one_database_come_through():
     db = fresh_database()
     db.command("createUser", "bob", pwd="secret", roles=["read"])
-    db.client.admin.system.version.update_one(
-        {"_id": "authSchema"}, {"$set": {"currentVersion": 5}}, upsert=True)
     tool("mongodump", "--db=app", "--dumpDbUsersAndRoles", "--out=dump")
     for source, out in ("dump", "new"), ("dump", "new.archive"):
-        db.command("dropUser", "bob")
+        db.command("dropAllUsersFromDatabase")
         mend_and_restore(db, source, "--out", out)
         tap.same([user["user"] for user in db.command("usersInfo")["users"]].count("bob"), 1)
         tap.same(count_joins(db), 60)

@@ -128,6 +128,7 @@ static bool read_prelude(struct archive *archive, struct input *input, struct fa
         return archive_fail(failure, input, strlen(ARCHIVE_MAGIC),
                             "the archive's version is not " ARCHIVE_VERSION
                             ", which is the only one known");
+    source_set_server_version(&archive->dump.source, document_get(entry, SPAN("server_version")));
     while ((step = next_in_prelude(input, &entry, failure)) == STEP_OK) {
         if (!declare(archive, entry, failure))
             return false;

@@ -127,6 +127,9 @@ static bool write_prelude(struct archive_writer *archive, struct failure *failur
     size_t header = build_begin(out);
     build_integer_field(out, SPAN("concurrent_collections"), 1);
     build_string_field(out, SPAN("version"), SPAN(ARCHIVE_VERSION));
+    const char *server_version = archive->writer.source.server_version;
+    if (*server_version)
+        build_string_field(out, SPAN("server_version"), span_of(server_version));
     build_end_document(out, header);
     buffer_add_span(out, buffer_span(&archive->prelude));
     buffer_add_string(out, ARCHIVE_TERMINATOR);

@@ -220,6 +220,30 @@ static bool list_entry(struct folder *folder, const char *parent, const char *da
     return list_stray(folder, &file, failure);
 }
 
+/* It is no part of the data, so one that cannot be read counts as none. */
+static bool read_prelude(struct folder *folder, const char *parent, const char *prefix,
+                         struct failure *failure)
+{
+    static const char *const endings[] = {"", ".gz"};
+    struct source *source = &folder->dump.source;
+    for (size_t i = 0; i < COUNT_OF(endings) && !*source->server_version; i++) {
+        char path[PATH_MAX];
+        struct stat status;
+        struct metadata prelude;
+        if (snprintf(path, sizeof path, "%s/%sprelude.json%s", parent, prefix, endings[i]) >=
+                PATH_MAX ||
+            stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+            continue;
+        if (metadata_read(&prelude, path, failure))
+            source_set_server_version(
+                source, document_get(buffer_span(&prelude.bson), SPAN("ServerVersion")));
+        else if (failure->kind == FAILURE_MEMORY)
+            return false;
+        metadata_free(&prelude);
+    }
+    return true;
+}
+
 static bool list_folder(struct folder *folder, const char *path, int depth, struct failure *failure)
 {
     if (depth > MAX_FOLDER_DEPTH) {
@@ -235,7 +259,7 @@ static bool list_folder(struct folder *folder, const char *path, int depth, stru
         return failure_errno(failure, path);
 
     const char *database = strrchr(real_path, '/') + 1;
-    bool ok = true;
+    bool ok = read_prelude(folder, path, "", failure);
     for (int i = 0; i < count; i++) {
         ok = ok && list_entry(folder, path, database, entries[i]->d_name, depth, failure);
         free(entries[i]);
@@ -249,8 +273,9 @@ static bool list(struct source *source, struct failure *failure)
     struct folder *folder = (struct folder *)source;
     if (!list_folder(folder, source->location, 1, failure))
         return false;
+    /* For one database's folder, mongorestore too looks in the dump around it. */
     if (folder->has_data)
-        return true;
+        return read_prelude(folder, source->location, "../", failure);
     if (folder->foreign_file)
         failure_set(failure, FAILURE_INPUT, "there is no .bson file in this folder; %s: %s",
                     folder->foreign_file, folder->foreign_reason);

@@ -60,10 +60,21 @@ static bool write_documents(struct writer *writer, size_t collection, struct spa
                       documents, failure);
 }
 
+static bool write_prelude(struct writer *writer, struct failure *failure)
+{
+    const char *version = writer->source.server_version;
+    char text[sizeof writer->source.server_version + sizeof "{'ServerVersion':''}"];
+    snprintf(text, sizeof text, "{\"ServerVersion\":\"%s\"}", version);
+    return !*version || write_file(&writer->draft, (struct collection_name){"", "prelude"}, ".json",
+                                   O_CREAT | O_EXCL, span_of(text), failure);
+}
+
 struct source *dumps_create_folder(const char *path, struct failure *failure)
 {
-    static const struct writer_format format = {
-        .default_database = "", .define = define, .write = write_documents};
+    static const struct writer_format format = {.default_database = "",
+                                                .define = define,
+                                                .write = write_documents,
+                                                .finish = write_prelude};
     struct writer *writer = writer_create(sizeof *writer, &format, failure);
     if (writer && draft_start_folder(&writer->draft, path, failure))
         return &writer->source;

@@ -33,8 +33,6 @@ static bool add_collection(struct writer *writer, const struct collection *colle
 {
     if (writer->has_documents)
         return failure_request(failure, "it comes after the first documents");
-    if (collection->kind == COLLECTION_TIME_SERIES)
-        return failure_request(failure, "a dump holds a time series as buckets, not as documents");
     if (collection_is_unread(collection) && !collection_is_raw(collection))
         return failure_request(failure, "it was not read");
     if (collection->is_buckets && collection->metadata.length == 0)
@@ -59,6 +57,7 @@ static bool define(struct source *source, const struct collection *collection,
     struct collection copy = *collection;
     if (!copy.name.database || !*copy.name.database)
         copy.name.database = writer->format->default_database;
+    copy.is_buckets |= copy.kind == COLLECTION_TIME_SERIES;
     if (copy.is_oplog)
         copy.name = (struct collection_name){"", "oplog"};
     if (add_collection(writer, &copy, failure))

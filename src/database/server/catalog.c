@@ -261,6 +261,21 @@ static bool reads_what_is_available(const mongoc_client_t *client)
     return level && strcmp(level, MONGOC_READ_CONCERN_LEVEL_AVAILABLE) == 0;
 }
 
+/* A server may decline to tell, as under a strict API version. */
+static bool read_version(struct source *source, mongoc_client_t *client, struct failure *failure)
+{
+    bson_t *command = BCON_NEW("buildInfo", BCON_INT32(1));
+    bson_t reply;
+    bson_error_t error;
+    bool ok = mongoc_client_command_simple(client, "admin", command,
+                                           mongoc_client_get_read_prefs(client), &reply, &error);
+    if (ok)
+        source_set_server_version(source, document_get(server_span_of(&reply), SPAN("version")));
+    bson_destroy(&reply);
+    bson_destroy(command);
+    return ok || error.domain == MONGOC_ERROR_SERVER || server_failed(&error, failure);
+}
+
 bool server_list(struct source *source, struct failure *failure)
 {
     struct server *server = (struct server *)source;
@@ -270,7 +285,8 @@ bool server_list(struct source *source, struct failure *failure)
     bool ok = server_ask_if_router(lister.client, &server->is_router, failure);
     lister.reads_orphans = server->is_router && reads_what_is_available(lister.client);
     if (ok)
-        ok = list_within(&lister, server->names_database ? source->database : NULL, failure);
+        ok = list_within(&lister, server->names_database ? source->database : NULL, failure) &&
+             read_version(source, lister.client, failure);
     server_keep_client(source, lister.client);
     return ok;
 }

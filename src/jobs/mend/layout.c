@@ -42,11 +42,6 @@ static bool check_entry(const struct catalog_entry *entry, struct failure *failu
         return failure_request(failure, "a new dump would lack %s", collection->reason);
     if (collection->kind == COLLECTION_LOST || collection->is_bad_metadata)
         return refuse(collection, collection->reason, failure);
-    if (collection->kind == COLLECTION_TIME_SERIES)
-        return refuse(collection,
-                      "a dump holds a time series as buckets, which only mongodump reads; "
-                      "mend a dump of the server instead",
-                      failure);
     if (entry->source->kind == SOURCE_SERVER && collection->metadata.length == 0)
         return refuse(collection, "this user may not read its indexes and options", failure);
     return true;

@@ -26,23 +26,26 @@ static bool part_is(struct span part, struct span name)
     return length == name.length;
 }
 
-bool mentions_in_name(struct span name, struct span path)
+bool mentions_follow(struct span *name, struct span *path)
 {
-    for (bool is_top = true; name.data && path.data; is_top = false) {
-        struct path_step named = path_step(name);
-        struct path_step step = escaped_step(path);
+    for (bool is_top = true; name->data && path->data; is_top = false) {
+        struct path_step named = path_step(*name);
+        struct path_step step = escaped_step(*path);
         if (part_is(step.part, named.part))
-            path = step.rest;
+            *path = step.rest;
         else if (is_top || path_index(named.part) == NO_INDEX)
             return false;
-        name = named.rest;
+        *name = named.rest;
     }
     return true;
 }
 
-/* ---- $jsonSchema */
+bool mentions_in_name(struct span name, struct span path)
+{
+    return mentions_follow(&name, &path);
+}
 
-static bool in_schema(struct value schema, struct span path);
+/* ---- $jsonSchema */
 
 /* `schemas` holds one in each of its fields. */
 static bool in_any_schema(struct value schemas, struct span path)
@@ -51,7 +54,7 @@ static bool in_any_schema(struct value schemas, struct span path)
         return false;
     struct cursor item;
     for (cursor_start(&item, schemas.bytes); cursor_next(&item);) {
-        if (in_schema(item.value, path))
+        if (mentions_in_schema(item.value, path))
             return true;
     }
     return false;
@@ -89,26 +92,27 @@ static bool in_keyword(struct span schema, const struct cursor *keyword, struct 
     struct value value = keyword->value;
     bool is_key = span_is(step.part, PATH_KEY);
     if (span_is(name, "properties"))
-        return in_schema(find_property(value, step.part), step.rest);
+        return mentions_in_schema(find_property(value, step.part), step.rest);
     if (span_is(name, "patternProperties"))
         return in_any_schema(value, step.rest);
     if (span_is(name, "additionalProperties"))
         return !is_key &&
                !find_property(document_get(schema, SPAN("properties")), step.part).type &&
-               in_schema(value, step.rest);
+               mentions_in_schema(value, step.rest);
     if (span_is(name, "required"))
         return !step.rest.data && is_listed(value, step.part);
     if (span_is(name, "dependencies"))
         return in_any_schema(value, path) || (!step.rest.data && is_listed(value, step.part));
     if (span_is(name, "items") || span_is(name, "additionalItems") || span_is(name, "not") ||
         span_is(name, "allOf") || span_is(name, "anyOf") || span_is(name, "oneOf"))
-        return value.type == BSON_TYPE_ARRAY ? in_any_schema(value, path) : in_schema(value, path);
+        return value.type == BSON_TYPE_ARRAY ? in_any_schema(value, path)
+                                             : mentions_in_schema(value, path);
     /* These two compare whole values, with all that is within them. */
     return span_is(name, "enum") || span_is(name, "uniqueItems");
 }
 
 /* `path` leads from the value that the schema describes, and has no data if it ends there. */
-static bool in_schema(struct value schema, struct span path)
+bool mentions_in_schema(struct value schema, struct span path)
 {
     if (schema.type != BSON_TYPE_DOCUMENT)
         return false;
@@ -160,7 +164,7 @@ static bool in_expression(struct value expression, struct span path)
 static bool in_clause(const struct cursor *clause, struct span path)
 {
     if (span_is(clause->name, "$jsonSchema"))
-        return in_schema(clause->value, path);
+        return mentions_in_schema(clause->value, path);
     if (span_is(clause->name, "$expr"))
         return in_expression(clause->value, path);
     if (!span_starts_with(clause->name, "$"))

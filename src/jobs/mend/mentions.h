@@ -10,6 +10,11 @@
  * within it. */
 bool mentions_in_name(struct span name, struct span path);
 
+/* The same, but it takes what the two share off both. The data of one that ends becomes NULL. */
+bool mentions_follow(struct span *name, struct span *path);
+
+bool mentions_in_schema(struct value schema, struct span path);
+
 /* The query is a validator or an index's partial filter. */
 bool mentions_in_query(struct span query, struct span path);
 

@@ -88,7 +88,8 @@ static bool has_open_twins(const struct subject *subject)
     const struct buffer *refusals = &subject->plan->refusals;
     for (size_t i = 0; i < BUFFER_COUNT(*refusals, struct mend_refusal); i++) {
         const struct mend_refusal *refusal = &BUFFER_ITEMS(*refusals, struct mend_refusal)[i];
-        if (refusal->kind == REFUSAL_TWINS && refusal->collection == subject->collection)
+        if ((refusal->kind == REFUSAL_TWINS || refusal->kind == REFUSAL_TOO_MANY_TWINS) &&
+            refusal->collection == subject->collection)
             return true;
     }
     return false;

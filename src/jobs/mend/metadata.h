@@ -8,6 +8,9 @@
 /* It reads only the collections in which a unique index touches a path that changes. */
 bool mend_metadata_check(const struct job *job, struct mend_plan *plan, struct failure *failure);
 
+/* Refuses for each view and partial index that would select other documents. It reads none. */
+bool selections_check(struct mend_plan *plan, struct failure *failure);
+
 struct unique_index {
     size_t collection;
     struct span description;

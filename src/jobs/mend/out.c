@@ -2,6 +2,7 @@
  * in a second pass over their collections, so that each collection is written in one stretch. */
 #include "jobs/mend/out.h"
 
+#include "document/path.h"
 #include "jobs/mend/mender.h"
 
 #include <sys/stat.h>
@@ -175,12 +176,19 @@ static bool take_batch(void *context, const struct task *task, struct failure *f
                   failure);
 }
 
+/* Only a server has such a collection. A dump's is raw. */
+static bool is_time_series(const struct copying *copying, size_t number)
+{
+    return catalog_at(copying->plan->catalog, number)->collection->kind == COLLECTION_TIME_SERIES;
+}
+
 static bool run_pass(struct copying *copying, bool takes_set_aside, struct failure *failure)
 {
     copying->takes_set_aside = takes_set_aside;
     for (size_t i = 0; i < catalog_count(copying->plan->catalog); i++) {
         struct layout_route route = copying->out->layout.routes[i];
-        copying->wanted[i] = (takes_set_aside ? route.set_aside : route.collection) != NO_NAME;
+        copying->wanted[i] = (takes_set_aside ? route.set_aside : route.collection) != NO_NAME &&
+                             !is_time_series(copying, i);
     }
     struct pass pass = {.wanted = copying->wanted,
                         .is_one_series = true,
@@ -191,11 +199,34 @@ static bool run_pass(struct copying *copying, bool takes_set_aside, struct failu
     return pass_run(copying->job, &pass, failure);
 }
 
-static bool copy_scripts(const struct copying *copying, struct layout_scripts scripts,
-                         struct failure *failure)
+/* A bucket that is not compressed has no count, but a field in `data` for each measurement's time.
+ */
+static uint64_t count_measurements(struct span buckets, const struct collection *series)
+{
+    struct value time_field = path_get(series->metadata, SPAN("options.timeseries.timeField"));
+    uint64_t total = 0;
+    while (buckets.length > 0) {
+        struct span bucket = document_take(&buckets);
+        struct value count = path_get(bucket, SPAN("control.count"));
+        struct value data = document_get(bucket, SPAN("data"));
+        struct value times = data.type == BSON_TYPE_DOCUMENT && time_field.type == BSON_TYPE_UTF8
+                                 ? document_get(data.bytes, value_text(time_field))
+                                 : MISSING_VALUE;
+        if (times.type == BSON_TYPE_DOCUMENT)
+            total += document_count(times.bytes);
+        else if (value_is_integer(count))
+            total += (uint64_t)value_integer(count);
+    }
+    return total;
+}
+
+/* Copies a server's collection that is in no listing, and adds its documents to `count`. If it
+ * holds the buckets of `series`, which is otherwise NULL, their measurements are counted. */
+static bool copy_unlisted(const struct copying *copying, struct layout_scripts route,
+                          const struct collection *series, uint64_t *count, struct failure *failure)
 {
     struct query all = query_for(EMPTY_DOCUMENT, 0);
-    struct scan *scan = source_query(scripts.source, scripts.name, &all, failure);
+    struct scan *scan = source_query(route.source, route.name, &all, failure);
     struct copier *copier = copying->copiers;
     struct batch batch = {0};
     enum step step = scan ? STEP_OK : STEP_FAILED;
@@ -203,15 +234,34 @@ static bool copy_scripts(const struct copying *copying, struct layout_scripts sc
         struct mend_collection counts = {0};
         copier->documents.length = 0;
         if (!copy_batch(copier, &batch, &counts, failure) ||
-            !append(copying->out, scripts.collection, copier, failure))
+            !append(copying->out, route.collection, copier, failure))
             step = STEP_FAILED;
-        copying->out->documents += counts.documents;
+        else
+            *count += series ? count_measurements(buffer_span(&copier->documents), series)
+                             : counts.documents;
     }
     batch_free(&batch);
     scan_close(scan);
     if (step == STEP_FAILED)
         catalog_blame(NULL, failure);
     return step == STEP_END;
+}
+
+static bool copy_buckets(const struct copying *copying, size_t number, struct failure *failure)
+{
+    const struct catalog_entry *entry = catalog_at(copying->plan->catalog, number);
+    struct buffer name = {0};
+    buffer_format(&name, "system.buckets.%s%c", entry->collection->name.name, 0);
+    struct layout_scripts route = {entry->source,
+                                   {entry->collection->name.database, name.data},
+                                   copying->out->layout.routes[number].collection};
+    uint64_t count = 0;
+    bool is_copied = buffer_check(&name, failure) &&
+                     copy_unlisted(copying, route, entry->collection, &count, failure);
+    copying->found[entry->namesake].documents += count;
+    copying->out->documents += count;
+    buffer_free(&name);
+    return is_copied;
 }
 
 static bool copy_all(struct copying *copying, struct failure *failure)
@@ -225,7 +275,12 @@ static bool copy_all(struct copying *copying, struct failure *failure)
         return false;
     struct buffer scripts = copying->out->layout.scripts;
     for (size_t i = 0; i < BUFFER_COUNT(scripts, struct layout_scripts); i++) {
-        if (!copy_scripts(copying, BUFFER_ITEMS(scripts, struct layout_scripts)[i], failure))
+        if (!copy_unlisted(copying, BUFFER_ITEMS(scripts, struct layout_scripts)[i], NULL,
+                           &copying->out->documents, failure))
+            return false;
+    }
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        if (is_time_series(copying, i) && !copy_buckets(copying, i, failure))
             return false;
     }
     for (size_t i = 0; i < catalog_count(catalog); i++) {
@@ -256,11 +311,24 @@ static bool fill_dump(struct mend_out *out, const struct job *job, const struct 
     return is_filled;
 }
 
+/* mongorestore judges users by the version, so a source that has those has the first say. */
+static const char *server_version_of(const struct catalog *catalog)
+{
+    const char *version = "";
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        const struct catalog_entry *entry = catalog_at(catalog, i);
+        bool has_users = span_ends_with(span_of(entry->collection->name.name), "system.users");
+        if (*entry->source->server_version && (!*version || has_users))
+            version = entry->source->server_version;
+    }
+    return version;
+}
+
 bool mend_out_write(struct mend_out *out, const struct job *job, const struct mend_plan *plan,
                     struct failure *failure)
 {
     out->hold();
-    out->dump = source_create(out->path, failure);
+    out->dump = source_create(out->path, server_version_of(plan->catalog), failure);
     bool is_defined = out->dump && layout_define(&out->layout, plan, out->dump, failure);
     out->release();
 

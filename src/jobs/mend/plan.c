@@ -105,14 +105,15 @@ bool mend_plan_make(const struct job *job, const struct mend_options *options,
         return failure_memory(failure);
     const struct job whole = {&plan->rules->all, job->workspace, job->on_progress};
     if (!select_all(plan, failure) || !refs_run(&whole, &options->refs, &plan->refs, failure) ||
-        !places_make(plan, failure) || !spots_check(plan, failure) ||
-        !fixed_ids_list(&whole, plan, failure) || !rehearsal_run(&whole, plan, failure))
+        !places_make(plan, failure) || !fixed_ids_list(&whole, plan, failure) ||
+        !text_ids_check(&whole, plan, failure) || !spots_check(plan, failure) ||
+        !rehearsal_run(&whole, plan, failure))
         return false;
     if (plan->rules->losers && !rehearsal_run(&whole, plan, failure))
         return false;
     refuse_for_fixed_ids(plan);
     refuse_for_the_unseen(plan);
-    return mend_metadata_check(&whole, plan, failure);
+    return mend_metadata_check(&whole, plan, failure) && selections_check(plan, failure);
 }
 
 void mend_plan_free(struct mend_plan *plan)
@@ -125,6 +126,8 @@ void mend_plan_free(struct mend_plan *plan)
         free(rules->collections);
         table_free(rules->fixed_ids);
         table_free(rules->losers);
+        free(rules->keeps_text_ids);
+        names_free(&rules->text_paths);
         free(rules);
     }
     for (size_t i = 0; i < BUFFER_COUNT(plan->refusals, struct mend_refusal); i++)

@@ -10,6 +10,9 @@
 /* The twins that lose go to a collection with this after its name. */
 #define MEND_SET_ASIDE ".set_aside"
 
+/* In place, the twins of one _id change together, and each but one may need two swaps. */
+#define MEND_MAX_TWINS_IN_PLACE ((EXCHANGE_MAX_SWAPS + 1) / 2)
+
 enum twin_policy { TWINS_REFUSE, TWINS_KEEP_OBJECTID, TWINS_KEEP_STRING };
 
 /* A collection, and a path in it with the escapes of document/path.h, or no bytes for all of it. */
@@ -26,7 +29,8 @@ struct mend_options {
     struct buffer keeps;  /* of struct mend_spot: what stays, with all below it */
     struct refs_options refs;
     bool bypasses_validation;
-    bool is_in_place; /* the result is not a new dump, so a server's limits on changes apply */
+    bool bypasses_filters; /* those of views and partial indexes */
+    bool is_in_place;      /* the result is not a new dump, so a server's limits on changes apply */
 };
 
 /* Why the ids at a place stay as they are. */
@@ -45,7 +49,13 @@ struct mend_counts {
     uint64_t changes;       /* values that take another form */
     uint64_t stays;         /* values that are not in the new form, and stay so */
     uint64_t matched_after; /* of a reference */
+    uint32_t types;         /* mend_type_bit of each value that changes, before and after */
 };
+
+static inline uint32_t mend_type_bit(bson_type_t type)
+{
+    return type <= BSON_TYPE_DECIMAL128 ? UINT32_C(1) << type : 0;
+}
 
 /* A collection's _id, or a path that holds ids. */
 struct mend_place {
@@ -69,12 +79,14 @@ struct mend_collection {
 };
 
 enum refusal_kind {
-    REFUSAL_BREAKS,      /* references that match would stop matching, since they stay */
-    REFUSAL_HELD,        /* ids that change elsewhere are also held here, where they stay */
-    REFUSAL_FIXED_ID,    /* _ids are to change, and a server cannot do that in place */
-    REFUSAL_UNREAD,      /* the collection was not read, and may hold ids that change */
-    REFUSAL_TWINS,       /* the policy does not single one out, or there is none */
-    REFUSAL_ASIDE_TAKEN, /* twins that are set aside would share an _id there */
+    REFUSAL_BREAKS,         /* references that match would stop matching, since they stay */
+    REFUSAL_HELD,           /* ids that change elsewhere are also held here, where they stay */
+    REFUSAL_HELD_IN_TEXT,   /* or within longer text, which would no longer spell them */
+    REFUSAL_FIXED_ID,       /* _ids are to change, and a server cannot do that in place */
+    REFUSAL_UNREAD,         /* the collection was not read, and may hold ids that change */
+    REFUSAL_TWINS,          /* the policy does not single one out, or there is none */
+    REFUSAL_TOO_MANY_TWINS, /* for one atomic change in place */
+    REFUSAL_ASIDE_TAKEN,    /* twins that are set aside would share an _id there */
     REFUSAL_TOO_LARGE,
     REFUSAL_KEYS_COLLIDE,    /* two keys of one map would become the same */
     REFUSAL_COMPOUND_TARGET, /* compound _ids would change that a declared reference points at */
@@ -83,6 +95,8 @@ enum refusal_kind {
     REFUSAL_UNIQUE_INDEX,
     REFUSAL_CAPPED,
     REFUSAL_VALIDATOR,
+    REFUSAL_PARTIAL_INDEX,
+    REFUSAL_VIEW,            /* the collection is the view, and the place is one that it reads */
     REFUSAL_NO_TRANSACTIONS, /* an _id would change on a standalone server */
     REFUSAL_KINDS
 };
@@ -91,7 +105,8 @@ struct mend_refusal {
     enum refusal_kind kind;
     size_t collection;
     const struct mend_place *place; /* NULL if it concerns the whole collection */
-    const char *index;              /* the name of a unique index, or NULL */
+    const char *index;              /* the name of an index, or NULL */
+    const char *text_path;          /* for REFUSAL_HELD_IN_TEXT; "" stands for top-level names */
     uint64_t count;
     struct examples examples; /* ids or _ids, for mend_example */
 };

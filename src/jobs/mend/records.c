@@ -98,6 +98,8 @@ static bool take_value(void *context, const struct mend_value *value, struct fai
                    !value_identical(value->before, value->after);
     struct mend_counts *counts = &worker->places[value->place].counts;
     counts->changes += changes;
+    if (changes)
+        counts->types |= mend_type_bit(value->before.type) | mend_type_bit(value->after.type);
     counts->stays += !changes && !is_new_form;
     return !is_of_concern(worker, value) || add_use(worker, value, changes, is_new_form, failure);
 }

@@ -12,6 +12,20 @@ bool rehearser_start(struct rehearser *worker, struct failure *failure)
     return (worker->places && worker->collections) || failure_memory(failure);
 }
 
+bool mend_offer_example(struct examples *examples, struct value value, struct buffer *scratch)
+{
+    scratch->length = 0;
+    record_add_value(scratch, value);
+    struct span example = buffer_span(scratch);
+    for (size_t i = 0; i < examples_count(examples); i++) {
+        if (span_equal(examples_at(examples, i), example))
+            return true;
+    }
+    if (value.type && examples_wants(examples, MEND_EXAMPLES, example))
+        examples_offer(examples, MEND_EXAMPLES, example, example);
+    return !scratch->failed && !examples_has_failed(examples);
+}
+
 bool rehearser_object(struct rehearser *worker, enum refusal_kind kind, uint32_t place,
                       struct value value, struct failure *failure)
 {
@@ -22,19 +36,8 @@ bool rehearser_object(struct rehearser *worker, enum refusal_kind kind, uint32_t
         return failure_memory(failure);
     struct objection *objection = &outcome->objections[kind];
     objection->count++;
-
-    worker->record.length = 0;
-    record_add_value(&worker->record, value);
-    struct span example = buffer_span(&worker->record);
-    for (size_t i = 0; i < examples_count(&objection->examples); i++) {
-        if (span_equal(examples_at(&objection->examples, i), example))
-            return true;
-    }
-    if (value.type && examples_wants(&objection->examples, MEND_EXAMPLES, example))
-        examples_offer(&objection->examples, MEND_EXAMPLES, example, example);
-    if (worker->record.failed || examples_has_failed(&objection->examples))
-        return failure_memory(failure);
-    return true;
+    return mend_offer_example(&objection->examples, value, &worker->record) ||
+           failure_memory(failure);
 }
 
 static size_t worker_count(const struct rehearsal *rehearsal)
@@ -88,6 +91,7 @@ static bool merge_place(const struct rehearsal *rehearsal, uint32_t number)
             continue;
         const struct place_outcome *own = &rehearsal->workers[i].places[number];
         place->counts.changes += own->counts.changes;
+        place->counts.types |= own->counts.types;
         place->counts.stays += own->counts.stays;
         place->counts.matched_after += own->counts.matched_after;
         has_objections |= own->objections != NULL;

@@ -90,6 +90,9 @@ struct rehearsal {
 /* Gives the worker its arrays, unless it has them. */
 bool rehearser_start(struct rehearser *worker, struct failure *failure);
 
+/* Keeps the first few distinct values. False means that memory ran out. */
+bool mend_offer_example(struct examples *examples, struct value value, struct buffer *scratch);
+
 /* Counts a reason to refuse at the place, with the value as an example. */
 bool rehearser_object(struct rehearser *worker, enum refusal_kind kind, uint32_t place,
                       struct value value, struct failure *failure);

@@ -2,6 +2,7 @@
  *
  *     places.c      says for each place whether its ids change
  *     spots.c       checks the places that the user has named
+ *     text_ids.c    finds the ids within text that would lose their meaning
  *     fixed_ids.c   lists the _ids of targets that stay, whose form their references must take
  *     mender.c      changes one document by those rules
  *     rehearsal.c   changes every document, writes none, and counts the outcome
@@ -9,6 +10,7 @@
  *     outcome.c     finds in the groups what would match, break or collide
  *     twins.c       settles the documents that would get one _id
  *     metadata.c    checks validators, caps and, with unique.c, indexes
+ *     selections.c  checks views and partial indexes
  *     plan.c        runs those in turn
  */
 #ifndef JOBS_MEND_RULES_H
@@ -39,8 +41,10 @@ struct mend_rules {
     struct names tree;
     struct buffer branches;
     struct collection_rules *collections;
-    struct table *fixed_ids; /* NULL if every target changes. Its values are _ids. */
-    struct table *losers;    /* NULL if there are no twins. Its values are fates. */
+    struct table *fixed_ids;     /* NULL if every target changes. Its values are _ids. */
+    struct table *losers;        /* NULL if there are no twins. Its values are fates. */
+    atomic_bool *keeps_text_ids; /* for each of the options' keeps: it covers some id in text */
+    struct names text_paths;     /* those of the refusals */
 };
 
 /* A real name holds no NUL, so it is never taken for one of these. */
@@ -70,6 +74,8 @@ static inline bool place_is_reference(const struct mend_place *place)
 }
 
 bool places_make(struct mend_plan *plan, struct failure *failure);
+
+bool text_ids_check(const struct job *job, struct mend_plan *plan, struct failure *failure);
 
 /* Fails if a path to keep leads to no id, since a slip there would let the real one change. */
 bool spots_check(struct mend_plan *plan, struct failure *failure);

@@ -40,7 +40,8 @@ static bool check(struct mend_plan *plan, struct buffer *name, struct failure *f
     const struct mend_options *options = plan->options;
     for (size_t i = 0; i < BUFFER_COUNT(options->keeps, struct mend_spot); i++) {
         struct mend_spot spot = BUFFER_ITEMS(options->keeps, struct mend_spot)[i];
-        if (spot.path.length == 0 || leads_to_ids(plan, spot, name))
+        if (spot.path.length == 0 || plan->rules->keeps_text_ids[i] ||
+            leads_to_ids(plan, spot, name))
             continue;
         if (!buffer_check(name, failure))
             return false;

@@ -35,6 +35,14 @@ static bool is_better(const struct holder *a, const struct holder *b)
     return a->entry != b->entry ? a->entry < b->entry : a->position < b->position;
 }
 
+static const struct holder *best_of(const struct holder *twins, size_t count)
+{
+    const struct holder *best = twins;
+    for (size_t i = 1; i < count; i++)
+        best = is_better(&twins[i], best) ? &twins[i] : best;
+    return best;
+}
+
 /* NULL unless all that fit the policy say the same. */
 static const struct holder *single_out(const struct holder *twins, size_t count,
                                        enum twin_policy policy)
@@ -73,6 +81,11 @@ bool twins_settle(struct rehearser *worker, const struct holder *twins, size_t c
                   struct failure *failure)
 {
     const struct mend_plan *plan = worker->rehearsal->plan;
+    uint32_t id_place = plan->collections[twins->collection].id_place;
+    if (count > MEND_MAX_TWINS_IN_PLACE && plan->options->is_in_place &&
+        source_is_live(catalog_at(plan->catalog, twins->entry)->source))
+        return rehearser_object(worker, REFUSAL_TOO_MANY_TWINS, id_place, best_of(twins, count)->id,
+                                failure);
     const struct holder *kept = single_out(twins, count, TWINS_REFUSE);
     if (!kept)
         kept = single_out(twins, count, plan->options->twins);
@@ -80,13 +93,9 @@ bool twins_settle(struct rehearser *worker, const struct holder *twins, size_t c
         for (size_t j = 0; kept && j < i && twins[i].position == 0; j++)
             kept = can_be_told_apart(&twins[i], &twins[j]) ? kept : NULL;
     }
-    if (!kept || !worker->rehearsal->losers) {
-        const struct holder *first = twins;
-        for (size_t i = 1; i < count; i++)
-            first = is_better(&twins[i], first) ? &twins[i] : first;
-        return rehearser_object(worker, REFUSAL_TWINS,
-                                plan->collections[twins->collection].id_place, first->id, failure);
-    }
+    if (!kept || !worker->rehearsal->losers)
+        return rehearser_object(worker, REFUSAL_TWINS, id_place, best_of(twins, count)->id,
+                                failure);
     for (const struct holder *twin = twins; twin < twins + count; twin++) {
         enum mend_fate fate =
             span_equal(twin->content, kept->content) ? FATE_MERGED : FATE_SET_ASIDE;

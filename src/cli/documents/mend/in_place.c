@@ -72,6 +72,7 @@ static void append_options(struct buffer *out, const struct mend_call *mend)
     if (options->twins != TWINS_REFUSE)
         buffer_format(out, " --twins %s", mend->call->options[MEND_TWINS]);
     buffer_add_string(out, options->bypasses_validation ? " --bypass-validation" : "");
+    buffer_add_string(out, options->bypasses_filters ? " --bypass-filters" : "");
     append_spots(out, catalog, " --field ", &options->fields);
     append_spots(out, catalog, " --keep ", &options->keeps);
     for (size_t i = 0; catalog->has_selection && i < catalog_count(catalog); i++) {

@@ -104,6 +104,7 @@ static enum exit_status run(const struct call *call)
         .is_json = call->options[MEND_JSON] != NULL,
         .options = {.to = (enum id_shape)choice_option(call, MEND_TO, id_shapes),
                     .bypasses_validation = call->options[MEND_BYPASS_VALIDATION] != NULL,
+                    .bypasses_filters = call->options[MEND_BYPASS_FILTERS] != NULL,
                     .is_in_place = !call->options[MEND_OUT]},
     };
     if (call->options[MEND_TWINS])
@@ -145,6 +146,8 @@ const struct command command_mend = {
             [MEND_REFS] = REFS_OPTION,
             [MEND_BYPASS_VALIDATION] = {"bypass-validation", 0, NULL,
                                         "go on though a validator names a changed field"},
+            [MEND_BYPASS_FILTERS] = {"bypass-filters", 0, NULL,
+                                     "go on though a view or partial index would differ"},
             [MEND_JSON] = {"json", 'j', NULL, "print the plan as JSON"},
             [MEND_THREADS] = THREADS_OPTION,
             [MEND_MEMORY] = MEMORY_OPTION,

@@ -18,6 +18,7 @@ enum mend_option {
     MEND_REF,
     MEND_REFS,
     MEND_BYPASS_VALIDATION,
+    MEND_BYPASS_FILTERS,
     MEND_JSON,
     MEND_THREADS,
     MEND_MEMORY

@@ -16,7 +16,7 @@ static void discard(void *context)
  * might lie within a source. */
 static bool try_path(const char *path, struct failure *failure)
 {
-    struct source *dump = source_create(path, failure);
+    struct source *dump = source_create(path, "", failure);
     source_close(dump);
     return dump != NULL;
 }

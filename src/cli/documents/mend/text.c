@@ -111,7 +111,7 @@ static void output_refusal(const struct mend_plan *plan, const struct mend_refus
     output_printable(buffer_span(&words.message));
     output_string("\n");
     for (size_t i = 0; i < examples_count(&refusal->examples); i++) {
-        output_string(mend_refusal_path(refusal) ? INDENT : INDENT "_id ");
+        output_string(mend_refusal_path(refusal) || refusal->text_path ? INDENT : INDENT "_id ");
         output_value_excerpt(mend_example(refusal, i));
         output_string("\n");
     }
@@ -236,6 +236,8 @@ static struct shell_command same_plan(const struct mend_call *mend)
     mend_command_start(&command, &mend->catalog, mend->call, options);
     if (mend->options.bypasses_validation)
         buffer_add_string(&command.text, " --bypass-validation");
+    if (mend->options.bypasses_filters)
+        buffer_add_string(&command.text, " --bypass-filters");
     return command;
 }
 

@@ -28,11 +28,18 @@ static const struct wording {
                         "references that match now would stop matching", ""},
     [REFUSAL_HELD] = {"held_elsewhere", "id that changes elsewhere would stay as it is here",
                       "ids that change elsewhere would stay as they are here", ""},
+    [REFUSAL_HELD_IN_TEXT] = {"held_elsewhere",
+                              "id that changes elsewhere would stay as hex within text here",
+                              "ids that change elsewhere would stay as hex within text here", ""},
     [REFUSAL_FIXED_ID] = {"fixed_id", "_id cannot change", "_ids cannot change",
                           "To change them, write a new dump with --out.\n"},
     [REFUSAL_UNREAD] = {"unread", "it was not read, and may hold ids that change", NULL, ""},
     [REFUSAL_TWINS] = {"twins", "_id would be held by documents that differ",
                        "_ids would each be held by documents that differ", ""},
+    [REFUSAL_TOO_MANY_TWINS] =
+        {"too_many_twins", "_id has more twins than the 8 that can change together in place",
+         "_ids have more twins than the 8 that can change together in place",
+         "Write a new dump with --out, or delete some of them first; 'oid audit' lists them.\n"},
     [REFUSAL_ASIDE_TAKEN] = {"set_aside_taken",
                              "twin would be set aside under an _id that is taken there",
                              "twins would be set aside under _ids that are taken there",
@@ -70,6 +77,16 @@ static const struct wording {
                            "mongorestore drop documents.\n"
                            "Add --bypass-validation, and make the validator accept the new form "
                            "with collMod.\n"},
+    [REFUSAL_PARTIAL_INDEX] =
+        {"partial_index", "value would change whose form matters to the filter",
+         "values would change whose form matters to the filter",
+         "The index would cover other documents. If it is unique, it could then admit duplicates.\n"
+         "Add --bypass-filters, and afterwards create the index again for the new form.\n"},
+    [REFUSAL_VIEW] =
+        {"view", "value would change whose form matters to this view",
+         "values would change whose form matters to this view",
+         "The view would give other results, or none.\n"
+         "Add --bypass-filters, and afterwards adapt its pipeline to the new form with collMod.\n"},
     [REFUSAL_NO_TRANSACTIONS] = {"no_transactions",
                                  "_id would change, which needs a server with transactions",
                                  "_ids would change, which needs a server with transactions",
@@ -93,7 +110,14 @@ static void add_message(struct writer *writer)
     if (wording->many)
         buffer_format(out, "%llu ", (unsigned long long)refusal->count);
     buffer_add_string(out, wording->many && refusal->count != 1 ? wording->many : wording->one);
-    if (refusal->index)
+    if (refusal->kind == REFUSAL_VIEW)
+        buffer_format(
+            out, ", at %s.%s",
+            catalog_at(writer->plan->catalog, refusal->place->collection)->collection->name.name,
+            refusal->place->path);
+    if (refusal->kind == REFUSAL_PARTIAL_INDEX)
+        buffer_format(out, " of the partial index %s", refusal->index);
+    else if (refusal->index)
         buffer_format(out, " in the unique index %s", refusal->index);
     if (refusal->kind == REFUSAL_UNREAD)
         buffer_format(out, ": %s", writer->collection->reason);
@@ -157,6 +181,10 @@ static void add_cure(struct writer *writer)
     case REFUSAL_HELD:
         add_cure_for_staying(writer, refusal->place);
         break;
+    case REFUSAL_HELD_IN_TEXT:
+        offer(writer, "To accept that this text no longer leads to them", "--keep",
+              refusal->text_path);
+        break;
     case REFUSAL_TWINS:
         add_cure_for_twins(writer);
         break;
@@ -205,7 +233,9 @@ void mend_refusal_words_free(struct mend_refusal_words *words)
 
 const char *mend_refusal_path(const struct mend_refusal *refusal)
 {
-    if (!refusal->place || refusal->kind == REFUSAL_TOO_LARGE ||
+    if (refusal->text_path && *refusal->text_path)
+        return refusal->text_path;
+    if (!refusal->place || refusal->kind == REFUSAL_VIEW || refusal->kind == REFUSAL_TOO_LARGE ||
         refusal->kind == REFUSAL_KEYS_COLLIDE)
         return NULL;
     return refusal->place->path;
