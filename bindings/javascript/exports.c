@@ -11,9 +11,10 @@
 
 #define TEXT_SIZE ((size_t)3 << 16)
 #define ID_CAPACITY 4096
+#define RESERVE_CAPACITY 256
 
 static char text[TEXT_SIZE];
-static objectid_t ids[ID_CAPACITY];
+static objectid_t ids[ID_CAPACITY + RESERVE_CAPACITY];
 static size_t error_at;
 static objectid_scanner_t scanner;
 
@@ -37,6 +38,11 @@ EXPORT("idCapacity") size_t export_id_capacity(void)
     return ID_CAPACITY;
 }
 
+EXPORT("reserveCapacity") size_t export_reserve_capacity(void)
+{
+    return RESERVE_CAPACITY;
+}
+
 /* Puts the status's phrase in the text, and returns its length. */
 EXPORT("message") size_t export_message(objectid_status_t status)
 {
@@ -46,9 +52,10 @@ EXPORT("message") size_t export_message(objectid_status_t status)
     return length;
 }
 
-EXPORT("make") objectid_status_t export_make(void)
+/* Makes ids after the first ID_CAPACITY, where no other call writes. */
+EXPORT("reserve") objectid_status_t export_reserve(size_t count)
 {
-    return objectid_new(ids);
+    return objectid_new_many(ids + ID_CAPACITY, count);
 }
 
 EXPORT("makeMany") objectid_status_t export_make_many(size_t count)

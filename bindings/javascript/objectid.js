@@ -23,9 +23,10 @@ const wasm = /** @type {Record<string, (...numbers: number[]) => number>} */ (wa
 const { buffer: wasmMemory } = /** @type {WebAssembly.Memory} */ (wasmExports.memory);
 
 const ID_CAPACITY = wasm.idCapacity();
+const RESERVE_CAPACITY = wasm.reserveCapacity();
 const textArea = new Uint8Array(wasmMemory, wasm.textArea(), wasm.textSize());
-const idBytes = new Uint8Array(wasmMemory, wasm.idArea(), ID_CAPACITY * ID_SIZE);
-const idWords = new Int32Array(wasmMemory, wasm.idArea(), ID_CAPACITY * 3);
+const idBytes = new Uint8Array(wasmMemory, wasm.idArea(), (ID_CAPACITY + RESERVE_CAPACITY) * ID_SIZE);
+const idWords = new Int32Array(wasmMemory, wasm.idArea(), idBytes.length / 4);
 const utf8 = new TextEncoder();
 
 // So many characters always fit the text area as UTF-8.
@@ -37,6 +38,9 @@ const PIECE_LENGTH = textArea.length / 3;
  */
 let DriverId;
 let driverReadsAtOffset = false;
+
+// Ids made ahead, so that few calls of the constructor pay for a crossing.
+const reserve = { second: NaN, size: 0, used: 0 };
 
 /**
  * An exception must not pass through the core, whose stack it would not unwind.
@@ -214,6 +218,30 @@ function takeIds(list, count) {
     for (let index = 0; index < count; index++) list.push(takeId(index));
 }
 
+/**
+ * The reserve starts each second at one id and then doubles, so it wastes few counter values.
+ * @param {number} second
+ */
+function refillReserve(second) {
+    const size = second === reserve.second ? Math.min(2 * reserve.size, RESERVE_CAPACITY) : 1;
+    discardReserve();
+    check(wasm.reserve(size), Error);
+    reserve.second = wasm.seconds(ID_CAPACITY);
+    reserve.size = size;
+    reserve.used = 0;
+}
+
+function discardReserve() {
+    reserve.second = NaN;
+}
+
+/** Returns the index of a new id of the present second. */
+function takeReserved() {
+    const second = Math.floor(Date.now() / 1000);
+    if (second !== reserve.second || reserve.used === reserve.size) refillReserve(second);
+    return ID_CAPACITY + reserve.used++;
+}
+
 /** @param {unknown} time */
 function secondsOf(time) {
     if (typeof time === "number") return time;
@@ -277,17 +305,18 @@ export class InvalidId extends Error {
 export class ObjectId {
     /** @param {IdLike} [value] */
     constructor(value) {
-        if (value === undefined) check(wasm.make(), Error);
+        let index = 0;
+        if (value === undefined) index = takeReserved();
         else putValue(value);
-        if (DriverId && new.target === ObjectId) return takeId(0);
+        if (DriverId && new.target === ObjectId) return takeId(index);
 
         // The 12 bytes. Deep comparisons cannot see #private fields, and would find all equal.
         /** @private @readonly @type {number} */
-        this._word0 = idWords[0];
+        this._word0 = idWords[3 * index];
         /** @private @readonly @type {number} */
-        this._word1 = idWords[1];
+        this._word1 = idWords[3 * index + 1];
         /** @private @readonly @type {number} */
-        this._word2 = idWords[2];
+        this._word2 = idWords[3 * index + 2];
     }
 
     /** @param {unknown} value */
@@ -336,6 +365,8 @@ export class ObjectId {
         if (!Number.isInteger(count) || count < 0 || count >= 2 ** 32) {
             throw new RangeError("the count must be a whole number from 0 to 4294967295");
         }
+        // Otherwise a later id would have an earlier count.
+        discardReserve();
         /** @type {ObjectId[]} */
         const ids = [];
         while (ids.length < count) {
@@ -533,5 +564,6 @@ export function scan(text) {
 }
 
 export function reseed() {
+    discardReserve();
     check(wasm.reseed(), Error);
 }

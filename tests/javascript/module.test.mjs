@@ -206,8 +206,21 @@ test("no id comes again when the counter laps within a second", () => {
     assert.notEqual(randomPartOf(lapped), randomPartOf(watched));
 });
 
+test("each new id has the clock's second, and a later count than the last", ({ mock }) => {
+    let now = SECOND * 1000;
+    mock.method(Date, "now", () => now);
+    let last = new ObjectId();
+    for (let i = 0; i < 3000; i++, now++) {
+        const id = i % 700 === 699 ? ObjectId.newMany(1)[0] : new ObjectId();
+        const step = (id.id.readUIntBE(9, 3) - last.id.readUIntBE(9, 3)) & 0xffffff;
+        assert.ok(step > 0 && step <= 256, `a step of ${step}`);
+        assert.equal(id.seconds, Math.floor(now / 1000));
+        last = scan(`${id} ${ID}`)[0];
+    }
+});
+
 test("reseed draws another random value", () => {
-    const before = new ObjectId();
+    const before = Array.from({ length: 10 }, () => new ObjectId()).at(-1);
     reseed();
     assert.notEqual(randomPartOf(new ObjectId()), randomPartOf(before));
 });
