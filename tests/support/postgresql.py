@@ -65,8 +65,10 @@ class Installation:
     def make_command(self, *arguments):
         # conda-forge's own compiler, with its flags, is not at hand.
         flags = "-O2 -Wall -fno-strict-aliasing -fwrapv" + " -Werror" * ("CI" in os.environ)
-        return ["make", "-s", "-j4", "-C", self.build, f"PG_CONFIG={self.pg_config}", "CC=cc",
-                f"CFLAGS={flags}", *arguments]
+        # Several suites build the same extension, so they share ccache if scripts/test uses it.
+        launcher = os.environ.get("CMAKE_C_COMPILER_LAUNCHER", "")
+        return ["make", "-s", "-j4", "-C", self.build, f"PG_CONFIG={self.pg_config}",
+                f"CC={launcher} cc", f"CCACHE_BASEDIR={self.folder}", f"CFLAGS={flags}", *arguments]
 
     def make(self, *arguments, **options):
         run(*self.make_command(*arguments), **options)
