@@ -43,7 +43,7 @@ static void print_help(const struct command *command)
 
 struct getopt_tables {
     char letters[2 * MAX_OPTIONS + sizeof "-:h"];
-    struct option names[2 * MAX_OPTIONS + 2];
+    struct option names[MAX_OPTIONS + 2];
 };
 
 static void fill_tables(struct getopt_tables *tables, const struct command *command)
@@ -53,12 +53,8 @@ static void fill_tables(struct getopt_tables *tables, const struct command *comm
     struct option *name = tables->names;
     const struct option_spec *option;
     for (int i = 0; (option = command_option(command, i)); i++) {
-        struct option entry = {option->name, option->value ? required_argument : no_argument, NULL,
-                               FIRST_LONG_CODE + i};
-        *name++ = entry;
-        entry.name = option->old_abbreviation;
-        if (entry.name)
-            *name++ = entry;
+        *name++ = (struct option){option->name, option->value ? required_argument : no_argument,
+                                  NULL, FIRST_LONG_CODE + i};
         if (option->letter)
             *letter++ = option->letter;
         if (option->letter && option->value)

@@ -14,8 +14,6 @@ struct option_spec {
     const char *value; /* what to call its value, or NULL if it takes none */
     const char *help;
     const char *const *choices; /* the values that it takes, ending with NULL, or NULL for any */
-    /* An abbreviation that scripts may use, and that a later option has made ambiguous. */
-    const char *old_abbreviation;
 };
 
 struct given_option {

@@ -10,7 +10,7 @@
 enum exit_status {
     EXIT_DONE = 0,
     EXIT_NO = 1,     /* the answer is no */
-    EXIT_TROUBLE = 2 /* a wrong call, or input or output that failed */
+    EXIT_TROUBLE = 2 /* a wrong call, input or output that failed, or a check that is incomplete */
 };
 
 #define OUTPUT_SIZE ((size_t)128 * 1024)
@@ -49,6 +49,14 @@ const char *cure_text(enum cure cure);
 
 /* Shows a line on stderr that the next one, or any message, replaces. "" removes it. */
 void show_status_line(const char *text);
+
+/* The one rule for every check. */
+static inline enum exit_status verdict_status(bool has_faults, bool is_complete)
+{
+    if (has_faults)
+        return EXIT_NO;
+    return is_complete ? EXIT_DONE : EXIT_TROUBLE;
+}
 
 static inline const char *plural(uint64_t count)
 {

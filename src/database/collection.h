@@ -37,6 +37,7 @@ struct collection {
     bool is_oplog;
     bool is_buckets;      /* a dump's time series, which is skipped */
     bool is_bad_metadata; /* it is skipped, and is the indexes and options of some collection */
+    bool is_empty_export; /* it is skipped, since the export may have failed */
     bool is_csv;
     bool has_collation;    /* other than the simple one, or it may have for all that we may know */
     bool may_give_orphans; /* a scan may also give the copies that a moved chunk left behind */

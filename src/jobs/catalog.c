@@ -1,6 +1,8 @@
 #include "jobs/catalog.h"
 
 #include "base/utf8.h"
+#include "database/stray.h"
+#include "document/codes.h"
 
 #define LONGEST_NAME_LIST 500
 
@@ -39,6 +41,13 @@ static bool find_namesake(struct catalog *catalog, struct catalog_entry *entry)
     return true;
 }
 
+static bool is_harmless(const struct collection *collection)
+{
+    return collection->kind == COLLECTION_SKIPPED && !*collection->name.name && *collection->file &&
+           !collection->is_oplog && !collection->is_bad_metadata && !collection->is_empty_export &&
+           !stray_may_hold_documents(collection->file);
+}
+
 static bool add_entries(struct catalog *catalog, struct source *source, struct failure *failure)
 {
     if (catalog_count(catalog) + listing_count(&source->listing) > LISTING_LIMIT)
@@ -51,6 +60,7 @@ static bool add_entries(struct catalog *catalog, struct source *source, struct f
             .source = source,
             .database = names_add(&catalog->databases, 0, span_of(database)),
             .is_selected = true,
+            .is_harmless = is_harmless(collection),
         };
         if (entry.database == NO_NAME || !find_namesake(catalog, &entry))
             return failure_memory(failure);
@@ -104,6 +114,29 @@ bool catalog_select(struct catalog *catalog, const char *const *names, size_t na
         return false;
     }
     return true;
+}
+
+/* A file goes by its path, or by the last parts of that. */
+static bool is_file_called(const char *file, const char *name)
+{
+    struct span path = span_of(file);
+    return *name && span_drop_suffix(&path, name) &&
+           (path.length == 0 || span_ends_with(path, "/"));
+}
+
+bool catalog_exclude(struct catalog *catalog, const char *name)
+{
+    bool is_found = false;
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        struct catalog_entry *entry = &BUFFER_ITEMS(catalog->entries, struct catalog_entry)[i];
+        const struct collection *collection = entry->collection;
+        if (is_file_called(collection->file, name) ||
+            (*collection->name.name && collection_is_called(collection->name, span_of(name)))) {
+            is_found = entry->is_excluded = true;
+            entry->is_selected = false;
+        }
+    }
+    return is_found;
 }
 
 size_t catalog_find(const struct catalog *catalog, size_t database, struct span name)
@@ -193,6 +226,7 @@ bool catalog_take_name(const struct catalog *catalog, struct span *text, size_t 
     catalog_append_names(catalog, &list);
     failure_set(failure, FAILURE_REQUEST, "'%s' starts with the name of no collection among: %.*s",
                 utf8_excerpt(*text).text, (int)list.length, buffer_span(&list).data);
+    failure->code = CODE_NAMESPACE_NOT_FOUND;
     buffer_free(&list);
     return false;
 }
@@ -262,18 +296,52 @@ bool catalog_check(const struct catalog *catalog, struct failure *failure)
     return failure_request(failure, "there is no collection to read; check the database's name");
 }
 
+/* Each collection that was asked for by name has been found, so none of them is hidden. */
+static bool is_skipped(const struct catalog *catalog, const struct collection *collection)
+{
+    return collection_is_unread(collection) &&
+           !(collection->kind == COLLECTION_HIDDEN && catalog->has_selection);
+}
+
 void catalog_append_skips(const struct catalog *catalog, struct buffer *skips)
 {
     for (size_t i = 0; i < catalog_count(catalog); i++) {
-        const struct collection *collection = catalog_at(catalog, i)->collection;
-        /* Each collection that was asked for by name has been found. */
-        if (collection->kind == COLLECTION_HIDDEN && catalog->has_selection)
-            continue;
-        if (collection_is_unread(collection))
-            buffer_add(skips,
-                       &(struct skip){collection->name, collection->file, collection->reason},
-                       sizeof(struct skip));
+        const struct catalog_entry *entry = catalog_at(catalog, i);
+        const struct collection *collection = entry->collection;
+        struct skip skip = {collection->name, collection->file,
+                            entry->is_excluded ? "it is excluded" : collection->reason};
+        if (entry->is_excluded || is_skipped(catalog, collection))
+            buffer_add(skips, &skip, sizeof skip);
     }
+}
+
+/* A file that has no collection's name may belong to any that is selected. */
+static const struct collection *find_gap(const struct catalog *catalog)
+{
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        const struct catalog_entry *entry = catalog_at(catalog, i);
+        if (is_skipped(catalog, entry->collection) && !entry->is_excluded && !entry->is_harmless &&
+            (entry->is_selected || !*entry->collection->name.name))
+            return entry->collection;
+    }
+    return NULL;
+}
+
+bool catalog_is_complete(const struct catalog *catalog)
+{
+    return !find_gap(catalog);
+}
+
+bool catalog_require_complete(const struct catalog *catalog, struct failure *failure)
+{
+    const struct collection *gap = find_gap(catalog);
+    if (!gap)
+        return true;
+    if (gap->kind == COLLECTION_HIDDEN)
+        return failure_input(failure, "not everything can be read: %s", gap->reason);
+    failure_set(failure, FAILURE_INPUT, "%s may hold documents, and is not read: %s",
+                *gap->name.name ? gap->name.name : gap->file, gap->reason);
+    return failure_suggest(failure, CURE_EXCLUDE);
 }
 
 void catalog_free(struct catalog *catalog)

@@ -12,7 +12,9 @@ struct catalog_entry {
     size_t database;
     /* The first entry with its database and name, which may be itself. Views count for no name. */
     size_t namesake;
-    bool is_selected; /* it is among those asked for, or none was named */
+    bool is_selected; /* it is among those asked for, or none was named; and it is not excluded */
+    bool is_excluded; /* it is left out on purpose, also as a target */
+    bool is_harmless; /* it is not read, and is known to hold no documents */
 };
 
 /* Start it as all zeros. */
@@ -35,6 +37,10 @@ bool catalog_add(struct catalog *catalog, struct source *source, struct failure 
 bool catalog_select(struct catalog *catalog, const char *const *names, size_t name_count,
                     struct failure *failure);
 
+/* After that: leaves out the collections so called, or the files of that name or path. It returns
+ * whether there was any. */
+bool catalog_exclude(struct catalog *catalog, const char *name);
+
 /* The first entry of this name in the database, or NO_NAME. */
 size_t catalog_find(const struct catalog *catalog, size_t database, struct span name);
 
@@ -46,8 +52,8 @@ size_t catalog_find(const struct catalog *catalog, size_t database, struct span 
 size_t catalog_follow_dbref(const struct catalog *catalog, size_t entry, struct span dbref);
 
 /* Reads the COLLECTION of COLLECTION.PATH: the longest NAME or DATABASE.NAME that exists. It leaves
- * the PATH in `text`, or no bytes if there is none. It fails if there is no such collection, or one
- * in each of two databases. */
+ * the PATH in `text`, or no bytes if there is none. It fails if there is no such collection, with
+ * CODE_NAMESPACE_NOT_FOUND, or if there is one in each of two databases. */
 bool catalog_take_name(const struct catalog *catalog, struct span *text, size_t *collection,
                        struct failure *failure);
 
@@ -68,8 +74,14 @@ struct skip {
     const char *reason;
 };
 
-/* Appends a struct skip for all that the sources pass over, whatever is selected. */
+/* Appends a struct skip for all that is excluded or passed over, whatever is selected. */
 void catalog_append_skips(const struct catalog *catalog, struct buffer *skips);
+
+/* Whether nothing that may hold documents is passed over, unless the user has left it out. */
+bool catalog_is_complete(const struct catalog *catalog);
+
+/* The same, for a job that writes: the failure names the first thing that is not read. */
+bool catalog_require_complete(const struct catalog *catalog, struct failure *failure);
 
 /* Completes a failure to read: a server's refusal counts as trouble, and a live collection, if
  * `entry` is one, becomes the place. `entry` may be NULL. */

@@ -347,7 +347,12 @@ bool pass_run(const struct job *job, const struct pass *pass, struct failure *fa
     buffer_free(&run.parts);
     pthread_cond_destroy(&run.changed);
     pthread_mutex_destroy(&run.lock);
-    return is_planned && !run.has_failed;
+    if (!is_planned || run.has_failed)
+        return false;
+    if (run.documents_done > 0 || !pass->needs_documents)
+        return true;
+    return catalog_require_complete(job->catalog, failure) &&
+           failure_input(failure, "there is no document to read");
 }
 
 void *pass_states(const struct job *job, size_t size, struct failure *failure)

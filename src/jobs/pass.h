@@ -42,6 +42,7 @@ struct pass {
     bool skips_unwanted_sources;  /* as a later pass over the same catalog should */
     bool keeps_collections_whole; /* each is read by one scan */
     bool takes_raw;               /* a dump's oplog and buckets are not passed over */
+    bool needs_documents;         /* to find none at all is a failure */
     /* Is called on several threads at once. It returns false, with the failure set, to stop. */
     bool (*work)(void *context, const struct task *task, struct failure *failure);
     void *context;

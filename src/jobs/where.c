@@ -234,7 +234,7 @@ static bool take_group(void *context, size_t worker, struct group *group, struct
 
 bool where_search(struct where *where, struct failure *failure)
 {
-    struct pass pass = {.work = take_batch, .context = where};
+    struct pass pass = {.needs_documents = true, .work = take_batch, .context = where};
     if (!catalog_check(where->job->catalog, failure) || !pass_run(where->job, &pass, failure))
         return false;
     return !where->further_ids || grouping_visit(where->further_ids, take_group, where, failure);

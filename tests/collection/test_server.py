@@ -223,7 +223,8 @@ def test_a_time_series_is_audited_and_its_ids_may_repeat():
     [found] = audited(uri, status=1)["collections"]
     tap.same([found[key] for key in ("documents", "hex_strings", "duplicates", "string_twins")],
              [4, 1, 0, 0])
-    assert "time series" in audited("--as-one", uri)["skipped"][0]["reason"]
+    series.plain.insert_one({})
+    assert "time series" in audited("--as-one", uri, status=2)["skipped"][0]["reason"]
     series.c.delete_many({"_id": ID})
     assert b"All clear" in tap.oid("audit", uri).stdout
 
@@ -335,16 +336,16 @@ def test_an_audit_names_what_the_user_may_not_list():
     root.admin.command("createUser", "one", pwd="x", roles=[{"role": "one", "db": "part"}])
 
     uri = f"mongodb://one:x@{host}/"
-    report = audited(uri)
+    report = audited(uri, status=2)
     tap.same([found["name"] for found in report["collections"]], ["open"])
     tap.same([skip["database"] for skip in report["skipped"]], [None, "part"])
-    assert b"All clear" not in tap.oid("audit", uri + "part?authSource=admin").stdout
+    assert b"All clear" not in tap.oid("audit", uri + "part?authSource=admin", status=2).stdout
     tap.same(audited(uri, "-c", "open")["skipped"], [])
     tap.oid("audit", uri + "other?authSource=admin", status=2)
     tap.same(audited(f"mongodb://root:secret@{host}/", "-c", "stray")["skipped"], [])
 
 
-def test_an_audit_goes_on_without_a_target_that_the_user_may_not_read():
+def test_a_target_that_the_user_may_not_read_must_be_excluded():
     host, root = guarded_server()
     user = root.half.users.insert_one({}).inserted_id
     root.half.orders.insert_one({"user": user})
@@ -354,12 +355,10 @@ def test_an_audit_goes_on_without_a_target_that_the_user_may_not_read():
     root.half.command("createUser", "clerk", pwd="x", roles=["clerk"])
 
     uri = f"mongodb://clerk:x@{host}/half"
-    report = audited(uri, "-c", "orders")
-    tap.same([report["collections"][0]["documents"], report["references_checked"]], [1, False])
-    assert "half.users" in report["references_left_out"], report
-    assert "not authorized" in report["references_left_out"], report
-    assert b"All clear" not in tap.oid("audit", uri, "-c", "orders").stdout
-    tap.oid("audit", uri, "-c", "orders", "--strict", status=2)
+    refusal = tap.oid("audit", uri, "-c", "orders", status=2).stderr
+    assert "half.users" in refusal and "not authorized" in refusal, refusal
+    report = audited(uri, "--exclude", "users")
+    tap.same([report["collections"][0]["documents"], report["complete"]], [1, True])
 
 
 def test_an_audit_needs_only_to_read():

@@ -152,12 +152,14 @@ mended() {
 
 @test "what is passed over is named, and there is no all-clear" {
     for source in timeseries.archive timeseries-new-tools.archive; do
-        run -0 oid audit "$FAULTS/$source"
+        run -2 oid audit "$FAULTS/$source"
         contains "${lines[0]}" "Not everything was checked"
         same "${lines[1]}" Skipped
-        same "$(oid audit --json "$FAULTS/$source" | jq '.skipped | length')" 1
+        run -2 oid audit --json "$FAULTS/$source"
+        same "$(jq '.skipped | length' <<<"$output")" 1
     done
-    contains "$(oid audit "$FAULTS/oplog-entry-over-16MiB.archive.gz")" "an oplog holds changes"
+    run -1 oid audit "$FAULTS/oplog-entry-over-16MiB.archive.gz"
+    contains "$output" "an oplog holds changes"
     run -0 oid audit - <<<'{id: 1}'
-    contains "${lines[0]}" "Not everything was checked"
+    same "${lines[0]}" "Nothing to mend was seen in 1 collection."
 }

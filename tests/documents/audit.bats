@@ -38,12 +38,13 @@ figures() {
     same "$(figures '[.documents, .hex_strings, .duplicates]' mended | jq -c sort)" "[[2,2,0],[42,0,0]]"
 }
 
-@test "a clean or empty file gets a short all-clear" {
+@test "a clean file gets a short all-clear" {
     run -0 oid audit "$SAMPLES/dump/app/orders.bson"
     contains "${lines[0]}" "All clear"
-    ((${#lines[@]} <= 4))
+    ((${#lines[@]} <= 5))
     contains "$(oid audit - <<<$'Id,n\n1,2')" "No document has a field named _id"
-    same "$(figures '[.documents, .oldest]' - </dev/null)" "[[0,null]]"
+    echo '[]' >none.json
+    same "$(figures '[.documents, .oldest]' none.json - <<<'{_id: 1}')" "[[0,null],[1,null]]"
 }
 
 @test "duplicates go by MongoDB's equality, and count values" {
@@ -85,8 +86,9 @@ END
 
 @test "endless paths are cut short, and the report says so" {
     oid new -n 60000 | sed "s/.*/{_id: 'k&', 'k&': ObjectId(&)}/" >in.json
-    same "$(figures .all_fields_checked in.json)" "[false]"
-    run -0 oid audit in.json
+    run -2 oid audit --json in.json
+    same "$(jq -c '[.complete, .collections[].all_fields_checked]' <<<"$output")" "[false,false]"
+    run -2 oid audit in.json
     contains "${lines[0]}" "Not everything was checked"
 }
 

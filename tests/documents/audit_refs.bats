@@ -19,24 +19,16 @@ report() {
     oid audit --json "$@" >report.json || (($? == 1))
 }
 
-# goes_on_without CAUSE INPUT ARGUMENT...: the report on the orders is whole but for references.
-goes_on_without() {
+# stops_at CAUSE INPUT ARGUMENT...: only without the references is there a report on the orders.
+stops_at() {
     local cause=$1 input=$2
     shift 2
     piped() { oid audit --collection orders "$@" < <(cat "$input"); }
-    run -0 piped "$@"
-    contains "${lines[0]}" "Not everything was checked"
-    contains "${lines[1]}" "References were not checked: "
-    contains "${lines[1]}" users
-    contains "${lines[1]}" "$cause"
-    contains "$output" "orders: 15 documents"
-    piped --json "$@" >report.json
-    prints '[false,false,15]' jq -c '[.references_checked, has("paths"), .collections[].documents]' report.json
-    contains "$(jq -r .references_left_out report.json)" "$cause"
-    fails 0 "$cause" piped --list "$@"
-    fails 2 "$cause" piped --strict "$@"
+    fails 2 "$cause" piped "$@"
+    contains "$stderr" users
     same "$output" ""
-    run -0 piped --strict --no-refs "$@"
+    run -0 piped --no-refs "$@"
+    contains "$output" "orders: 15 documents"
 }
 
 # lists_all ARGUMENT...: there are as many lines of each kind as --json counts. They stay in list.
@@ -53,9 +45,9 @@ lists_all() {
             with_entries(select(.value > 0))' report.json)"
 }
 
-@test "broken references are no all-clear, and only --strict makes them exit 1" {
+@test "broken references make the exit 1" {
     make_app
-    run -0 oid audit app
+    run -1 oid audit app
     contains "${lines[0]}" "2 of 3 references are broken"
     [[ $output != *"All clear"* && $output != *"Problems found"* ]]
     contains "$output" "$GONE"
@@ -63,8 +55,8 @@ lists_all() {
     plain=$output
     run -1 oid audit --strict app
     same "$output" "$plain"
-    run -0 oid audit --list app
-    run -1 oid audit --list --strict app
+    run -1 oid audit --list app
+    run -1 oid audit "$ROOT/examples/shop"
     run -0 oid audit --strict --collection users app
     contains "${lines[0]}" "All clear"
 }
@@ -81,7 +73,7 @@ lists_all() {
     make_app
     mkdir more
     echo "{_id: 3, user: ObjectId('$ID')}" >more/orders.json
-    run -0 oid audit more/orders.json app/{users,orders}.json
+    run -1 oid audit more/orders.json app/{users,orders}.json
     same "$(grep -c '^orders: .*broken references' <<<"$output")" 2
 }
 
@@ -121,8 +113,7 @@ same_paths() {
     echo "{_id: 1, order: 2} {_id: 2, order: 7}" >app/bills.json
     same_paths --ref bills.order=orders --collection bills app
     prints '[1,1]' jq -c '.paths[] | [.matched, .dangling]' report.json
-    run -0 oid audit --ref bills.odrer=orders --collection bills app
-    contains "${lines[0]}" "Not everything was checked"
+    fails 2 "has the path 'odrer'" oid audit --ref bills.odrer=orders --collection bills app
     fails 2 nobody oid audit --ref orders.user=nobody app
     fails 2 --no-refs oid audit --no-refs --refs rules app
     fails 2 --as-one oid audit --as-one --ref orders.user=none app
@@ -140,25 +131,25 @@ same_paths() {
     done
 }
 
-@test "a lost or damaged file outside --collection costs only the references" {
+@test "a lost or damaged file outside --collection is an error, since it may be a target" {
     cp -r "$SAMPLES/dump" .
     truncate -s -3 dump/app/users.bson
-    goes_on_without "byte " /dev/null dump
+    stops_at "byte " /dev/null dump
     rm dump/app/users.bson
-    goes_on_without "is missing" /dev/null dump
+    stops_at "is missing" /dev/null dump
     printf '{_id: 1}\n{_id: ?}\n' >users.json
-    goes_on_without "line 2" /dev/null dump/app/orders.bson users.json
+    stops_at "line 2" /dev/null dump/app/orders.bson users.json
 }
 
-@test "so does a damaged collection in an archive, also from a pipe" {
+@test "so is a damaged collection in an archive, also from a pipe" {
     /usr/bin/python3 "$ROOT/tests/documents/make_scale_data.py" --spoilt "$SAMPLES/dump/app" >app.archive
-    goes_on_without "byte " /dev/null app.archive
-    goes_on_without "byte " app.archive -
+    stops_at "byte " /dev/null app.archive
+    stops_at "byte " app.archive -
     fails 2 "byte " oid audit app.archive
 }
 
-@test "so does a damaged export from a pipe" {
-    fails 0 "not checked: " oid audit --list -c orders "$SAMPLES/dump/app/orders.bson" - \
+@test "so is a damaged export from a pipe" {
+    fails 2 "stdin" oid audit --list -c orders "$SAMPLES/dump/app/orders.bson" - \
         < <(printf '{_id: 1}\n{_id: 2')
     contains "$stderr" "line 2"
 }
@@ -203,7 +194,8 @@ END
 
 @test "--list gives the lines of oid refs, nothing from part of the input, and skips on stderr" {
     make_app
-    prints "$(oid refs --list app)" oid audit --list app
+    run -1 oid audit --list app
+    same "$output" "$(oid refs --list app)"
     echo "{_id: '$ID'} {_id: " >app/zones.json
     fails 2 zones.json oid audit --list app
     same "$output" ""

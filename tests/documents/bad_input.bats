@@ -112,7 +112,7 @@ head = lambda version: b"\x6d\xe2\x99\x81" + bson.encode({"version": version}) +
 sys.stdout.buffer.write(eval(sys.argv[1]))' "$1" >archive
     }
     archive 'head("0.1") + last + end'
-    oid audit archive
+    fails 2 "there is no document to read" oid audit archive
     while IFS='|' read -r parts cause; do
         archive "$parts"
         refused archive "$cause"

@@ -179,10 +179,10 @@ listed() {
     touch in/empty.json
     mkfifo in/pipe.txt
     printf '\x28\xb5\x2f\xfd....' >in/logs.json.zst
-    run -0 oid audit --json in
+    run -2 oid audit --json in
     same "$(jq -r '.skipped[].file' <<<"$output")" \
         "$(rows in/README.md in/empty.json in/logs.json.zst in/older in/pipe.txt)"
-    run -0 oid audit in
+    run -2 oid audit in
     [[ $output != *"All clear"* ]]
 }
 
@@ -192,7 +192,7 @@ listed() {
     for damage in '{_id: 1' 'Unauthorized' '\x28\xb5\x2f\xfd....' '\0\0\0\0\0\0\0\0' '\x1f\x8b\x08'; do
         printf %b "$damage" >in/orders.json
         fails 2 in/orders.json oid audit in
-        same "$(listed in -c users | jq -c 'map(.[1])')" '["users"]'
+        same "$(listed in --exclude orders | jq -c 'map(.[1])')" '["users"]'
     done
     rm in/orders.json
     rows _id,a 1,2 3 >in/orders.csv

@@ -72,6 +72,7 @@ counts() {
     same "$output" "$(
         cat <<END
 2 of 3 references are broken, in 1 of 1 path: 1 points at nothing, and 1 has the wrong type.
+1 path holds ids with no known target.
 
   dangling  wrong type  values  basis       reference
          1           1       3  values      orders.user -> users
@@ -112,7 +113,7 @@ END
         '{"collection":"orders","database":null,"path":"lines._id","kind":"embedded_id","targets":[],"basis":null,"values":1}' \
         '{"collection":"orders","database":null,"path":"trace","kind":"unknown","targets":[],"basis":null,"values":1}' \
         '{"collection":"orders","database":null,"path":"user","kind":"reference","targets":["users"],"basis":"values","values":3,"matched":1,"wrong_type":1,"dangling":1}' \
-        '{"skipped":[],"cut_short":[],"unchecked_dbrefs":0}')"
+        '{"complete":true,"skipped":[],"cut_short":[],"unchecked_dbrefs":0}')"
     run -1 oid refs app --list
     same "$output" "$(rows \
         '{"collection":"orders","database":null,"_id":2,"path":"user","value":"'"$ID"'","problem":"wrong_type"}' \
@@ -158,15 +159,10 @@ END
     same "${lines[0]}" "No reference was found, so none was checked."
     contains "$output" "Only one collection was read."
 
-    run -0 oid refs app --ref orders.usr=users
-    contains "${lines[0]}" "Not everything was checked."
-    contains "$output" "orders.usr is declared, but no document has a value there"
-    fails 0 "orders.usr is declared" oid refs app --ref orders.usr=users --json
-
     echo '{"to":{"$ref":"users","$id":{"$oid":"'"$ID"'"},"$db":"other"}}' >app/links.jsonl
-    run -0 oid refs app
+    run -2 oid refs app
     contains "${lines[0]}" "Not everything was checked."
-    fails 0 "1 DBRef could not be checked" oid refs app --list
+    fails 2 "1 DBRef could not be checked" oid refs app --list
 }
 
 @test "what is skipped is told in every format, and is no target" {
@@ -176,14 +172,15 @@ END
         oid rewrite "app/$name.jsonl" --to objectid --field user -o bson >"dump/app/$name.bson" 2>/dev/null
     done
     cp dump/app/users.bson dump/app/system.buckets.weather.bson
-    run -0 oid refs dump
+    run -2 oid refs dump
     contains "${lines[0]}" "Not everything was checked."
     contains "$output" weather
-    contains "$(oid refs dump --json | jq -r '.skipped[].name')" weather
+    run -2 oid refs dump --json
+    same "$(jq -r '.skipped[].name' <<<"$output")" weather
     for format in --list --format={refs,mermaid,dot}; do
-        fails 0 "weather is skipped" oid refs dump "$format"
+        fails 2 "weather is skipped" oid refs dump "$format"
     done
-    refuses "weather' is not read" dump --ref "orders.user=$(oid refs dump --json | jq -r '.skipped[].name')"
+    refuses "weather' is not read" dump --ref orders.user=weather
 }
 
 @test "a wrong type beside CSV gets a caveat" {
@@ -228,10 +225,10 @@ orders.user="users" x|expected COLLECTION.PATH=
 orders.user=none,users|none stands alone
 "orders.user=users|a quote is not closed
 orders.a\x00=users|a name cannot hold a NUL byte
-order.user=users|'order' starts with the name of no collection among: orders, users
-orders.user=people|'people' starts with the name of no collection
-orders.user=users._id|there is no collection 'users._id'
 END
+    refuses "'order' starts with the name of no collection among: orders, users" app --ref order.user=users
+    refuses "'people' starts with the name of no collection" app --ref orders.user=people
+    refuses "there is no collection 'users._id'" app --ref orders.user=users._id
     printf '# a\rorders.user=users\r' >rules
     refuses "rules: line 1: a line must end in LF" app --refs rules
     echo orders.user=users | iconv -t UTF-16 >rules
@@ -257,7 +254,7 @@ END
     jq -nc --arg id "$ID" --arg gone "$GONE" '
         range(300) | {"f\(.)\u001b[2J注": [{"$oid": $id}, (range(.) | {"$oid": $gone})], "u\(.)": $gone}' >app/wide.jsonl
     run -1 oid refs app
-    contains "${lines[2]}" ' 299           0     300  values      wide.f299\x1b[2J注 -> users'
+    contains "${lines[3]}" ' 299           0     300  values      wide.f299\x1b[2J注 -> users'
     contains "$output" "and 241 more, 240 of them broken"
     [[ $output != *$'\e'* ]]
     ((${#lines[@]} < 120))
@@ -266,9 +263,10 @@ END
 @test "a map with endless keys reaches the limit, and every format says so" {
     make_sound_app
     seq 51000 | sed "s/.*/{\"by\":{\"k&\":\"$OTHER\"}}/" >app/log.jsonl
-    run -0 oid refs app
+    run -2 oid refs app
     contains "${lines[0]}" "Not everything was checked."
     contains "$output" "log has more paths than the limit of 50000"
-    fails 0 "log has more paths than the limit" oid refs app --list
-    same "$(oid refs app --json 2>/dev/null | jq -c .cut_short)" '[{"collection":"log","database":null}]'
+    fails 2 "log has more paths than the limit" oid refs app --list
+    run -2 --separate-stderr oid refs app --json
+    same "$(jq -c '[.complete, .cut_short]' <<<"$output")" '[false,[{"collection":"log","database":null}]]'
 }

@@ -115,10 +115,3 @@ FIELDS=(--field manager_id --field profile.team_id --field friends --field devic
     oid insert --db a.db users "{_id: ObjectId('$ID')}"
     prints "{\"_id\":\"$ID\"}" oid rewrite a.db --to hex
 }
-
-@test "abbreviations that the first release took still work" {
-    prints "{\"_id\":\"$ID\"}" oid rewrite --t hex <<<"{_id: ObjectId('$ID')}"
-    same "$(oid range --fr 2020-01 --t 2020-02)" "$(oid range --from 2020-01 --to 2020-02)"
-    oid insert --db a.db users '{_id: 1}'
-    prints '{"deletedCount":1}' oid delete --d a.db users '{}'
-}

@@ -10,7 +10,7 @@ reads() {
     shift
     run --separate-stderr oid audit --json "$@"
     same "$stderr" ""
-    ((status < 2))
+    ((status < 2)) || same "$(jq .complete <<<"$output")" false
     same "$(jq -r '[.collections[] | "\(.name)=\(.documents)"] | join(" ")' <<<"$output")" "$expected"
 }
 
@@ -55,11 +55,13 @@ sys.stdout.buffer.write(bson.encode({name: "x" * (length - 12 - len(name))}))' "
     touch users.json app/none.bson
     cp "$SAMPLES/dump/app/users.metadata.json" app/none.metadata.json
     gzip </dev/null >app/packed.bson.gz
-    reads "users=0" users.json
+    echo '{_id: 1}' >one.json
+    reads "users=0 one=1" users.json one.json
     skips "the file is empty"
-    reads "none=0 packed=0" app
+    same "$status" 2
+    reads "none=0 packed=0 one=1" app one.json
     skips
-    reads "none=0" app/none.bson
+    reads "none=0 one=1" app/none.bson one.json
     skips
 }
 
@@ -74,15 +76,13 @@ sys.stdout.buffer.write(bson.encode({name: "x" * (length - 12 - len(name))}))' "
         cp "$SAMPLES/dump/app/orders.bson" "$name/app/$name.bson"
         echo '{"options": {"timeseries": {"timeField": "t"}}}' >"$name/app/m.metadata.json"
         for source in "$name" "$name/app/$name.bson"; do
-            reads "" "$source"
-            skips buckets
+            refused buckets "$source"
             fails 2 buckets oid rewrite "$source" --to uuid
         done
     done
     echo '{_id: 1, control: {version: 1, min: {}, max: {}}, data: {}}' |
         oid rewrite --to hex -o bson >renamed
-    reads "" renamed
-    skips buckets
+    refused buckets renamed
 }
 
 @test "an archive that ends before the buckets do is cut off" {
@@ -119,9 +119,12 @@ sys.stdout.buffer.write(bson.encode({name: "x" * (length - 12 - len(name))}))' "
     skips hidden "metadata cannot be read" zstd users.json "an oplog"
 }
 
-@test "a lost collection stops the audit only if it is asked for" {
-    reads "teams=1" "$FAULTS/partial" -c teams
+@test "a lost collection stops the audit unless it is left out" {
+    reads "teams=1" "$FAULTS/partial" -c teams --no-refs
     skips missing
+    reads "teams=1" "$FAULTS/partial" --exclude big
+    skips excluded
+    refused missing "$FAULTS/partial" -c teams
     refused "big.metadata.json: the .bson file that goes with it is missing" "$FAULTS/partial"
     refused missing "$FAULTS/partial" -c big
 
@@ -130,19 +133,19 @@ sys.stdout.buffer.write(bson.encode({name: "x" * (length - 12 - len(name))}))' "
     cp "$FAULTS/app.log.zst" dump/app/packed.bson.zst
     ln -s nowhere dump/app/link.bson
     cp "$FAULTS/lfs/app/users.bson" dump/app/pointer.bson
-    reads "orders=15" dump -c orders
-    refused "cut off" dump -c cut
-    refused "No such file" dump -c link
-    refused "cannot be read" dump -c lost
-    refused zstd dump -c packed
-    refused "Git LFS" dump -c pointer
+    reads "orders=15" dump -c orders --no-refs
+    refused "cut off" dump --no-refs -c cut
+    refused "No such file" dump --no-refs -c link
+    refused "cannot be read" dump --no-refs -c lost
+    refused zstd dump --no-refs -c packed
+    refused "Git LFS" dump --no-refs -c pointer
 }
 
 @test "all that a server stores is read" {
     reads "stored-16777233-bytes=1" "$FAULTS/stored-16777233-bytes.bson.gz"
     reads "v=3" "$FAULTS/views-as-collections.archive"
-    run --separate-stderr oid audit --json "$FAULTS/oplog-entry-over-16MiB.archive.gz"
-    contains "$(jq -c .skipped <<<"$output")" "an oplog"
+    run -1 oid audit "$FAULTS/oplog-entry-over-16MiB.archive.gz"
+    contains "$output" "an oplog"
     sized $((16777216 + 16384)) >largest
     reads "largest=1" largest
     sized $((16777216 + 16385)) >larger

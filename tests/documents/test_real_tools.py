@@ -23,13 +23,20 @@ def database(name):
     return pymongo.MongoClient(mongodb.server())[name]
 
 
+def audited(*arguments):
+    done = tap.oid("audit", "--json", *arguments, status=None)
+    report = json.loads(done.stdout)
+    tap.same(done.returncode, 2 if report["skipped"] else 0)
+    return report
+
+
 def counts(*arguments):
-    report = json.loads(tap.oid("audit", "--json", *arguments).stdout)
+    report = audited(*arguments)
     return {collection["name"]: collection["documents"] for collection in report["collections"]}
 
 
 def skipped(*arguments):
-    return json.dumps(json.loads(tap.oid("audit", "--json", *arguments).stdout)["skipped"])
+    return json.dumps(audited(*arguments)["skipped"])
 
 
 def blocks_of(archive):

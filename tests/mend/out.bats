@@ -107,10 +107,11 @@ documents() {
 }
 
 @test "exports get a database that no source has, and an empty one stays a collection" {
-    : >empty.json
-    oid mend empty.json --out first >/dev/null
+    echo '[]' >empty.json
+    echo '{_id: 1}' >one.json
+    oid mend empty.json one.json --out first >/dev/null
     run -0 oid mend first empty.json --out "it's.archive.gz" --bypass-validation --json
-    same "$(jq -r '.out | .collections, .given_database, .restore' <<<"$output")" "2
+    same "$(jq -r '.out | .collections, .given_database, .restore' <<<"$output")" "3
 test2
 mongorestore --gzip --bypassDocumentValidation --archive='it'\\''s.archive.gz'"
 }

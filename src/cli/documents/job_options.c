@@ -77,6 +77,18 @@ struct job job_from_call(const struct call *call, const struct catalog *catalog,
     };
 }
 
+static bool exclude_named(struct catalog *catalog, const struct call *call, struct failure *failure)
+{
+    int option = find_option(call, "exclude");
+    for (size_t i = 0; i < call->given_count; i++) {
+        const char *name = call->given[i].value;
+        if (call->given[i].option == option && !catalog_exclude(catalog, name))
+            return failure_request(failure, "--exclude: there is no collection or file '%s'",
+                                   utf8_excerpt(span_of(name)).text);
+    }
+    return true;
+}
+
 static bool select_named(struct catalog *catalog, const struct call *call, struct failure *failure)
 {
     int option = find_option(call, "collection");
@@ -90,7 +102,7 @@ static bool select_named(struct catalog *catalog, const struct call *call, struc
     }
     bool is_selected = catalog_select(catalog, names, count, failure);
     free((void *)names);
-    return is_selected;
+    return is_selected && exclude_named(catalog, call, failure);
 }
 
 static bool open_for(enum source_use use, struct catalog *catalog, const char *location,

@@ -19,6 +19,11 @@
         "memory", 0, "SIZE", "beyond this, such as 256M, work goes to TMPDIR; else 1G"             \
     }
 
+#define EXCLUDE_OPTION                                                                             \
+    {                                                                                              \
+        "exclude", 0, "NAME", "leave a collection or file out; may be repeated"                    \
+    }
+
 /* With the password from OID_PASSWORD, and notes on stderr. */
 struct source_options job_source_options(void);
 
@@ -31,7 +36,7 @@ struct job job_from_call(const struct call *call, const struct catalog *catalog,
 /* Opens the location to read, and adds it. */
 bool job_open_source(struct catalog *catalog, const char *location, struct failure *failure);
 
-/* Opens each location to read, and selects what the call's --collection options name. */
+/* Opens each location to read, and selects by the call's --collection and --exclude options. */
 bool job_open_sources(struct catalog *catalog, const struct call *call, char *const *locations,
                       size_t location_count, struct failure *failure);
 

@@ -120,8 +120,7 @@ const struct command command_rewrite = {
         "base64.\n\n" SOURCE_HELP,
     .options =
         {
-            [TO] = {"to", 0, "KIND", "what the ids become; objectid needs --field", id_shapes,
-                    .old_abbreviation = "t"},
+            [TO] = {"to", 0, "KIND", "what the ids become; objectid needs --field", id_shapes},
             [FIELD] = {"field", 0, "PATH", "a dotted path, through arrays; may be repeated"},
             [FROM] = {"from", 0, "KIND", "read only this kind; needed for base64", id_shapes + 1},
             [COLLECTION] = {"collection", 'c', "NAME", "the one to take from several"},

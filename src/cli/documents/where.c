@@ -7,7 +7,7 @@
 #include "cli/documents/skips.h"
 #include "cli/ids/id_input.h"
 
-enum { JSON, COLLECTION, THREADS, MEMORY };
+enum { JSON, COLLECTION, EXCLUDE, THREADS, MEMORY };
 
 /* ---- The ids */
 
@@ -56,10 +56,15 @@ struct totals {
     uint64_t places;
 };
 
+static const char *scope_of(const struct catalog *catalog)
+{
+    return catalog_is_complete(catalog) ? "" : " in what could be read";
+}
+
 static void output_json_place(const struct catalog *catalog, const struct where_place *place)
 {
     if (place->role == WHERE_NOWHERE) {
-        complain("%s is found nowhere", hex_text(&place->id).text);
+        complain("%s is found nowhere%s", hex_text(&place->id).text, scope_of(catalog));
         return;
     }
     struct collection_name name = catalog_at(catalog, place->collection)->collection->name;
@@ -82,7 +87,8 @@ static void output_heading(const struct catalog *catalog, const struct where_pla
     output_format("%s%s%s, made %s\n", colour(BOLD), hex_text(&place->id).text, colour(PLAIN),
                   calendar_utc_text(objectid_timestamp(&place->id)).text);
     if (place->role == WHERE_NOWHERE)
-        output_format("  %sis found nowhere%s\n", colour(YELLOW), colour(PLAIN));
+        output_format("  %sis found nowhere%s%s\n", colour(YELLOW), scope_of(catalog),
+                      colour(PLAIN));
     else if (place->role == WHERE_REFERRER && !catalog->has_selection)
         output_format("  %sis the _id of no document%s\n", colour(YELLOW), colour(PLAIN));
 }
@@ -160,7 +166,9 @@ static enum exit_status report(const struct call *call, const struct catalog *ca
         skips_output(&skips);
     }
     buffer_free(&skips);
-    return totals.found > 0 ? EXIT_DONE : EXIT_NO;
+    if (totals.found > 0)
+        return EXIT_DONE;
+    return catalog_is_complete(catalog) ? EXIT_NO : EXIT_TROUBLE;
 }
 
 /* ---- The command */
@@ -202,7 +210,7 @@ const struct command command_where = {
     .description =
         "Show each place that holds one of the ids: the document itself, and then all\n"
         "that refer to it, by an ObjectId, a string, an object or a map's key. Exit with\n"
-        "1 if none is found.\n\n"
+        "1 if none is found, or then with 2 if not everything could be read.\n\n"
         "An ID is any text that holds one id, such as ObjectId('...') or a URL. With no\n"
         "ID, each line of stdin is one.\n\n" SOURCE_HELP,
     .options =
@@ -210,6 +218,7 @@ const struct command command_where = {
             [JSON] = {"json", 'j', NULL, "print a line of JSON for each place"},
             [COLLECTION] = {"collection", 'c', "NAME",
                             "only NAME or DATABASE.NAME; may be repeated"},
+            [EXCLUDE] = EXCLUDE_OPTION,
             [THREADS] = THREADS_OPTION,
             [MEMORY] = MEMORY_OPTION,
         },

@@ -115,7 +115,7 @@ const struct command command_range = {
     .options =
         {
             [RANGE_FROM] = {"from", 0, "TIME", "the start, 1970 by default"},
-            [RANGE_TO] = {"to", 0, "TIME", "the end, which is left out", .old_abbreviation = "t"},
+            [RANGE_TO] = {"to", 0, "TIME", "the end, which is left out"},
             [RANGE_SPLIT] = {"split", 0, "N", "print N ranges, with no gap or overlap"},
             [RANGE_FORMAT] = {"format", 'f', "SYNTAX",
                               "hex, mongo (for mongoexport --query), shell or sql", syntax_names},

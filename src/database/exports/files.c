@@ -166,7 +166,8 @@ static bool add_lone_file(struct source *source, const char *path, struct export
 /* It may be an export that failed, so it is named as not read, too. */
 static bool add_emptiness(struct source *source, const char *path, struct failure *failure)
 {
-    struct collection skip = {.kind = COLLECTION_SKIPPED, .file = path, .reason = EXPORTS_EMPTY};
+    struct collection skip = {
+        .kind = COLLECTION_SKIPPED, .file = path, .reason = EXPORTS_EMPTY, .is_empty_export = true};
     return exports_add(source, skip, (struct export_file){0}, failure);
 }
 

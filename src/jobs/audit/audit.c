@@ -34,8 +34,11 @@ static bool finish_row(const struct audit_run *run, size_t number)
     for (size_t i = 0; i < BUFFER_COUNT(findings->id_types, struct id_type); i++)
         examples_merge(&findings->first_of_types, MANY_EXAMPLES,
                        &BUFFER_ITEMS(findings->id_types, struct id_type)[i].ids.examples);
-    if (needs_collation(run, row))
+    if (needs_collation(run, row)) {
         row->caveat = CAVEAT_COLLATION;
+        run->audit->is_complete = false;
+    }
+    run->audit->is_complete &= !findings->fields_unchecked;
     return is_whole && !examples_has_failed(&findings->first_of_types);
 }
 
@@ -67,6 +70,8 @@ static bool finish(struct audit_run *run, struct failure *failure)
 {
     if (has_worker_failed(run))
         return failure_memory(failure);
+    run->audit->is_complete =
+        run->audit->skips.length == 0 && catalog_is_complete(run->job->catalog);
     for (size_t row = 0; row < audit_count(run->audit); row++) {
         if (!finish_row(run, row))
             return failure_memory(failure);
@@ -93,9 +98,10 @@ static bool count_broken_references(const struct audit_run *run, struct failure 
 
 static bool finish_refs(struct audit_run *run, struct failure *failure)
 {
-    run->audit->has_refs = true;
-    return refs_search_finish(run->search, &run->audit->refs, failure) &&
-           count_broken_references(run, failure);
+    if (!refs_search_finish(run->search, &run->audit->refs, failure))
+        return false;
+    run->audit->is_complete &= run->audit->refs.is_complete;
+    return count_broken_references(run, failure);
 }
 
 static bool start_grouping(struct audit_run *run, struct failure *failure)
@@ -150,7 +156,6 @@ static void free_worker(struct audit_worker *worker, size_t row_count)
     buffer_free(&worker->places);
     buffer_free(&worker->example);
     buffer_free(&worker->list_key);
-    free(worker->setback);
 }
 
 static uint64_t count_documents(const struct audit_run *run)

@@ -26,8 +26,6 @@ struct listed_finding {
 struct audit_options {
     bool as_one; /* all the selected collections count as one, as the dumps of shards do */
     const struct refs_options *refs; /* NULL to leave references out, as as_one must */
-    /* Whether it is a failure if a collection that is read only for references cannot be. */
-    bool is_strict;
     /* Unless it is NULL, this is told of every finding, on one thread, by row and then by kind.
      * That is after all has been read, and after the faults of the references. */
     void (*on_finding)(const struct listed_finding *finding);
@@ -37,11 +35,8 @@ struct audit_options {
 struct audit {
     struct buffer rows;
     struct buffer skips; /* of struct skip */
-
-    bool has_refs;
-    struct refs refs;     /* without skips of its own */
-    bool has_refs_failed; /* if so, the references are left out for this cause: */
-    struct failure refs_failure;
+    struct refs refs;    /* without skips of its own; it has no rows if references are left out */
+    bool is_complete;
 };
 
 /* The caller frees the audit, also after a failure. */

@@ -1,6 +1,5 @@
-/* Which collections an audit reads, and when. One that is not selected is read only as a target of
- * references. Unless the audit is strict, trouble with it costs the references and nothing else, so
- * it is read in a second pass where it can be. */
+/* Which collections an audit reads. One that is not selected is read only as a target of
+ * references. */
 #include "jobs/audit/run.h"
 
 #define CAVEAT_ORPHANS                                                                             \
@@ -58,40 +57,6 @@ static bool admit(struct audit_run *run, size_t number, bool *is_wanted, struct 
     return true;
 }
 
-static bool is_bearable(const struct audit_run *run, const struct failure *failure)
-{
-    return !run->options->is_strict && failure->kind != FAILURE_MEMORY &&
-           failure->cure != CURE_MOVE_TEMPORARY_FILES;
-}
-
-static bool is_before(const struct pass_order *order, const struct setback *other)
-{
-    return !other || memcmp(order, &other->order, sizeof *order) < 0;
-}
-
-static bool keep_setback(struct audit_worker *worker, const struct task *task,
-                         struct failure *failure)
-{
-    struct pass_order order = pass_order(task);
-    if (!is_before(&order, worker->setback))
-        return true;
-    if (!worker->setback)
-        worker->setback = malloc(sizeof *worker->setback);
-    if (!worker->setback)
-        return failure_memory(failure);
-    *worker->setback = (struct setback){order, *failure};
-    return true;
-}
-
-/* The documents of a piped archive come only once, among those of the selected collections. */
-static bool is_in_piped_archive(const struct catalog_entry *entry)
-{
-    const struct source *source = entry->source;
-    return source->is_pipe && !source->is_loose && collection_has_documents(entry->collection) &&
-           (strcmp(source->location, "-") == 0 ||
-            strcmp(source->location, entry->collection->file) == 0);
-}
-
 static bool take_batch(void *context, const struct task *task, struct failure *failure)
 {
     struct audit_run *run = context;
@@ -107,83 +72,29 @@ static bool take_batch(void *context, const struct task *task, struct failure *f
     /* The place may be a file of many collections. */
     const struct catalog_entry *entry = catalog_at(run->job->catalog, task->collection);
     failure_within(failure, "in %s", entry->collection->name.name);
-    if (!is_in_piped_archive(entry) || !is_bearable(run, failure))
-        return false;
-    return keep_setback(&run->workers[task->worker], task, failure);
-}
-
-static bool read_wanted(struct audit_run *run, const bool *wanted, bool is_later,
-                        struct failure *failure)
-{
-    struct pass pass = {
-        .skips_unwanted_sources = is_later,
-        .wanted = wanted,
-        .is_one_series = run->options->as_one,
-        .keeps_collections_whole = run->options->as_one, /* for the lines of a live one */
-        .work = take_batch,
-        .context = run,
-    };
-    return pass_run(run->job, &pass, failure);
-}
-
-static bool is_only_for_refs(const struct audit_run *run, size_t number)
-{
-    return run->search && !catalog_at(run->job->catalog, number)->is_selected &&
-           refs_search_wants(run->search, number);
-}
-
-static void give_up_refs(struct audit_run *run, const struct failure *cause)
-{
-    run->audit->has_refs_failed = true;
-    run->audit->refs_failure = *cause;
-    refs_search_free(run->search);
-    run->search = NULL;
-}
-
-static bool read_selected(struct audit_run *run, bool *wanted, struct failure *failure)
-{
-    const struct catalog *catalog = run->job->catalog;
-    for (size_t i = 0; i < catalog_count(catalog); i++) {
-        if (!admit(run, i, &wanted[i], failure))
-            return false;
-        wanted[i] |= is_only_for_refs(run, i) && is_in_piped_archive(catalog_at(catalog, i));
-    }
-    if (!read_wanted(run, wanted, false, failure))
-        return false;
-
-    const struct setback *first = NULL;
-    for (size_t i = 0; i < run->job->workspace.threads; i++) {
-        const struct setback *setback = run->workers[i].setback;
-        if (setback && is_before(&setback->order, first))
-            first = setback;
-    }
-    if (first)
-        give_up_refs(run, &first->failure);
-    return true;
-}
-
-static bool read_other_targets(struct audit_run *run, bool *wanted, struct failure *failure)
-{
-    const struct catalog *catalog = run->job->catalog;
-    bool has_any = false;
-    for (size_t i = 0; i < catalog_count(catalog); i++) {
-        wanted[i] = is_only_for_refs(run, i) && !is_in_piped_archive(catalog_at(catalog, i));
-        has_any |= wanted[i];
-    }
-    if (!has_any || read_wanted(run, wanted, true, failure))
-        return true;
-    if (!is_bearable(run, failure))
-        return false;
-    give_up_refs(run, failure);
-    return true;
+    return false;
 }
 
 bool audit_read(struct audit_run *run, struct failure *failure)
 {
-    bool *wanted = calloc(catalog_count(run->job->catalog), sizeof *wanted);
+    size_t count = catalog_count(run->job->catalog);
+    bool *wanted = calloc(count, sizeof *wanted);
     if (!wanted)
         return failure_memory(failure);
-    bool is_read = read_selected(run, wanted, failure) && read_other_targets(run, wanted, failure);
+    bool is_fine = true;
+    for (size_t i = 0; is_fine && i < count; i++) {
+        is_fine = admit(run, i, &wanted[i], failure);
+        wanted[i] |= run->search && refs_search_wants(run->search, i);
+    }
+    struct pass pass = {
+        .wanted = wanted,
+        .is_one_series = run->options->as_one,
+        .keeps_collections_whole = run->options->as_one, /* for the lines of a live one */
+        .needs_documents = true,
+        .work = take_batch,
+        .context = run,
+    };
+    is_fine = is_fine && pass_run(run->job, &pass, failure);
     free(wanted);
-    return is_read;
+    return is_fine;
 }

@@ -51,12 +51,6 @@ struct path_counts {
     struct finding objects;
 };
 
-/* Why a collection that is wanted only for references cannot be read. */
-struct setback {
-    struct pass_order order;
-    struct failure failure;
-};
-
 struct audit_worker {
     /* What it has found in the documents of one row, since it came to that. */
     PASS_STATE struct findings pending;
@@ -73,7 +67,6 @@ struct audit_worker {
     struct buffer places;
     struct buffer example;
     struct buffer list_key;
-    struct setback *setback; /* the first that it has met, or NULL */
 };
 
 /* _ids that a collation holds equal. Each stands for the first of its group. */

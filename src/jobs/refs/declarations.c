@@ -4,6 +4,7 @@
  * "DATABASE"."NAME", it may hold anything, and ends at its quote. Within quotes and in a path,
  * \xNN is a byte, and a backslash makes any other character ordinary. */
 #include "base/utf8.h"
+#include "document/codes.h"
 #include "document/path.h"
 #include "jobs/refs/state.h"
 
@@ -68,6 +69,7 @@ static bool fail_to_find(struct span name, const struct catalog *catalog, struct
     catalog_append_names(catalog, &list);
     failure_set(failure, FAILURE_REQUEST, "there is no collection '%s' among: %.*s",
                 utf8_excerpt(name).text, (int)list.length, buffer_span(&list).data);
+    failure->code = CODE_NAMESPACE_NOT_FOUND;
     buffer_free(&list);
     return false;
 }
@@ -185,7 +187,7 @@ static bool take_target(const struct catalog *catalog, size_t home, struct span 
 static bool check_is_read(const struct catalog *catalog, size_t number, struct failure *failure)
 {
     const struct collection *collection = catalog_at(catalog, number)->collection;
-    if (refs_takes_part(collection))
+    if (refs_takes_part(collection) || catalog_at(catalog, number)->is_excluded)
         return true;
     return failure_request(
         failure, "'%s' is not read: %s", utf8_excerpt(span_of(collection->name.name)).text,
@@ -214,15 +216,26 @@ static bool read_targets(struct ref_declaration *declaration, const struct catal
     do {
         size_t target;
         text = span_trim(text);
-        if (!take_target(catalog, home, &text, &target, failure) ||
-            !check_is_read(catalog, target, failure))
+        const char *start = text.data;
+        if (take_target(catalog, home, &text, &target, failure)) {
+            if (!check_is_read(catalog, target, failure))
+                return false;
+            declaration->is_unjudged |= catalog_at(catalog, target)->is_excluded;
+            add_once(&declaration->targets, target);
+        } else if (failure->code == CODE_NAMESPACE_NOT_FOUND && !declaration->must_fit) {
+            buffer_add_span(&declaration->absent, span_trim(span_between(start, text.data)));
+            buffer_add_byte(&declaration->absent, '\0');
+        } else {
             return false;
-        add_once(&declaration->targets, target);
+        }
         text = span_trim(text);
     } while (span_drop_prefix(&text, ","));
     if (text.length > 0 && *text.data != '#')
         return fail_to_read(failure);
-    return buffer_check(&declaration->targets, failure);
+    if (declaration->is_unjudged)
+        declaration->targets.length = declaration->absent.length = 0;
+    return buffer_check(&declaration->targets, failure) &&
+           buffer_check(&declaration->absent, failure);
 }
 
 static bool read_declaration(struct ref_declaration *declaration, const struct catalog *catalog,
@@ -245,6 +258,7 @@ static void free_declaration(struct ref_declaration *declaration)
 {
     free(declaration->path);
     buffer_free(&declaration->targets);
+    buffer_free(&declaration->absent);
 }
 
 /* Takes over the declaration, unless it fails. */
@@ -265,10 +279,10 @@ static bool add_declaration(struct refs_options *options, const struct ref_decla
     return buffer_check(&options->declarations, failure);
 }
 
-bool refs_declare(struct refs_options *options, const struct catalog *catalog, struct span text,
-                  struct failure *failure)
+static bool declare(struct refs_options *options, const struct catalog *catalog, struct span text,
+                    bool must_fit, struct failure *failure)
 {
-    struct ref_declaration declaration = {0};
+    struct ref_declaration declaration = {.must_fit = must_fit};
     if (read_declaration(&declaration, catalog, span_trim(text), failure) &&
         add_declaration(options, &declaration, failure))
         return true;
@@ -276,11 +290,30 @@ bool refs_declare(struct refs_options *options, const struct catalog *catalog, s
     return false;
 }
 
+bool refs_require(struct refs_options *options, const struct catalog *catalog, struct span text,
+                  struct failure *failure)
+{
+    return declare(options, catalog, text, true, failure);
+}
+
+bool refs_declare(struct refs_options *options, const struct catalog *catalog, struct span text,
+                  struct failure *failure)
+{
+    if (declare(options, catalog, text, false, failure))
+        return true;
+    if (failure->code != CODE_NAMESPACE_NOT_FOUND)
+        return false;
+    buffer_add_span(&options->idle_rules, span_trim(text));
+    buffer_add_byte(&options->idle_rules, '\0');
+    return buffer_check(&options->idle_rules, failure);
+}
+
 void refs_options_free(struct refs_options *options)
 {
     for (size_t i = 0; i < refs_declaration_count(options); i++)
         free_declaration(refs_declaration_at(options, i));
     buffer_free(&options->declarations);
+    buffer_free(&options->idle_rules);
     names_free(&options->declared_paths);
 }
 
@@ -387,10 +420,14 @@ void refs_append_declaration(struct buffer *out, const struct catalog *catalog,
                              const struct ref_row *row)
 {
     append_place(out, catalog, row);
-    buffer_add_string(out, refs_target_count(row) > 0 ? "=" : "=" NO_TARGET);
+    buffer_add_string(out,
+                      refs_target_count(row) > 0 || row->absent.length > 0 ? "=" : "=" NO_TARGET);
     for (size_t i = 0; i < refs_target_count(row); i++) {
         buffer_add_string(out, i ? "," : "");
         append_target(out, catalog, catalog_at(catalog, row->collection)->database,
                       refs_target(row, i));
     }
+    for (size_t at = 0; at < row->absent.length; at += strlen(row->absent.data + at) + 1)
+        buffer_format(out, "%s%s", at > 0 || refs_target_count(row) > 0 ? "," : "",
+                      row->absent.data + at);
 }

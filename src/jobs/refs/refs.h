@@ -24,6 +24,10 @@ struct ref_row {
     enum ref_basis basis; /* BASIS_DECLARED also for a path that is declared to have no target */
     struct buffer
         targets; /* of size_t, by name. Only a DBRef or a declaration leaves the database. */
+    struct buffer
+        absent; /* the names of targets that a rule gives and no source has, each with a NUL */
+    bool is_unjudged;  /* its target may be a collection that was not read */
+    bool fits_nothing; /* it is declared, and no document has the path */
     uint64_t values;
     uint64_t counts[REF_VERDICTS]; /* of a reference's values */
     uint64_t matched_keys;         /* of the matched ones, how many are keys of other kinds */
@@ -41,12 +45,17 @@ struct ref_fault {
 struct ref_declaration {
     size_t collection;
     char *path;
-    struct buffer targets; /* of size_t; with none, the path is no reference */
+    struct buffer targets; /* of size_t; with none and none absent, the path is no reference */
+    struct buffer absent;
+    bool is_unjudged; /* a target is excluded */
+    bool must_fit;
 };
 
 struct refs_options {
     struct buffer declarations;  /* of struct ref_declaration */
     struct names declared_paths; /* numbered as those are, and scoped by collection */
+    struct buffer idle_rules;    /* those whose collection is absent, each with a NUL */
+    bool allows_empty;           /* sources with no document at all are no failure */
     /* Unless it is NULL, this is told of every fault once the targets are known, on one thread, by
      * row and then by value. The row's counts are not final yet. */
     void (*on_fault)(void *context, const struct ref_row *row, const struct ref_fault *fault);
@@ -59,14 +68,21 @@ struct refs {
     struct buffer skips;     /* of struct skip */
     struct buffer cut_short; /* of size_t: the collections that have more paths than the limit */
     uint64_t unchecked;      /* DBRefs into a database that is not among the sources */
+    bool is_complete;        /* all was read and checked that the user did not leave out */
+    struct span idle_rules;  /* those of the options */
 };
 
 /* Whether references are sought in the collection, and to it. */
 bool refs_takes_part(const struct collection *collection);
 
 /* Reads one declaration, COLLECTION.PATH=TARGET[,TARGET] or COLLECTION.PATH=none, and adds it. It
- * replaces an earlier one for that path. */
+ * replaces an earlier one for that path. A collection that is absent counts as empty. */
 bool refs_declare(struct refs_options *options, const struct catalog *catalog, struct span text,
+                  struct failure *failure);
+
+/* The same, but its collections must exist, and refs_run fails unless some document has its path.
+ */
+bool refs_require(struct refs_options *options, const struct catalog *catalog, struct span text,
                   struct failure *failure);
 
 /* Appends the declaration that refs_declare would read as this row. */

@@ -102,13 +102,18 @@ static void count_namings(struct refs_search *search, const struct site *sites, 
 
 static void declare(const struct refs_search *search, struct ref_row *row, uint32_t index)
 {
-    struct span targets = buffer_span(&refs_declaration_at(search->options, index)->targets);
+    const struct ref_declaration *declared = refs_declaration_at(search->options, index);
     row->basis = BASIS_DECLARED;
-    row->kind = targets.length > 0 ? REF_REFERENCE : REF_UNKNOWN;
-    buffer_add_span(&row->targets, targets);
+    row->kind =
+        declared->targets.length > 0 || declared->absent.length > 0 ? REF_REFERENCE : REF_UNKNOWN;
+    row->is_unjudged = declared->is_unjudged;
+    row->fits_nothing = true;
+    buffer_add_span(&row->targets, buffer_span(&declared->targets));
+    buffer_add_span(&row->absent, buffer_span(&declared->absent));
     for (size_t i = 0; i < worker_count(search); i++) {
         const struct buffer *counts = &search->workers[i].undeclared;
         row->values += counts->length > 0 ? BUFFER_ITEMS(*counts, uint64_t)[index] : 0;
+        row->fits_nothing &= counts->length == 0 || !search->workers[i].has_fitted.data[index];
     }
 }
 
@@ -242,7 +247,7 @@ static bool judge_row(const struct refs_search *search, struct ref_row *row,
         return false;
     sort_targets(search->job->catalog, row);
     struct buffer scratch = {0};
-    bool is_whole = !row->targets.failed;
+    bool is_whole = !row->targets.failed && !row->absent.failed;
     for (size_t i = 0; i < count; i++)
         is_whole &= count_tally(row, tallies[i], &scratch);
     buffer_free(&scratch);

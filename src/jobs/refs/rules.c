@@ -317,6 +317,7 @@ bool rules_apply(const struct refs_search *search, struct ref_row *row,
     gather_candidates(&evidence);
     settle_named(&evidence);
     row->basis = find_basis(&evidence);
+    row->is_unjudged = row->basis == BASIS_NONE && is_target_unread(&evidence);
     if (row->basis != BASIS_NONE)
         row->kind = REF_REFERENCE;
     else

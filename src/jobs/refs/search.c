@@ -1,5 +1,7 @@
 #include "jobs/refs/state.h"
 
+#include "base/utf8.h"
+
 struct workspace refs_search_workspace(const struct job *job, const struct refs_options *options)
 {
     struct workspace workspace = job->workspace;
@@ -44,7 +46,9 @@ static bool enrol(struct refs_search *search, struct failure *failure)
         const struct collection *collection = entry->collection;
         bool is_read = search->is_read[entry->database];
         search->members[i].collection =
-            is_read && refs_takes_part(collection) ? (uint32_t)entry->namesake : NO_COLLECTION;
+            is_read && !entry->is_excluded && refs_takes_part(collection)
+                ? (uint32_t)entry->namesake
+                : NO_COLLECTION;
         if (search->members[i].collection != NO_COLLECTION)
             note_part(search, i);
         bool has_name = collection->kind != COLLECTION_VIEW && *collection->name.name;
@@ -83,7 +87,8 @@ bool refs_search_wants(const struct refs_search *search, size_t collection)
 {
     const struct catalog_entry *entry = catalog_at(search->job->catalog, collection);
     return search->members[collection].collection != NO_COLLECTION ||
-           (entry->collection->kind == COLLECTION_LOST && search->is_read[entry->database]);
+           (entry->collection->kind == COLLECTION_LOST && !entry->is_excluded &&
+            search->is_read[entry->database]);
 }
 
 static bool merge_worker(struct refs_search *search, const struct refs_worker *worker,
@@ -108,6 +113,7 @@ static void free_row(struct ref_row *row)
 {
     free(row->path);
     buffer_free(&row->targets);
+    buffer_free(&row->absent);
     examples_free(&row->examples);
 }
 
@@ -125,6 +131,35 @@ static void drop_empty_rows(struct refs *refs)
     refs->rows.length = kept * sizeof *rows;
 }
 
+/* A collection that cannot be read matters also if it is not selected, once a path names it. */
+static bool lacks_a_target(const struct refs_search *search)
+{
+    for (size_t i = 0; i < catalog_count(search->job->catalog); i++) {
+        const struct catalog_entry *entry = catalog_at(search->job->catalog, i);
+        if (search->members[i].times_named > 0 && collection_is_unread(entry->collection) &&
+            !entry->is_excluded)
+            return true;
+    }
+    return false;
+}
+
+static bool check_rules_fit(const struct refs_search *search, struct failure *failure)
+{
+    for (size_t i = 0; i < refs_count(search->refs); i++) {
+        const struct ref_row *row = refs_at(search->refs, i);
+        if (!row->fits_nothing)
+            continue;
+        size_t index =
+            names_find(&search->options->declared_paths, row->collection, span_of(row->path));
+        if (index != NO_NAME && refs_declaration_at(search->options, index)->must_fit)
+            return failure_request(
+                failure, "no document of %s has the path '%s'; check its spelling",
+                catalog_at(search->job->catalog, row->collection)->collection->name.name,
+                utf8_excerpt(span_of(row->path)).text);
+    }
+    return true;
+}
+
 bool refs_search_finish(struct refs_search *search, struct refs *refs, struct failure *failure)
 {
     const struct job *job = search->job;
@@ -133,7 +168,8 @@ bool refs_search_finish(struct refs_search *search, struct refs *refs, struct fa
         if (!merge_worker(search, &search->workers[i], failure))
             return false;
     }
-    if (!sharing_find(search, failure) || !rows_make(search, failure))
+    if (!sharing_find(search, failure) || !rows_make(search, failure) ||
+        !check_rules_fit(search, failure))
         return false;
     if (faults_are_needed(job, search->options) && !faults_settle(search, failure))
         return false;
@@ -142,6 +178,9 @@ bool refs_search_finish(struct refs_search *search, struct refs *refs, struct fa
         if (catalog_at(job->catalog, i)->is_selected && path_table_is_cut_short(search->paths, i))
             buffer_add(&refs->cut_short, &i, sizeof i);
     }
+    refs->idle_rules = buffer_span(&search->options->idle_rules);
+    refs->is_complete = refs->cut_short.length == 0 && refs->unchecked == 0 &&
+                        catalog_is_complete(job->catalog) && !lacks_a_target(search);
     return buffer_check(&refs->cut_short, failure);
 }
 
@@ -157,6 +196,7 @@ static void free_worker(struct refs_worker *worker)
     buffer_free(&worker->declarations);
     buffer_free(&worker->has_values);
     buffer_free(&worker->undeclared);
+    buffer_free(&worker->has_fitted);
     buffer_free(&worker->stints);
     buffer_free(&worker->holders);
     buffer_free(&worker->holding);

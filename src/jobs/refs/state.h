@@ -105,6 +105,7 @@ struct refs_worker {
     struct buffer declarations; /* of uint32_t: the indexes of that collection's */
     struct buffer has_values;   /* a byte for each path */
     struct buffer undeclared;   /* of uint64_t: the values at each path that is declared as none */
+    struct buffer has_fitted;   /* a byte for each declaration */
     struct buffer stints;       /* the last is for the batch in hand */
     uint64_t unchecked;
 

@@ -60,9 +60,12 @@ static bool find_pin(const struct visit *visit, struct span dbref, uint32_t *pin
 {
     const struct refs_search *search = visit->search;
     size_t target = catalog_follow_dbref(search->job->catalog, visit->worker->collection, dbref);
+    visit->worker->unchecked += target == DBREF_ELSEWHERE;
     if (target == DBREF_NONE || target == DBREF_ELSEWHERE)
         return target == DBREF_NONE;
     *pin = target == DBREF_ABSENT ? PIN_ABSENT : search->members[target].collection;
+    visit->worker->unchecked +=
+        *pin == NO_COLLECTION && !catalog_at(search->job->catalog, target)->is_excluded;
     return *pin != NO_COLLECTION;
 }
 
@@ -80,10 +83,8 @@ static bool take_value(const struct visit *visit, const struct node *node, uint3
     bool is_nested = node->parent != OUTLINE_TOP;
     uint32_t pin = PIN_NONE;
     if (is_nested && span_is(name, "$id") &&
-        !find_pin(visit, outline_value(outline, outline_at(outline, node->parent)).bytes, &pin)) {
-        visit->worker->unchecked++;
+        !find_pin(visit, outline_value(outline, outline_at(outline, node->parent)).bytes, &pin))
         return true;
-    }
     return add_use(visit, path, outline_value(outline, node),
                    is_own_id(outline, node) ? USE_IS_OWN_ID : 0, pin, failure);
 }
@@ -112,7 +113,11 @@ static bool means_none(struct value value)
 static bool take_declared(const struct visit *visit, uint32_t index, struct value value, int flags,
                           struct failure *failure)
 {
-    if (refs_declaration_at(visit->search->options, index)->targets.length > 0)
+    const struct ref_declaration *declared = refs_declaration_at(visit->search->options, index);
+    visit->worker->has_fitted.data[index] = true;
+    if (value.type == BSON_TYPE_ARRAY)
+        return true;
+    if (declared->targets.length > 0 || declared->absent.length > 0)
         return means_none(value) ||
                add_use(visit, SITE_DECLARED | index, value, flags, PIN_NONE, failure);
     objectid_t id;
@@ -136,8 +141,7 @@ static bool take_declared_paths(const struct visit *visit, struct failure *failu
             !take_declared(visit, index, id_shape_string(&room, outline_name(outline, node)),
                            USE_IS_KEY, failure))
             return false;
-        if (node->type != BSON_TYPE_ARRAY &&
-            find_declaration(visit, path_has_value_exactly, outline, node, &index) &&
+        if (find_declaration(visit, path_has_value_exactly, outline, node, &index) &&
             !take_declared(visit, index, outline_value(outline, node), 0, failure))
             return false;
     }
@@ -224,9 +228,11 @@ bool refs_search_start_batch(struct refs_search *search, const struct task *task
         (worker->stints.length == 0 || last_stint(worker)->collection != worker->collection))
         buffer_add(&worker->stints, &(struct stint){.collection = worker->collection},
                    sizeof(struct stint));
-    if (worker->undeclared.length == 0)
+    if (worker->undeclared.length == 0) {
         buffer_add_zeros(&worker->undeclared, declaration_count * sizeof(uint64_t));
-    if (worker->stints.failed || worker->undeclared.failed)
+        buffer_add_zeros(&worker->has_fitted, declaration_count);
+    }
+    if (worker->stints.failed || worker->undeclared.failed || worker->has_fitted.failed)
         return failure_memory(failure);
 
     worker->is_selected = catalog_at(catalog, task->collection)->is_selected;

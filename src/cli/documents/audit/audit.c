@@ -5,7 +5,7 @@
 #include "cli/documents/refs/options.h"
 #include "cli/documents/refs/report.h"
 
-enum { JSON, LIST, COLLECTION, AS_ONE, STRICT, NO_REFS, REF, REFS, THREADS, MEMORY };
+enum { JSON, LIST, COLLECTION, EXCLUDE, AS_ONE, STRICT, NO_REFS, REF, REFS, THREADS, MEMORY };
 
 static void warn_of_joined_collections(const struct catalog *catalog)
 {
@@ -30,22 +30,17 @@ static bool has_passed(const struct audit *audit, bool is_strict)
         if (!findings_are_clean(&audit_at(audit, i)->findings))
             return false;
     }
-    return !is_strict || refs_totals_of(&audit->refs).broken == 0;
+    return !refs_have_faults(refs_totals_of(&audit->refs), is_strict);
 }
 
 static void output_report(const struct call *call, const struct catalog *catalog,
                           const struct audit *audit)
 {
-    struct audit_report report = {audit, catalog, call, NULL};
-    struct failure_text cause;
-    if (call->options[NO_REFS]) {
+    struct audit_report report = {audit, catalog, call, NULL, call->options[STRICT] != NULL};
+    if (call->options[NO_REFS])
         report.why_no_refs = "--no-refs leaves them out";
-    } else if (call->options[AS_ONE]) {
+    else if (call->options[AS_ONE])
         report.why_no_refs = "--as-one leaves them out";
-    } else if (audit->has_refs_failed) {
-        cause = failure_text(&audit->refs_failure);
-        report.why_no_refs = cause.text;
-    }
 
     progress_end();
     if (call->options[LIST])
@@ -63,7 +58,6 @@ static enum exit_status audit_sources(const struct call *call, struct catalog *c
     struct audit_options options = {
         .as_one = call->options[AS_ONE] != NULL,
         .refs = call->options[NO_REFS] || call->options[AS_ONE] ? NULL : refs,
-        .is_strict = call->options[STRICT] != NULL,
     };
     struct failure failure;
     if (!job_open_sources(catalog, call, call->arguments, call->argument_count, &failure) ||
@@ -80,7 +74,7 @@ static enum exit_status audit_sources(const struct call *call, struct catalog *c
         return report_failure(&failure);
 
     output_report(call, catalog, audit);
-    return has_passed(audit, options.is_strict) ? EXIT_DONE : EXIT_NO;
+    return verdict_status(!has_passed(audit, call->options[STRICT] != NULL), audit->is_complete);
 }
 
 static enum exit_status run(const struct call *call)
@@ -106,16 +100,17 @@ const struct command command_audit = {
     .most_arguments = ANY_NUMBER,
     .description =
         "Check each collection for duplicate _ids, ids stored as strings, fields that mix\n"
-        "the two, and implausible times. Exit with 1 if there are any. Broken references\n"
-        "are reported too, and make the exit 1 only with --strict.\n\n" SOURCE_HELP,
+        "the two, implausible times and broken references. Exit with 1 if there are any,\n"
+        "and with 2 if there are none but not everything could be checked.\n\n" SOURCE_HELP,
     .options =
         {
             [JSON] = {"json", 'j', NULL, "print the report as JSON"},
             [LIST] = {"list", 0, NULL, "print every finding, as JSON lines"},
             [COLLECTION] = {"collection", 'c', "NAME",
                             "only NAME or DATABASE.NAME; may be repeated"},
+            [EXCLUDE] = EXCLUDE_OPTION,
             [AS_ONE] = {"as-one", 0, NULL, "treat all the sources as one collection"},
-            [STRICT] = {"strict", 0, NULL, "fail if references are broken, or cannot be checked"},
+            [STRICT] = STRICT_OPTION,
             [NO_REFS] = {"no-refs", 0, NULL, "leave references out"},
             [REF] = REF_OPTION,
             [REFS] = REFS_OPTION,

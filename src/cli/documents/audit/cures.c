@@ -157,7 +157,7 @@ static void add_mend_fields(struct shell_command *command, const struct cures *c
 void cures_output_mend(const struct cures *cures, const struct refs *refs,
                        const struct audit *audit)
 {
-    static const char *const options[] = {"ref", "refs", NULL};
+    static const char *const options[] = {"exclude", "ref", "refs", NULL};
     struct shell_command command = {0};
     mend_command_start(&command, cures->catalog, cures->call, options);
     bool is_needed = false;

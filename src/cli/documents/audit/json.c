@@ -109,7 +109,7 @@ void audit_output_json(const struct audit_report *report)
         output_string(i ? "," : "");
         output_row(audit_at(audit, i));
     }
-    output_string("],");
+    output_format("],\"complete\":%s,", audit->is_complete ? "true" : "false");
     skips_output_json(&audit->skips);
     output_references(report);
     output_string("}\n");

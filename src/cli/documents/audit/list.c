@@ -68,4 +68,6 @@ void audit_complain_of_gaps(const struct audit_report *report)
     if (report->why_no_refs)
         complain("references were not checked: %s", report->why_no_refs);
     refs_complain_of_gaps(&audit->refs, report->catalog);
+    if (report->is_strict)
+        refs_complain_of_unknown_paths(&audit->refs, report->catalog);
 }

@@ -10,6 +10,7 @@ struct audit_report {
     const struct catalog *catalog;
     const struct call *call;
     const char *why_no_refs; /* NULL if references were checked */
+    bool is_strict;
 };
 
 void audit_output_text(const struct audit_report *report);

@@ -8,8 +8,7 @@
 /* It is the first option of each. */
 #define DB_OPTION                                                                                  \
     {                                                                                              \
-        "db", 'd', "DB", "a file or a mongodb:// URI; else $OID_DB, else oid.db",                  \
-            .old_abbreviation = "d"                                                                \
+        "db", 'd', "DB", "a file or a mongodb:// URI; else $OID_DB, else oid.db"                   \
     }
 
 #define FILTER_HELP                                                                                \

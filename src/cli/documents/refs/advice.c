@@ -19,8 +19,8 @@ static struct shell_command same_search(const struct catalog *catalog, const str
         add_source(&command, catalog_source(catalog, i));
     for (size_t i = 0; i < call->given_count; i++) {
         const char *name = call->command->options[call->given[i].option].name;
-        if (strcmp(name, "collection") != 0 && strcmp(name, "ref") != 0 &&
-            strcmp(name, "refs") != 0)
+        if (strcmp(name, "collection") != 0 && strcmp(name, "exclude") != 0 &&
+            strcmp(name, "ref") != 0 && strcmp(name, "refs") != 0)
             continue;
         buffer_format(&command.text, " --%s", name);
         shell_add_word(&command, span_of(call->given[i].value));

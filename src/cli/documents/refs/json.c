@@ -49,6 +49,10 @@ void refs_output_json_kind(const struct catalog *catalog, const struct ref_row *
         output_string(i ? "," : "");
         output_target(catalog, row, refs_target(row, i));
     }
+    for (size_t at = 0; at < row->absent.length; at += strlen(row->absent.data + at) + 1) {
+        output_string(at > 0 || refs_target_count(row) > 0 ? "," : "");
+        output_json_string(span_unquote(span_of(row->absent.data + at)));
+    }
     output_json_text("],\"basis\":", refs_basis_name(row->basis));
 }
 

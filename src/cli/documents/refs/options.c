@@ -89,7 +89,7 @@ bool refs_options_from_call(struct refs_options *options, const struct call *cal
         if (!is_called(call, &call->given[i], "ref"))
             continue;
         struct span text = span_of(call->given[i].value);
-        if (!refs_declare(options, catalog, text, failure)) {
+        if (!refs_require(options, catalog, text, failure)) {
             failure_within(failure, "--ref '%s'", utf8_excerpt(text).text);
             return false;
         }

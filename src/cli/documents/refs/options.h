@@ -14,6 +14,11 @@
         "refs", 0, "FILE", "read such rules, one to a line"                                        \
     }
 
+#define STRICT_OPTION                                                                              \
+    {                                                                                              \
+        "strict", 0, NULL, "ids with no known target are a fault, until a rule explains them"      \
+    }
+
 /* Declares what the call's --refs files say, and then its --ref options. */
 bool refs_options_from_call(struct refs_options *options, const struct call *call,
                             const struct catalog *catalog, struct failure *failure);

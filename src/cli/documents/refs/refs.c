@@ -5,7 +5,7 @@
 #include "cli/documents/refs/report.h"
 #include "cli/documents/skips.h"
 
-enum { JSON, LIST, FORMAT, COLLECTION, REF, REFS, THREADS, MEMORY };
+enum { JSON, LIST, FORMAT, COLLECTION, EXCLUDE, STRICT, REF, REFS, THREADS, MEMORY };
 
 /* Those that --format takes come first. */
 enum report { AS_TEXT, AS_RULES, AS_MERMAID, AS_DOT, AS_JSON, AS_LIST };
@@ -26,7 +26,7 @@ static void output_json(const struct refs *refs, const struct catalog *catalog)
 {
     output_string("{");
     refs_output_json(refs, catalog);
-    output_string(",");
+    output_format(",\"complete\":%s,", refs->is_complete ? "true" : "false");
     skips_output_json(&refs->skips);
     output_string(",");
     refs_output_json_gaps(refs, catalog);
@@ -37,7 +37,7 @@ static void output_report(enum report report, const struct refs *refs,
                           const struct catalog *catalog, const struct call *call)
 {
     if (report == AS_TEXT) {
-        refs_output_text(refs, catalog, call);
+        refs_output_text(refs, catalog, call, call->options[STRICT] != NULL);
         return;
     }
     if (report == AS_JSON)
@@ -49,6 +49,8 @@ static void output_report(enum report report, const struct refs *refs,
     if (report != AS_JSON)
         skips_complain(&refs->skips);
     refs_complain_of_gaps(refs, catalog);
+    if (call->options[STRICT])
+        refs_complain_of_unknown_paths(refs, catalog);
 }
 
 static enum exit_status check_sources(const struct call *call, struct catalog *catalog,
@@ -66,7 +68,8 @@ static enum exit_status check_sources(const struct call *call, struct catalog *c
 
     progress_end();
     output_report(report, refs, catalog, call);
-    return refs_totals_of(refs).broken > 0 ? EXIT_NO : EXIT_DONE;
+    return verdict_status(refs_have_faults(refs_totals_of(refs), call->options[STRICT] != NULL),
+                          refs->is_complete);
 }
 
 static enum exit_status run(const struct call *call)
@@ -88,7 +91,8 @@ const struct command command_refs = {
     .most_arguments = ANY_NUMBER,
     .description =
         "Find the references between collections, with no schema, and check every one.\n"
-        "Exit with 1 if any points at nothing, or has the wrong type.\n\n"
+        "Exit with 1 if any points at nothing, or has the wrong type; and with 2 if none\n"
+        "does, but not everything could be checked.\n\n"
         "A rule corrects a guess, or declares a path that holds another kind of key.\n"
         "--format refs writes the rules that were found, and --refs reads them.\n\n" SOURCE_HELP,
     .options =
@@ -98,6 +102,8 @@ const struct command command_refs = {
             [FORMAT] = {"format", 0, "FORMAT", "text (the default), refs, mermaid or dot", formats},
             [COLLECTION] = {"collection", 'c', "NAME",
                             "report only NAME or DATABASE.NAME; may be repeated"},
+            [EXCLUDE] = EXCLUDE_OPTION,
+            [STRICT] = STRICT_OPTION,
             [REF] = REF_OPTION,
             [REFS] = REFS_OPTION,
             [THREADS] = THREADS_OPTION,

@@ -7,12 +7,24 @@
 
 struct refs_totals {
     size_t references;
-    size_t broken; /* of those references, how many have a bad value */
+    size_t broken;  /* of those references, how many have a bad value */
+    size_t unknown; /* paths with no known target, which no rule explains */
+    uint64_t values;
     uint64_t counts[REF_VERDICTS];
-    bool is_complete; /* no limit was reached, no DBRef went unchecked, and no reference is empty */
 };
 
 struct refs_totals refs_totals_of(const struct refs *refs);
+
+static inline bool refs_have_faults(struct refs_totals totals, bool is_strict)
+{
+    return totals.broken > 0 || (is_strict && totals.unknown > 0);
+}
+
+/* A line of the verdict, a section, and lines on stderr, on the paths with no known target. Each
+ * prints nothing if there is none. */
+void refs_output_unknown_count(struct refs_totals totals, bool is_strict);
+void refs_output_unknown_paths(const struct refs *refs, const struct catalog *catalog);
+void refs_complain_of_unknown_paths(const struct refs *refs, const struct catalog *catalog);
 
 /* One sentence on the broken references, such as "563 of 849 ...", with no newline. */
 void refs_output_verdict(struct refs_totals totals);
@@ -24,7 +36,7 @@ void refs_output_problems(const struct refs *refs, const struct catalog *catalog
 
 /* The whole report of `oid refs`. */
 void refs_output_text(const struct refs *refs, const struct catalog *catalog,
-                      const struct call *call);
+                      const struct call *call, bool is_strict);
 
 /* Tells on stderr what was cut short or went unchecked, and which declared paths have no value. It
  * is for output that has no room for that. */

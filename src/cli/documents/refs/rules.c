@@ -15,6 +15,8 @@ static const char *reason_to_leave(const struct refs *refs, const struct ref_row
 {
     if (needs_its_dbrefs(refs, row))
         return "each DBRef names its own target";
+    if (row->is_unjudged)
+        return "its target was not read";
     if (row->basis != BASIS_NONE)
         return NULL;
     return row->kind == REF_EMBEDDED_ID ? "a subdocument's own id" : "no target is known";

@@ -14,23 +14,49 @@
 #define MAX_LISTED 10
 #define LONGEST_NAME 160
 
+static bool is_unexplained(const struct ref_row *row)
+{
+    return row->kind == REF_UNKNOWN && row->basis == BASIS_NONE && !row->is_unjudged;
+}
+
+static bool is_unjudged(const struct ref_row *row)
+{
+    return row->is_unjudged;
+}
+
+static bool is_embedded_id(const struct ref_row *row)
+{
+    return row->kind == REF_EMBEDDED_ID && !row->is_unjudged;
+}
+
+static bool is_declared_as_none(const struct ref_row *row)
+{
+    return row->kind == REF_UNKNOWN && row->basis == BASIS_DECLARED && !row->is_unjudged;
+}
+
 struct refs_totals refs_totals_of(const struct refs *refs)
 {
-    struct refs_totals totals = {.is_complete = refs->cut_short.length == 0 && !refs->unchecked};
+    struct refs_totals totals = {0};
     for (size_t i = 0; i < refs_count(refs); i++) {
         const struct ref_row *row = refs_at(refs, i);
         totals.references += row->kind == REF_REFERENCE;
-        totals.is_complete &= row->kind != REF_REFERENCE || row->values > 0;
         totals.broken += refs_faults_of(row) > 0;
-        for (size_t verdict = 0; verdict < REF_VERDICTS; verdict++)
+        totals.unknown += is_unexplained(row);
+        for (size_t verdict = 0; verdict < REF_VERDICTS; verdict++) {
             totals.counts[verdict] += row->counts[verdict];
+            totals.values += row->counts[verdict];
+        }
     }
     return totals;
 }
 
-static uint64_t values_of(struct refs_totals totals)
+void refs_output_unknown_count(struct refs_totals totals, bool is_strict)
 {
-    return totals.counts[REF_MATCHED] + totals.counts[REF_WRONG_TYPE] + totals.counts[REF_DANGLING];
+    if (totals.unknown > 0)
+        output_format("%s%zu path%s ids with no known target%s.%s\n",
+                      colour(is_strict ? RED : YELLOW), totals.unknown,
+                      totals.unknown == 1 ? " holds" : "s hold",
+                      is_strict ? ", which --strict wants a rule to explain" : "", colour(PLAIN));
 }
 
 void refs_output_verdict(struct refs_totals totals)
@@ -38,7 +64,7 @@ void refs_output_verdict(struct refs_totals totals)
     unsigned long long dangling = totals.counts[REF_DANGLING];
     unsigned long long wrong = totals.counts[REF_WRONG_TYPE];
     output_format("%llu of %llu reference%s %s broken, in %zu of %zu path%s", dangling + wrong,
-                  (unsigned long long)values_of(totals), plural(values_of(totals)),
+                  (unsigned long long)totals.values, plural(totals.values),
                   dangling + wrong == 1 ? "is" : "are", totals.broken, totals.references,
                   plural(totals.references));
     if (dangling > 0)
@@ -99,6 +125,11 @@ static void output_reference(const struct catalog *catalog, const struct ref_row
     }
     if (refs_target_count(row) > MAX_TARGETS)
         output_format(" and %zu more", refs_target_count(row) - MAX_TARGETS);
+    for (size_t at = 0; at < row->absent.length; at += strlen(row->absent.data + at) + 1) {
+        output_string(at > 0 || refs_target_count(row) > 0 ? ", " : " -> ");
+        output_printable(span_of(row->absent.data + at));
+        output_string(" (absent)");
+    }
 }
 
 /* ---- The table */
@@ -146,7 +177,7 @@ static void output_table(const struct ranking *ranking, const struct catalog *ca
 {
     int dangling = width_for(totals.counts[REF_DANGLING], "dangling");
     int wrong = width_for(totals.counts[REF_WRONG_TYPE], "wrong type");
-    int values = width_for(values_of(totals), "values");
+    int values = width_for(totals.values, "values");
     output_format("\n%s  %*s  %*s  %*s  basis       reference%s\n", colour(BOLD), dangling,
                   "dangling", wrong, "wrong type", values, "values", colour(PLAIN));
     for (size_t i = 0; i < ranking->count; i++) {
@@ -222,11 +253,6 @@ static void output_faults(const struct refs *refs, const struct catalog *catalog
 
 /* ---- What was not checked */
 
-static bool is_declared_in_vain(const struct ref_row *row)
-{
-    return row->basis == BASIS_DECLARED && row->values == 0;
-}
-
 /* Hands over a sentence, with no full stop, for each gap. */
 static void tell_gaps(const struct refs *refs, const struct catalog *catalog,
                       void (*tell)(const char *sentence))
@@ -247,12 +273,17 @@ static void tell_gaps(const struct refs *refs, const struct catalog *catalog,
         tell(sentence);
     }
     for (size_t i = 0; i < refs_count(refs); i++) {
-        if (!is_declared_in_vain(refs_at(refs, i)))
+        if (!refs_at(refs, i)->fits_nothing)
             continue;
         snprintf(sentence, sizeof sentence,
-                 "%s is declared, but no document has %s there; check its spelling",
-                 path_label(catalog, refs_at(refs, i)).text,
-                 refs_at(refs, i)->kind == REF_REFERENCE ? "a value" : "an id");
+                 "%s is declared, but no document has that path; check its spelling",
+                 path_label(catalog, refs_at(refs, i)).text);
+        tell(sentence);
+    }
+    for (const char *rule = refs->idle_rules.data; rule && rule < span_end(refs->idle_rules);
+         rule += strlen(rule) + 1) {
+        snprintf(sentence, sizeof sentence, "the rule '%s' fits no collection; check its spelling",
+                 utf8_excerpt(span_of(rule)).text);
         tell(sentence);
     }
 }
@@ -273,12 +304,12 @@ void refs_complain_of_gaps(const struct refs *refs, const struct catalog *catalo
 }
 
 static void output_other_paths(const struct refs *refs, const struct catalog *catalog,
-                               enum ref_kind kind, enum ref_basis basis, const char *heading)
+                               bool (*is_listed)(const struct ref_row *row), const char *heading)
 {
     size_t count = 0;
     for (size_t i = 0; i < refs_count(refs); i++) {
         const struct ref_row *row = refs_at(refs, i);
-        if (row->kind != kind || row->basis != basis)
+        if (!is_listed(row))
             continue;
         if (count++ == 0)
             output_format("\n%s%s%s\n", colour(BOLD), heading, colour(PLAIN));
@@ -288,6 +319,20 @@ static void output_other_paths(const struct refs *refs, const struct catalog *ca
     }
     if (count > MAX_LISTED)
         output_format("  and %zu more, which --json lists\n", count - MAX_LISTED);
+}
+
+void refs_output_unknown_paths(const struct refs *refs, const struct catalog *catalog)
+{
+    output_other_paths(refs, catalog, is_unexplained, "Ids with no known target");
+}
+
+void refs_complain_of_unknown_paths(const struct refs *refs, const struct catalog *catalog)
+{
+    for (size_t i = 0; i < refs_count(refs); i++) {
+        if (is_unexplained(refs_at(refs, i)))
+            complain("%s holds ids with no known target",
+                     path_label(catalog, refs_at(refs, i)).text);
+    }
 }
 
 /* ---- The reports */
@@ -310,10 +355,11 @@ void refs_output_problems(const struct refs *refs, const struct catalog *catalog
         refs_advise_on_faults(catalog, call, ranking.rows, ranking.count);
 }
 
-static void output_headline(const struct refs *refs, struct refs_totals totals)
+static void output_headline(const struct refs *refs, struct refs_totals totals, bool is_strict)
 {
-    bool is_complete = totals.is_complete && refs->skips.length == 0;
-    unsigned long long values = values_of(totals);
+    bool is_complete = refs->is_complete;
+    bool is_clear = is_complete && !refs_have_faults(totals, is_strict);
+    unsigned long long values = totals.values;
     if (totals.broken > 0) {
         output_string(colour(RED));
         refs_output_verdict(totals);
@@ -323,21 +369,22 @@ static void output_headline(const struct refs *refs, struct refs_totals totals)
                       is_complete ? "No reference was found, so none was checked."
                                   : "Not everything was checked. No reference was found.");
     } else {
-        output_format("%s%s among %llu reference%s in %zu path%s.",
-                      colour(is_complete ? GREEN : YELLOW),
-                      is_complete ? "All clear: nothing is broken"
-                                  : "Not everything was checked. Nothing broken was seen",
-                      values, plural(values), totals.references, plural(totals.references));
+        output_format("%s%s%s among %llu reference%s in %zu path%s.",
+                      colour(is_clear ? GREEN : YELLOW),
+                      is_complete ? "" : "Not everything was checked. ",
+                      is_clear ? "All clear: nothing is broken" : "Nothing broken was seen", values,
+                      plural(values), totals.references, plural(totals.references));
     }
     output_format("%s\n", colour(PLAIN));
+    refs_output_unknown_count(totals, is_strict);
 }
 
 void refs_output_text(const struct refs *refs, const struct catalog *catalog,
-                      const struct call *call)
+                      const struct call *call, bool is_strict)
 {
     struct refs_totals totals = refs_totals_of(refs);
     struct ranking ranking = rank(refs, MAX_ROWS);
-    output_headline(refs, totals);
+    output_headline(refs, totals, is_strict);
     skips_output(&refs->skips);
     tell_gaps(refs, catalog, output_gap);
 
@@ -350,9 +397,10 @@ void refs_output_text(const struct refs *refs, const struct catalog *catalog,
     if (totals.broken > 0)
         output_faults(refs, catalog, &ranking, totals);
 
-    output_other_paths(refs, catalog, REF_UNKNOWN, BASIS_NONE, "Ids with no known target");
-    output_other_paths(refs, catalog, REF_EMBEDDED_ID, BASIS_NONE, "Subdocuments' own ids");
-    output_other_paths(refs, catalog, REF_UNKNOWN, BASIS_DECLARED, "Declared to be no reference");
+    refs_output_unknown_paths(refs, catalog);
+    output_other_paths(refs, catalog, is_unjudged, "Not judged, since the target was not read");
+    output_other_paths(refs, catalog, is_embedded_id, "Subdocuments' own ids");
+    output_other_paths(refs, catalog, is_declared_as_none, "Declared to be no reference");
     if (totals.broken > 0)
         refs_advise_on_faults(catalog, call, ranking.rows, broken_shown);
     else if (totals.references == 0)

@@ -1,0 +1,10 @@
+/* Files that lie beside a dump or among exports, and are not read. */
+#ifndef DATABASE_STRAY_H
+#define DATABASE_STRAY_H
+
+#include <stdbool.h>
+
+/* False only for what is known to hold none, such as a README, a script or a list of checksums. */
+bool stray_may_hold_documents(const char *path);
+
+#endif
