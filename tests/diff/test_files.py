@@ -121,10 +121,10 @@ def test_metadata():
     def index(*fields, number=1, **rest):
         return {"key": dict.fromkeys(fields, number), "name": "_".join(sorted(fields)), **rest}
 
-    write("a/app/c.bson", [], uuid="00", indexes=[index("x", v=1, ns="a.c"), index("y", "z")])
-    write("b/app/c.bson", [], uuid="11", indexes=[index("y", "z"), index("x", number=1.0, v=2)])
+    write("a/app/c.bson", [{"_id": 1}], uuid="00", indexes=[index("x", v=1, ns="a.c"), index("y", "z")])
+    write("b/app/c.bson", [{"_id": 1}], uuid="11", indexes=[index("y", "z"), index("x", number=1.0, v=2)])
     oid("diff", "a", "b")
-    write("b/app/c.bson", [], options={"capped": True},
+    write("b/app/c.bson", [{"_id": 1}], options={"capped": True},
           indexes=[index("z", "y"), index("x", unique=True), index("w")])
     Path("b/app/v.metadata.json").write_text('{"options": {"viewOn": "c", "pipeline": []}}')
     found = report("a", "b")
@@ -137,7 +137,7 @@ def test_metadata():
 def test_shard_keys_of_dumps():
     def cluster(folder, database, **keys):
         for name in "cde":
-            write(f"{folder}/{database}/{name}.bson", [], indexes=[])
+            write(f"{folder}/{database}/{name}.bson", [{"_id": 1}], indexes=[])
         write(f"{folder}/config/collections.bson", [
             {"_id": f"{database}.{name}", **layout} for name, layout in keys.items()])
 
@@ -157,13 +157,36 @@ def test_shard_keys_of_dumps():
 def test_what_is_not_read_withholds_the_verdict():
     write("a/app/c.bson", [{"_id": 1}], indexes=[])
     write("a/oplog.bson", [{"op": "n"}])
-    text = oid("diff", "a", "a", status=1).stdout.decode()
+    text = oid("diff", "a", "a", status=2).stdout.decode()
     assert "the same" not in text and "oplog.bson" in text, text
+    assert not report("a", "a", status=2)["complete"]
+    assert report("a", "a", "--exclude", "oplog.bson", status=0)["complete"]
+    write("other/app/c.bson", [{"_id": 2}], indexes=[])
+    assert not report("a", "other")["complete"]
     shutil.copytree("a/app", "b")
     Path("b/c.bson").unlink()
     write("b/d.bson", [])
     done = oid("diff", "a/app", "b", status=2)
     assert not done.stdout and "c.metadata.json" in done.stderr, done
+
+
+def test_what_is_excluded_or_holds_no_documents_is_not_missed():
+    for side in "ab":
+        write(f"{side}/{side}/users.bson", [{"_id": 1}])
+        write(f"{side}/{side}/log.bson", [{"_id": side}])
+    Path("a/a/README.md").write_text("A dump.\n")
+    for name in "log", "a.log", "b/log.bson":
+        found = report("a", "b", "--exclude", name, status=0)
+        same((found["complete"], [row["name"] for row in found["collections"]]), (True, ["users"]))
+    for arguments in ["--exclude", "logs"], ["--exclude", "log", "--exclude", "users"]:
+        same(oid("diff", "a", "b", *arguments, status=2).stdout, b"")
+
+
+def test_two_empty_inputs_prove_nothing():
+    oid("diff", "-", write("a.bson", []), status=2)
+    Path("a.json").write_text("[]")
+    done = oid("diff", "-", "a.json", stdin=b"[]", status=2)
+    assert not done.stdout and "no document" in done.stderr, done
 
 
 def test_bad_input_has_a_place_and_no_verdict():

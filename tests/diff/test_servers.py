@@ -52,7 +52,8 @@ def test_a_dump_its_server_and_its_restored_copy_are_the_same():
     for sides in [("dump", uri), (uri, copy_uri), (copy_uri, "dump"),
                   ("all.archive", mongodb.server())]:
         same(report(*sides, status=None) | {"collections": []},
-             {"same": True, "collections": [], "metadata": [], "same_with": [], "skipped": []})
+             {"same": True, "complete": True, "collections": [], "metadata": [], "same_with": [],
+              "skipped": []})
 
     copy.users.drop_index("at_1")
     copy.command("collMod", "sorted", viewOn="users", pipeline=[{"$sort": {"a": -1, "n": 1}}])
@@ -77,9 +78,11 @@ def test_ids_that_no_filter_takes_are_still_reported():
 def test_a_time_series_in_a_dump_is_named():
     database, uri = fresh("series")
     database.create_collection("ticks", timeseries={"timeField": "at"})
+    database.plain.insert_one({})
     database.ticks.insert_one({"at": datetime.datetime(2024, 1, 1)})
     tool("mongodump", uri, "--out=dump")
-    assert "ticks" in [skip["name"] for skip in report("dump", uri)["skipped"]]
+    assert "ticks" in [skip["name"] for skip in report("dump", uri, status=2)["skipped"]]
+    oid("diff", "dump", uri, "--exclude", "ticks")
 
 
 @contextlib.contextmanager
@@ -139,6 +142,7 @@ def test_shard_keys():
     for database in a, b, plain:
         database.keyed.create_index("x")
         database.keyed.create_index("y")
+        database.keyed.insert_one({"_id": 1, "x": 1, "y": 1})
     a.client.admin.command("shardCollection", "by_x.keyed", key={"x": 1})
     a.client.admin.command("shardCollection", "by_y.keyed", key={"y": 1})
 
@@ -151,7 +155,7 @@ def test_shard_keys():
     oid("diff", a_uri, b_uri, "--ignore-metadata")
     with mongodb.fail_point(a.client, "failCommand", "alwaysOn", failCommands=["find"],
                             namespace="config.collections", errorCode=13):
-        assert "may not read" in report(a_uri, b_uri)["skipped"][0]["reason"]
+        assert "may not read" in report(a_uri, b_uri, status=2)["skipped"][0]["reason"]
     tool("mongodump", cluster, "--archive=all.archive")
     oid("diff", "all.archive", cluster)
     with open("all.archive", "rb") as archive:

@@ -367,7 +367,7 @@ def test_ids_in_a_document_join_uuids():
     same(db.rows("""SELECT count(*) FROM t WHERE _id = uuid_from_objectid(doc ->> '_id')
         AND _id = uuid_from_objectid(doc ->> 'hex') AND uuid_from_objectid(doc ->> 'word') IS NULL
         """), [[4]])
-    same(db.feed(export(dump({"u": []}, "more"), "--ids", "uuid").stdout).stderr, b"")
+    same(db.feed(export(dump({"u": [{"_id": A}]}, "more"), "--ids", "uuid").stdout).stderr, b"")
 
 
 def test_unique_indexes_refuse_what_mongodb_refuses():
@@ -483,6 +483,28 @@ def test_one_database_at_a_time_and_skips_are_named():
     same({table for table, _, _ in load("d", "-c", "two.u").columns()}, {"u"})
     same(set(re.findall(r"(\S+) is skipped", export("d/one").stderr)), {"one.system.js", "one.v"})
     assert "--to postgresql" in oid("export", "d/one", status=2).stderr
+
+
+def test_an_incomplete_reading_prints_nothing():
+    def stopped(*arguments, **options):
+        done = export(*arguments, status=2, **options)
+        same(done.stdout, b"")
+        return done.stderr
+
+    assert "empty" in stopped("-")
+    assert "no document" in stopped("-", stdin=b"[]")
+    dump({"users": [{"_id": A}], "t": [{"_id": 1, "userId": A}],
+          "system.buckets.ticks": [{"_id": B}],
+          "wide": [{"_id": 1, "m": {str(n): {"userId": A} for n in range(60000)}}]})
+    Path("app/ticks.metadata.json").write_text(
+        '{"options":{"timeseries":{"timeField":"at"}},"type":"timeseries"}')
+    Path("app/system%2Ebuckets%2Eticks.bson").rename("app/system.buckets.ticks.bson")
+    Path("app/README.md").write_text("A dump.\n")
+    assert re.search("ticks.*--exclude", stopped("app", "--exclude", "wide"))
+    assert re.search("wide.*limit.*--exclude", stopped("app", "--exclude", "ticks"))
+    db = load("app", "--exclude", "ticks", "--exclude", "wide", "--exclude", "users")
+    same({table for table, _, _ in db.columns()}, {"t"})
+    assert "no collection or file 'tick'" in stopped("app", "--exclude", "tick")
 
 
 def test_a_pipe_gives_the_same_script():

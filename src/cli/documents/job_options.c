@@ -77,7 +77,7 @@ struct job job_from_call(const struct call *call, const struct catalog *catalog,
     };
 }
 
-static bool exclude_named(struct catalog *catalog, const struct call *call, struct failure *failure)
+bool job_exclude_named(struct catalog *catalog, const struct call *call, struct failure *failure)
 {
     int option = find_option(call, "exclude");
     for (size_t i = 0; i < call->given_count; i++) {
@@ -102,7 +102,7 @@ static bool select_named(struct catalog *catalog, const struct call *call, struc
     }
     bool is_selected = catalog_select(catalog, names, count, failure);
     free((void *)names);
-    return is_selected && exclude_named(catalog, call, failure);
+    return is_selected && job_exclude_named(catalog, call, failure);
 }
 
 static bool open_for(enum source_use use, struct catalog *catalog, const char *location,

@@ -36,6 +36,9 @@ struct job job_from_call(const struct call *call, const struct catalog *catalog,
 /* Opens the location to read, and adds it. */
 bool job_open_source(struct catalog *catalog, const char *location, struct failure *failure);
 
+/* Leaves out what the call's --exclude options name. */
+bool job_exclude_named(struct catalog *catalog, const struct call *call, struct failure *failure);
+
 /* Opens each location to read, and selects by the call's --collection and --exclude options. */
 bool job_open_sources(struct catalog *catalog, const struct call *call, char *const *locations,
                       size_t location_count, struct failure *failure);

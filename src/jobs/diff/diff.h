@@ -46,6 +46,7 @@ struct diff {
     struct buffer settings;            /* of struct diff_setting */
     struct buffer skips;               /* of struct skip: what was asked for and not compared */
     struct buffer layouts[DIFF_SIDES]; /* the documents of a dump's config.collections */
+    bool is_complete;                  /* all that was skipped is excluded, or holds no documents */
     bool has_compared_metadata;
     /* The least that must also be ignored for all documents to be the same, or 0 if nothing would
      * do. */

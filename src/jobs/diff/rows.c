@@ -11,6 +11,7 @@ struct member {
     size_t entry;
     size_t side;
     bool is_asked_for;
+    bool is_excluded;
 };
 
 struct pairing {
@@ -25,10 +26,13 @@ static const struct source *source_of(const struct pairing *pairing, size_t side
     return catalog_source(pairing->run->job->catalog, side);
 }
 
-static void skip(struct diff *diff, const struct collection *collection, const char *reason)
+static void skip(const struct diff_run *run, size_t number, const char *reason)
 {
-    buffer_add(&diff->skips, &(struct skip){collection->name, collection->file, reason},
-               sizeof(struct skip));
+    const struct catalog_entry *entry = catalog_at(run->job->catalog, number);
+    struct skip skip = {entry->collection->name, entry->collection->file,
+                        entry->is_excluded ? "it is excluded" : reason};
+    buffer_add(&run->diff->skips, &skip, sizeof skip);
+    run->diff->is_complete &= entry->is_excluded || entry->is_harmless;
 }
 
 static bool is_asked_for(const struct diff_options *options, struct collection_name name)
@@ -69,16 +73,24 @@ static void add_member(struct pairing *pairing, size_t entry)
 {
     const struct diff_run *run = pairing->run;
     const struct collection *collection = catalog_at(run->job->catalog, entry)->collection;
-    struct member member = {collection->name, collection, entry, diff_side_of(run, entry),
-                            is_asked_for(run->options, collection->name)};
+    bool is_excluded = catalog_at(run->job->catalog, entry)->is_excluded;
+    struct member member = {collection->name,
+                            collection,
+                            entry,
+                            diff_side_of(run, entry),
+                            !is_excluded && is_asked_for(run->options, collection->name),
+                            is_excluded};
     const struct source *other = source_of(pairing, !member.side);
     pairing->has_metadata[member.side] |= collection->metadata.length > 0;
+    if (is_excluded)
+        skip(run, entry, NULL);
     if (!*member.name.name && collection_is_unread(collection)) {
-        if (collection->kind != COLLECTION_HIDDEN || run->options->name_count == 0)
-            skip(run->diff, collection, collection->reason);
+        if (!is_excluded &&
+            (collection->kind != COLLECTION_HIDDEN || run->options->name_count == 0))
+            skip(run, entry, collection->reason);
     } else if (other->kind == SOURCE_SERVER && is_unlisted_by_servers(member.name)) {
         if (member.is_asked_for && !is_servers_version(member.name))
-            skip(run->diff, collection, "a server's system collections are not read");
+            skip(run, entry, "a server's system collections are not read");
     } else if (other->kind != SOURCE_SERVER || !is_clusters_own(member.name, other)) {
         pairing->members[pairing->count++] = member;
     }
@@ -206,17 +218,19 @@ static bool stands_before(const struct collection *collection, const struct coll
 }
 
 /* Notes the members that cannot be read. One that is lost is a failure. */
-static bool skip_unread(struct diff *diff, const struct member *members, size_t count,
+static bool skip_unread(const struct diff_run *run, const struct member *members, size_t count,
                         struct failure *failure)
 {
     for (size_t i = 0; i < count; i++) {
         const struct collection *collection = members[i].collection;
+        if (members[i].is_excluded)
+            continue;
         if (collection->kind == COLLECTION_LOST) {
             failure_set(failure, FAILURE_INPUT, "%s", collection->reason);
             return failure_locate(failure, ((struct place){collection->file, PLACE_FILE, 0}));
         }
         if (collection_is_unread(collection))
-            skip(diff, collection, collection->reason);
+            skip(run, members[i].entry, collection->reason);
     }
     return true;
 }
@@ -227,14 +241,21 @@ static bool add_row(struct pairing *pairing, const struct member *members, size_
     struct diff_run *run = pairing->run;
     struct diff_row row = {.name = members->name};
     bool is_wanted = false;
+    bool has_excluded[DIFF_SIDES] = {false};
     for (size_t i = 0; i < count; i++) {
-        is_wanted |= members[i].is_asked_for;
-        if (stands_before(members[i].collection, row.collections[members[i].side]))
-            row.collections[members[i].side] = members[i].collection;
+        const struct member *member = &members[i];
+        is_wanted |= member->is_asked_for;
+        has_excluded[member->side] |= member->is_excluded;
+        if (!member->is_excluded &&
+            stands_before(member->collection, row.collections[member->side]))
+            row.collections[member->side] = member->collection;
     }
+    /* What is excluded on one side is not missed there. */
+    for (size_t side = 0; side < DIFF_SIDES; side++)
+        is_wanted &= row.collections[side] || !has_excluded[side];
     if (!is_wanted)
         return true;
-    if (!skip_unread(run->diff, members, count, failure))
+    if (!skip_unread(run, members, count, failure))
         return false;
     for (size_t side = 0; side < DIFF_SIDES; side++) {
         if (row.collections[side] && collection_is_unread(row.collections[side]))
@@ -251,7 +272,7 @@ static bool add_row(struct pairing *pairing, const struct member *members, size_
     if (!row.collections[DIFF_A] && !row.collections[DIFF_B])
         return true;
     for (size_t i = 0; i < count; i++) {
-        if (collection_has_documents(members[i].collection))
+        if (collection_has_documents(members[i].collection) && !members[i].is_excluded)
             run->rows[members[i].entry] = diff_count(run->diff);
     }
     buffer_add(&run->diff->rows, &row, sizeof row);
@@ -276,8 +297,7 @@ static bool add_rows(struct pairing *pairing, struct failure *failure)
     }
     if (!buffer_check(&run->diff->skips, failure))
         return false;
-    if (diff_count(run->diff) == 0 && run->diff->skips.length == 0 &&
-        !run->diff->has_compared_metadata)
+    if (diff_count(run->diff) == 0 && run->diff->is_complete && !run->diff->has_compared_metadata)
         return failure_request(failure, "there is no collection to compare");
     return true;
 }
@@ -286,6 +306,7 @@ bool diff_make_rows(struct diff_run *run, struct failure *failure)
 {
     if (!check_names(run, failure))
         return false;
+    run->diff->is_complete = true;
     size_t count = catalog_count(run->job->catalog);
     struct pairing pairing = {.run = run, .members = calloc(count + 1, sizeof(struct member))};
     for (size_t side = 0; side < DIFF_SIDES; side++)

@@ -16,9 +16,9 @@ bool diff_needs_layouts(const struct diff_run *run, size_t entry)
 {
     const struct catalog_entry *found = catalog_at(run->job->catalog, entry);
     struct collection_name name = found->collection->name;
-    return !run->options->ignores_metadata && found->source->kind == SOURCE_DUMP &&
-           collection_has_documents(found->collection) && strcmp(name.database, "config") == 0 &&
-           strcmp(name.name, "collections") == 0;
+    return !run->options->ignores_metadata && !found->is_excluded &&
+           found->source->kind == SOURCE_DUMP && collection_has_documents(found->collection) &&
+           strcmp(name.database, "config") == 0 && strcmp(name.name, "collections") == 0;
 }
 
 static bool has_flag(struct span layout, const char *name)
@@ -77,6 +77,7 @@ static void compare_keys(struct diff *diff, const struct diff_row *row,
     if (a->hides_shard_key || b->hides_shard_key) {
         struct skip skip = {.name = row->name, .file = "", .reason = HIDDEN_REASON};
         buffer_add(&diff->skips, &skip, sizeof skip);
+        diff->is_complete = false;
         return;
     }
     struct value key_a = key_of(&sides[DIFF_A], a);

@@ -1,6 +1,7 @@
 #include "document/text/printer.h"
 #include "grouping/sorter.h"
 #include "jobs/export/steps.h"
+#include "jobs/path_table.h"
 
 #include <stdlib.h>
 
@@ -62,6 +63,22 @@ static bool list_tables_and_links(struct export_plan *plan, struct failure *fail
     return true;
 }
 
+/* A reference beyond the limit of paths would lose its foreign key unnoticed. */
+static bool require_all_paths(const struct export_plan *plan, struct failure *failure)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(plan->refs.cut_short, size_t); i++) {
+        size_t collection = BUFFER_ITEMS(plan->refs.cut_short, size_t)[i];
+        if (!plan->tables[collection].is_exported)
+            continue;
+        failure_set(failure, FAILURE_LIMIT,
+                    "%s has ids at more paths than the limit of %d, or at longer ones than fit, so "
+                    "not all of its references are known",
+                    catalog_at(plan->catalog, collection)->collection->name.name, PATH_LIMIT);
+        return failure_suggest(failure, CURE_EXCLUDE);
+    }
+    return true;
+}
+
 static void count_columns(struct export_plan *plan, struct export_table *table)
 {
     size_t columns = OWN_COLUMNS;
@@ -79,7 +96,8 @@ bool export_prepare(const struct job *job, const struct export_options *options,
     *plan = (struct export_plan){
         .catalog = job->catalog, .options = options, .refusal_lock = PTHREAD_MUTEX_INITIALIZER};
     if (!refs_run(job, &options->refs, &plan->refs, failure) ||
-        !list_tables_and_links(plan, failure) || !survey_run(job, plan, failure))
+        !list_tables_and_links(plan, failure) || !require_all_paths(plan, failure) ||
+        !survey_run(job, plan, failure))
         return false;
     for (size_t i = 0; i < catalog_count(plan->catalog); i++)
         count_columns(plan, &plan->tables[i]);

@@ -74,7 +74,7 @@ static void choose_collections(const struct export_plan *plan, bool *wanted)
     }
     for (size_t i = catalog_count(plan->catalog); i-- > 0;) {
         const struct catalog_entry *entry = catalog_at(plan->catalog, i);
-        wanted[i] = collection_has_documents(entry->collection) &&
+        wanted[i] = collection_has_documents(entry->collection) && !entry->is_excluded &&
                     (wanted[entry->namesake] || plan->tables[entry->namesake].is_exported);
     }
 }

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { JSON, LIST, COLLECTION, ORDER, NUMBER_TYPE, ID_FORM, METADATA, THREADS, MEMORY };
+enum { JSON, LIST, COLLECTION, EXCLUDE, ORDER, NUMBER_TYPE, ID_FORM, METADATA, THREADS, MEMORY };
 
 static struct diff_options configure(const struct call *call, const char **names)
 {
@@ -35,7 +35,7 @@ static enum exit_status compare(const struct call *call, const struct job *job,
         if (!job_open_source(catalog, call->arguments[side], &failure))
             return report_failure(&failure);
     }
-    if (!diff_run(job, options, diff, &failure))
+    if (!job_exclude_named(catalog, call, &failure) || !diff_run(job, options, diff, &failure))
         return report_failure(&failure);
 
     progress_end();
@@ -45,7 +45,7 @@ static enum exit_status compare(const struct call *call, const struct job *job,
         diff_complain_of_rest(diff);
     else
         diff_output_text(diff, options->context);
-    return diff_totals_of(diff).is_same ? EXIT_DONE : EXIT_NO;
+    return verdict_status(diff_totals_of(diff).has_differences, diff->is_complete);
 }
 
 static enum exit_status run(const struct call *call)
@@ -77,14 +77,15 @@ const struct command command_diff = {
     .most_arguments = 2,
     .description =
         "Compare two SOURCEs: collections by name, documents by _id, and indexes, options,\n"
-        "views and shard keys where both have them. Exit with 1 if they differ, or if\n"
-        "something could not be compared.\n\n" SOURCE_HELP,
+        "views and shard keys where both have them. Exit with 1 if they differ; and with 2\n"
+        "if nothing does, but not everything could be compared.\n\n" SOURCE_HELP,
     .options =
         {
             [JSON] = {"json", 'j', NULL, "print the report as JSON"},
             [LIST] = {"list", 0, NULL, "print a JSON line for each differing document"},
             [COLLECTION] = {"collection", 'c', "NAME",
                             "only NAME or DATABASE.NAME; may be repeated"},
+            [EXCLUDE] = EXCLUDE_OPTION,
             [ORDER] = {"ignore-order", 0, NULL, "disregard the order of fields"},
             [NUMBER_TYPE] = {"ignore-number-type", 0, NULL, "take equal numbers as one"},
             [ID_FORM] = {"ignore-id-form", 0, NULL, "take every form of an id as one"},

@@ -94,7 +94,8 @@ static void output_setting(const struct diff_setting *setting)
 void diff_output_json(const struct diff *diff)
 {
     struct diff_totals totals = diff_totals_of(diff);
-    output_format("{\"same\":%s,\"collections\":[", truth(totals.is_same));
+    output_format("{\"same\":%s,\"complete\":%s,\"collections\":[", truth(totals.is_same),
+                  truth(diff->is_complete));
     for (size_t i = 0; i < diff_count(diff); i++) {
         output_string(i > 0 ? "," : "");
         output_row(diff_at(diff, i));

@@ -15,7 +15,7 @@ struct diff_totals diff_totals_of(const struct diff *diff)
     }
     totals.has_differences =
         totals.unequal > 0 || totals.lone_collections > 0 || totals.settings > 0;
-    totals.is_same = !totals.has_differences && diff->skips.length == 0;
+    totals.is_same = !totals.has_differences && diff->is_complete;
     return totals;
 }
 

@@ -20,7 +20,7 @@ struct diff_totals {
     size_t lone_collections;
     size_t settings;
     bool has_differences;
-    bool is_same; /* there are none, and nothing was skipped */
+    bool is_same; /* there are none, and the check is complete */
 };
 
 struct diff_totals diff_totals_of(const struct diff *diff);

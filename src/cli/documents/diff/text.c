@@ -247,9 +247,5 @@ void diff_complain_of_rest(const struct diff *diff)
             complain("%s: the %s %s differs", utf8_excerpt(span_of(setting->collection.name)).text,
                      diff_subject_names[setting->subject], utf8_excerpt(setting->name).text);
     }
-    for (size_t i = 0; i < BUFFER_COUNT(diff->skips, struct skip); i++) {
-        const struct skip *skip = &BUFFER_ITEMS(diff->skips, struct skip)[i];
-        const char *name = *skip->name.name ? skip->name.name : skip->file;
-        complain("skipped %s%s%s", name, *name ? ": " : "", skip->reason);
-    }
+    skips_complain(&diff->skips);
 }

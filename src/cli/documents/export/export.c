@@ -4,7 +4,7 @@
 #include "cli/documents/progress.h"
 #include "cli/documents/refs/options.h"
 
-enum { TO, IDS, DOC, COLLECTION, REF, REFS, THREADS, MEMORY };
+enum { TO, IDS, DOC, COLLECTION, EXCLUDE, REF, REFS, THREADS, MEMORY };
 
 static const char *const dialects[] = {"postgresql", "sqlite", NULL};
 static const char *const id_types[] = {"objectid", "uuid", NULL};
@@ -44,7 +44,7 @@ static bool check_one_database(const struct catalog *catalog, struct failure *fa
                                    "DATABASE.NAME",
                                    database_of(first), database_of(entry));
     }
-    if (!catalog_check(catalog, failure))
+    if (!catalog_check(catalog, failure) || !catalog_require_complete(catalog, failure))
         return false;
     return first || failure_request(failure, "there is no collection to export");
 }
@@ -98,7 +98,8 @@ const struct command command_export = {
     .description =
         "Print one database as one transaction for psql or sqlite3. Each _id becomes a\n"
         "primary key, and each reference a foreign key. The documents stay JSON.\n"
-        "If the script would not load, it says why, prints none, and exits with 1.\n\n" SOURCE_HELP,
+        "If the script would not load, it says why, prints none, and exits with 1. If not\n"
+        "everything can be read, it prints none and exits with 2.\n\n" SOURCE_HELP,
     .options =
         {
             [TO] = {"to", 0, "SQL", "postgresql or sqlite; required", dialects},
@@ -108,6 +109,7 @@ const struct command command_export = {
                      document_types},
             [COLLECTION] = {"collection", 'c', "NAME",
                             "export only NAME or DATABASE.NAME; may be repeated"},
+            [EXCLUDE] = EXCLUDE_OPTION,
             [REF] = REF_OPTION,
             [REFS] = REFS_OPTION,
             [THREADS] = THREADS_OPTION,
