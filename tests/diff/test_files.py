@@ -121,10 +121,10 @@ def test_metadata():
     def index(*fields, number=1, **rest):
         return {"key": dict.fromkeys(fields, number), "name": "_".join(sorted(fields)), **rest}
 
-    write("a/app/c.bson", [{"_id": 1}], uuid="00", indexes=[index("x", v=1, ns="a.c"), index("y", "z")])
-    write("b/app/c.bson", [{"_id": 1}], uuid="11", indexes=[index("y", "z"), index("x", number=1.0, v=2)])
+    write("a/app/c.bson", [{}], uuid="00", indexes=[index("x", v=1, ns="a.c"), index("y", "z")])
+    write("b/app/c.bson", [{}], uuid="11", indexes=[index("y", "z"), index("x", number=1.0, v=2)])
     oid("diff", "a", "b")
-    write("b/app/c.bson", [{"_id": 1}], options={"capped": True},
+    write("b/app/c.bson", [{}], options={"capped": True},
           indexes=[index("z", "y"), index("x", unique=True), index("w")])
     Path("b/app/v.metadata.json").write_text('{"options": {"viewOn": "c", "pipeline": []}}')
     found = report("a", "b")
