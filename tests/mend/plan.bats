@@ -145,14 +145,51 @@ indexed() {
     same "$(reasons --to uuid --keep a)" ""
 }
 
-@test "what was not read refuses, unless it is kept or empty" {
+@test "what was not read refuses even where nothing changes, unless it is kept or excluded" {
     run -1 oid mend "$FAULTS/timeseries.archive" --to uuid
     contains "$output" "add --keep m"
     run -0 oid mend "$FAULTS/timeseries.archive" --to uuid --keep m
     mkdir dump
-    echo "{_id: '$ID'}" >dump/a.jsonl
-    touch dump/b.jsonl
-    same "$(plan '[.changes, .refusals]')" "[1,[]]"
+    echo "{_id: $O}" >dump/a.jsonl
+    echo "About these files" >dump/README.md
+    same "$(plan '[.complete, .refusals]')" "[true,[]]"
+    printf '\x89LZO\0\r\n\x1a\n' >dump/b.jsonl.lzo
+    touch dump/c.jsonl
+    same "$(plan '[.complete, .refusals[].reason]')" '[false,"unread","unread"]'
+    run -1 oid mend dump --out new
+    contains "$output" "add --exclude dump/b.jsonl.lzo"
+    [[ ! -e new ]]
+    run -0 oid mend dump --out new --exclude dump/b.jsonl.lzo --exclude c.jsonl
+    contains "$output" "What --exclude names is not in it."
+    same "$(cd new && echo */*.bson)" test/a.bson
+}
+
+@test "input with no document is an error" {
+    fails 2 "" oid mend - --out new </dev/null
+    fails 2 "no document" oid mend - --out new <<<"[]"
+    [[ ! -e new ]]
+}
+
+@test "what is excluded is not read, and refuses if it is known to refer to ids that change" {
+    put app/fs.files "{_id: $O}"
+    put app/fs.chunks "{_id: 1, files_id: $O}"
+    put app/posts "{_id: 1, file: $O}"
+    echo damage >>dump/app/posts.bson
+    same "$(reasons --to uuid --exclude posts)" ""
+    same "$(reasons --exclude posts --ref posts.file=fs.files)" ""
+    same "$(reasons --to uuid --exclude posts --ref posts.file=fs.files)" excluded_referrer
+    same "$(reasons --to uuid --exclude posts --exclude fs.chunks)" excluded_referrer
+}
+
+@test "what may refer to an excluded collection keeps its form, in place too" {
+    oid insert -d app.db users "{_id: $O}" >/dev/null
+    oid insert -d app.db posts "{_id: ObjectId('$OTHER'), userId: $O, buyer: $O,
+        by: {\$ref: 'users', \$id: $O}}" >/dev/null
+    run -0 oid mend app.db --to uuid --exclude users
+    contains "$output" "--exclude users --apply"
+    run -0 oid mend app.db --to uuid --exclude users --apply --journal journal
+    same "$(oid refs app.db --json | jq -c '[.. | .matched? | numbers]')" "[1,1,1]"
+    same "$(oid find -d app.db posts | jq -c '._id | keys')" '["$binary"]'
 }
 
 @test "an oplog refuses, and so do keys that would be one" {

@@ -169,18 +169,6 @@ def test_a_view_is_refused_just_if_a_server_would_give_it_other_documents():
         tap.same((shape, refused), (shape, altered | ({"v13"} if shape == "uuid" else set())))
 
 
-def test_an_oplog_is_replayed_where_nothing_changes():
-    db = pymongo.MongoClient(mongodb.server()).log
-    db.events.insert_one({"_id": 1})
-    tool("mongodump", "--db=log", "--out=dump")
-    Path("dump/oplog.bson").write_bytes(bson.encode(
-        {"ts": bson.Timestamp(1, 1), "v": 2, "op": "i", "ns": "log.events", "o": {"_id": 2}}))
-    for source, out in ("dump", "new.archive"), ("new.archive", "new"):
-        mend_and_restore(db, source, "--out", out)
-        tap.same(db.events.distinct("_id"), [1, 2])
-    db.client.drop_database(db)
-
-
 def test_the_users_of_one_database_come_through():
     db = fresh_database()
     db.command("createUser", "bob", pwd="secret", roles=["read"])

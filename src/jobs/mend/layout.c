@@ -167,7 +167,6 @@ static bool add_outlet(struct builder *builder, size_t database, struct collecti
     collection.name.name = names_at(&builder->names, *number)->text.data;
     if (!collection.is_oplog && !is_database_name(collection.name.database))
         collection.name.database = builder->layout->given_database;
-    builder->layout->has_oplog |= collection.is_oplog;
     if (strcmp(collection.name.name, "$admin.system.users") == 0)
         builder->layout->users_database = collection.name.database;
     builder->layout->collection_count += !collection.is_oplog;
@@ -224,6 +223,8 @@ static bool add_outlets(struct builder *builder, const struct mend_plan *plan,
         const struct collection *collection = entry->collection;
         struct layout_route *route = &builder->layout->routes[i];
         *route = (struct layout_route){NO_NAME, NO_NAME};
+        if (entry->is_excluded)
+            continue;
         if (!check_entry(entry, failure))
             return false;
         if (collection_is_unread(collection) && !collection_is_raw(collection))

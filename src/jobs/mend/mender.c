@@ -158,6 +158,12 @@ static bool mend_key(const struct visit *visit, uint32_t number, struct failure 
     return report(visit->mender, &value, failure);
 }
 
+static bool is_out_of_reach(const struct catalog *catalog, size_t dbref)
+{
+    return dbref == DBREF_ELSEWHERE ||
+           (dbref < catalog_count(catalog) && catalog_at(catalog, dbref)->is_excluded);
+}
+
 static bool mend_value(const struct visit *visit, uint32_t number, struct position position,
                        struct failure *failure)
 {
@@ -174,7 +180,7 @@ static bool mend_value(const struct visit *visit, uint32_t number, struct positi
         value.dbref =
             catalog_follow_dbref(visit->plan->catalog, visit->collection,
                                  outline_value(outline, outline_at(outline, node->parent)).bytes);
-    if (value.dbref == DBREF_ELSEWHERE) /* its target is out of reach, and so keeps its form */
+    if (is_out_of_reach(visit->plan->catalog, value.dbref)) /* its target keeps its form */
         return true;
 
     struct shaped_id room;

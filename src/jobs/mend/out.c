@@ -280,7 +280,8 @@ static bool copy_all(struct copying *copying, struct failure *failure)
             return false;
     }
     for (size_t i = 0; i < catalog_count(catalog); i++) {
-        if (is_time_series(copying, i) && !copy_buckets(copying, i, failure))
+        if (is_time_series(copying, i) && !catalog_at(catalog, i)->is_excluded &&
+            !copy_buckets(copying, i, failure))
             return false;
     }
     for (size_t i = 0; i < catalog_count(catalog); i++) {

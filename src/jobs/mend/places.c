@@ -88,8 +88,13 @@ static bool mark_spots(struct mend_plan *plan)
 {
     const struct mend_options *options = plan->options;
     bool is_whole = true;
-    for (size_t i = 0; i < catalog_count(plan->catalog); i++)
-        plan->collections[i].stay = stay_of(plan, catalog_at(plan->catalog, i));
+    for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
+        const struct catalog_entry *entry = catalog_at(plan->catalog, i);
+        plan->collections[i].stay = stay_of(plan, entry);
+        plan->rules->has_excluded |= entry->is_excluded && !entry->is_harmless &&
+                                     entry->collection->kind != COLLECTION_VIEW &&
+                                     !entry->collection->is_oplog;
+    }
     for (size_t i = 0; i < BUFFER_COUNT(options->keeps, struct mend_spot); i++) {
         struct mend_spot spot = BUFFER_ITEMS(options->keeps, struct mend_spot)[i];
         if (spot.path.length == 0)
@@ -105,6 +110,13 @@ static bool mark_spots(struct mend_plan *plan)
     return is_whole;
 }
 
+/* With --to objectid, such a path stays as it is in any case. */
+static bool may_refer_to_excluded(const struct mend_plan *plan, const struct ref_row *row)
+{
+    return plan->rules->has_excluded && plan->options->to != SHAPE_OBJECTID &&
+           (row->is_unjudged || (row->kind == REF_UNKNOWN && row->basis != BASIS_DECLARED));
+}
+
 static bool add_place(struct mend_plan *plan, size_t collection, const struct ref_row *row)
 {
     struct mend_place place = {
@@ -118,7 +130,7 @@ static bool add_place(struct mend_plan *plan, size_t collection, const struct re
     bool is_followed =
         !row || branch->is_field || (row->kind == REF_REFERENCE && row->basis != BASIS_NAME);
     if (!place.stay && !is_followed)
-        place.stay = STAY_NO_REFERENCE;
+        place.stay = may_refer_to_excluded(plan, row) ? STAY_UNJUDGED : STAY_NO_REFERENCE;
 
     /* An _id may also be declared a reference. Its own place then decides. */
     if (branch->place == NO_PLACE)

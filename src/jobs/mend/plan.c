@@ -1,4 +1,3 @@
-#include "database/exports/files.h"
 #include "jobs/mend/metadata.h"
 #include "jobs/mend/rules.h"
 #include "jobs/record.h"
@@ -46,38 +45,85 @@ static bool select_all(struct mend_plan *plan, struct failure *failure)
     all->has_selection = false;
     buffer_add_span(&all->entries, buffer_span(&plan->catalog->entries));
     for (size_t i = 0; i < catalog_count(all); i++)
-        BUFFER_ITEMS(all->entries, struct catalog_entry)[i].is_selected = true;
+        BUFFER_ITEMS(all->entries, struct catalog_entry)
+    [i].is_selected = !catalog_at(all, i)->is_excluded;
     return buffer_check(&all->entries, failure);
 }
 
-static bool may_hide_ids(const struct mend_plan *plan, size_t number)
+/* A time series that is kept is copied as it is, so nothing of it is lost. */
+static bool is_gap(const struct mend_plan *plan, size_t number)
 {
-    const struct collection *collection = catalog_at(plan->catalog, number)->collection;
-    enum mend_stay stay = plan->collections[number].stay;
-    if (collection->kind == COLLECTION_HIDDEN)
-        return true;
-    return collection->kind == COLLECTION_SKIPPED && *collection->name.name && stay != STAY_KEPT &&
-           stay != STAY_INTERNAL && strcmp(collection->reason, EXPORTS_EMPTY) != 0;
+    const struct catalog_entry *entry = catalog_at(plan->catalog, number);
+    return collection_is_unread(entry->collection) && !entry->is_excluded && !entry->is_harmless &&
+           !(entry->collection->is_buckets && plan->collections[number].stay == STAY_KEPT);
 }
 
-static void refuse_for_the_unseen(struct mend_plan *plan)
+static void refuse_for_gaps(struct mend_plan *plan)
 {
-    bool moves_ids = false;
-    for (size_t i = 0; i < catalog_count(plan->catalog); i++)
-        moves_ids |= plan->collections[i].new_ids + plan->collections[i].merged +
-                         plan->collections[i].set_aside >
-                     0;
-    bool has_changes = mend_plan_has_changes(plan);
     for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
-        if (has_changes && catalog_at(plan->catalog, i)->collection->is_oplog)
-            mend_plan_refuse(plan, REFUSAL_OPLOG, i);
-        else if (moves_ids && may_hide_ids(plan, i))
-            mend_plan_refuse(plan, REFUSAL_UNREAD, i);
+        bool is_oplog = catalog_at(plan->catalog, i)->collection->is_oplog;
+        if (is_gap(plan, i))
+            mend_plan_refuse(plan, is_oplog ? REFUSAL_OPLOG : REFUSAL_UNREAD, i);
     }
-    for (size_t i = 0; has_changes && i < BUFFER_COUNT(plan->refs.cut_short, size_t); i++) {
+    for (size_t i = 0; i < BUFFER_COUNT(plan->refs.cut_short, size_t); i++) {
         size_t collection = BUFFER_ITEMS(plan->refs.cut_short, size_t)[i];
         if (mend_collection_of(plan, collection)->stay != STAY_KEPT)
             mend_plan_refuse(plan, REFUSAL_TOO_MANY_PATHS, collection);
+    }
+}
+
+bool mend_plan_is_complete(const struct mend_plan *plan)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(plan->refusals, struct mend_refusal); i++) {
+        enum refusal_kind kind = BUFFER_ITEMS(plan->refusals, struct mend_refusal)[i].kind;
+        if (kind == REFUSAL_UNREAD || kind == REFUSAL_OPLOG || kind == REFUSAL_TOO_MANY_PATHS)
+            return false;
+    }
+    return true;
+}
+
+static bool moves_ids(const struct mend_plan *plan, size_t number)
+{
+    const struct mend_collection *collection = mend_collection_of(plan, number);
+    return collection->new_ids + collection->merged + collection->set_aside > 0;
+}
+
+/* NAME.chunks refers to NAME.files, as GridFS has it. */
+static bool is_chunks_of(struct collection_name chunks, struct collection_name files)
+{
+    struct span bucket = span_of(chunks.name);
+    struct span other = span_of(files.name);
+    return strcmp(chunks.database, files.database) == 0 && span_drop_suffix(&bucket, ".chunks") &&
+           span_drop_suffix(&other, ".files") && span_equal(bucket, other);
+}
+
+/* Since it is not read, only a rule or a convention can tell. */
+static bool refers_to_moved_ids(const struct mend_plan *plan, const struct catalog_entry *excluded)
+{
+    const struct buffer *rules = &plan->options->refs.declarations;
+    for (size_t i = 0; i < BUFFER_COUNT(*rules, struct ref_declaration); i++) {
+        const struct ref_declaration *rule = &BUFFER_ITEMS(*rules, struct ref_declaration)[i];
+        for (size_t t = 0; t < BUFFER_COUNT(rule->targets, size_t); t++) {
+            if (rule->collection == excluded->namesake &&
+                moves_ids(plan, BUFFER_ITEMS(rule->targets, size_t)[t]))
+                return true;
+        }
+    }
+    for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
+        if (is_chunks_of(excluded->collection->name,
+                         catalog_at(plan->catalog, i)->collection->name) &&
+            moves_ids(plan, i))
+            return true;
+    }
+    return false;
+}
+
+static void refuse_for_excluded_referrers(struct mend_plan *plan)
+{
+    for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
+        const struct catalog_entry *entry = catalog_at(plan->catalog, i);
+        if (entry->is_excluded && refers_to_moved_ids(plan, entry))
+            mend_plan_refuse(plan, REFUSAL_EXCLUDED, i);
     }
 }
 
@@ -112,7 +158,8 @@ bool mend_plan_make(const struct job *job, const struct mend_options *options,
     if (plan->rules->losers && !rehearsal_run(&whole, plan, failure))
         return false;
     refuse_for_fixed_ids(plan);
-    refuse_for_the_unseen(plan);
+    refuse_for_gaps(plan);
+    refuse_for_excluded_referrers(plan);
     return mend_metadata_check(&whole, plan, failure) && selections_check(plan, failure);
 }
 

@@ -42,7 +42,8 @@ enum mend_stay {
     STAY_LEFT_OUT,
     STAY_CAPPED,
     STAY_SHARD_KEY,
-    STAY_TIME_SERIES
+    STAY_TIME_SERIES,
+    STAY_UNJUDGED /* their target may be a collection that is excluded */
 };
 
 struct mend_counts {
@@ -83,7 +84,8 @@ enum refusal_kind {
     REFUSAL_HELD,           /* ids that change elsewhere are also held here, where they stay */
     REFUSAL_HELD_IN_TEXT,   /* or within longer text, which would no longer spell them */
     REFUSAL_FIXED_ID,       /* _ids are to change, and a server cannot do that in place */
-    REFUSAL_UNREAD,         /* the collection was not read, and may hold ids that change */
+    REFUSAL_UNREAD,         /* it was not read, and may hold documents */
+    REFUSAL_EXCLUDED,       /* it is excluded, and is known to refer to _ids that change */
     REFUSAL_TWINS,          /* the policy does not single one out, or there is none */
     REFUSAL_TOO_MANY_TWINS, /* for one atomic change in place */
     REFUSAL_ASIDE_TAKEN,    /* twins that are set aside would share an _id there */
@@ -136,6 +138,9 @@ bool mend_is_internal(struct collection_name name);
 
 /* Whether any document would change, or leave its collection. */
 bool mend_plan_has_changes(const struct mend_plan *plan);
+
+/* Whether all was read and checked, apart from what the user has excluded or kept. */
+bool mend_plan_is_complete(const struct mend_plan *plan);
 
 /* Adds a refusal with a count of 0 and no examples, or gives NULL if memory ran out. */
 struct mend_refusal *mend_plan_refuse(struct mend_plan *plan, enum refusal_kind kind,

@@ -38,6 +38,7 @@ struct collection_rules {
 
 struct mend_rules {
     struct catalog all; /* the job's, but with every collection selected */
+    bool has_excluded;  /* some of what is excluded may hold documents */
     struct names tree;
     struct buffer branches;
     struct collection_rules *collections;

@@ -589,7 +589,8 @@ bool selections_check(struct mend_plan *plan, struct failure *failure)
     for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
         const struct catalog_entry *entry = catalog_at(plan->catalog, i);
         struct tracer tracer = {.plan = plan, .entry = i};
-        check_entry(&tracer, entry);
+        if (!entry->is_excluded)
+            check_entry(&tracer, entry);
         names_free(&tracer.paths);
         buffer_free(&tracer.text);
         if (tracer.is_out_of_memory)

@@ -163,7 +163,8 @@ static bool search_all(const struct job *job, struct search *search, struct fail
     if (!wanted)
         return failure_memory(failure);
     for (size_t i = 0; i < catalog_count(job->catalog); i++)
-        wanted[i] = refs_takes_part(catalog_at(job->catalog, i)->collection);
+        wanted[i] = !catalog_at(job->catalog, i)->is_excluded &&
+                    refs_takes_part(catalog_at(job->catalog, i)->collection);
     struct pass pass = {.wanted = wanted, .work = search_batch, .context = search};
     bool is_done = pass_run(job, &pass, failure);
     free(wanted);

@@ -42,7 +42,7 @@ struct tie {
 typedef enum step ties_visitor(void *context, size_t worker, const struct tie *tie,
                                struct failure *failure);
 
-/* Reads every collection, selected or not. Call it once, after all has been added. */
+/* Reads every collection that is not excluded. Call it once, after all has been added. */
 bool ties_find(struct ties *ties, const struct job *job, ties_visitor *visit, void *context,
                struct failure *failure);
 

@@ -232,7 +232,8 @@ static bool read_collections(struct run *run, struct failure *failure)
     for (size_t i = 0; i < run->index_count; i++)
         wanted[run->indexes[i].collection] = true;
     for (size_t i = 0; i < catalog_count(catalog); i++)
-        wanted[i] = wanted[catalog_at(catalog, i)->namesake];
+        wanted[i] =
+            wanted[catalog_at(catalog, i)->namesake] && !catalog_at(catalog, i)->is_excluded;
     struct pass pass = {
         .wanted = wanted, .skips_unwanted_sources = true, .work = take_batch, .context = run};
     bool is_read = pass_run(run->job, &pass, failure);

@@ -79,6 +79,10 @@ static void append_options(struct buffer *out, const struct mend_call *mend)
         if (catalog_at(catalog, i)->is_selected)
             append_place(out, catalog, " --collection ", (struct mend_spot){i, SPAN("")});
     }
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        if (catalog_at(catalog, i)->is_excluded)
+            append_place(out, catalog, " --exclude ", (struct mend_spot){i, SPAN("")});
+    }
     const struct buffer *declarations = &options->refs.declarations;
     for (size_t i = 0; i < BUFFER_COUNT(*declarations, struct ref_declaration); i++)
         append_declaration(out, catalog, &BUFFER_ITEMS(*declarations, struct ref_declaration)[i]);

@@ -88,6 +88,7 @@ void mend_output_plan_json(const struct mend_plan *plan)
 {
     struct mend_totals totals = mend_totals_of(plan);
     output_format("{\"to\":\"%s\"", id_shapes[plan->options->to]);
+    output_format(",\"complete\":%s", mend_plan_is_complete(plan) ? "true" : "false");
     output_count("changes", totals.changes);
     output_count("matched_before", totals.matched_before);
     output_count("matched_after", totals.matched_after);

@@ -142,6 +142,7 @@ const struct command command_mend = {
             [MEND_KEEP] = {"keep", 0, "PLACE", "leave COLLECTION[.PATH] alone, whatever follows"},
             [MEND_COLLECTION] = {"collection", 'c', "NAME",
                                  "change only NAME or DATABASE.NAME; may be repeated"},
+            [MEND_EXCLUDE] = EXCLUDE_OPTION,
             [MEND_REF] = REF_OPTION,
             [MEND_REFS] = REFS_OPTION,
             [MEND_BYPASS_VALIDATION] = {"bypass-validation", 0, NULL,

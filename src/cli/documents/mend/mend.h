@@ -15,6 +15,7 @@ enum mend_option {
     MEND_FIELD,
     MEND_KEEP,
     MEND_COLLECTION,
+    MEND_EXCLUDE,
     MEND_REF,
     MEND_REFS,
     MEND_BYPASS_VALIDATION,

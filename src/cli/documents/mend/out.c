@@ -69,8 +69,6 @@ static struct shell_command restore_command(const struct mend_call *mend,
     buffer_add_string(&command.text, is_packed ? "mongorestore --gzip" : "mongorestore");
     if (mend->options.bypasses_validation)
         buffer_add_string(&command.text, " --bypassDocumentValidation");
-    if (out->layout.has_oplog)
-        buffer_add_string(&command.text, " --oplogReplay");
     /* It would leave out any other database. */
     const char *database =
         names_count(&mend->catalog.databases) == 1 ? out->layout.users_database : NULL;
@@ -112,6 +110,8 @@ static void output_text(const struct mend_call *mend, const struct mend_out *out
             "It is no snapshot: what was written to the source meanwhile may be missing.\n");
     if (has_source(&mend->catalog, SOURCE_SERVER))
         output_string("The server's users and roles are not in it.\n");
+    if (mend->call->options[MEND_EXCLUDE])
+        output_string("What --exclude names is not in it.\n");
     output_string("Restore it where those collections do not exist yet:\n");
     struct shell_command command = restore_command(mend, out);
     shell_output(&command, "  ");

@@ -58,7 +58,6 @@ static void output_extent(const struct mend_plan *plan, struct mend_totals total
 
 static void output_verdict(const struct mend_plan *plan, struct mend_totals totals)
 {
-    bool is_complete = plan->refs.skips.length == 0 && plan->refs.cut_short.length == 0;
     size_t refusals = refusal_count(plan);
     if (refusals > 0) {
         output_format("%sRefused, for %zu reason%s. Nothing was written.%s\n", colour(RED),
@@ -68,9 +67,6 @@ static void output_verdict(const struct mend_plan *plan, struct mend_totals tota
     if (mend_plan_has_changes(plan)) {
         output_string(colour(BOLD));
         output_extent(plan, totals);
-    } else if (!is_complete) {
-        output_format("%sNot everything was read. In the rest, nothing would change.",
-                      colour(YELLOW));
     } else if (totals.stays > 0) {
         output_format("%sNothing would change, but %llu value%s in another form.", colour(YELLOW),
                       (unsigned long long)totals.stays, totals.stays == 1 ? " stays" : "s stay");
@@ -106,7 +102,12 @@ static void output_refusal(const struct mend_plan *plan, const struct mend_refus
 {
     struct mend_refusal_words words = mend_refusal_words(plan, refusal);
     output_format("\n%s", colour(YELLOW));
-    output_place(plan->catalog, refusal->collection, mend_refusal_path(refusal));
+    const struct collection *collection =
+        catalog_at(plan->catalog, refusal->collection)->collection;
+    if (!*collection->name.name && *collection->file)
+        output_printable(span_of(collection->file));
+    else
+        output_place(plan->catalog, refusal->collection, mend_refusal_path(refusal));
     output_format("%s: ", colour(PLAIN));
     output_printable(buffer_span(&words.message));
     output_string("\n");
@@ -200,10 +201,12 @@ static void output_stays(const struct mend_plan *plan)
         output_place(plan->catalog, place->collection, place->path);
         output_format(": %llu value%s, since %s\n", (unsigned long long)place->counts.stays,
                       plural(place->counts.stays), mend_stay_words(place->stay).why);
-        if (place->stay != STAY_NO_REFERENCE)
+        if (place->stay != STAY_NO_REFERENCE && place->stay != STAY_UNJUDGED)
             continue;
         struct shell_command option = {0};
-        buffer_add_string(&option.text, "If they are ids, add --field");
+        buffer_add_string(&option.text, place->stay == STAY_UNJUDGED
+                                            ? "To change them, add --field"
+                                            : "If they are ids, add --field");
         mend_command_add_spot(&option, plan->catalog, place->collection, place->path);
         shell_output(&option, INDENT);
     }
@@ -230,8 +233,8 @@ void mend_output_plan_text(const struct mend_plan *plan)
 
 static struct shell_command same_plan(const struct mend_call *mend)
 {
-    static const char *const options[] = {"to",         "twins", "field", "keep",
-                                          "collection", "ref",   "refs",  NULL};
+    static const char *const options[] = {"to",      "twins", "field", "keep", "collection",
+                                          "exclude", "ref",   "refs",  NULL};
     struct shell_command command = {0};
     mend_command_start(&command, &mend->catalog, mend->call, options);
     if (mend->options.bypasses_validation)

@@ -13,6 +13,7 @@ struct mend_stay_words mend_stay_words(enum mend_stay stay)
         [STAY_CAPPED] = {"capped", "a capped collection is not changed in place"},
         [STAY_SHARD_KEY] = {"shard_key", "a shard key is not changed in place"},
         [STAY_TIME_SERIES] = {"time_series", "a time series is not changed"},
+        [STAY_UNJUDGED] = {"unjudged", "their target may be what --exclude names"},
     };
     return words[stay];
 }
@@ -33,7 +34,10 @@ static const struct wording {
                               "ids that change elsewhere would stay as hex within text here", ""},
     [REFUSAL_FIXED_ID] = {"fixed_id", "_id cannot change", "_ids cannot change",
                           "To change them, write a new dump with --out.\n"},
-    [REFUSAL_UNREAD] = {"unread", "it was not read, and may hold ids that change", NULL, ""},
+    [REFUSAL_UNREAD] = {"unread", "it was not read, and may hold documents", NULL, ""},
+    [REFUSAL_EXCLUDED] = {"excluded_referrer",
+                          "it is excluded, and refers to _ids that would change", NULL,
+                          "Do not exclude it, or leave those _ids alone with --keep.\n"},
     [REFUSAL_TWINS] = {"twins", "_id would be held by documents that differ",
                        "_ids would each be held by documents that differ", ""},
     [REFUSAL_TOO_MANY_TWINS] =
@@ -59,7 +63,8 @@ static const struct wording {
     [REFUSAL_TOO_MANY_PATHS] = {"too_many_paths",
                                 "it has more paths than the limit, so some references are unknown",
                                 NULL, ""},
-    [REFUSAL_OPLOG] = {"oplog", "the dump has an oplog, whose replay would bring the old ids back",
+    [REFUSAL_OPLOG] = {"oplog",
+                       "the dump has an oplog, whose changes are not read, and may hold old ids",
                        NULL,
                        "Restore the dump with --oplogReplay, and dump that again without "
                        "--oplog.\n"},
@@ -149,7 +154,7 @@ static void add_cure_for_staying(struct writer *writer, const struct mend_place 
 {
     if (place->stay == STAY_LEFT_OUT)
         offer(writer, "To change them too", "--collection", "");
-    else if (place->stay == STAY_NO_REFERENCE)
+    else if (place->stay == STAY_NO_REFERENCE || place->stay == STAY_UNJUDGED)
         offer(writer, "To change them too", "--field", place->path);
     else if (place->stay == STAY_CAPPED || place->stay == STAY_SHARD_KEY)
         buffer_add_string(&writer->cure.text, "To change them too, write a new dump with --out.\n");
@@ -170,6 +175,21 @@ static void add_cure_for_twins(struct writer *writer)
                                "Merge or delete the copies first; 'oid audit' says where they "
                                "are.\n");
     offer(writer, "To leave these _ids alone", "--keep", "_id");
+}
+
+static void add_cure_for_unread(struct writer *writer)
+{
+    const struct collection *collection = writer->collection;
+    if (collection->kind == COLLECTION_HIDDEN) {
+        buffer_add_string(&writer->cure.text,
+                          "Connect as a user who may list and read every collection.\n");
+    } else if (collection->is_buckets) {
+        offer(writer, "To accept that it stays as it is", "--keep", "");
+    } else {
+        buffer_add_string(&writer->cure.text, "To go on without it, add --exclude");
+        shell_add_word(&writer->cure, span_of(collection->file));
+        buffer_add_byte(&writer->cure.text, '\n');
+    }
 }
 
 static void add_cure(struct writer *writer)
@@ -193,11 +213,7 @@ static void add_cure(struct writer *writer)
         offer(writer, "To leave these _ids alone", "--keep", "_id");
         break;
     case REFUSAL_UNREAD:
-        if (writer->collection->kind == COLLECTION_HIDDEN)
-            buffer_add_string(&writer->cure.text,
-                              "Connect as a user who may list and read every collection.\n");
-        else
-            offer(writer, "To accept that it stays as it is", "--keep", "");
+        add_cure_for_unread(writer);
         break;
     case REFUSAL_TOO_MANY_PATHS:
     case REFUSAL_CAPPED:
