@@ -28,6 +28,7 @@ struct source_methods {
                    struct change_result *result, struct failure *failure);
     bool (*exchange)(struct source *source, struct exchange *exchanges, size_t count,
                      struct failure *failure);
+    bool (*await_exchanges)(struct source *source, struct failure *failure);
     bool (*drop_if_empty)(struct source *source, struct collection_name name,
                           struct failure *failure);
     bool (*has_transactions)(struct source *source, bool *has_them, struct failure *failure);

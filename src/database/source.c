@@ -324,6 +324,11 @@ bool source_exchange(struct source *source, struct exchange *exchanges, size_t c
     return source->methods->exchange(source, exchanges, count, failure);
 }
 
+bool source_await_exchanges(struct source *source, struct failure *failure)
+{
+    return !source->methods->await_exchanges || source->methods->await_exchanges(source, failure);
+}
+
 bool source_drop_if_empty(struct source *source, struct collection_name name,
                           struct failure *failure)
 {

@@ -223,13 +223,23 @@ struct exchange {
     enum swap_outcome outcome;
 };
 
+static inline bool exchange_is_skipped(const struct exchange *exchange)
+{
+    return exchange->outcome == SWAP_STALE || exchange->outcome == SWAP_BLOCKED;
+}
+
+/* Makes later scans show every exchange that has been sent, also by a run that was killed. A server
+ * goes on with such a run's last batch, so this waits for it, and then reads from the primary. */
+bool source_await_exchanges(struct source *source, struct failure *failure);
+
 /* Settles the exchanges as if one by one, in order. A swap happens only if its document is still as
  * `before`, byte for byte, and it bypasses validation. What is marked as done is durable, also if
  * the call then fails. After any failure or crash, the same call may be made again. */
 bool source_exchange(struct source *source, struct exchange *exchanges, size_t count,
                      struct failure *failure);
 
-/* Removes a collection that has no documents, if the source can do both in one step. */
+/* Removes a collection that has no documents. A server takes two steps for that, so it must be one
+ * that no application writes to. */
 bool source_drop_if_empty(struct source *source, struct collection_name name,
                           struct failure *failure);
 

@@ -14,6 +14,9 @@ enum spelling {
     SPELLING_OTHER   /* a length follows, and then the value's own key */
 };
 
+/* For an id in a foreign shape, which only a caller that expects the shape can give a key. */
+#define SPELLING_FOREIGN SPAN("\3")
+
 /* Start it as all zeros. The spans last until its next use. */
 struct id_key {
     struct span key;

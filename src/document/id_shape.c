@@ -93,6 +93,22 @@ struct value id_shape_value(struct shaped_id *room, objectid_t id, enum id_shape
     return (struct value){BSON_TYPE_UTF8, {room->bytes, LENGTH_SIZE + size}};
 }
 
+bool id_shape_read_foreign(objectid_t *id, struct value value, enum id_shape shape)
+{
+    struct shaped_id room;
+    return id_shape_is_foreign(shape) && value.type != BSON_TYPE_OID &&
+           !id_shape_read(id, value, shape).cause &&
+           value_identical(value, id_shape_value(&room, *id, shape));
+}
+
+bool id_shape_is_foreign_key(struct span name, enum id_shape shape)
+{
+    struct shaped_id room;
+    objectid_t id;
+    return id_shape_is_foreign(shape) && name.length <= UUID_TEXT_LENGTH &&
+           !id_shape_read(&id, id_shape_string(&room, name), shape).cause;
+}
+
 struct value id_shape_string(struct shaped_id *room, struct span text)
 {
     *room = (struct shaped_id){{(char)(text.length + 1)}};

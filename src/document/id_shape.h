@@ -20,6 +20,12 @@ static inline bool id_shape_is_uuid(enum id_shape shape)
     return shape >= SHAPE_UUID && shape <= SHAPE_UUID_ZEROS_BEFORE;
 }
 
+/* Whether an id in this shape looks like any other key. */
+static inline bool id_shape_is_foreign(enum id_shape shape)
+{
+    return shape != SHAPE_OBJECTID && shape != SHAPE_HEX;
+}
+
 /* Why a value holds no id. */
 struct misfit {
     const char *cause; /* NULL if it does hold one */
@@ -34,6 +40,12 @@ struct shaped_id {
 };
 
 struct value id_shape_value(struct shaped_id *room, objectid_t id, enum id_shape shape);
+
+/* Whether the shape is foreign, and the value is just what id_shape_value gives for some id. */
+bool id_shape_read_foreign(objectid_t *id, struct value value, enum id_shape shape);
+
+/* The same for a field's name. */
+bool id_shape_is_foreign_key(struct span name, enum id_shape shape);
 
 /* For a field's name, which is always text. An ObjectId gives its digits. */
 struct span id_shape_text(struct shaped_id *room, objectid_t id, enum id_shape shape);

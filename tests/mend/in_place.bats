@@ -43,6 +43,105 @@ apply() {
     [[ $output == *"has been undone"* ]]
 }
 
+@test "journals of version 1, finished or interrupted, go on and are undone" {
+    for case in 'finished uuid' 'interrupted objectid'; do
+        read -r state to <<<"$case"
+        fresh
+        oid mend app.db --twins keep-string --to "$to" --out "$to"
+        for resumes in false true; do
+            cp "$V1/$state/app.db" app.db
+            cp "$V1/$state/app.journal" j
+            if $resumes; then
+                apply --to "$to"
+                oid diff app.db "$to"
+            fi
+            oid mend app.db --undo j
+            oid diff app.db "$V1/app.db"
+        done
+    done
+}
+
+@test "a journal of version 1 takes a later round" {
+    cd "$BATS_TEST_TMPDIR"
+    cp "$V1/finished/app.db" app.db
+    cp "$V1/finished/app.journal" j
+    oid insert --db app.db likes "{_id: 1, who: '$ANN'}"
+    apply --to uuid
+    [[ $(oid find --db app.db likes) == *'$binary'* ]]
+    oid mend app.db --undo j
+    [[ $(oid find --db app.db likes) == *"\"$ANN\""* ]]
+}
+
+@test "a new mend reaches references to ids that have the new form already" {
+    for to in uuid base64; do
+        fresh
+        apply --to "$to"
+        oid insert --db app.db likes "{_id: 1, who: '$ANN'}"
+        rm j
+        run -0 apply --to "$to" --json
+        [[ $output == *'"matched_before":0,"matched_after":1'*'"mended":1,'* ]]
+        rm j
+    done
+}
+
+@test "a second mend changes nothing, also under keys that the first has changed" {
+    cd "$BATS_TEST_TMPDIR"
+    for to in uuid base64; do
+        rm -f app.db j
+        oid insert --db app.db users "{_id: ObjectId('$ANN'), id: '$ANN'}"
+        oid insert --db app.db prefs "{_id: ObjectId('$ANN')}"
+        oid insert --db app.db posts \
+            "{_id: 1, userId: '$ANN', seen: {'$ANN': {kept: ObjectId('$ANN'), text: '$ANN', url: '/$ANN'}}}"
+        options=(--to "$to" --keep prefs --keep 'posts.seen.*.kept' --ref 'posts.seen.*.text=none'
+            --keep 'posts.seen.*.url')
+        run -0 apply "${options[@]}" --json
+        [[ $output == *'"mended":2,'* ]]
+        [[ $(oid find --db app.db posts) == *"{\"\$oid\":\"$ANN\"},\"text\":\"$ANN\""* ]]
+        run -0 oid mend app.db "${options[@]}" --json
+        [[ $output == *'"changes":0,"matched_before"'* ]]
+    done
+}
+
+@test "a document that two rounds changed in turn goes all the way back" {
+    fresh
+    oid insert --db app.db orders "{_id: 3, userId: '$ANN', code: '${ANN%1}f'}"
+    before=$(oid find --db app.db orders)
+    apply
+    oid insert --db app.db coupons "{_id: ObjectId('${ANN%1}f')}"
+    apply
+    [[ $(oid find --db app.db orders '{_id: 3}') == *'"code":{"$oid"'* ]]
+    for _ in 1 2; do
+        oid mend app.db --undo j
+        [ "$(oid find --db app.db orders)" = "$before" ]
+    done
+}
+
+@test "an undo is refused if what a later round found holds a new id" {
+    fresh
+    apply
+    oid insert --db app.db likes "{_id: 1, old: '$ANN', new: ObjectId('$ANN')}"
+    apply
+    cp app.db written.db
+    run -1 oid mend app.db --undo j
+    [[ $output == "Nothing was changed"*likes* ]]
+    cmp app.db written.db
+}
+
+@test "text that comes to hold an old id is a cause to refuse what is left" {
+    fresh
+    apply --to uuid
+    oid insert --db app.db links "{_id: 1, url: '/users/$ANN'}"
+    run -1 apply --to uuid
+    [[ $output == *"links.url"*"run the same command again"* ]]
+    oid delete --db app.db links '{_id: 1}'
+    apply --to uuid
+}
+
+@test "rules from a pipe hold for every round" {
+    fresh
+    echo 'orders.userId=users' | apply --refs -
+}
+
 @test "a refusal writes no journal" {
     fresh
     run -1 oid mend app.db --apply --journal j

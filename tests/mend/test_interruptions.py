@@ -149,26 +149,58 @@ def test_a_journal_cut_short_is_followed_only_if_its_plan_is_whole():
     print(f"# cut at {len(lengths)} lengths")
 
 
-def test_a_writer_between_the_journal_and_the_changes():
-    case = Case(4)
+def apply_beside(*writes):
+    """Writes between the journal and the changes. Gives the run, and what was stored then."""
     copy("fresh", ".")
     run = start(APPLY, "stop", 7)  # the plan has been written, and is being synced
     os.waitpid(run.pid, os.WUNTRACED)
     try:
         assert "another run" in tap.oid(*APPLY, status=2).stderr
-        for user in (1, 3):  # the twin that is kept, and a parent
-            tap.oid("update", "--db", "app.db", "users", json.dumps({"_id": digits(user)}),
-                    "{$set: {late: true}}")
-        written = stored()
+        for command, *words in writes:
+            tap.oid(command, "--db", "app.db", *words)
+        return run, stored()
     finally:
         run.send_signal(signal.SIGCONT)
-    report = finish(APPLY, 1, run)
-    tap.same([each["_id"] for each in report["listed"] if each["status"] == "changed"],
-             [digits(1), digits(3), {"$oid": digits(1)}])
-    assert written - case.before <= stored()
-    tap.same(finish(APPLY, 1), report)
-    finish(UNDO, 1)
+
+
+def touch(user):
+    return "update", "users", json.dumps({"_id": digits(user)}), "{$set: {late: true}}"
+
+
+def test_a_writer_between_the_journal_and_the_changes():
+    Case(4)
+    run, written = apply_beside(touch(1), touch(3))  # the twin that is kept, and a parent
+    report = finish(APPLY, run=run)
+    tap.same((report["mended"], report["listed"]), (9, []))
+    tap.same(tap.oid("find", "--db", "app.db", "users", "{late: true}").stdout.count(b"$oid"), 2)
+    tap.same(finish(APPLY), report)
+    finish(UNDO)
     tap.same(stored(), written)
+
+
+def test_a_later_round_is_killed_at_each_step():
+    case = Case(4)
+    copy("mended", ".")
+    late = json.dumps({"_id": 1, "userId": digits(3)})
+    tap.oid("insert", "--db", "app.db", "likes", late)
+    before = case.before | (stored() - case.after)
+    copy(".", "late")
+    finish(APPLY)
+    after = stored()
+    for step in itertools.count(1, 1 if EVERY_STEP else 3):
+        copy("late", ".")
+        if not interrupt(APPLY, "tear", step):
+            break
+        if step % 2:
+            finish(APPLY)
+            tap.same(stored(), after)
+        finish(UNDO)
+        tap.same(stored(), before)
+    assert step > 10
+
+    whole = Path("j").read_bytes()
+    Path("j").write_bytes(whole[:Path("late/j").stat().st_size])
+    assert "damaged" in tap.oid(*UNDO, status=2).stderr
 
 
 FAULTS = [("kill", {}), ("tear", {}), ("disk", {}), ("disk", {"FAIL_ON": "1"}), ("alloc", {})]

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+import uuid
 
 import bson
 import pymongo
@@ -60,8 +61,8 @@ def applying(uri, *options):
     return ["mend", uri, "--apply", "--journal", uri.split("/")[3].split("?")[0], *options]
 
 
-def undo(uri):
-    oid("mend", uri, "--undo", applying(uri)[-1])
+def undo(uri, status=0):
+    return oid("mend", uri, "--undo", applying(uri)[-1], status=status)
 
 
 def there_and_back(database, uri, *options):
@@ -112,6 +113,7 @@ def test_twins_beside_a_unique_index():
     database.users.insert_one({"_id": id_of(3), "n": -3})
     after = there_and_back(database, uri, "--twins", "keep-string")
     same(after, {**mended(20), "users.set_aside": [bson.encode({"_id": id_of(3), "n": -3})]})
+    same(sorted(database.list_collection_names()), ["posts", "users"])
 
 
 def test_a_standalone_changes_references_and_refuses_new_ids():
@@ -121,8 +123,11 @@ def test_a_standalone_changes_references_and_refuses_new_ids():
     database, uri = on_a_standalone()
     fill(database, 5)
     before = contents(database)
-    oid(*applying(uri), status=1)
+    for command in (["mend", uri, "--json"], applying(uri, "--json")):
+        refusals = json.loads(oid(*command, status=1).stdout)["refusals"]
+        same([each["reason"] for each in refusals], ["no_transactions"])
     same(contents(database), before)
+    oid("mend", uri, "--out", "from-a-standalone")
 
 
 def test_ids_that_cannot_change_in_place_refuse():
@@ -206,29 +211,114 @@ def test_a_validator_is_bypassed():
 
 
 @contextlib.contextmanager
-def held_at(command, database, uri):
+def held_at(command, database, uri, *options):
     """Runs the body once a mend has read its documents, and just before it sends the command."""
     admin = database.client.admin
     count = admin.command("configureFailPoint", "failCommand", mode={"times": 1}, data={
         "failCommands": [command], "appName": "oid", "blockConnection": True,
         "blockTimeMS": 700})["count"]
-    with subprocess.Popen(["oid", *applying(uri)], stdout=subprocess.DEVNULL,
+    with subprocess.Popen(["oid", *applying(uri, *options)], stdout=subprocess.DEVNULL,
                           stderr=subprocess.DEVNULL) as run:
         admin.command("waitForFailPoint", "failCommand", timesEntered=count + 1, maxTimeMS=60000)
         yield run
 
 
-def test_a_change_that_a_server_calls_equal_is_noticed():
+def wide(number):
+    return {**{f"f{n}": n for n in range(150)}, "n": number}
+
+
+def test_a_change_that_a_server_calls_equal_is_kept():
+    """A name with a dot makes the mend replace the whole document, so only the guard saves it."""
+    changes = [("ann", "ANN"), (Int64(1), 1.0), (wide(Int64(1)), wide(1.0)),
+               ([*range(5000), Int64(1)], [*range(5000), 1.0]),
+               ({"a.b": [{"$c": Int64(1)}]}, {"a.b": [{"$c": 1.0}]})]
+
+    def posts(side, form):
+        return [{"_id": key(n), "by.user": form(id_of(0)), "value": change[side]}
+                for n, change in enumerate(changes) for key in (int, str)]
+
+    updates = [{"q": {"_id": post["_id"]}, "u": post} for post in posts(1, str)]
     for database, uri in (on_a_standalone(), on_a_set()):
         database.create_collection("posts", collation=ANY_CASE)
         database.users.insert_one({"_id": id_of(0)})
-        database.posts.insert_many({"_id": key, "user": str(id_of(0)), "name": "ann", "n": Int64(1)}
-                                   for key in (1, 2, 3, "a", "b", "c"))
+        database.command("insert", "posts", documents=posts(0, str))
         with held_at("update", database, uri) as run:
-            database.posts.update_many({"_id": {"$in": [1, "a"]}}, {"$set": {"name": "ANN"}})
-            database.posts.update_many({"_id": {"$in": [2, "b"]}}, {"$set": {"n": 1.0}})
+            database.command("update", "posts", updates=updates)
+        same(run.returncode, 0)
+        same(contents(database)["posts"], sorted(map(bson.encode, posts(1, ObjectId))))
+        undo(uri)
+        same(contents(database)["posts"], sorted(map(bson.encode, posts(1, str))))
+
+
+def test_a_standalone_guards_the_deepest_document():
+    database, uri = on_a_standalone()
+    deep = wide(1)
+    for _ in range(95):
+        deep = {"in": deep}
+    database.users.insert_one({"_id": id_of(0)})
+    database.posts.insert_one({"_id": 1, "user": str(id_of(0)), "deep": deep})
+    there_and_back(database, uri)
+
+
+def test_an_undo_outlasts_the_batch_of_a_killed_run():
+    for (database, uri), command in ((on_a_standalone(), "update"),
+                                     (on_a_set(), "commitTransaction")):
+        fill(database, 3000, ObjectId)
+        before = contents(database)
+        with held_at(command, database, uri) as run:
+            run.kill()
+        undo(uri)
+        same(database.client.admin.command("currentOp", appName="oid", active=True)["inprog"], [])
+        same(contents(database), before)
+
+
+def as_uuid(n):
+    text = oid("convert", "--to", "uuid", str(id_of(n))).stdout.decode().strip()
+    return bson.Binary(uuid.UUID(text).bytes, 4)
+
+
+def test_a_document_that_is_updated_meanwhile_is_mended_whole():
+    database, uri = on_a_set()
+    database.users.insert_many({"_id": id_of(n)} for n in range(5))
+    database.orders.insert_many({"_id": id_of(10 + n), "userId": str(id_of(n))} for n in range(5))
+    with held_at("delete", database, uri, "--to", "uuid") as run:
+        database.orders.update_one({"_id": id_of(13)}, {"$set": {"paid": True}})
+        written = contents(database)
+    same(run.returncode, 0)
+    order = {"_id": as_uuid(13), "userId": as_uuid(3), "paid": True}
+    assert bson.encode(order) in contents(database)["orders"]
+    for _ in range(2):
+        undo(uri)
+        same(contents(database), written)
+
+
+def test_a_collection_or_a_field_that_comes_meanwhile_is_mended_too():
+    for (database, uri), to, new_id in ((on_a_standalone(), "objectid", id_of(1)),
+                                        (on_a_set(), "objectid", id_of(1)),
+                                        (on_a_set(), "uuid", as_uuid(1))):
+        fill(database, 5, ObjectId)
+        with held_at("update", database, uri, "--to", to) as run:
+            database.likes.insert_one({"_id": 1, "who": str(id_of(1))})
+            database.posts.update_one({"_id": 2}, {"$set": {"editor": str(id_of(1))}})
+            written = contents(database)
+        same(run.returncode, 0)
+        same(contents(database)["likes"], [bson.encode({"_id": 1, "who": new_id})])
+        same(database.posts.count_documents({"editor": new_id}), 1)
+        undo(uri)
+        same(contents(database), written)
+
+
+def test_an_old_id_that_comes_where_it_cannot_be_mended():
+    for to in ("objectid", "uuid"):
+        database, uri = on_a_set()
+        fill(database, 5)
+        database.create_collection("log", capped=True, size=10000)
+        with held_at("update", database, uri, "--to", to) as run:
+            database.log.insert_one({"_id": 1, "user": str(id_of(1))})
         same(run.returncode, 1)
-        same([post["_id"] for post in database.posts.find({"user": id_of(0)})], [3, "c"])
+        same(json.loads(oid(*applying(uri, "--to", to, "--json"), status=1).stdout)["stranded"], 1)
+        database.log.drop()
+        oid(*applying(uri, "--to", to))
 
 
 def test_a_duplicate_key_blocks_only_its_own_document():
@@ -239,6 +329,11 @@ def test_a_duplicate_key_blocks_only_its_own_document():
     same(run.returncode, 1)
     same(list(database.users.find({"_id": {"$type": "string"}})), [{"_id": str(id_of(7)), "n": 7}])
     same(database.users.count_documents({}), 51)
+    report = json.loads(oid(*applying(uri, "--json"), status=1).stdout)
+    same([each["reason"] for each in report["last_plan"]["refusals"]], ["twins"])
+    database.users.delete_one({"n": -1})
+    oid(*applying(uri))
+    same(contents(database), mended(50))
 
     for database, uri in (on_a_standalone(), on_a_set()):
         fill(database, 50, ObjectId)
@@ -268,11 +363,12 @@ def test_a_writer_loses_nothing():
         finally:
             stop.set()
             writer.join()
+        oid(*applying(uri))
         for name, count in written.items():
             documents = list(database[name].find())
             same(sorted(document["n"] for document in documents), list(range(1000)))
             same(sum(document.get("hits", 0) for document in documents), count)
-        same(database.posts.count_documents({"user": {"$type": "string"}, "hits": None}), 0)
+        same(database.posts.count_documents({"user": {"$type": "string"}}), 0)
 
 
 def test_killed_at_random():

@@ -166,6 +166,8 @@ struct source *server_open(const char *uri, const struct source_options *options
         .insert = server_insert,
         .change = server_change,
         .exchange = server_exchange,
+        .await_exchanges = server_await_exchanges,
+        .drop_if_empty = server_drop_if_empty,
         .has_transactions = server_has_transactions,
         .append_identity = server_append_identity,
         .close = server_close,

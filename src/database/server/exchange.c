@@ -5,10 +5,6 @@
 #include "base/clock.h"
 #include "document/codes.h"
 
-/* A transaction that a killed run left open keeps its documents for 60 s, and the server looks for
- * such transactions every 30 s. */
-#define PATIENCE_MS 120000
-#define QUIET_WAIT_MS 5000
 #define SLOW_ROUND_MS 2000 /* other writers wait for a transaction, so it is kept short */
 
 struct exchanger {
@@ -156,18 +152,19 @@ static bool run_round(struct exchanger *exchanger, const struct exchange *exchan
     }
     if (!round->session)
         return round_run_guarded(round, failure);
-    return round_run_in_transaction(round, exchanger->progress_ms + PATIENCE_MS, failure);
+    return round_run_in_transaction(round, exchanger->progress_ms + ROUND_PATIENCE_MS, failure);
 }
 
 static bool wait_to_retry(struct exchanger *exchanger, struct failure *failure)
 {
     int64_t waited_ms = clock_monotonic_ms() - exchanger->progress_ms;
-    if (waited_ms >= PATIENCE_MS) {
+    if (waited_ms >= ROUND_PATIENCE_MS) {
         failure->kind = FAILURE_SERVER;
-        failure_within(failure, "no change got through for %d seconds", PATIENCE_MS / 1000);
+        failure_within(failure, "no change got through for %d seconds", ROUND_PATIENCE_MS / 1000);
         return false;
     }
-    if (waited_ms >= QUIET_WAIT_MS && !exchanger->has_told_of_wait && exchanger->server->on_note) {
+    if (waited_ms >= ROUND_QUIET_WAIT_MS && !exchanger->has_told_of_wait &&
+        exchanger->server->on_note) {
         exchanger->has_told_of_wait = true;
         exchanger->server->on_note(
             failure->code == CODE_WRITE_CONFLICT
@@ -285,4 +282,31 @@ bool server_has_transactions(struct source *source, bool *has_them, struct failu
     server_keep_client(source, client);
     *has_them = ok && role != SERVER_STANDALONE;
     return ok;
+}
+
+static bool drop(struct source *source, struct collection_name name, struct failure *failure)
+{
+    mongoc_client_t *client = server_take_client(source, failure);
+    if (!client)
+        return false;
+    mongoc_collection_t *collection =
+        mongoc_client_get_collection(client, name.database, name.name);
+    bson_error_t error;
+    bool ok = mongoc_collection_drop_with_opts(collection, NULL, &error) ||
+              server_failed(&error, failure);
+    mongoc_collection_destroy(collection);
+    server_keep_client(source, client);
+    return ok;
+}
+
+/* If the server refuses, as for one that is gone or that this user may not drop, no data is amiss.
+ */
+bool server_drop_if_empty(struct source *source, struct collection_name name,
+                          struct failure *failure)
+{
+    struct query any = query_for(EMPTY_DOCUMENT, 1);
+    uint64_t count;
+    if (!server_count(source, name, &any, &count, failure))
+        return false;
+    return count > 0 || drop(source, name, failure) || failure->kind == FAILURE_REFUSAL;
 }

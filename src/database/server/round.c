@@ -184,6 +184,8 @@ static void build_command(struct buffer *out, const struct round *round,
     build_end_document(out, list);
 
     build_flag(out, SPAN("ordered"), round->session != NULL);
+    if (!round->session)
+        build_string_field(out, SPAN("comment"), SPAN(ROUND_COMMENT));
     if (command->verb != ROUND_DELETE && collection->bypasses_validation)
         build_flag(out, SPAN("bypassDocumentValidation"), true);
     if (command->keeps_empty_timestamps)

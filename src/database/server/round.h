@@ -12,6 +12,14 @@
 #define ROUND_WAIT_MS 20000 /* for a majority of the members */
 #define ROUND_PAUSE_MS 100  /* between tries */
 
+/* A transaction that a killed run left open keeps its documents for 60 s, and the server looks for
+ * such transactions every 30 s. */
+#define ROUND_PATIENCE_MS 120000
+#define ROUND_QUIET_WAIT_MS 5000
+
+/* Marks our writes on a standalone, so that a later run can find them among its operations. */
+#define ROUND_COMMENT "oid exchange"
+
 /* What writing to a collection depends on. */
 struct round_collection {
     struct collection_name name;

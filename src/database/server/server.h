@@ -112,5 +112,11 @@ bool server_change(struct source *source, struct collection_name name, const str
 bool server_exchange(struct source *source, struct exchange *exchanges, size_t count,
                      struct failure *failure);
 bool server_has_transactions(struct source *source, bool *has_them, struct failure *failure);
+bool server_drop_if_empty(struct source *source, struct collection_name name,
+                          struct failure *failure);
+
+/* ---- await.c */
+
+bool server_await_exchanges(struct source *source, struct failure *failure);
 
 #endif

@@ -1,5 +1,6 @@
 #include "database/server/statement.h"
 
+#include "database/server/server.h"
 #include "document/builder.h"
 #include "document/path.h"
 
@@ -7,6 +8,8 @@
 #define MAX_CHANGED_FIELDS 100
 /* The server follows a path for each guarded number, so their count and length are bounded. */
 #define MAX_NUMBER_GUARDS_SIZE ((size_t)32 << 10)
+/* A command may nest 200 levels, and the expression for a document's types takes four for each. */
+#define MAX_TYPES_DEPTH 40
 
 static void build_operator(struct buffer *out, struct span name, struct span operator_name,
                            struct value operand)
@@ -174,66 +177,130 @@ static bool is_number(struct value value)
            value.type == BSON_TYPE_DECIMAL128;
 }
 
-/* To a server, 1, Long(1) and 1.0 are equal. Stops once the buffer is as long as `limit`. */
-static void build_number_guards(struct buffer *out, const struct field_path *parent,
+/* To a server, 1, Long(1) and 1.0 are equal. Returns false if some number gets no guard, since no
+ * path names it or the buffer is as long as `limit`. */
+static bool build_number_guards(struct buffer *out, const struct field_path *parent,
                                 struct span container, size_t limit)
 {
     struct cursor field;
     cursor_start(&field, container);
-    for (size_t i = 0; i < MAX_CHANGED_FIELDS && out->length < limit && cursor_next(&field); i++) {
+    for (size_t i = 0; cursor_next(&field); i++) {
+        if (!value_is_container(field.value) && !is_number(field.value))
+            continue;
+        if (i >= MAX_CHANGED_FIELDS || out->length >= limit || !has_path(container, &field))
+            return false;
         struct field_path step = {parent, field.name};
-        if (value_is_container(field.value) && has_path(container, &field)) {
-            build_number_guards(out, &step, field.value.bytes, limit);
-        } else if (is_number(field.value) && has_path(container, &field)) {
+        if (is_number(field.value)) {
             build_path(out, BSON_TYPE_DOCUMENT, &step);
             size_t guard = build_begin(out);
             build_integer_field(out, SPAN("$type"), field.value.type);
             build_end_document(out, guard);
+        } else if (!build_number_guards(out, &step, field.value.bytes, limit)) {
+            return false;
         }
     }
+    return true;
 }
 
-/* Appends {$eq: [f($$ROOT), f(document)]} to an array, where f is the operator, or nothing. */
-static void build_comparison(struct buffer *out, size_t index, struct span operator_name,
-                             struct span document)
+static size_t depth_of(struct span container)
 {
-    build_index(out, BSON_TYPE_DOCUMENT, index);
-    size_t comparison = build_begin(out);
-    size_t sides = build_begin_field(out, BSON_TYPE_ARRAY, SPAN("$eq"));
-    if (operator_name.length == 0) {
-        build_string_field(out, SPAN("0"), SPAN("$$ROOT"));
-        build_operator(out, SPAN("1"), SPAN("$literal"), document_value(document));
-    } else {
-        size_t side = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("0"));
-        build_string_field(out, operator_name, SPAN("$$ROOT"));
-        build_end_document(out, side);
-        side = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("1"));
-        build_operator(out, operator_name, SPAN("$literal"), document_value(document));
-        build_end_document(out, side);
+    size_t deepest = 0;
+    struct cursor field;
+    for (cursor_start(&field, container); cursor_next(&field);) {
+        size_t depth = value_is_container(field.value) ? depth_of(field.value.bytes) : 0;
+        deepest = depth > deepest ? depth : deepest;
     }
-    build_end_document(out, sides);
-    build_end_document(out, comparison);
+    return deepest + 1;
 }
 
+/* An expression that turns $$this into nested arrays of the names of its types. The caller destroys
+ * it. */
+static bson_t *new_types_expression(size_t depth)
+{
+    bson_t *type = BCON_NEW("$type", "$$this");
+    if (depth == 0)
+        return type;
+    bson_t *inner = new_types_expression(depth - 1);
+    bson_t *values =
+        BCON_NEW("$cond", "[", "{", "$isArray", "$$this", "}", "$$this", "{", "$map", "{", "input",
+                 "{", "$objectToArray", "$$this", "}", "in", "$$this.v", "}", "}", "]");
+    bson_t *types =
+        BCON_NEW("$cond", "[", "{", "$in", "[", BCON_DOCUMENT(type), "[", "object", "array", "]",
+                 "]", "}", "{", "$map", "{", "input", BCON_DOCUMENT(values), "in",
+                 BCON_DOCUMENT(inner), "}", "}", BCON_DOCUMENT(type), "]");
+    bson_destroy(values);
+    bson_destroy(inner);
+    bson_destroy(type);
+    return types;
+}
+
+/* An array of the stored document and this one. */
+static void build_pair(struct buffer *out, struct span name, struct span document)
+{
+    size_t pair = build_begin_field(out, BSON_TYPE_ARRAY, name);
+    build_string_field(out, SPAN("0"), SPAN("$$ROOT"));
+    build_operator(out, SPAN("1"), SPAN("$literal"), document_value(document));
+    build_end_document(out, pair);
+}
+
+/* Appends to an array the condition that the expression gives the same for both of $$pair. It
+ * takes the expression over. */
+static void build_comparison(struct buffer *out, size_t index, bson_t *expression)
+{
+    bson_t *comparison =
+        BCON_NEW("$let", "{", "vars", "{", "sides", "{", "$map", "{", "input", "$$pair", "in",
+                 BCON_DOCUMENT(expression), "}", "}", "}", "in", "{", "$eq", "[", "{", "$first",
+                 "$$sides", "}", "{", "$last", "$$sides", "}", "]", "}", "}");
+    build_element(out, index, document_value(server_span_of(comparison)));
+    bson_destroy(comparison);
+    bson_destroy(expression);
+}
+
+/* The document is sent once, however many ways it is compared with the one that is stored. */
+static void build_comparisons(struct buffer *out, struct span document, bool compares_hashes,
+                              bool compares_types)
+{
+    size_t let = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("$let"));
+    size_t variables = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("vars"));
+    build_pair(out, SPAN("pair"), document);
+    build_end_document(out, variables);
+
+    size_t body = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("in"));
+    size_t list = build_begin_field(out, BSON_TYPE_ARRAY, SPAN("$and"));
+    size_t count = 0;
+    build_comparison(out, count++, BCON_NEW("whole", "$$this"));
+    if (compares_hashes)
+        build_comparison(out, count++, BCON_NEW("$toHashedIndexKey", "$$this"));
+    if (compares_types) {
+        size_t depth = depth_of(document);
+        build_comparison(out, count++,
+                         new_types_expression(depth < MAX_TYPES_DEPTH ? depth : MAX_TYPES_DEPTH));
+    }
+    build_end_document(out, list);
+    build_end_document(out, body);
+    build_end_document(out, let);
+}
+
+/* Paths check types much faster than an expression does, which is kept for what they cannot. */
 static void build_guard(struct buffer *out, struct span document, bool is_collated)
 {
     size_t filter = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("q"));
     build_address(out, document, SPAN(""));
 
-    size_t expression = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("$expr"));
     size_t list = build_begin_field(out, BSON_TYPE_ARRAY, SPAN("$and"));
-    build_comparison(out, 0, SPAN(""), document);
-    if (is_collated)
-        build_comparison(out, 1, SPAN("$toHashedIndexKey"), document);
-    build_end_document(out, list);
-    build_end_document(out, expression);
-
-    list = build_begin_field(out, BSON_TYPE_ARRAY, SPAN("$and"));
     size_t numbers = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("0"));
-    if (document.length < MAX_DOCUMENT_SIZE - MAX_NUMBER_GUARDS_SIZE)
-        build_number_guards(out, NULL, document, out->length + MAX_NUMBER_GUARDS_SIZE);
+    bool has_room = document.length < MAX_DOCUMENT_SIZE - MAX_NUMBER_GUARDS_SIZE;
+    bool has_all_numbers = build_number_guards(
+        out, NULL, document, out->length + (has_room ? MAX_NUMBER_GUARDS_SIZE : 0));
     build_end_document(out, numbers);
     build_end_document(out, list);
+
+    size_t expression = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("$expr"));
+    if (is_collated || !has_all_numbers)
+        build_comparisons(out, document, is_collated, !has_all_numbers);
+    else
+        build_pair(out, SPAN("$eq"), document);
+    build_end_document(out, expression);
     build_end_document(out, filter);
 }
 

@@ -6,9 +6,6 @@
 #include "jobs/mend/ties.h"
 #include "jobs/record.h"
 
-/* Each but the one that is kept may need a delete and an insert. */
-#define MAX_TWINS ((EXCHANGE_MAX_SWAPS + 1) / 2)
-
 /* Twins go first, since one that loses may be in another document's way in a unique index. */
 enum rank { RANK_TWINS, RANK_SINGLE };
 
@@ -29,6 +26,7 @@ struct draft {
     const struct job *job;
     const struct mend_plan *plan;
     struct journal *journal;
+    const struct journal_plan *head; /* NULL for a later round */
     struct drafter *drafters;
     struct sorter *twins; /* all documents of the collections that have some, by their new _id */
     struct sorter *exchanges;
@@ -197,15 +195,16 @@ static bool end_group(struct draft *draft, struct failure *failure)
 {
     struct span key = buffer_span(&draft->group_key);
     size_t collection = record_take_number(&key, RECORD_COLLECTION_SIZE);
-    struct twin twins[MAX_TWINS];
+    struct twin twins[MEND_MAX_TWINS_IN_PLACE];
     size_t count = 0;
     size_t kept_count = 0;
     for (struct span rest = buffer_span(&draft->group); rest.length > 0; count++) {
-        if (count == MAX_TWINS)
+        if (count == MEND_MAX_TWINS_IN_PLACE)
             return failure_limit(failure,
                                  "more documents of %s would get one _id than the limit of %d for "
                                  "a mend in place",
-                                 in_place_name(draft->job->catalog, collection).name, MAX_TWINS);
+                                 in_place_name(draft->job->catalog, collection).name,
+                                 MEND_MAX_TWINS_IN_PLACE);
         twins[count] = take_twin(&rest);
         kept_count += twins[count].fate < FATE_MERGED;
     }
@@ -253,23 +252,34 @@ static void describe_references(const struct mend_plan *plan, struct journal_pla
     head->references = buffer_span(declarations);
 }
 
-static bool begin_journal(struct draft *draft, struct journal_plan head, struct failure *failure)
+static bool begin_journal(const struct draft *draft, struct span new_collections,
+                          struct failure *failure)
+{
+    struct journal_plan head = *draft->head;
+    struct buffer declarations = {0};
+    describe_references(draft->plan, &head, &declarations);
+    head.new_collections = new_collections;
+    head.mismatches = apply_count_mismatches(draft->plan);
+    bool is_begun =
+        buffer_check(&declarations, failure) && journal_begin(draft->journal, &head, failure);
+    buffer_free(&declarations);
+    return is_begun;
+}
+
+static bool begin_round(struct draft *draft, struct failure *failure)
 {
     const struct catalog *catalog = draft->job->catalog;
-    struct buffer declarations = {0};
     struct buffer names = {0};
-    describe_references(draft->plan, &head, &declarations);
     for (size_t i = 0; i < catalog_count(catalog); i++) {
         struct collection_name aside = name_aside(draft, i);
         if (aside.name && has_twins(&draft->plan->collections[i]) &&
             catalog_find(catalog, catalog_at(catalog, i)->database, span_of(aside.name)) == NO_NAME)
             journal_append_name(&names, aside);
     }
-    head.new_collections = buffer_span(&names);
-    bool is_begun = buffer_check(&declarations, failure) && buffer_check(&names, failure) &&
-                    buffer_check(&draft->aside_name, failure) &&
-                    journal_begin(draft->journal, &head, failure);
-    buffer_free(&declarations);
+    bool is_begun =
+        buffer_check(&names, failure) && buffer_check(&draft->aside_name, failure) &&
+        (draft->head ? begin_journal(draft, buffer_span(&names), failure)
+                     : journal_begin_round(draft->journal, buffer_span(&names), failure));
     buffer_free(&names);
     return is_begun;
 }
@@ -294,7 +304,7 @@ static bool write_exchanges(struct draft *draft, struct failure *failure)
             return false;
         struct exchange exchange;
         journal_take_exchange(&bytes, &exchange);
-        for (size_t i = 0; i < exchange.swap_count; i++) {
+        for (size_t i = 0; draft->head && i < exchange.swap_count; i++) {
             if (!note_swap(&draft->ties, &exchange.swaps[i], failure))
                 return false;
         }
@@ -309,7 +319,8 @@ static enum step keep_holder(void *context, size_t worker, const struct tie *tie
     return sorter_add(context, tie->holder, SPAN(""), failure) ? STEP_OK : STEP_FAILED;
 }
 
-/* These held a new _id before it was there. An undo must tell them from those that came later. */
+/* These held a new _id before it was there. An undo must tell them from those that came later,
+ * so only the first round notes any. */
 static bool write_old_holders(struct draft *draft, struct failure *failure)
 {
     if (!ties_find(&draft->ties, draft->job, keep_holder, draft->old_holders, failure))
@@ -353,17 +364,28 @@ static void free_draft(struct draft *draft)
     buffer_free(&draft->aside_name);
 }
 
+static bool write_round(struct draft *draft, struct failure *failure)
+{
+    bool is_whole = start_draft(draft, failure) && begin_round(draft, failure) &&
+                    read_documents(draft, failure) && group_twins(draft, failure) &&
+                    write_exchanges(draft, failure) && write_old_holders(draft, failure) &&
+                    journal_end_round(draft->journal, failure);
+    free_draft(draft);
+    return is_whole;
+}
+
 bool apply_draft(const struct job *job, const struct mend_plan *plan, struct span source,
                  struct span options, struct journal *journal, struct failure *failure)
 {
-    struct draft draft = {.job = job, .plan = plan, .journal = journal};
     struct journal_plan head = {.source = source, .options = options, .to = plan->options->to};
-    bool is_whole = start_draft(&draft, failure) && begin_journal(&draft, head, failure) &&
-                    read_documents(&draft, failure) && group_twins(&draft, failure) &&
-                    write_exchanges(&draft, failure) && write_old_holders(&draft, failure) &&
-                    journal_end_plan(journal, failure);
-    if (!is_whole)
-        journal_discard(journal);
-    free_draft(&draft);
-    return is_whole;
+    if (write_round(&(struct draft){job, plan, journal, .head = &head}, failure))
+        return true;
+    journal_discard(journal);
+    return false;
+}
+
+bool apply_draft_round(const struct job *job, const struct mend_plan *plan, struct journal *journal,
+                       struct failure *failure)
+{
+    return write_round(&(struct draft){job, plan, journal, .head = NULL}, failure);
 }

@@ -2,7 +2,7 @@
  * source. Both are a replay of a journal's exchanges, and may be run again after any failure.
  *
  *     apply_draft.c   turns a plan into a journal
- *     apply.c         replays it, and lists what a fresh plan would still change
+ *     apply.c         replays it, and prepares and judges the fresh plans that follow
  *     undo.c          finds what can be put back and whether that is safe, and replays backwards
  *     ties.c          finds the documents that hold a new _id
  *     remarks.c       lists the documents that the user must hear of
@@ -29,27 +29,36 @@ static inline struct collection_name in_place_name(const struct catalog *catalog
     return name;
 }
 
-/* Adds a refusal for each collection that needs transactions, if the source has none. */
-bool apply_check_transactions(const struct job *job, struct mend_plan *plan,
-                              struct failure *failure);
-
 /* Makes the journal whole, or on failure removes it. The source does not change. `source` and
  * `options` are as in struct journal_plan. */
 bool apply_draft(const struct job *job, const struct mend_plan *plan, struct span source,
                  struct span options, struct journal *journal, struct failure *failure);
 
+/* Adds a fresh plan's changes as a round, to a journal whose batches are all done. */
+bool apply_draft_round(const struct job *job, const struct mend_plan *plan, struct journal *journal,
+                       struct failure *failure);
+
 /* Settles every batch that is not done. `mended` counts the documents of earlier runs too. */
 bool apply_run(const struct job *job, struct journal *journal, uint64_t *mended,
-               struct remarks *remarks, struct failure *failure);
+               struct failure *failure);
 
-/* Scans afresh, with the journal's references added to the options' declarations, and remarks on
- * each document that would still change. */
-bool apply_list_left(const struct job *job, const struct journal *journal,
-                     struct mend_options *options, struct remarks *remarks,
-                     struct failure *failure);
+/* Fills in the options that give a fresh listing of the source the same edit: the first ones, for
+ * the collections that are still there, and the journal's references. The caller frees them. */
+bool apply_carry_options(struct mend_options *fresh, const struct catalog *fresh_catalog,
+                         const struct mend_options *first, const struct catalog *first_catalog,
+                         const struct journal *journal, struct failure *failure);
+
+/* The references that the plan would leave in another form than their targets, at paths that it may
+ * not change and that the user has not asked to keep. */
+uint64_t apply_count_mismatches(const struct mend_plan *plan);
+
+/* Remarks on each document that a fresh plan would change, and each that the last round skipped. */
+bool apply_list_left(const struct job *job, const struct mend_plan *plan, struct journal *journal,
+                     struct remarks *remarks, struct failure *failure);
 
 /* If it remarks that a reference would break, it has changed nothing. `restored` counts the
- * documents that are as before the mend, and `written` those of them that this run put back. */
+ * documents that a last reading found as before the mend, and `written` those of them that this run
+ * put back. */
 struct undo_counts {
     uint64_t restored;
     uint64_t written;

@@ -1,6 +1,6 @@
 /* The stage is one byte at the head of the file, and leaves JOURNAL_PLANNING only once the whole
  * plan is on disk. So a plan that was never finished is not confused with one that has lost its
- * end, whatever a crash leaves of the rest. */
+ * end, whatever a crash leaves of the rest. The head counts later rounds for the same reason. */
 #include "jobs/mend/journal_codec.h"
 #include "jobs/record.h"
 
@@ -15,9 +15,12 @@
 #include <xxhash.h>
 
 #define MAGIC "oid mend journal"
-#define FIRST_HEAD SPAN(MAGIC "\0\0\0\1P")
-#define FORMAT_VERSION 1
-#define STAGE_OFFSET (FIRST_HEAD.length - 1)
+#define FIRST_HEAD SPAN(MAGIC "\0\0\0\2P")
+#define FORMAT_VERSION 2
+#define STATE_OFFSET                                                                               \
+    (sizeof MAGIC - 1) /* of the later rounds' count, the version and the stage                    \
+                        */
+#define MAX_LATER_ROUNDS UINT16_MAX
 
 #define FRAME_SIZE 5 /* a record's kind and length */
 #define CHECKSUM_SIZE 8
@@ -28,12 +31,15 @@
 
 enum record_kind {
     KIND_PLAN = 'P',
+    KIND_ROUND = 'R',
     KIND_BATCH = 'B',
     KIND_HOLDERS = 'H',
     KIND_END = 'E',
     KIND_STARTED = 'S',
     KIND_DONE = 'D'
 };
+
+enum stored_outcome { STORED_DONE = 'D', STORED_STALE = 'C', STORED_BLOCKED = 'B' };
 
 static bool refuse(const struct journal *journal, const char *reason, struct failure *failure)
 {
@@ -190,12 +196,21 @@ static bool index_record(struct journal *journal, uint64_t documents, struct fai
         buffer_add(&journal->holders, &journal->end, sizeof journal->end);
         return buffer_check(&journal->holders, failure);
     }
-    struct journal_batch batch = {journal->end, documents, false};
+    struct journal_batch batch = {journal->end, documents, .round = journal->round_count - 1};
     buffer_add(&journal->batches, &batch, sizeof batch);
     return buffer_check(&journal->batches, failure);
 }
 
 /* ---- Opening */
+
+static bool open_round(struct journal *journal, struct span new_collections,
+                       struct failure *failure)
+{
+    journal->round_count++;
+    journal->is_in_round = true;
+    buffer_add_span(&journal->new_collections, new_collections);
+    return buffer_check(&journal->new_collections, failure);
+}
 
 static bool keep_plan(struct journal *journal, struct span content, struct failure *failure)
 {
@@ -205,7 +220,9 @@ static bool keep_plan(struct journal *journal, struct span content, struct failu
         return false;
     struct span rest = buffer_span(&journal->plan_bytes);
     journal->has_plan = journal_take_plan(&rest, &journal->plan) && rest.length == 0;
-    return journal->has_plan || fail_as_damaged(journal, journal->end, failure);
+    if (!journal->has_plan)
+        return fail_as_damaged(journal, journal->end, failure);
+    return open_round(journal, journal->plan.new_collections, failure);
 }
 
 static bool check_document(const struct journal *journal, struct span document,
@@ -236,27 +253,42 @@ static bool check_batch(struct journal *journal, struct span rest, struct failur
     return index_record(journal, documents, failure);
 }
 
+static bool take_mark(struct journal *journal, struct span content, struct failure *failure)
+{
+    uint64_t number =
+        content.length < sizeof number ? UINT64_MAX : record_take_number(&content, sizeof number);
+    if (number >= journal_batch_count(journal))
+        return fail_as_damaged(journal, journal->end, failure);
+    struct journal_batch *batch = journal_batch_at(journal, (size_t)number);
+    batch->is_done = true;
+    batch->has_skips = content.length > 0;
+    batch->outcomes = journal->outcomes.length;
+    if (batch->has_skips)
+        journal_append_bytes(&journal->outcomes, content);
+    return buffer_check(&journal->outcomes, failure);
+}
+
 static bool take_record(struct journal *journal, struct span content, struct failure *failure)
 {
     char kind = *journal->record.data;
-    bool is_in_plan = journal->has_plan && !journal->is_whole;
+    bool is_between_rounds = journal->is_whole && !journal->is_in_round;
     if (kind == KIND_PLAN && !journal->has_plan)
         return keep_plan(journal, content, failure);
-    if (kind == KIND_BATCH && is_in_plan)
+    if (kind == KIND_ROUND && is_between_rounds)
+        return open_round(journal, content, failure);
+    if (kind == KIND_BATCH && journal->is_in_round)
         return check_batch(journal, content, failure);
-    if (kind == KIND_HOLDERS && is_in_plan)
+    if (kind == KIND_HOLDERS && journal->is_in_round)
         return index_record(journal, 0, failure);
-    if ((kind == KIND_END && is_in_plan) || (kind == KIND_STARTED && journal->is_whole)) {
+    if (kind == KIND_DONE && is_between_rounds)
+        return take_mark(journal, content, failure);
+    if (kind == KIND_END && journal->is_in_round) {
+        journal->is_in_round = false;
         journal->is_whole = true;
         return true;
     }
-    if (kind != KIND_DONE || !journal->is_whole || content.length != sizeof(uint64_t))
-        return fail_as_damaged(journal, journal->end, failure);
-    uint64_t number = record_take_number(&content, sizeof number);
-    if (number >= journal_batch_count(journal))
-        return fail_as_damaged(journal, journal->end, failure);
-    journal_batch_at(journal, (size_t)number)->is_done = true;
-    return true;
+    return (kind == KIND_STARTED && is_between_rounds) ||
+           fail_as_damaged(journal, journal->end, failure);
 }
 
 /* The start of a head is all that a crash may leave of a new file. */
@@ -269,17 +301,17 @@ static bool read_head(struct journal *journal, struct failure *failure)
         return true;
     if (head.length < FIRST_HEAD.length || !span_drop_prefix(&head, MAGIC))
         return refuse(journal, "this file is no journal, and is left as it is", failure);
-    uint64_t version = record_take_number(&head, sizeof(uint32_t));
-    if (version != FORMAT_VERSION) {
+    journal->started_rounds = (size_t)record_take_number(&head, sizeof(uint16_t));
+    uint64_t version = record_take_number(&head, sizeof(uint16_t));
+    if (version == 0 || version > FORMAT_VERSION) {
         failure_set(failure, FAILURE_INPUT,
-                    "its format version is %llu, and this oid reads only %d; upgrade oid",
+                    "its format version is %llu, and this oid reads up to %d; upgrade oid",
                     (unsigned long long)version, FORMAT_VERSION);
         return failure_locate(failure, ((struct place){journal->path, PLACE_FILE, 0}));
     }
-    if (*head.data != JOURNAL_APPLYING && *head.data != JOURNAL_UNDOING)
-        return fail_as_damaged(journal, STAGE_OFFSET, failure);
     journal->stage = (enum journal_stage)head.data[0];
-    return true;
+    return journal->stage == JOURNAL_PLANNING || journal->stage == JOURNAL_APPLYING ||
+           journal->stage == JOURNAL_UNDOING || fail_as_damaged(journal, STATE_OFFSET, failure);
 }
 
 bool journal_open(struct journal *journal, const char *path, struct failure *failure)
@@ -293,13 +325,17 @@ bool journal_open(struct journal *journal, const char *path, struct failure *fai
     struct span content;
     enum step step;
     while ((step = read_record(journal, journal->end, &content, failure)) == STEP_OK) {
+        /* A round that the head does not count has changed nothing, and is dropped. */
+        if (*journal->record.data == KIND_ROUND && journal->round_count > journal->started_rounds)
+            break;
         if (!take_record(journal, content, failure))
             return false;
         journal->end += journal->record.length;
     }
     if (step == STEP_FAILED)
         return false;
-    if (!journal->is_whole && journal->stage != JOURNAL_PLANNING)
+    bool lacks_a_round = journal->is_in_round || journal->round_count <= journal->started_rounds;
+    if (lacks_a_round && journal->stage != JOURNAL_PLANNING)
         return fail_as_damaged(journal, journal->end, failure);
     return true;
 }
@@ -308,6 +344,8 @@ void journal_close(struct journal *journal)
 {
     if (journal->descriptor >= 0)
         close(journal->descriptor);
+    buffer_free(&journal->new_collections);
+    buffer_free(&journal->outcomes);
     buffer_free(&journal->batches);
     buffer_free(&journal->holders);
     buffer_free(&journal->plan_bytes);
@@ -334,7 +372,8 @@ static bool empty(struct journal *journal, struct failure *failure)
     /* Unless the emptying is durable, a crash could mix the records of two plans. */
     if (fchmod(journal->descriptor, 0600) != 0 || ftruncate(journal->descriptor, 0) != 0)
         return failure_errno(failure, journal->path);
-    journal->batches.length = journal->holders.length = 0;
+    journal->batches.length = journal->holders.length = journal->new_collections.length = 0;
+    journal->round_count = 0;
     journal->end = FIRST_HEAD.length;
     return sync_file(journal, failure);
 }
@@ -350,6 +389,16 @@ bool journal_begin(struct journal *journal, const struct journal_plan *plan,
     return buffer_check(&journal->record, failure) &&
            keep_plan(journal, buffer_since(&journal->record, FRAME_SIZE), failure) &&
            write_record(journal, failure);
+}
+
+bool journal_begin_round(struct journal *journal, struct span new_collections,
+                         struct failure *failure)
+{
+    if (journal->round_count > MAX_LATER_ROUNDS)
+        return refuse(journal, "this journal can take no more rounds; use a new one", failure);
+    start_record(journal, KIND_ROUND);
+    buffer_add_span(&journal->record, new_collections);
+    return open_round(journal, new_collections, failure) && write_record(journal, failure);
 }
 
 static bool flush(struct journal *journal, struct failure *failure)
@@ -392,13 +441,16 @@ bool journal_add_holder(struct journal *journal, struct span holder, struct fail
     return buffer_check(&journal->record, failure);
 }
 
-bool journal_end_plan(struct journal *journal, struct failure *failure)
+bool journal_end_round(struct journal *journal, struct failure *failure)
 {
     if (!flush(journal, failure))
         return false;
     start_record(journal, KIND_END);
-    journal->is_whole = write_record(journal, failure) && sync_file(journal, failure);
-    return journal->is_whole;
+    if (!write_record(journal, failure) || !sync_file(journal, failure))
+        return false;
+    journal->is_in_round = false;
+    journal->is_whole = true;
+    return true;
 }
 
 void journal_discard(struct journal *journal)
@@ -422,16 +474,34 @@ bool journal_enter(struct journal *journal, enum journal_stage stage, struct fai
     }
     journal->stage = stage;
     journal->has_entered = true;
-    return write_at(journal, STAGE_OFFSET, (struct span){&(char){(char)stage}, 1}, failure) &&
+    size_t later = journal->round_count - 1;
+    const char state[] = {(char)(later >> 8), (char)later, 0, FORMAT_VERSION, (char)stage};
+    return write_at(journal, STATE_OFFSET, (struct span){state, sizeof state}, failure) &&
            sync_file(journal, failure);
+}
+
+static bool restore_outcomes(const struct journal *journal, const struct journal_batch *batch,
+                             struct failure *failure)
+{
+    struct exchange *exchanges = BUFFER_ITEMS(journal->exchanges, struct exchange);
+    struct span rest = buffer_since(&journal->outcomes, batch->outcomes);
+    struct span outcomes;
+    if (!journal_take_bytes(&rest, &outcomes) ||
+        outcomes.length != BUFFER_COUNT(journal->exchanges, struct exchange))
+        return fail_as_damaged(journal, batch->offset, failure);
+    for (size_t i = 0; i < outcomes.length; i++) {
+        if (outcomes.data[i] != STORED_DONE)
+            exchanges[i].outcome = outcomes.data[i] == STORED_BLOCKED ? SWAP_BLOCKED : SWAP_STALE;
+    }
+    return true;
 }
 
 bool journal_read_batch(struct journal *journal, size_t number, struct exchange **exchanges,
                         size_t *count, struct failure *failure)
 {
-    uint64_t offset = journal_batch_at(journal, number)->offset;
+    const struct journal_batch *batch = journal_batch_at(journal, number);
     struct span rest;
-    if (!read_again(journal, offset, &rest, failure))
+    if (!read_again(journal, batch->offset, &rest, failure))
         return false;
     journal->exchanges.length = 0;
     while (rest.length > 0) {
@@ -439,19 +509,32 @@ bool journal_read_batch(struct journal *journal, size_t number, struct exchange 
         if (!exchange)
             return failure_memory(failure);
         if (!journal_take_exchange(&rest, exchange))
-            return fail_as_damaged(journal, offset, failure);
+            return fail_as_damaged(journal, batch->offset, failure);
     }
     *exchanges = BUFFER_ITEMS(journal->exchanges, struct exchange);
     *count = BUFFER_COUNT(journal->exchanges, struct exchange);
-    return true;
+    return !batch->has_skips || restore_outcomes(journal, batch, failure);
 }
 
 bool journal_mark_done(struct journal *journal, size_t number, struct failure *failure)
 {
     start_record(journal, KIND_DONE);
     record_add_number(&journal->record, number, sizeof(uint64_t));
-    journal_batch_at(journal, number)->is_done = true;
-    return write_record(journal, failure);
+    size_t bare_length = journal->record.length;
+    bool has_skips = false;
+    for (size_t i = 0; i < BUFFER_COUNT(journal->exchanges, struct exchange); i++) {
+        const struct exchange *exchange = &BUFFER_ITEMS(journal->exchanges, struct exchange)[i];
+        enum stored_outcome outcome = STORED_DONE;
+        if (exchange_is_skipped(exchange))
+            outcome = exchange->outcome == SWAP_BLOCKED ? STORED_BLOCKED : STORED_STALE;
+        has_skips |= outcome != STORED_DONE;
+        buffer_add_byte(&journal->record, (int)outcome);
+    }
+    if (!has_skips)
+        journal->record.length = bare_length;
+    return buffer_check(&journal->record, failure) &&
+           take_mark(journal, buffer_since(&journal->record, FRAME_SIZE), failure) &&
+           write_record(journal, failure);
 }
 
 bool journal_visit_holders(struct journal *journal, journal_holder_visitor *visit, void *context,

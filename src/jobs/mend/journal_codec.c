@@ -88,6 +88,7 @@ void journal_append_plan(struct buffer *out, const struct journal_plan *plan)
     record_add_number(out, plan->matched_after, sizeof(uint64_t));
     journal_append_bytes(out, plan->references);
     journal_append_bytes(out, plan->new_collections);
+    record_add_number(out, plan->mismatches, sizeof(uint64_t));
 }
 
 bool journal_take_plan(struct span *rest, struct journal_plan *plan)
@@ -100,6 +101,8 @@ bool journal_take_plan(struct span *rest, struct journal_plan *plan)
         !journal_take_bytes(rest, &plan->references) ||
         !journal_take_bytes(rest, &plan->new_collections))
         return false;
+    if (!take_number(rest, sizeof(uint64_t), &plan->mismatches))
+        plan->mismatches = UINT64_MAX; /* version 1 ends before them */
     plan->to = shapes[shape];
     return plan->references.length == 0 || span_end(plan->references)[-1] == '\0';
 }

@@ -28,6 +28,8 @@ ALWAYS_INLINE struct position step_down(const struct visit *visit, const struct 
             return position;
     }
     size_t scope = rules_scope(visit->collection, position.branch);
+    if (rules->foreign_branches > 0)
+        name = places_fold_key(visit->plan, scope, name);
     struct names_cache_slot *slot;
     bool is_cached = names_cache_find(visit->mender->cache, scope, name, &slot);
     size_t number = is_cached ? slot->number : names_find(&rules->tree, scope, name);

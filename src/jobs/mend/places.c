@@ -32,20 +32,31 @@ static enum mend_stay stay_of(const struct mend_plan *plan, const struct catalog
     return STAY_NEVER;
 }
 
+struct span places_fold_key(const struct mend_plan *plan, size_t scope, struct span name)
+{
+    bool is_mended =
+        names_find(&plan->rules->tree, scope, BRANCH_ANY_ID) < plan->rules->foreign_branches &&
+        id_shape_is_foreign_key(name, plan->options->to);
+    return is_mended ? BRANCH_ANY_ID : name;
+}
+
 /* Returns the branch at the path's end, or NULL if memory ran out. `inherited` becomes the first
  * reason to stay that lies on the way. */
-static struct branch *grow(struct mend_rules *rules, size_t collection, struct span path,
+static struct branch *grow(struct mend_plan *plan, size_t collection, struct span path,
                            enum mend_stay *inherited)
 {
+    struct mend_rules *rules = plan->rules;
     struct buffer name = {0};
     struct branch *branch = NULL;
     for (uint32_t parent = NO_BRANCH; path.data;) {
         name.length = 0;
         enum path_part part = path_take_name(&path, &name);
-        size_t number = names_add(&rules->tree, rules_scope(collection, parent),
-                                  part == PART_ANY_ID ? BRANCH_ANY_ID
-                                  : part == PART_KEY  ? BRANCH_KEY
-                                                      : buffer_span(&name));
+        size_t scope = rules_scope(collection, parent);
+        size_t number =
+            names_add(&rules->tree, scope,
+                      part == PART_ANY_ID ? BRANCH_ANY_ID
+                      : part == PART_KEY  ? BRANCH_KEY
+                                          : places_fold_key(plan, scope, buffer_span(&name)));
         if (number == BUFFER_COUNT(rules->branches, struct branch))
             buffer_add(&rules->branches, &(struct branch){.place = NO_PLACE},
                        sizeof(struct branch));
@@ -61,10 +72,10 @@ static struct branch *grow(struct mend_rules *rules, size_t collection, struct s
     return branch;
 }
 
-static bool mark(struct mend_rules *rules, struct mend_spot spot, enum mend_stay stay)
+static bool mark(struct mend_plan *plan, struct mend_spot spot, enum mend_stay stay)
 {
     enum mend_stay inherited = STAY_NEVER;
-    struct branch *branch = grow(rules, spot.collection, spot.path, &inherited);
+    struct branch *branch = grow(plan, spot.collection, spot.path, &inherited);
     if (branch && stay == STAY_NEVER)
         branch->is_field = true;
     else if (branch && !branch->stay)
@@ -78,7 +89,22 @@ static bool mark_shard_key(struct mend_plan *plan, const struct catalog_entry *e
         return true;
     struct cursor field;
     for (cursor_start(&field, entry->collection->shard_key); cursor_next(&field);) {
-        if (!mark(plan->rules, (struct mend_spot){entry->namesake, field.name}, STAY_SHARD_KEY))
+        if (!mark(plan, (struct mend_spot){entry->namesake, field.name}, STAY_SHARD_KEY))
+            return false;
+    }
+    return true;
+}
+
+/* A declaration's `*` matches only keys in hex, so the tree must carry it to those that are mended.
+ */
+static bool mark_declared_maps(struct mend_plan *plan)
+{
+    const struct buffer *declarations = &plan->options->refs.declarations;
+    for (size_t i = 0; i < BUFFER_COUNT(*declarations, struct ref_declaration); i++) {
+        const struct ref_declaration *own = &BUFFER_ITEMS(*declarations, struct ref_declaration)[i];
+        struct mend_spot spot = {own->collection, span_of(own->path)};
+        if (own->targets.length + own->absent.length == 0 && strstr(own->path, PATH_ANY_ID) &&
+            !mark(plan, spot, STAY_NO_REFERENCE))
             return false;
     }
     return true;
@@ -100,13 +126,16 @@ static bool mark_spots(struct mend_plan *plan)
         if (spot.path.length == 0)
             plan->collections[spot.collection].stay = STAY_KEPT;
         else
-            is_whole &= mark(plan->rules, spot, STAY_KEPT);
+            is_whole &= mark(plan, spot, STAY_KEPT);
     }
     for (size_t i = 0; i < BUFFER_COUNT(options->fields, struct mend_spot); i++)
-        is_whole &=
-            mark(plan->rules, BUFFER_ITEMS(options->fields, struct mend_spot)[i], STAY_NEVER);
+        is_whole &= mark(plan, BUFFER_ITEMS(options->fields, struct mend_spot)[i], STAY_NEVER);
     for (size_t i = 0; i < catalog_count(plan->catalog); i++)
         is_whole &= mark_shard_key(plan, catalog_at(plan->catalog, i));
+    if (id_shape_is_foreign(options->to)) {
+        is_whole &= mark_declared_maps(plan);
+        plan->rules->foreign_branches = BUFFER_COUNT(plan->rules->branches, struct branch);
+    }
     return is_whole;
 }
 
@@ -121,7 +150,7 @@ static bool add_place(struct mend_plan *plan, size_t collection, const struct re
 {
     struct mend_place place = {
         .collection = collection, .path = row ? row->path : "_id", .row = row};
-    struct branch *branch = grow(plan->rules, collection, span_of(place.path), &place.stay);
+    struct branch *branch = grow(plan, collection, span_of(place.path), &place.stay);
     if (!branch)
         return false;
     enum mend_stay of_all = plan->collections[collection].stay;

@@ -143,6 +143,26 @@ static void refuse_for_fixed_ids(struct mend_plan *plan)
     }
 }
 
+static bool refuse_for_no_transactions(struct mend_plan *plan, struct failure *failure)
+{
+    struct source *source = catalog_source(plan->catalog, 0);
+    if (!plan->options->is_in_place || catalog_source_count(plan->catalog) > 1 ||
+        !source_is_live(source))
+        return true;
+    bool has_transactions;
+    if (!source_has_transactions(source, &has_transactions, failure))
+        return false;
+    for (size_t i = 0; !has_transactions && i < catalog_count(plan->catalog); i++) {
+        const struct mend_collection *collection = &plan->collections[i];
+        uint64_t count = collection->new_ids + collection->merged + collection->set_aside;
+        struct mend_refusal *refusal =
+            count > 0 ? mend_plan_refuse(plan, REFUSAL_NO_TRANSACTIONS, i) : NULL;
+        if (refusal)
+            refusal->count = count;
+    }
+    return buffer_check(&plan->refusals, failure);
+}
+
 bool mend_plan_make(const struct job *job, const struct mend_options *options,
                     struct mend_plan *plan, struct failure *failure)
 {
@@ -150,7 +170,10 @@ bool mend_plan_make(const struct job *job, const struct mend_options *options,
     if (!plan->rules)
         return failure_memory(failure);
     const struct job whole = {&plan->rules->all, job->workspace, job->on_progress};
-    if (!select_all(plan, failure) || !refs_run(&whole, &options->refs, &plan->refs, failure) ||
+    /* A reference that an earlier mend did not reach still leads to its mended target. */
+    struct refs_options refs_options = options->refs;
+    refs_options.mended_shape = options->to;
+    if (!select_all(plan, failure) || !refs_run(&whole, &refs_options, &plan->refs, failure) ||
         !places_make(plan, failure) || !fixed_ids_list(&whole, plan, failure) ||
         !text_ids_check(&whole, plan, failure) || !spots_check(plan, failure) ||
         !rehearsal_run(&whole, plan, failure))
@@ -160,7 +183,8 @@ bool mend_plan_make(const struct job *job, const struct mend_options *options,
     refuse_for_fixed_ids(plan);
     refuse_for_gaps(plan);
     refuse_for_excluded_referrers(plan);
-    return mend_metadata_check(&whole, plan, failure) && selections_check(plan, failure);
+    return mend_metadata_check(&whole, plan, failure) && selections_check(plan, failure) &&
+           refuse_for_no_transactions(plan, failure);
 }
 
 void mend_plan_free(struct mend_plan *plan)

@@ -29,8 +29,9 @@ struct mend_options {
     struct buffer keeps;  /* of struct mend_spot: what stays, with all below it */
     struct refs_options refs;
     bool bypasses_validation;
-    bool bypasses_filters; /* those of views and partial indexes */
-    bool is_in_place;      /* the result is not a new dump, so a server's limits on changes apply */
+    bool bypasses_filters;  /* those of views and partial indexes */
+    bool allows_idle_keeps; /* an earlier plan has checked their spelling */
+    bool is_in_place; /* the result is not a new dump, so a server's limits on changes apply */
 };
 
 /* Why the ids at a place stay as they are. */

@@ -10,11 +10,6 @@ static enum id_shape new_shape(const struct rehearser *worker)
     return worker->rehearsal->plan->options->to;
 }
 
-static bool is_foreign(enum id_shape shape)
-{
-    return shape != SHAPE_OBJECTID && shape != SHAPE_HEX;
-}
-
 static bool add_record(struct rehearser *worker, struct span key, struct failure *failure)
 {
     return buffer_check(&worker->record, failure) &&
@@ -26,11 +21,8 @@ static bool add_record(struct rehearser *worker, struct span key, struct failure
 static bool set_new_key(const struct rehearser *worker, struct id_key *key, struct value value,
                         struct failure *failure)
 {
-    enum id_shape to = new_shape(worker);
     objectid_t id;
-    struct shaped_id room;
-    if (!is_foreign(to) || value.type == BSON_TYPE_OID || id_shape_read(&id, value, to).cause ||
-        !value_identical(value, id_shape_value(&room, id, to)))
+    if (!id_shape_read_foreign(&id, value, new_shape(worker)))
         return id_key_set(key, value, failure);
     id_key_set_id(key, &id);
     key->spelling = SPELLING_FOREIGN;
@@ -68,7 +60,7 @@ static bool add_use(struct rehearser *worker, const struct mend_value *value, bo
     if (!id_key_set(&worker->before, value->before, failure))
         return false;
     struct span after = worker->before.spelling;
-    if (changes && is_new_form && is_foreign(new_shape(worker))) {
+    if (changes && is_new_form && id_shape_is_foreign(new_shape(worker))) {
         after = SPELLING_FOREIGN;
     } else if (changes) {
         if (!id_key_set(&worker->after, value->after, failure))
@@ -161,7 +153,7 @@ static bool add_earlier_loser(struct rehearser *worker, size_t entry, struct fai
     size_t collection = catalog_find(catalog, catalog_at(catalog, entry)->database, name);
     if (collection == NO_NAME)
         return true;
-    if (!id_key_set(&worker->before, worker->outline.id, failure))
+    if (!set_new_key(worker, &worker->before, worker->outline.id, failure))
         return false;
     struct span spelling = worker->before.spelling;
     struct holder holder = {collection, HOLDER_IS_ASIDE, .before = spelling, .after = spelling};
@@ -177,7 +169,7 @@ static bool add_holders(struct rehearser *worker, size_t entry, const struct doc
     struct value old_id = worker->outline.id;
     struct value new_id =
         mender->fate == FATE_CHANGED ? document_get(mender->result, SPAN("_id")) : old_id;
-    if (!id_key_set(&worker->before, old_id, failure) ||
+    if (!set_new_key(worker, &worker->before, old_id, failure) ||
         !set_new_key(worker, &worker->after, new_id, failure))
         return false;
     struct holder holder = {
@@ -190,9 +182,9 @@ static bool add_holders(struct rehearser *worker, size_t entry, const struct doc
     };
     if (mender->fate >= FATE_MERGED) {
         enum id_shape to = new_shape(worker);
-        holder.after = is_foreign(to)    ? SPELLING_FOREIGN
-                       : to == SHAPE_HEX ? SPAN("\1")
-                                         : SPAN("\0");
+        holder.after = id_shape_is_foreign(to) ? SPELLING_FOREIGN
+                       : to == SHAPE_HEX       ? SPAN("\1")
+                                               : SPAN("\0");
         holder.flags |= HOLDER_IS_LOSER | (mender->fate == FATE_SET_ASIDE ? HOLDER_IS_ASIDE : 0);
         return add_holder(worker, &holder, worker->before.key, failure);
     }

@@ -7,9 +7,6 @@
 #include "jobs/mend/mender.h"
 #include "jobs/mend/rules.h"
 
-/* Beside those of document/id_key.h: the plan's new form, where that is a UUID or base64. */
-#define SPELLING_FOREIGN SPAN("\3")
-
 #define CONTENT_HASH_SIZE 16
 #define MEND_EXAMPLES 3
 

@@ -41,6 +41,7 @@ struct mend_rules {
     bool has_excluded;  /* some of what is excluded may hold documents */
     struct names tree;
     struct buffer branches;
+    size_t foreign_branches; /* if the new form is foreign, how many the user's own paths made */
     struct collection_rules *collections;
     struct table *fixed_ids;     /* NULL if every target changes. Its values are _ids. */
     struct table *losers;        /* NULL if there are no twins. Its values are fates. */
@@ -73,6 +74,10 @@ static inline bool place_is_reference(const struct mend_place *place)
 {
     return place->row && place->row->kind == REF_REFERENCE;
 }
+
+/* Gives BRANCH_ANY_ID for a key that has the new form already, where a path of the user's has a `*`
+ * that stood for it before it was mended. Otherwise it gives the name. */
+struct span places_fold_key(const struct mend_plan *plan, size_t scope, struct span name);
 
 bool places_make(struct mend_plan *plan, struct failure *failure);
 

@@ -28,17 +28,19 @@ struct text_search {
 /* ---- The ids in text. A record has a byte that is not GROUP_LEADER, the collection and the path.
  */
 
-static void append_path(struct buffer *out, const struct outline *outline, uint32_t number)
+/* Keys in hex become `*`, and so do those in the shape `mended`, if that is foreign. */
+static void append_path(struct buffer *out, const struct outline *outline, uint32_t number,
+                        enum id_shape mended)
 {
     if (number == OUTLINE_TOP)
         return;
     const struct node *node = outline_at(outline, number);
-    append_path(out, outline, node->parent);
+    append_path(out, outline, node->parent, mended);
     if (node->is_element)
         return;
     if (node->parent != OUTLINE_TOP)
         buffer_add_byte(out, '.');
-    if (node->has_id_key)
+    if (node->has_id_key || id_shape_is_foreign_key(outline_name(outline, node), mended))
         buffer_add_string(out, PATH_ANY_ID);
     else
         path_append_name(out, outline_name(outline, node));
@@ -70,7 +72,12 @@ static bool add_text_id(struct text_worker *worker, size_t collection, uint32_t 
     buffer_add_byte(record, GROUP_LEADER + 1);
     record_add_number(record, collection, RECORD_COLLECTION_SIZE);
     size_t start = record->length;
-    append_path(record, &worker->outline, node);
+    /* A plain name may pass for base64, so the path is tried both ways. */
+    append_path(record, &worker->outline, node, search->plan->options->to);
+    if (!record->failed && is_kept(search->plan, collection, buffer_since(record, start)))
+        return true;
+    record->length = start;
+    append_path(record, &worker->outline, node, SHAPE_HEX);
     if (!buffer_check(record, failure))
         return false;
     objectid_t id;
@@ -150,14 +157,19 @@ static bool search_batch(void *context, const struct task *task, struct failure 
 
 /* ---- The ids that change. A reference adds nothing to what its target tells. */
 
+static bool add_id(const struct text_worker *worker, const objectid_t *id, struct failure *failure)
+{
+    return grouping_add(worker->search->grouping, worker->number, value_of_id(id).bytes,
+                        (struct span){&(char){GROUP_LEADER}, 1}, failure);
+}
+
 static bool add_changed_id(void *context, const struct mend_value *value, struct failure *failure)
 {
     struct text_worker *worker = context;
     if (value->place == NO_PLACE || value_identical(value->before, value->after) ||
         place_is_reference(mend_place_at(worker->search->plan, value->place)))
         return true;
-    return grouping_add(worker->search->grouping, worker->number, value_of_id(&value->id).bytes,
-                        (struct span){&(char){GROUP_LEADER}, 1}, failure);
+    return add_id(worker, &value->id, failure);
 }
 
 static bool mend_batch(void *context, const struct task *task, struct failure *failure)
@@ -170,6 +182,11 @@ static bool mend_batch(void *context, const struct task *task, struct failure *f
     while ((step = batch_next(task->batch, &document, &worker->outline, failure)) == STEP_OK) {
         if (!mender_apply_as_kept(&worker->mender, search->plan, task->collection, &worker->outline,
                                   failure))
+            return false;
+        /* Text that was written during an earlier mend may hold an _id that has changed already. */
+        objectid_t id;
+        if (id_shape_read_foreign(&id, worker->outline.id, search->plan->options->to) &&
+            !add_id(worker, &id, failure))
             return false;
     }
     return step == STEP_END;

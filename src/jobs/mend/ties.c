@@ -23,15 +23,17 @@ struct search {
 
 bool ties_start(struct ties *ties, enum id_shape to, size_t memory, struct failure *failure)
 {
-    *ties = (struct ties){.to = to, .documents = table_new(memory / 2, failure)};
-    ties->ids = ties->documents ? table_new(memory / 2, failure) : NULL;
-    return ties->ids != NULL;
+    *ties = (struct ties){.to = to, .documents = table_new(memory / 5 * 2, failure)};
+    ties->ids = ties->documents ? table_new(memory / 5 * 2, failure) : NULL;
+    ties->contents = ties->ids ? sorter_new(memory / 5, failure) : NULL;
+    return ties->contents != NULL;
 }
 
 void ties_free(struct ties *ties)
 {
     table_free(ties->documents);
     table_free(ties->ids);
+    sorter_free(ties->contents);
     buffer_free(&ties->key);
 }
 
@@ -61,9 +63,21 @@ bool ties_add_document(struct ties *ties, struct collection_name name, struct va
 {
     ties->key.length = 0;
     ties_append_document(&ties->key, name, id);
+    buffer_add_byte(&ties->key, (int)course);
     return buffer_check(&ties->key, failure) &&
            table_add(ties->documents, buffer_span(&ties->key),
                      (struct span){&(char){(char)course}, 1}, failure);
+}
+
+bool ties_add_content(struct ties *ties, struct collection_name name, struct span document,
+                      struct failure *failure)
+{
+    ties->key.length = 0;
+    journal_append_name(&ties->key, name);
+    buffer_add_span(&ties->key, document);
+    buffer_add_zeros(&ties->key, OUTLINE_PADDING);
+    return buffer_check(&ties->key, failure) &&
+           sorter_add(ties->contents, SPAN(""), buffer_span(&ties->key), failure);
 }
 
 static bool add_value(struct ties *ties, struct value id, enum course course,
@@ -114,6 +128,40 @@ static enum step look_up(const struct search *search, size_t worker, struct tie 
     return search->visit(search->context, worker, tie, failure);
 }
 
+static bool search_values(const struct search *search, size_t worker, struct tie *tie,
+                          struct failure *failure)
+{
+    const struct outline *outline = &search->seekers[worker].outline;
+    enum step step = STEP_OK;
+    for (uint32_t i = 0; step == STEP_OK && i < outline_count(outline); i++) {
+        const struct node *node = outline_at(outline, i);
+        struct value name = {TYPE_MISSING, outline_name(outline, node)};
+        step = look_up(search, worker, tie, outline_value(outline, node), failure);
+        if (step == STEP_OK && name.bytes.length >= SHORTEST_ID_TEXT)
+            step = look_up(search, worker, tie, name, failure);
+    }
+    return step != STEP_FAILED;
+}
+
+static bool search_contents(const struct search *search, struct failure *failure)
+{
+    struct outline *outline = &search->seekers->outline;
+    outline->has_all_fields = true;
+    struct span key;
+    struct span record;
+    enum step step;
+    while ((step = sorter_next(search->ties->contents, &key, &record, failure)) == STEP_OK) {
+        struct tie tie = {.course = COURSE_STAYS};
+        journal_take_name(&record, &tie.name);
+        if (!outline_draw(outline, document_take(&record), failure))
+            return false;
+        tie.id = outline->id;
+        if (!search_values(search, 0, &tie, failure))
+            return false;
+    }
+    return step == STEP_END;
+}
+
 static bool search_document(const struct search *search, const struct task *task,
                             struct failure *failure)
 {
@@ -131,16 +179,7 @@ static bool search_document(const struct search *search, const struct task *task
     if (step == STEP_FAILED)
         return false;
     tie.course = step == STEP_OK ? (enum course)course.data[0] : COURSE_STAYS;
-
-    step = tie.course == COURSE_IS_BACK ? STEP_END : STEP_OK;
-    for (uint32_t i = 0; step == STEP_OK && i < outline_count(outline); i++) {
-        const struct node *node = outline_at(outline, i);
-        struct value name = {TYPE_MISSING, outline_name(outline, node)};
-        step = look_up(search, task->worker, &tie, outline_value(outline, node), failure);
-        if (step == STEP_OK && name.bytes.length >= SHORTEST_ID_TEXT)
-            step = look_up(search, task->worker, &tie, name, failure);
-    }
-    return step != STEP_FAILED;
+    return tie.course == COURSE_IS_BACK || search_values(search, task->worker, &tie, failure);
 }
 
 static bool search_batch(void *context, const struct task *task, struct failure *failure)
@@ -182,7 +221,7 @@ bool ties_find(struct ties *ties, const struct job *job, ties_visitor *visit, vo
                             pass_states(job, sizeof(struct seeker), failure)};
     if (!search.seekers)
         return false;
-    bool is_done = search_all(job, &search, failure);
+    bool is_done = search_all(job, &search, failure) && search_contents(&search, failure);
     for (size_t i = 0; i < job->workspace.threads; i++) {
         outline_free(&search.seekers[i].outline);
         buffer_free(&search.seekers[i].holder);

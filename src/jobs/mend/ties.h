@@ -4,6 +4,7 @@
 #ifndef JOBS_MEND_TIES_H
 #define JOBS_MEND_TIES_H
 
+#include "grouping/sorter.h"
 #include "grouping/table.h"
 #include "jobs/mend/in_place.h"
 
@@ -18,6 +19,7 @@ struct ties {
     enum id_shape to;
     struct table *documents;
     struct table *ids;
+    struct sorter *contents;
     uint32_t id_types; /* a bit for each that an added _id has, by its low five bits */
     struct buffer key;
 };
@@ -26,9 +28,14 @@ struct ties {
 bool ties_start(struct ties *ties, enum id_shape to, size_t memory, struct failure *failure);
 void ties_free(struct ties *ties);
 
+/* Of several courses for one document, the first in the enum holds. */
 bool ties_add_document(struct ties *ties, struct collection_name name, struct value id,
                        enum course course, struct failure *failure);
 bool ties_add_id(struct ties *ties, struct value id, enum course course, struct failure *failure);
+
+/* Adds a document that is not in the source now, but that the undo will leave there. */
+bool ties_add_content(struct ties *ties, struct collection_name name, struct span document,
+                      struct failure *failure);
 
 /* A document that holds an _id whose course is not its own. */
 struct tie {

@@ -3,6 +3,7 @@
 #ifndef JOBS_REFS_REFS_H
 #define JOBS_REFS_REFS_H
 
+#include "document/id_shape.h"
 #include "jobs/examples.h"
 #include "jobs/pass.h"
 
@@ -56,6 +57,8 @@ struct refs_options {
     struct names declared_paths; /* numbered as those are, and scoped by collection */
     struct buffer idle_rules;    /* those whose collection is absent, each with a NUL */
     bool allows_empty;           /* sources with no document at all are no failure */
+    /* If this is foreign, an _id in this shape is a target of its id, in the wrong type. */
+    enum id_shape mended_shape;
     /* Unless it is NULL, this is told of every fault once the targets are known, on one thread, by
      * row and then by value. The row's counts are not final yet. */
     void (*on_fault)(void *context, const struct ref_row *row, const struct ref_fault *fault);

@@ -126,6 +126,18 @@ static bool take_declared(const struct visit *visit, uint32_t index, struct valu
     return true;
 }
 
+/* A path with a `*` may have fitted before a mend gave the map's keys their new form. */
+static void excuse_map_paths(const struct visit *visit)
+{
+    const struct buffer *own = &visit->worker->declarations;
+    for (size_t i = 0; i < BUFFER_COUNT(*own, uint32_t); i++) {
+        uint32_t index = BUFFER_ITEMS(*own, uint32_t)[i];
+        const char *path = refs_declaration_at(visit->search->options, index)->path;
+        if (strstr(path, PATH_ANY_ID) || strstr(path, PATH_KEY))
+            visit->worker->has_fitted.data[index] = true;
+    }
+}
+
 static bool take_declared_paths(const struct visit *visit, struct failure *failure)
 {
     struct outline *outline = &visit->worker->all_fields;
@@ -136,6 +148,9 @@ static bool take_declared_paths(const struct visit *visit, struct failure *failu
         const struct node *node = outline_at(outline, i);
         struct shaped_id room;
         uint32_t index;
+        if (id_shape_is_foreign_key(outline_name(outline, node),
+                                    visit->search->options->mended_shape))
+            excuse_map_paths(visit);
         if (node->has_id_key &&
             find_declaration(visit, path_has_key_exactly, outline, node, &index) &&
             !take_declared(visit, index, id_shape_string(&room, outline_name(outline, node)),
@@ -174,9 +189,10 @@ static struct stint *last_stint(const struct refs_worker *worker)
                          struct stint)[BUFFER_COUNT(worker->stints, struct stint) - 1];
 }
 
-static void count_id(struct id_counts *counts, const struct outline *outline)
+static void count_id(struct id_counts *counts, const struct outline *outline, enum id_shape mended)
 {
-    if (outline->id.type == BSON_TYPE_OID)
+    objectid_t id;
+    if (outline->id.type == BSON_TYPE_OID || id_shape_read_foreign(&id, outline->id, mended))
         counts->objectids++;
     else if (outline->id_node != OUTLINE_TOP && outline_at(outline, outline->id_node)->form)
         counts->strings++;
@@ -191,7 +207,7 @@ bool refs_search_take_document(struct refs_search *search, const struct path_sea
     if (worker->collection == NO_COLLECTION)
         return true;
     const struct visit visit = {search, worker, paths->task->worker, outline};
-    count_id(&last_stint(worker)->ids, outline);
+    count_id(&last_stint(worker)->ids, outline, search->options->mended_shape);
 
     for (uint32_t i = 0; i < outline_count(outline); i = outline_next(outline, i)) {
         const struct node *node = outline_at(outline, i);
@@ -244,21 +260,33 @@ bool refs_search_start_batch(struct refs_search *search, const struct task *task
     return buffer_check(&worker->declarations, failure);
 }
 
+static bool record_holder(struct refs_search *search, const struct task *task, struct span spelling,
+                          struct failure *failure)
+{
+    struct refs_worker *worker = &search->workers[task->worker];
+    struct buffer *record = &worker->record;
+    record->length = 0;
+    record_add_holder(record, task->collection, spelling);
+    return buffer_check(record, failure) &&
+           grouping_add(search->grouping, task->worker, worker->id_key.key, buffer_span(record),
+                        failure);
+}
+
 static bool add_holder(struct refs_search *search, const struct task *task, struct failure *failure)
 {
     struct refs_worker *worker = &search->workers[task->worker];
     const struct outline *outline = &worker->outline;
     bool is_id = outline->id_node != OUTLINE_TOP && outline_at(outline, outline->id_node)->form;
+    objectid_t id;
+    if (!is_id && id_shape_read_foreign(&id, outline->id, search->options->mended_shape)) {
+        id_key_set_id(&worker->id_key, &id);
+        if (!record_holder(search, task, SPELLING_FOREIGN, failure))
+            return false;
+    }
     if (!is_id && !(outline->id.type && search->members[worker->collection].is_declared_target))
         return true;
-    if (!id_key_set(&worker->id_key, outline->id, failure))
-        return false;
-    struct buffer *record = &worker->record;
-    record->length = 0;
-    record_add_holder(record, task->collection, worker->id_key.spelling);
-    return buffer_check(record, failure) &&
-           grouping_add(search->grouping, task->worker, worker->id_key.key, buffer_span(record),
-                        failure);
+    return id_key_set(&worker->id_key, outline->id, failure) &&
+           record_holder(search, task, worker->id_key.spelling, failure);
 }
 
 bool refs_search_take_batch(void *context, const struct task *task, struct failure *failure)

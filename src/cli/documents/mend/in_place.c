@@ -1,10 +1,14 @@
 /* oid mend --apply and --undo. */
 #include "cli/documents/mend/in_place.h"
 #include "cli/documents/document_io.h"
+#include "cli/documents/job_options.h"
 #include "cli/documents/progress.h"
 
 #include <errno.h>
 #include <unistd.h>
+
+/* For each run. What is left after these is being written as fast as it is mended. */
+#define MAX_LATER_ROUNDS 3
 
 /* SQLite takes a file so named beside a store file for its own, and removes it. */
 static bool is_sqlite_name(const char *path)
@@ -122,7 +126,8 @@ static bool open_journal(struct in_place *run, const char *option, struct failur
         return false;
     return buffer_check(&run->identity, failure) &&
            remarks_start(&run->remarks, run->mend->job.workspace.memory / 8, failure) &&
-           journal_open(&run->journal, run->path, failure) && check_identity(run, failure);
+           journal_open(&run->journal, run->path, failure) && check_identity(run, failure) &&
+           source_await_exchanges(source, failure);
 }
 
 /* ---- --apply */
@@ -130,8 +135,7 @@ static bool open_journal(struct in_place *run, const char *option, struct failur
 static bool plan_and_draft(struct in_place *run, struct mend_plan *plan, struct failure *failure)
 {
     const struct mend_call *mend = run->mend;
-    if (!mend_plan_make(&mend->job, &mend->options, plan, failure) ||
-        !apply_check_transactions(&mend->job, plan, failure))
+    if (!mend_plan_make(&mend->job, &mend->options, plan, failure))
         return false;
     run->is_refused = plan->refusals.length > 0;
     if (!run->is_refused && mend_plan_has_changes(plan) &&
@@ -151,8 +155,53 @@ static void tell_of_resuming(const struct in_place *run)
         done += journal_batch_at(&run->journal, i)->is_done;
     complain("%s: %s", run->path,
              done == journal_batch_count(&run->journal)
-                 ? "this mend is already finished, so it is only checked"
+                 ? "this mend is already finished, so only what is left is sought"
                  : "going on with the plan in this journal");
+}
+
+static void free_fresh(struct in_place *run)
+{
+    mend_plan_free(&run->fresh_plan);
+    mend_close(&run->fresh);
+}
+
+/* The source is opened anew, so that collections which have come since are listed too. */
+static bool plan_afresh(struct in_place *run, struct failure *failure)
+{
+    const struct mend_call *first = run->mend;
+    const struct call *call = first->call;
+    struct mend_call *fresh = &run->fresh;
+    free_fresh(run);
+    *fresh = (struct mend_call){call, first->is_json, .job = first->job};
+    fresh->job.catalog = &fresh->catalog;
+    return job_open_sources_to_reread(&fresh->catalog, call, call->arguments, call->argument_count,
+                                      failure) &&
+           source_await_exchanges(in_place_source(&fresh->job), failure) &&
+           apply_carry_options(&fresh->options, &fresh->catalog, &first->options, &first->catalog,
+                               &run->journal, failure) &&
+           mend_plan_make(&fresh->job, &fresh->options, &run->fresh_plan, failure);
+}
+
+/* Other writers may have changed documents before their turn, or added some with old ids. */
+static bool mend_what_is_left(struct in_place *run, struct failure *failure)
+{
+    const struct job *job = &run->fresh.job;
+    const struct mend_plan *plan = &run->fresh_plan;
+    for (int round = 0;; round++) {
+        if (!plan_afresh(run, failure))
+            return false;
+        run->is_refused = plan->refusals.length > 0;
+        if (run->is_refused || !mend_plan_has_changes(plan) || round == MAX_LATER_ROUNDS)
+            break;
+        if (!apply_draft_round(job, plan, &run->journal, failure) ||
+            !apply_run(job, &run->journal, &run->mended, failure))
+            return false;
+    }
+    uint64_t mismatches = apply_count_mismatches(plan);
+    if (mismatches > run->journal.plan.mismatches)
+        run->stranded = mismatches - run->journal.plan.mismatches;
+    return !mend_plan_has_changes(plan) ||
+           apply_list_left(job, plan, &run->journal, &run->remarks, failure);
 }
 
 static bool apply(struct in_place *run, struct failure *failure)
@@ -177,8 +226,8 @@ static bool apply(struct in_place *run, struct failure *failure)
         if (!is_planned || !run->journal.is_whole)
             return is_planned;
     }
-    return apply_run(&mend->job, &run->journal, &run->mended, &run->remarks, failure) &&
-           apply_list_left(&mend->job, &run->journal, &mend->options, &run->remarks, failure);
+    return apply_run(&mend->job, &run->journal, &run->mended, failure) &&
+           mend_what_is_left(run, failure);
 }
 
 /* ---- --undo */
@@ -206,9 +255,10 @@ static enum exit_status finish(struct in_place *run, bool is_done, struct failur
         if (run->journal.has_entered)
             complain("the work may be half done; to finish it, run the same command again");
         status = EXIT_TROUBLE;
-    } else if (run->is_refused || remarks_total(&run->remarks) > 0) {
+    } else if (run->is_refused || run->stranded > 0 || remarks_total(&run->remarks) > 0) {
         status = EXIT_NO;
     }
+    free_fresh(run);
     journal_close(&run->journal);
     remarks_free(&run->remarks);
     buffer_free(&run->identity);

@@ -15,6 +15,12 @@ struct in_place {
     bool has_printed_plan;
     bool is_refused;
     uint64_t mended;
+
+    /* The last reading of --apply: the source as it was listed anew, and what is left to mend. */
+    struct mend_call fresh;
+    struct mend_plan fresh_plan;
+    uint64_t stranded; /* references in the old form that have come where no mend may change them */
+
     struct undo_counts undone;
     struct remarks remarks;
 };

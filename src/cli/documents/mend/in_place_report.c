@@ -50,6 +50,12 @@ static bool output_json(struct in_place *run, struct failure *failure)
         }
         output_member(",\"mended\":", run->mended);
         output_member(",\"left\":", run->remarks.counts[REMARK_LEFT]);
+        output_member(",\"stranded\":", run->stranded);
+        if (run->journal.is_whole && run->is_refused) {
+            output_string(",\"last_plan\":");
+            mend_output_plan_json(&run->fresh_plan);
+            output_string("}");
+        }
     }
     output_member(",\"skipped_documents\":", count_skipped(run));
     output_string(",\"listed\":[");
@@ -113,6 +119,26 @@ static void output_undo_command(const struct in_place *run)
     shell_output(&command, "  ");
 }
 
+static void output_advice(const struct in_place *run)
+{
+    if (run->is_refused) {
+        output_string("\nThe plan for what is left:\n\n");
+        mend_output_plan_text(&run->fresh_plan);
+        output_string("\nCure that, and run the same command again. If the cure is an option, give "
+                      "it a new\njournal, and undo that one first.\n");
+    } else if (run->remarks.counts[REMARK_LEFT] > 0) {
+        output_string("\nTheir ids have the old form and the rest have the new, so references to "
+                      "and from them\ndo not match now. Stop the application's writes, and run the "
+                      "same command again.\n");
+    }
+    if (run->stranded > 0)
+        output_format("\n%llu reference%s in the old form came meanwhile, where this mend may not "
+                      "write: in a\ncollection that is left out, capped or a time series, or in a "
+                      "shard key. 'oid refs'\nlists such references. Change or remove them, and "
+                      "run the same command again.\n",
+                      (unsigned long long)run->stranded, plural(run->stranded));
+}
+
 static bool output_applied(struct in_place *run, struct failure *failure)
 {
     if (!run->journal.is_whole) {
@@ -121,13 +147,11 @@ static bool output_applied(struct in_place *run, struct failure *failure)
     }
     output_string(run->has_printed_plan ? "\nMended " : "Mended ");
     output_documents(run->mended);
-    output_string(run->remarks.counts[REMARK_LEFT] ? ".\n" : ". A fresh scan finds none left.\n");
+    bool has_left = run->remarks.counts[REMARK_LEFT] > 0 || run->is_refused || run->stranded > 0;
+    output_string(has_left ? ".\n" : ". A fresh scan finds none left.\n");
     if (!output_remarks(run, failure))
         return false;
-    if (run->remarks.counts[REMARK_LEFT] > 0)
-        output_string("\nTheir ids have the old form and the rest have the new, so references to "
-                      "and from them\ndo not match now. Stop the application's writes, and run the "
-                      "same command with a new\njournal.\n");
+    output_advice(run);
     output_string("\nTo take this mend back:\n");
     output_undo_command(run);
     return true;

@@ -83,6 +83,14 @@ bool mend_open(struct mend_call *mend, struct failure *failure)
            refs_options_from_call(&mend->options.refs, call, &mend->catalog, failure);
 }
 
+void mend_close(struct mend_call *mend)
+{
+    buffer_free(&mend->options.fields);
+    buffer_free(&mend->options.keeps);
+    refs_options_free(&mend->options.refs);
+    catalog_free(&mend->catalog);
+}
+
 static enum exit_status open_and_run(struct mend_call *mend)
 {
     const struct call *call = mend->call;
@@ -111,10 +119,7 @@ static enum exit_status run(const struct call *call)
         mend.options.twins = (enum twin_policy)(1 + choice_option(call, MEND_TWINS, twin_policies));
     mend.job = job_from_call(call, &mend.catalog, false);
     enum exit_status status = open_and_run(&mend);
-    buffer_free(&mend.options.fields);
-    buffer_free(&mend.options.keeps);
-    refs_options_free(&mend.options.refs);
-    catalog_free(&mend.catalog);
+    mend_close(&mend);
     return status;
 }
 

@@ -46,6 +46,9 @@ void mend_output_next_steps(const struct mend_call *mend);
 /* Opens the sources, and reads the options that name their collections. */
 bool mend_open(struct mend_call *mend, struct failure *failure);
 
+/* Frees the catalog and the options, also if they are all zeros. */
+void mend_close(struct mend_call *mend);
+
 /* It calls mend_open itself, once it watches for signals and knows that DEST is free. */
 enum exit_status mend_run_out(struct mend_call *mend);
 enum exit_status mend_run_apply(struct mend_call *mend);
