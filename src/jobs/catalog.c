@@ -316,13 +316,13 @@ void catalog_append_skips(const struct catalog *catalog, struct buffer *skips)
 }
 
 /* A file that has no collection's name may belong to any that is selected. */
-static const struct collection *find_gap(const struct catalog *catalog)
+static const struct catalog_entry *find_gap(const struct catalog *catalog)
 {
     for (size_t i = 0; i < catalog_count(catalog); i++) {
         const struct catalog_entry *entry = catalog_at(catalog, i);
         if (is_skipped(catalog, entry->collection) && !entry->is_excluded && !entry->is_harmless &&
             (entry->is_selected || !*entry->collection->name.name))
-            return entry->collection;
+            return entry;
     }
     return NULL;
 }
@@ -334,11 +334,16 @@ bool catalog_is_complete(const struct catalog *catalog)
 
 bool catalog_require_complete(const struct catalog *catalog, struct failure *failure)
 {
-    const struct collection *gap = find_gap(catalog);
-    if (!gap)
+    const struct catalog_entry *entry = find_gap(catalog);
+    if (!entry)
         return true;
+    const struct collection *gap = entry->collection;
     if (gap->kind == COLLECTION_HIDDEN)
         return failure_input(failure, "not everything can be read: %s", gap->reason);
+    /* To exclude all that a source holds would be no cure. */
+    if (!*gap->name.name && entry->source->is_loose && !gap->is_bad_metadata)
+        return failure_input(failure, "there is no document to read in %s: %s", gap->file,
+                             gap->reason);
     failure_set(failure, FAILURE_INPUT, "%s may hold documents, and is not read: %s",
                 *gap->name.name ? gap->name.name : gap->file, gap->reason);
     return failure_suggest(failure, CURE_EXCLUDE);

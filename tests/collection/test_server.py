@@ -345,6 +345,29 @@ def test_an_audit_names_what_the_user_may_not_list():
     tap.same(audited(f"mongodb://root:secret@{host}/", "-c", "stray")["skipped"], [])
 
 
+def test_an_export_takes_what_the_user_may_list():
+    host, root = guarded_server()
+    root.moved.users.insert_one({"email": "a"})
+    root.moved.users.create_index("email", unique=True, sparse=True)
+    root.moved.users.create_index("name", unique=True, collation={"locale": "en", "strength": 2})
+    root.moved.closed.insert_one({})
+    root.moved.command("createRole", "mover", roles=[], privileges=[
+        {"resource": {"db": "moved", "collection": "users"}, "actions": ["find"]}])
+    root.moved.command("createUser", "mover", pwd="x", roles=["mover"])
+
+    export = "export", "--to", "sqlite"
+    done = tap.oid(*export, f"mongodb://mover:x@{host}/moved", status=2)
+    assert not done.stdout and "may not list" in done.stderr, done
+    done = tap.oid(*export, f"mongodb://mover:x@{host}/moved", "-c", "users")
+    assert "users: no unique index is carried over" in done.stderr, done
+
+    done = tap.oid(*export, f"mongodb://root:secret@{host}/moved?authSource=admin")
+    assert "unique index name_1 is not carried over" in done.stderr, done
+    again = b"INSERT INTO users SELECT x'00', doc FROM users;"
+    loaded = subprocess.run(["sqlite3"], input=done.stdout + again, capture_output=True)
+    assert b"UNIQUE constraint failed: index 'users_email_key'" in loaded.stderr, loaded
+
+
 def test_a_target_that_the_user_may_not_read_must_be_excluded():
     host, root = guarded_server()
     user = root.half.users.insert_one({}).inserted_id

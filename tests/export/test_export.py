@@ -491,7 +491,7 @@ def test_an_incomplete_reading_prints_nothing():
         same(done.stdout, b"")
         return done.stderr
 
-    assert "empty" in stopped("-")
+    same(stopped("-"), "oid export: there is no document to read in stdin: the file is empty\n")
     assert "no document" in stopped("-", stdin=b"[]")
     dump({"users": [{"_id": A}], "t": [{"_id": 1, "userId": A}],
           "system.buckets.ticks": [{"_id": B}],
