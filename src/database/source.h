@@ -260,7 +260,7 @@ bool source_identities_agree(struct span earlier, struct span later);
  * the path exists, and so does source_commit. The version may be "". */
 struct source *source_create(const char *path, const char *server_version, struct failure *failure);
 
-/* Adds a collection, a view or what is raw to the listing, with its metadata. All come before any
+/* Adds a collection, a view or buckets to the listing, with its metadata. All come before any
  * document. A time series takes buckets as its documents. */
 bool source_define(struct source *source, const struct collection *collection,
                    struct failure *failure);

@@ -170,10 +170,14 @@ indexed() {
     [[ ! -e new ]]
 }
 
-@test "what is excluded is not read, and refuses if it is known to refer to ids that change" {
+@test "what is excluded refuses if it refers to ids that change, as far as it can be read" {
     put app/fs.files "{_id: $O}"
     put app/fs.chunks "{_id: 1, files_id: $O}"
     put app/posts "{_id: 1, file: $O}"
+    same "$(plan '[.refusals[] | .reason, .path]' --to uuid --exclude posts)" \
+        '["excluded_referrer","file"]'
+    run -0 oid mend dump --to uuid --exclude posts --keep posts.file --out new
+    same "$(echo new/app/*.bson)" "new/app/fs.chunks.bson new/app/fs.files.bson"
     echo damage >>dump/app/posts.bson
     same "$(reasons --to uuid --exclude posts)" ""
     same "$(reasons --exclude posts --ref posts.file=fs.files)" ""

@@ -138,8 +138,6 @@ static bool write_prelude(struct archive_writer *archive, struct failure *failur
 
 static struct span type_of(const struct collection *collection)
 {
-    if (collection->is_oplog)
-        return SPAN("");
     if (collection->is_buckets)
         return SPAN("timeseries");
     return collection->kind == COLLECTION_VIEW ? SPAN("view") : SPAN("collection");

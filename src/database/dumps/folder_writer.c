@@ -46,8 +46,7 @@ static bool define(struct writer *writer, const struct collection *collection, s
         return false;
     if (mkdir(folder, 0777) != 0 && errno != EEXIST)
         return failure_errno(failure, draft->path);
-    if (!collection->is_oplog &&
-        !write_file(draft, name, METADATA_SUFFIX, O_CREAT | O_EXCL, metadata, failure))
+    if (!write_file(draft, name, METADATA_SUFFIX, O_CREAT | O_EXCL, metadata, failure))
         return false;
     return collection->kind == COLLECTION_VIEW ||
            write_bson(draft, collection, O_CREAT | O_EXCL, SPAN(""), failure);

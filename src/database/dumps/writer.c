@@ -33,7 +33,7 @@ static bool add_collection(struct writer *writer, const struct collection *colle
 {
     if (writer->has_documents)
         return failure_request(failure, "it comes after the first documents");
-    if (collection_is_unread(collection) && !collection_is_raw(collection))
+    if (collection_is_unread(collection) && !collection->is_buckets)
         return failure_request(failure, "it was not read");
     if (collection->is_buckets && collection->metadata.length == 0)
         return failure_request(failure, "a time series needs its metadata, which was not found");
@@ -41,7 +41,7 @@ static bool add_collection(struct writer *writer, const struct collection *colle
         return false;
 
     struct buffer metadata = {0};
-    bool is_printed = collection->is_oplog || metadata_print(&metadata, collection, failure);
+    bool is_printed = metadata_print(&metadata, collection, failure);
     bool ok =
         is_printed && writer->format->define(writer, collection, buffer_span(&metadata), failure);
     buffer_free(&metadata);
@@ -58,8 +58,6 @@ static bool define(struct source *source, const struct collection *collection,
     if (!copy.name.database || !*copy.name.database)
         copy.name.database = writer->format->default_database;
     copy.is_buckets |= copy.kind == COLLECTION_TIME_SERIES;
-    if (copy.is_oplog)
-        copy.name = (struct collection_name){"", "oplog"};
     if (add_collection(writer, &copy, failure))
         return true;
     writer->is_over = true;

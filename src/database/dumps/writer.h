@@ -13,8 +13,7 @@ struct writer;
 
 struct writer_format {
     const char *default_database; /* for a collection that has none */
-    /* Is called before the collection is listed, with the text of its metadata. An oplog has
-     * none, and is called "oplog" in no database. */
+    /* Is called before the collection is listed, with the text of its metadata. */
     bool (*define)(struct writer *writer, const struct collection *collection, struct span metadata,
                    struct failure *failure);
     bool (*write)(struct writer *writer, size_t collection, struct span documents,

@@ -147,29 +147,26 @@ static bool join_metadata(struct outlet *outlet, const struct collection *other,
     return buffer_check(&joined, failure);
 }
 
-/* Gives the collection's number in the dump. An oplog has no name, and belongs to no database. */
+/* Gives the collection's number in the dump. */
 static bool add_outlet(struct builder *builder, size_t database, struct collection collection,
                        size_t *number, struct failure *failure)
 {
     size_t count = names_count(&builder->names);
-    *number = names_add(&builder->names, collection.is_oplog ? 0 : database,
-                        span_of(collection.name.name));
+    *number = names_add(&builder->names, database, span_of(collection.name.name));
     if (*number == NO_NAME)
         return failure_memory(failure);
     if (*number < count) {
         struct outlet *outlet = outlet_at(builder, *number);
-        if (collection.is_oplog)
-            return refuse(&collection, "the sources have another oplog", failure);
         if (outlet->collection.kind != collection.kind)
             return refuse(&collection, "another of its name is of another kind", failure);
         return join_metadata(outlet, &collection, failure);
     }
     collection.name.name = names_at(&builder->names, *number)->text.data;
-    if (!collection.is_oplog && !is_database_name(collection.name.database))
+    if (!is_database_name(collection.name.database))
         collection.name.database = builder->layout->given_database;
     if (strcmp(collection.name.name, "$admin.system.users") == 0)
         builder->layout->users_database = collection.name.database;
-    builder->layout->collection_count += !collection.is_oplog;
+    builder->layout->collection_count++;
     buffer_add(&builder->outlets, &(struct outlet){.collection = collection},
                sizeof(struct outlet));
     return buffer_check(&builder->outlets, failure);
@@ -227,9 +224,9 @@ static bool add_outlets(struct builder *builder, const struct mend_plan *plan,
             continue;
         if (!check_entry(entry, failure))
             return false;
-        if (collection_is_unread(collection) && !collection_is_raw(collection))
+        if (collection_is_unread(collection) && !collection->is_buckets)
             continue;
-        if (!collection->is_oplog && !name_database(builder, entry, &nameless, failure))
+        if (!name_database(builder, entry, &nameless, failure))
             return false;
         if (!add_outlet(builder, entry->database, *collection, &route->collection, failure))
             return false;

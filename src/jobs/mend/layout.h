@@ -21,7 +21,7 @@ struct layout_scripts {
 struct layout {
     struct layout_route *routes; /* one for each entry of the catalog */
     struct buffer scripts;
-    size_t collection_count;    /* views too, but no oplog */
+    size_t collection_count;    /* views too */
     const char *users_database; /* one that was dumped with its own users and roles, or NULL */
     /* The database of the collections that had none, or none that a server would take, such as
      * exports. It is "" if there are no such collections. */

@@ -182,7 +182,7 @@ static bool mend_value(const struct visit *visit, uint32_t number, struct positi
         value.dbref =
             catalog_follow_dbref(visit->plan->catalog, visit->collection,
                                  outline_value(outline, outline_at(outline, node->parent)).bytes);
-    if (is_out_of_reach(visit->plan->catalog, value.dbref)) /* its target keeps its form */
+    if (is_out_of_reach(&visit->plan->rules->all, value.dbref)) /* its target keeps its form */
         return true;
 
     struct shaped_id room;

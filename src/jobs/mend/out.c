@@ -37,7 +37,7 @@ static struct stamp stamp_of(const struct catalog_entry *entry)
 {
     struct stat status;
     if (source_is_live(entry->source) || entry->source->copy ||
-        (collection_is_unread(entry->collection) && !collection_is_raw(entry->collection)) ||
+        (collection_is_unread(entry->collection) && !entry->collection->is_buckets) ||
         stat(entry->collection->file, &status) != 0)
         return (struct stamp){0};
     return (struct stamp){status.st_ino, status.st_size, status.st_mtim.tv_sec,
@@ -72,7 +72,7 @@ static bool is_as_planned(const struct copying *copying, size_t number)
     if (memcmp(&stamp, &BUFFER_ITEMS(copying->out->stamps, struct stamp)[number], sizeof stamp) !=
         0)
         return false;
-    if (!collection_has_documents(entry->collection))
+    if (!collection_has_documents(entry->collection) || entry->is_excluded)
         return true;
     const struct mend_collection *planned = mend_collection_of(copying->plan, number);
     const struct mend_collection *found = &copying->found[entry->namesake];

@@ -21,7 +21,7 @@ static enum mend_stay stay_of(const struct mend_plan *plan, const struct catalog
     if (mend_is_internal(collection->name))
         return STAY_INTERNAL;
     if (!entry->is_selected)
-        return STAY_LEFT_OUT;
+        return entry->is_excluded ? STAY_EXCLUDED : STAY_LEFT_OUT;
     if (collection->kind == COLLECTION_TIME_SERIES)
         return STAY_TIME_SERIES;
     if (is_changed_on_server(plan, entry) && collection->metadata.length > 0) {
@@ -117,9 +117,9 @@ static bool mark_spots(struct mend_plan *plan)
     for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
         const struct catalog_entry *entry = catalog_at(plan->catalog, i);
         plan->collections[i].stay = stay_of(plan, entry);
-        plan->rules->has_excluded |= entry->is_excluded && !entry->is_harmless &&
-                                     entry->collection->kind != COLLECTION_VIEW &&
-                                     !entry->collection->is_oplog;
+        plan->rules->has_excluded |=
+            catalog_at(&plan->rules->all, i)->is_excluded && !entry->is_harmless &&
+            entry->collection->kind != COLLECTION_VIEW && !entry->collection->is_oplog;
     }
     for (size_t i = 0; i < BUFFER_COUNT(options->keeps, struct mend_spot); i++) {
         struct mend_spot spot = BUFFER_ITEMS(options->keeps, struct mend_spot)[i];
@@ -142,8 +142,9 @@ static bool mark_spots(struct mend_plan *plan)
 /* With --to objectid, such a path stays as it is in any case. */
 static bool may_refer_to_excluded(const struct mend_plan *plan, const struct ref_row *row)
 {
-    return plan->rules->has_excluded && plan->options->to != SHAPE_OBJECTID &&
-           (row->is_unjudged || (row->kind == REF_UNKNOWN && row->basis != BASIS_DECLARED));
+    bool is_unknown = row->kind == REF_UNKNOWN && row->basis != BASIS_DECLARED;
+    return plan->options->to != SHAPE_OBJECTID &&
+           (row->is_unjudged || (is_unknown && plan->rules->has_excluded));
 }
 
 static bool add_place(struct mend_plan *plan, size_t collection, const struct ref_row *row)

@@ -1,3 +1,4 @@
+#include "document/codes.h"
 #include "jobs/mend/metadata.h"
 #include "jobs/mend/rules.h"
 #include "jobs/record.h"
@@ -36,17 +37,67 @@ bool mend_plan_has_changes(const struct mend_plan *plan)
     return false;
 }
 
-/* What is left out of the mend may still refer to what changes, so all is searched. */
-static bool select_all(struct mend_plan *plan, struct failure *failure)
+static bool read_through(void *context, const struct task *task, struct failure *failure)
+{
+    (void)context;
+    struct outline outline = {0};
+    struct document document;
+    enum step step;
+    do
+        step = batch_next(task->batch, &document, &outline, failure);
+    while (step == STEP_OK);
+    outline_free(&outline);
+    return step == STEP_END;
+}
+
+/* Gives STEP_END if the collection is damaged, or the user may not read it. */
+static enum step try_reading(const struct job *job, size_t number, struct failure *failure)
+{
+    bool *wanted = calloc(catalog_count(job->catalog), sizeof *wanted);
+    if (!wanted) {
+        (void)failure_memory(failure);
+        return STEP_FAILED;
+    }
+    wanted[number] = true;
+    struct pass pass = {.wanted = wanted, .skips_unwanted_sources = true, .work = read_through};
+    bool is_read = pass_run(job, &pass, failure);
+    free(wanted);
+    if (is_read)
+        return STEP_OK;
+    return failure_is_environmental(failure) && failure->code != CODE_UNAUTHORIZED ? STEP_FAILED
+                                                                                   : STEP_END;
+}
+
+/* One file of several with one name must stay unread, or its documents could win as twins. */
+static bool is_wholly_excluded(const struct catalog *catalog, size_t number)
+{
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        const struct catalog_entry *entry = catalog_at(catalog, i);
+        if (entry->namesake == catalog_at(catalog, number)->namesake && !entry->is_excluded)
+            return false;
+    }
+    return true;
+}
+
+/* What is left out of the mend may still refer to what changes, so all that can be is searched. */
+static bool select_all(const struct job *job, struct mend_plan *plan, struct failure *failure)
 {
     struct catalog *all = &plan->rules->all;
     *all = *plan->catalog;
     all->entries = (struct buffer){0};
     all->has_selection = false;
     buffer_add_span(&all->entries, buffer_span(&plan->catalog->entries));
-    for (size_t i = 0; i < catalog_count(all); i++)
-        BUFFER_ITEMS(all->entries, struct catalog_entry)
-    [i].is_selected = !catalog_at(all, i)->is_excluded;
+    for (size_t i = 0; i < catalog_count(all); i++) {
+        struct catalog_entry *entry = &BUFFER_ITEMS(all->entries, struct catalog_entry)[i];
+        if (entry->is_excluded && collection_has_documents(entry->collection) &&
+            is_wholly_excluded(plan->catalog, i)) {
+            enum step step = try_reading(job, i, failure);
+            if (step == STEP_FAILED)
+                return false;
+            entry->is_excluded = step == STEP_END;
+        }
+        entry->is_selected = !entry->is_excluded;
+    }
     return buffer_check(&all->entries, failure);
 }
 
@@ -67,7 +118,8 @@ static void refuse_for_gaps(struct mend_plan *plan)
     }
     for (size_t i = 0; i < BUFFER_COUNT(plan->refs.cut_short, size_t); i++) {
         size_t collection = BUFFER_ITEMS(plan->refs.cut_short, size_t)[i];
-        if (mend_collection_of(plan, collection)->stay != STAY_KEPT)
+        if (mend_collection_of(plan, collection)->stay != STAY_KEPT &&
+            !catalog_at(plan->catalog, collection)->is_excluded)
             mend_plan_refuse(plan, REFUSAL_TOO_MANY_PATHS, collection);
     }
 }
@@ -97,7 +149,7 @@ static bool is_chunks_of(struct collection_name chunks, struct collection_name f
            span_drop_suffix(&other, ".files") && span_equal(bucket, other);
 }
 
-/* Since it is not read, only a rule or a convention can tell. */
+/* Of one that cannot be read, only a rule or a convention can tell. */
 static bool refers_to_moved_ids(const struct mend_plan *plan, const struct catalog_entry *excluded)
 {
     const struct buffer *rules = &plan->options->refs.declarations;
@@ -120,8 +172,15 @@ static bool refers_to_moved_ids(const struct mend_plan *plan, const struct catal
 
 static void refuse_for_excluded_referrers(struct mend_plan *plan)
 {
+    for (size_t i = 0; i < BUFFER_COUNT(plan->refusals, struct mend_refusal); i++) {
+        struct mend_refusal *refusal = &BUFFER_ITEMS(plan->refusals, struct mend_refusal)[i];
+        bool holds_old_ids = refusal->kind == REFUSAL_BREAKS || refusal->kind == REFUSAL_HELD ||
+                             refusal->kind == REFUSAL_HELD_IN_TEXT;
+        if (holds_old_ids && catalog_at(plan->catalog, refusal->collection)->is_excluded)
+            refusal->kind = REFUSAL_EXCLUDED;
+    }
     for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
-        const struct catalog_entry *entry = catalog_at(plan->catalog, i);
+        const struct catalog_entry *entry = catalog_at(&plan->rules->all, i);
         if (entry->is_excluded && refers_to_moved_ids(plan, entry))
             mend_plan_refuse(plan, REFUSAL_EXCLUDED, i);
     }
@@ -173,18 +232,20 @@ bool mend_plan_make(const struct job *job, const struct mend_options *options,
     /* A reference that an earlier mend did not reach still leads to its mended target. */
     struct refs_options refs_options = options->refs;
     refs_options.mended_shape = options->to;
-    if (!select_all(plan, failure) || !refs_run(&whole, &refs_options, &plan->refs, failure) ||
+    if (!select_all(job, plan, failure) || !refs_run(&whole, &refs_options, &plan->refs, failure) ||
         !places_make(plan, failure) || !fixed_ids_list(&whole, plan, failure) ||
         !text_ids_check(&whole, plan, failure) || !spots_check(plan, failure) ||
         !rehearsal_run(&whole, plan, failure))
         return false;
     if (plan->rules->losers && !rehearsal_run(&whole, plan, failure))
         return false;
+    plan->refs.skips.length = 0; /* they lack what is excluded and was read all the same */
+    catalog_append_skips(plan->catalog, &plan->refs.skips);
     refuse_for_fixed_ids(plan);
     refuse_for_gaps(plan);
     refuse_for_excluded_referrers(plan);
-    return mend_metadata_check(&whole, plan, failure) && selections_check(plan, failure) &&
-           refuse_for_no_transactions(plan, failure);
+    return buffer_check(&plan->refs.skips, failure) && mend_metadata_check(&whole, plan, failure) &&
+           selections_check(plan, failure) && refuse_for_no_transactions(plan, failure);
 }
 
 void mend_plan_free(struct mend_plan *plan)

@@ -41,10 +41,11 @@ enum mend_stay {
     STAY_KEPT,
     STAY_INTERNAL, /* admin, config, local, system.* and *.set_aside */
     STAY_LEFT_OUT,
+    STAY_EXCLUDED,
     STAY_CAPPED,
     STAY_SHARD_KEY,
     STAY_TIME_SERIES,
-    STAY_UNJUDGED /* their target may be a collection that is excluded */
+    STAY_UNJUDGED /* their target may be an excluded collection that is not read */
 };
 
 struct mend_counts {

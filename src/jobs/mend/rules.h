@@ -37,8 +37,8 @@ struct collection_rules {
 };
 
 struct mend_rules {
-    struct catalog all; /* the job's, but with every collection selected */
-    bool has_excluded;  /* some of what is excluded may hold documents */
+    struct catalog all; /* the job's, but with all selected that can be read */
+    bool has_excluded;  /* something that is excluded and unread may hold documents */
     struct names tree;
     struct buffer branches;
     size_t foreign_branches; /* if the new form is foreign, how many the user's own paths made */

@@ -10,6 +10,7 @@ struct mend_stay_words mend_stay_words(enum mend_stay stay)
         [STAY_KEPT] = {"kept", "--keep leaves them alone"},
         [STAY_INTERNAL] = {"internal", "such a collection never changes"},
         [STAY_LEFT_OUT] = {"left_out", "--collection leaves them out"},
+        [STAY_EXCLUDED] = {"excluded", "--exclude leaves them out"},
         [STAY_CAPPED] = {"capped", "a capped collection is not changed in place"},
         [STAY_SHARD_KEY] = {"shard_key", "a shard key is not changed in place"},
         [STAY_TIME_SERIES] = {"time_series", "a time series is not changed"},
@@ -36,8 +37,8 @@ static const struct wording {
                           "To change them, write a new dump with --out.\n"},
     [REFUSAL_UNREAD] = {"unread", "it was not read, and may hold documents", NULL, ""},
     [REFUSAL_EXCLUDED] = {"excluded_referrer",
-                          "it is excluded, and refers to _ids that would change", NULL,
-                          "Do not exclude it, or leave those _ids alone with --keep.\n"},
+                          "it is excluded, and refers to ids that would change", NULL,
+                          "Do not exclude it, or leave those ids alone with --keep.\n"},
     [REFUSAL_TWINS] = {"twins", "_id would be held by documents that differ",
                        "_ids would each be held by documents that differ", ""},
     [REFUSAL_TOO_MANY_TWINS] =
