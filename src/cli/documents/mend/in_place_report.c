@@ -124,8 +124,9 @@ static void output_advice(const struct in_place *run)
     if (run->is_refused) {
         output_string("\nThe plan for what is left:\n\n");
         mend_output_plan_text(&run->fresh_plan);
-        output_string("\nCure that, and run the same command again. If the cure is an option, give "
-                      "it a new\njournal, and undo that one first.\n");
+        output_string(
+            "\nCure that, and run the same command again. If the cure is an option, name a new\n"
+            "journal too. To undo both, start with the later one.\n");
     } else if (run->remarks.counts[REMARK_LEFT] > 0) {
         output_string("\nTheir ids have the old form and the rest have the new, so references to "
                       "and from them\ndo not match now. Stop the application's writes, and run the "
