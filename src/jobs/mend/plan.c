@@ -64,8 +64,9 @@ static enum step try_reading(const struct job *job, size_t number, struct failur
     free(wanted);
     if (is_read)
         return STEP_OK;
-    return failure_is_environmental(failure) && failure->code != CODE_UNAUTHORIZED ? STEP_FAILED
-                                                                                   : STEP_END;
+    bool may_pass = failure->kind == FAILURE_MEMORY ||
+                    (failure->kind == FAILURE_SERVER && failure->code != CODE_UNAUTHORIZED);
+    return may_pass ? STEP_FAILED : STEP_END;
 }
 
 /* One file of several with one name must stay unread, or its documents could win as twins. */
