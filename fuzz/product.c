@@ -1,13 +1,13 @@
 /* All that ties the fuzzers to the interfaces of src/. */
 #include "fuzz.h"
 
+#include "commands/audit/audit.h"
+#include "commands/rewrite.h"
 #include "database/source.h"
 #include "document/filter.h"
 #include "document/text/printer.h"
 #include "document/update.h"
 #include "io/input.h"
-#include "jobs/audit/audit.h"
-#include "jobs/rewrite.h"
 
 static const struct source_options options;
 static struct failure failure;

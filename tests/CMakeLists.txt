@@ -131,12 +131,12 @@ endif()
 
 # ---- The commands. The asan stage runs both of their labels, and the tsan stage threaded-commands.
 
-if(TARGET oid_grouping)
+if(TARGET oid_exec)
   foreach(name grouping sorter table)
-    add_executable(test_${name} grouping/test_${name}.c)
-    target_link_libraries(test_${name} PRIVATE testing oid_grouping)
-    suite(grouping/${name} threaded-commands COMMAND test_${name})
-    from_file(grouping/${name} grouping/test_${name}.c)
+    add_executable(test_${name} exec/test_${name}.c)
+    target_link_libraries(test_${name} PRIVATE testing oid_exec)
+    suite(exec/${name} threaded-commands COMMAND test_${name})
+    from_file(exec/${name} exec/test_${name}.c)
   endforeach()
 else()
   left_out(threaded-commands grouping "libbson, ISA-L, SQLite and xxHash")

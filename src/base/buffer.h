@@ -1,11 +1,12 @@
-/* Bytes that grow. A failure to grow is remembered, so a run of appends needs only one check. */
+/* Bytes that grow. */
 #ifndef BASE_BUFFER_H
 #define BASE_BUFFER_H
 
+#include "base/array.h"
 #include "base/failure.h"
 #include "base/span.h"
 
-/* Start it as all zeros. It also serves as an array of any type. */
+/* Start it as all zeros. */
 struct buffer {
     char *data;
     size_t length;
@@ -19,16 +20,14 @@ struct buffer {
 /* Most appends have a small, known length, and become a store or two. */
 #define ALWAYS_INLINE __attribute__((always_inline)) static inline
 
-__attribute__((cold)) bool buffer_grow(struct buffer *buffer, size_t more);
 void buffer_free(struct buffer *buffer);
 PRINTF_LIKE(2) void buffer_format(struct buffer *buffer, const char *format, ...);
 
-/* Lengthens the buffer and returns the new bytes, or NULL. Earlier pointers into it are void. */
+/* Lengthens the buffer and returns the new bytes. Earlier pointers into it are void. */
 ALWAYS_INLINE void *buffer_extend(struct buffer *buffer, size_t length)
 {
-    if (__builtin_expect(length >= buffer->capacity - buffer->length, 0) &&
-        !buffer_grow(buffer, length))
-        return NULL;
+    if (__builtin_expect(length >= buffer->capacity - buffer->length, 0))
+        buffer->data = array_grow(buffer->data, &buffer->capacity, buffer->length + length, 1);
     buffer->length += length;
     return buffer->data + buffer->length - length;
 }
@@ -36,15 +35,13 @@ ALWAYS_INLINE void *buffer_extend(struct buffer *buffer, size_t length)
 ALWAYS_INLINE void buffer_add(struct buffer *buffer, const void *bytes, size_t length)
 {
     char *room = buffer_extend(buffer, length);
-    if (room && length > 0)
+    if (length > 0)
         memcpy(room, bytes, length);
 }
 
 static inline void buffer_add_zeros(struct buffer *buffer, size_t length)
 {
-    char *room = buffer_extend(buffer, length);
-    if (room)
-        memset(room, 0, length);
+    memset(buffer_extend(buffer, length), 0, length);
 }
 
 ALWAYS_INLINE void buffer_add_byte(struct buffer *buffer, int byte)

@@ -18,18 +18,13 @@ static size_t *find_slot(const struct names *names, size_t scope, struct span te
     }
 }
 
-static bool grow(struct names *names)
+static void grow(struct names *names)
 {
-    size_t slot_count = names->slot_count ? 2 * names->slot_count : 16;
-    size_t *slots = calloc(slot_count, sizeof *slots);
-    if (!slots)
-        return false;
     free(names->slots);
-    names->slots = slots;
-    names->slot_count = slot_count;
+    names->slot_count = names->slot_count ? 2 * names->slot_count : 16;
+    names->slots = xcalloc(names->slot_count, sizeof *names->slots);
     for (size_t i = 0; i < names_count(names); i++)
         *find_slot(names, names_at(names, i)->scope, names_at(names, i)->text) = i + 1;
-    return true;
 }
 
 size_t names_find(const struct names *names, size_t scope, struct span text)
@@ -44,15 +39,10 @@ size_t names_add(struct names *names, size_t scope, struct span text)
         return number;
 
     number = names_count(names);
-    if (number >= names->slot_count / 2 && !grow(names))
-        return NO_NAME;
-    char *copy = calloc(text.length + 1, 1);
-    struct name *name = copy ? buffer_extend(&names->entries, sizeof *name) : NULL;
-    if (!name) {
-        free(copy);
-        return NO_NAME;
-    }
-    *name = (struct name){scope, {memcpy(copy, text.data, text.length), text.length}};
+    if (number >= names->slot_count / 2)
+        grow(names);
+    array_push(&names->entries,
+               (struct name){scope, {xmemdup(text.data, text.length), text.length}});
     *find_slot(names, scope, text) = number + 1;
     return number;
 }
@@ -61,7 +51,7 @@ void names_free(struct names *names)
 {
     for (size_t i = 0; i < names_count(names); i++)
         free((char *)names_at(names, i)->text.data);
-    buffer_free(&names->entries);
+    array_free(&names->entries);
     free(names->slots);
     *names = (struct names){0};
 }

@@ -16,7 +16,7 @@ struct name {
 
 /* Start it as all zeros. */
 struct names {
-    struct buffer entries;
+    ARRAY(struct name) entries;
     size_t *slots; /* a hash table of numbers plus one */
     size_t slot_count;
 };
@@ -24,19 +24,19 @@ struct names {
 /* The name's number, or NO_NAME if it is not there. */
 size_t names_find(const struct names *names, size_t scope, struct span text);
 
-/* The name's number, which is names_count if it is new, or NO_NAME if memory ran out. */
+/* The name's number, which is names_count if it is new. */
 size_t names_add(struct names *names, size_t scope, struct span text);
 
 void names_free(struct names *names);
 
 static inline size_t names_count(const struct names *names)
 {
-    return BUFFER_COUNT(names->entries, struct name);
+    return names->entries.count;
 }
 
 static inline const struct name *names_at(const struct names *names, size_t number)
 {
-    return &BUFFER_ITEMS(names->entries, struct name)[number];
+    return &names->entries.items[number];
 }
 
 #endif

@@ -13,14 +13,14 @@ target_link_libraries(oid_id_commands PUBLIC oid_cli oid_io)
 add_executable(oid ids/hand_over.c ids/oid.c)
 target_link_libraries(oid PRIVATE oid_id_commands oid_input_zlib)
 
-if(NOT TARGET oid_jobs)
+if(NOT TARGET oid_commands)
   return()
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS documents/*.c)
 list(FILTER sources EXCLUDE REGEX "/oid_documents\\.c$")
 add_library(oid_document_commands STATIC ${sources})
-target_link_libraries(oid_document_commands PUBLIC oid_id_commands oid_jobs Threads::Threads)
+target_link_libraries(oid_document_commands PUBLIC oid_id_commands oid_commands Threads::Threads)
 
 add_executable(oid-documents documents/oid_documents.c)
 target_link_libraries(oid-documents PRIVATE oid_document_commands)

@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include "base/memory.h"
 #include "base/utf8.h"
 
 #include <errno.h>
@@ -18,8 +19,14 @@ static const char *command_name;
 static bool has_colour;
 static bool status_line_shown;
 
+static void die_for_memory(void)
+{
+    die("out of memory");
+}
+
 void output_start(const char *command)
 {
+    memory_set_handler(die_for_memory);
     command_name = command;
 #ifdef _WIN32
     /* Bytes are bytes: no CR is added, and Ctrl-Z ends nothing. */

@@ -129,9 +129,9 @@ static const char *pass_code_with_scope(const struct walk *walk, const char *fie
         return NULL;
 
     /* A scope's variables are at no path, so their nodes are dropped. */
-    size_t kept = walk->outline->nodes.length;
+    size_t kept = walk->outline->nodes.count;
     const char *scope_end = walk_container(walk, scope, end, 0, false, depth + 1);
-    walk->outline->nodes.length = kept;
+    walk->outline->nodes.count = kept;
     if (scope_end && scope_end != end)
         return damaged(walk, scope, "a document does not end where its length says");
     return scope_end;
@@ -212,15 +212,6 @@ ALWAYS_INLINE const char *pass_scalar(const struct walk *walk, const char *field
     }
 }
 
-ALWAYS_INLINE bool add_node(const struct walk *walk, struct node node)
-{
-    struct node *room = buffer_extend(&walk->outline->nodes, sizeof node);
-    if (!room)
-        return failure_memory(walk->failure);
-    *room = node;
-    return true;
-}
-
 /* Only these letters start a name that an id stored as an object may start with. */
 ALWAYS_INLINE bool may_be_id_object(const char *document)
 {
@@ -235,19 +226,18 @@ ALWAYS_INLINE const char *walk_nested(const struct walk *walk, struct node node,
     struct outline *outline = walk->outline;
     uint32_t number = outline_count(outline);
     const char *value = walk->start + node.value;
-    if (!add_node(walk, node))
-        return NULL;
+    array_push(&outline->nodes, node);
     const char *end =
         walk_container(walk, value, limit, number, node.type == BSON_TYPE_ARRAY, depth + 1);
     if (!end)
         return NULL;
 
-    struct node *own = &BUFFER_ITEMS(outline->nodes, struct node)[number];
+    struct node *own = &outline->nodes.items[number];
     own->after = outline_count(outline);
     if (node.type == BSON_TYPE_DOCUMENT && may_be_id_object(value))
         own->form = (uint8_t)form_of(BSON_TYPE_DOCUMENT, value, end);
     if (own->after == number + 1 && !own->form && !node.has_id_key && !outline->has_all_fields)
-        outline->nodes.length -= sizeof node;
+        outline->nodes.count--;
     return end;
 }
 
@@ -327,9 +317,8 @@ static const char *walk_container(const struct walk *walk, const char *start, co
             enum id_form form = ID_NONE;
             end = pass_scalar(walk, field, value, limit, depth, &form);
             node.form = (uint8_t)form;
-            if (end && (form || node.has_id_key || outline->has_all_fields) &&
-                !add_node(walk, node))
-                return NULL;
+            if (end && (form || node.has_id_key || outline->has_all_fields))
+                array_push(&outline->nodes, node);
         }
         if (!end)
             return NULL;
@@ -343,7 +332,7 @@ static const char *walk_container(const struct walk *walk, const char *start, co
 bool outline_draw(struct outline *outline, struct span document, struct failure *failure)
 {
     outline->document = document;
-    outline->nodes.length = 0;
+    outline->nodes.count = 0;
     outline->id = MISSING_VALUE;
     outline->id_node = OUTLINE_TOP;
     outline->has_bad_text = false;
@@ -360,5 +349,5 @@ bool outline_draw(struct outline *outline, struct span document, struct failure 
 
 void outline_free(struct outline *outline)
 {
-    buffer_free(&outline->nodes);
+    array_free(&outline->nodes);
 }

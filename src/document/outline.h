@@ -17,6 +17,7 @@ struct node {
     uint32_t value;
     uint32_t parent; /* the number of the container's node, or OUTLINE_TOP */
     uint32_t after;  /* the number of the first node that is not within this one */
+    uint32_t path;   /* its number in a tree of paths, once path_tree_label has set it */
     uint8_t type;
     uint8_t form;    /* an enum id_form; the nodes within an ID_OBJECT are only its spelling */
     bool is_element; /* of an array, so that its name is no part of any path */
@@ -28,7 +29,7 @@ struct outline {
     bool has_all_fields; /* set this to get a node for every field */
 
     struct span document;
-    struct buffer nodes;
+    ARRAY(struct node) nodes;
     struct value id;   /* the document's _id, or MISSING_VALUE */
     uint32_t id_node;  /* its number, or OUTLINE_TOP if it has no node */
     bool has_bad_text; /* a value or a name is not UTF-8 */
@@ -40,12 +41,12 @@ void outline_free(struct outline *outline);
 
 static inline uint32_t outline_count(const struct outline *outline)
 {
-    return (uint32_t)BUFFER_COUNT(outline->nodes, struct node);
+    return (uint32_t)outline->nodes.count;
 }
 
 static inline const struct node *outline_at(const struct outline *outline, uint32_t number)
 {
-    return &BUFFER_ITEMS(outline->nodes, struct node)[number];
+    return &outline->nodes.items[number];
 }
 
 /* The next node that is not within an id. */

@@ -56,38 +56,52 @@ void temporary_close(struct temporary *file)
     pthread_mutex_destroy(&file->lock);
 }
 
+bool temporary_allocate(struct temporary *file, uint64_t length, uint64_t *offset,
+                        struct failure *failure)
+{
+    pthread_mutex_lock(&file->lock);
+    if (file->descriptor < 0)
+        file->descriptor = open_nameless();
+    bool is_open = file->descriptor >= 0;
+    int error = errno;
+    *offset = file->size;
+    file->size += length;
+    pthread_mutex_unlock(&file->lock);
+    return is_open || cannot("make", error, failure);
+}
+
+bool temporary_write_at(const struct temporary *file, uint64_t offset, struct span bytes,
+                        struct failure *failure)
+{
+    while (bytes.length > 0) {
+        ssize_t count = pwrite(file->descriptor, bytes.data, bytes.length, (off_t)offset);
+        if (count < 0 && errno == EINTR)
+            continue;
+        if (count <= 0)
+            return cannot("write", count < 0 ? errno : ENOSPC, failure);
+        bytes = span_after(bytes, (size_t)count);
+        offset += (size_t)count;
+    }
+    return true;
+}
+
 bool temporary_reserve(struct temporary *file, uint64_t length, struct temporary_writer *writer,
                        struct failure *failure)
 {
     writer->file = file;
     writer->written = 0;
     writer->pending_length = 0;
-    pthread_mutex_lock(&file->lock);
-    if (file->descriptor < 0)
-        file->descriptor = open_nameless();
-    bool is_open = file->descriptor >= 0;
-    int error = errno;
-    writer->extent = (struct extent){file->size, length};
-    file->size += length;
-    pthread_mutex_unlock(&file->lock);
-    return is_open || cannot("make", error, failure);
+    writer->extent.length = length;
+    return temporary_allocate(file, length, &writer->extent.offset, failure);
 }
 
 bool temporary_flush(struct temporary_writer *writer, struct failure *failure)
 {
     struct span bytes = {writer->pending, writer->pending_length};
-    while (bytes.length > 0) {
-        off_t offset = (off_t)(writer->extent.offset + writer->written);
-        ssize_t count = pwrite(writer->file->descriptor, bytes.data, bytes.length, offset);
-        if (count < 0 && errno == EINTR)
-            continue;
-        if (count <= 0)
-            return cannot("write", count < 0 ? errno : ENOSPC, failure);
-        bytes = span_after(bytes, (size_t)count);
-        writer->written += (size_t)count;
-    }
     writer->pending_length = 0;
-    return true;
+    writer->written += bytes.length;
+    return temporary_write_at(writer->file, writer->extent.offset + writer->written - bytes.length,
+                              bytes, failure);
 }
 
 bool temporary_write(struct temporary_writer *writer, struct span bytes, struct failure *failure)

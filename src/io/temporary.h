@@ -26,6 +26,14 @@ struct extent {
 
 void temporary_close(struct temporary *file);
 
+/* Sets aside `length` bytes at the end of the file. */
+bool temporary_allocate(struct temporary *file, uint64_t length, uint64_t *offset,
+                        struct failure *failure);
+
+/* Writes within what has been set aside. */
+bool temporary_write_at(const struct temporary *file, uint64_t offset, struct span bytes,
+                        struct failure *failure);
+
 /* Fills one extent, and gathers small pieces into large writes. */
 struct temporary_writer {
     const struct temporary *file;

@@ -5,7 +5,7 @@
 #include "cli/documents/job_options.h"
 #include "cli/documents/progress.h"
 #include "cli/ids/range.h"
-#include "jobs/balance.h"
+#include "commands/balance.h"
 
 static void print_cut(void *ranges, const objectid_t *cut)
 {

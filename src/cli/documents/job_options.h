@@ -3,7 +3,7 @@
 #define CLI_DOCUMENTS_JOB_OPTIONS_H
 
 #include "cli/command.h"
-#include "jobs/pass.h"
+#include "exec/scan.h"
 
 #define SOURCE_HELP                                                                                \
     "A SOURCE is Extended JSON, a shell or Python print-out, CSV, a folder of such\n"              \

@@ -2,7 +2,7 @@
 #ifndef CLI_DOCUMENTS_PROGRESS_H
 #define CLI_DOCUMENTS_PROGRESS_H
 
-#include "jobs/pass.h"
+#include "exec/scan.h"
 
 /* Results that stream to the same terminal would tear the bar, and show progress themselves. */
 struct progress_hook progress_start(bool streams_results);

@@ -1,4 +1,4 @@
-#include "jobs/rewrite.h"
+#include "commands/rewrite.h"
 #include "base/utf8.h"
 #include "cli/commands.h"
 #include "cli/documents/document_io.h"

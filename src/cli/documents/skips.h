@@ -2,7 +2,7 @@
 #ifndef CLI_DOCUMENTS_SKIPS_H
 #define CLI_DOCUMENTS_SKIPS_H
 
-#include "jobs/catalog.h"
+#include "database/catalog.h"
 
 /* A section of a report, if there are any. */
 void skips_output(const struct buffer *skips);

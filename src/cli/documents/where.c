@@ -1,4 +1,4 @@
-#include "jobs/where.h"
+#include "commands/where.h"
 #include "base/calendar.h"
 #include "cli/commands.h"
 #include "cli/documents/document_io.h"

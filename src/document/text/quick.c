@@ -78,8 +78,8 @@ static struct spot resume(struct quick *quick, const char *at, size_t offset)
     out->length = offset;
     if (offset - quick->parser->origin > MAX_DOCUMENT_SIZE)
         return abandon(quick);
-    if (out->capacity - offset < SLACK && !buffer_grow(out, SLACK))
-        return abandon(quick);
+    if (out->capacity - offset < SLACK)
+        out->data = array_grow(out->data, &out->capacity, offset + SLACK, 1);
     size_t spare = out->capacity - offset - SLACK;
     quick->limit = out->data + offset + (spare < MAX_DOCUMENT_SIZE ? spare : MAX_DOCUMENT_SIZE);
     return (struct spot){at, out->data + offset};

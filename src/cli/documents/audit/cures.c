@@ -1,7 +1,7 @@
 #include "cli/documents/audit/cures.h"
 
 #include "cli/documents/mend/command.h"
-#include "jobs/mend/plan.h"
+#include "commands/mend/plan.h"
 
 #define INDENT "      "
 
@@ -130,7 +130,7 @@ static void add_mend_field(struct shell_command *command, const struct cures *cu
 
 /* Adds nothing for the _id or a reference, whose strings a mend changes unasked. */
 static void add_odd_field(struct shell_command *command, const struct cures *cures,
-                          const struct refs *refs, size_t collection, const char *path)
+                          const struct graph *refs, size_t collection, const char *path)
 {
     bool is_known = strcmp(path, "_id") == 0;
     for (size_t i = 0; i < refs_count(refs); i++) {
@@ -146,7 +146,7 @@ static void add_odd_field(struct shell_command *command, const struct cures *cur
 }
 
 static void add_mend_fields(struct shell_command *command, const struct cures *cures,
-                            const struct refs *refs, const struct audit_row *row)
+                            const struct graph *refs, const struct audit_row *row)
 {
     const struct buffer *fields = &row->findings.odd_fields;
     for (size_t i = 0; i < BUFFER_COUNT(*fields, struct odd_field); i++)
@@ -154,7 +154,7 @@ static void add_mend_fields(struct shell_command *command, const struct cures *c
                       BUFFER_ITEMS(*fields, struct odd_field)[i].path);
 }
 
-void cures_output_mend(const struct cures *cures, const struct refs *refs,
+void cures_output_mend(const struct cures *cures, const struct graph *refs,
                        const struct audit *audit)
 {
     static const char *const options[] = {"exclude", "ref", "refs", NULL};

@@ -4,7 +4,7 @@
 #define CLI_DOCUMENTS_AUDIT_CURES_H
 
 #include "cli/command.h"
-#include "jobs/audit/audit.h"
+#include "commands/audit/audit.h"
 
 /* Give it the catalog and the call, and zero the rest. */
 struct cures {
@@ -21,7 +21,7 @@ void cures_output_conversion(struct cures *cures, const struct audit_row *row);
 
 /* The section with one `oid mend` for the references of the wrong type and the audit's findings, if
  * there is anything that it would cure. `audit` may be NULL. */
-void cures_output_mend(const struct cures *cures, const struct refs *refs,
+void cures_output_mend(const struct cures *cures, const struct graph *refs,
                        const struct audit *audit);
 
 bool cures_is_from_csv(const struct cures *cures, const struct audit_row *row);

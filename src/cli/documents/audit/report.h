@@ -3,7 +3,7 @@
 #define CLI_DOCUMENTS_AUDIT_REPORT_H
 
 #include "cli/command.h"
-#include "jobs/audit/audit.h"
+#include "commands/audit/audit.h"
 
 struct audit_report {
     const struct audit *audit;

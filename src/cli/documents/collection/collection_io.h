@@ -3,7 +3,7 @@
 #define CLI_DOCUMENTS_COLLECTION_COLLECTION_IO_H
 
 #include "cli/documents/document_io.h"
-#include "jobs/collection/change.h"
+#include "commands/collection/change.h"
 
 /* It is the first option of each. */
 #define DB_OPTION                                                                                  \

@@ -1,4 +1,4 @@
-#include "jobs/collection/find.h"
+#include "commands/collection/find.h"
 #include "cli/commands.h"
 #include "cli/documents/collection/collection_io.h"
 #include "cli/documents/job_options.h"

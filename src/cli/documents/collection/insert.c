@@ -4,7 +4,7 @@
 #include "cli/documents/job_options.h"
 #include "cli/documents/progress.h"
 #include "cli/documents/spool.h"
-#include "jobs/collection/import.h"
+#include "commands/collection/import.h"
 
 #include <signal.h>
 

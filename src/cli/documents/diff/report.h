@@ -2,7 +2,7 @@
 #ifndef CLI_DOCUMENTS_DIFF_REPORT_H
 #define CLI_DOCUMENTS_DIFF_REPORT_H
 
-#include "jobs/diff/diff.h"
+#include "commands/diff/diff.h"
 
 /* What is gathered while the job runs. Set `ignored`, and zero the rest. */
 struct diff_report {

@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/documents/shell_word.h"
-#include "jobs/catalog.h"
+#include "database/catalog.h"
 
 /* Whether a mend could read the sources, as it cannot a pipe. */
 bool mend_command_can_read(const struct catalog *catalog);

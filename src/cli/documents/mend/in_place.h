@@ -3,7 +3,7 @@
 #define CLI_DOCUMENTS_MEND_IN_PLACE_H
 
 #include "cli/documents/mend/mend.h"
-#include "jobs/mend/in_place.h"
+#include "commands/mend/in_place.h"
 
 struct in_place {
     struct mend_call *mend;

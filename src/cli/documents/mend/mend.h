@@ -3,7 +3,7 @@
 #define CLI_DOCUMENTS_MEND_MEND_H
 
 #include "cli/command.h"
-#include "jobs/mend/plan.h"
+#include "commands/mend/plan.h"
 
 enum mend_option {
     MEND_TO,

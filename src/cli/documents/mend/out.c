@@ -1,5 +1,5 @@
 /* `oid mend --out`: the new dump, and the command that restores it. */
-#include "jobs/mend/out.h"
+#include "commands/mend/out.h"
 #include "cli/documents/document_io.h"
 #include "cli/documents/interrupt.h"
 #include "cli/documents/mend/mend.h"

@@ -2,7 +2,7 @@
 #ifndef CLI_DOCUMENTS_MEND_WORDS_H
 #define CLI_DOCUMENTS_MEND_WORDS_H
 
-#include "jobs/mend/plan.h"
+#include "commands/mend/plan.h"
 
 struct mend_stay_words {
     const char *name; /* for JSON, or NULL for STAY_NEVER */

@@ -3,7 +3,7 @@
 #define CLI_DOCUMENTS_REFS_ADVICE_H
 
 #include "cli/command.h"
-#include "jobs/refs/refs.h"
+#include "graph/graph.h"
 
 /* `broken` has at least one row, and the worst comes first. The commands take the call's sources,
  * and its choice of collections and rules. */

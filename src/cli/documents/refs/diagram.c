@@ -83,7 +83,7 @@ static void output_mermaid_edge(const struct language *language, const struct re
 }
 
 /* Mermaid styles edges by their numbers. */
-static void output_mermaid_styles(const struct refs *refs)
+static void output_mermaid_styles(const struct graph *refs)
 {
     size_t edge = 0;
     for (size_t i = 0; i < refs_count(refs); i++) {
@@ -176,7 +176,7 @@ static void add_drawn(struct buffer *list, const struct catalog *catalog, size_t
 }
 
 /* The selected collections and their targets, by database. Some are there several times. */
-static struct buffer list_drawn(const struct refs *refs, const struct catalog *catalog)
+static struct buffer list_drawn(const struct graph *refs, const struct catalog *catalog)
 {
     struct buffer list = {0};
     for (size_t i = 0; i < catalog_count(catalog); i++) {
@@ -218,7 +218,7 @@ static void output_nodes(const struct language *language, const struct catalog *
     }
 }
 
-void refs_output_diagram(const struct refs *refs, const struct catalog *catalog,
+void refs_output_diagram(const struct graph *refs, const struct catalog *catalog,
                          enum diagram_language which)
 {
     const struct language *language = &languages[which];

@@ -68,7 +68,7 @@ static void output_row(const struct catalog *catalog, const struct ref_row *row)
     output_string("}");
 }
 
-void refs_output_json(const struct refs *refs, const struct catalog *catalog)
+void refs_output_json(const struct graph *refs, const struct catalog *catalog)
 {
     output_string("\"paths\":[");
     for (size_t i = 0; i < refs_count(refs); i++) {
@@ -78,7 +78,7 @@ void refs_output_json(const struct refs *refs, const struct catalog *catalog)
     output_string("]");
 }
 
-void refs_output_json_gaps(const struct refs *refs, const struct catalog *catalog)
+void refs_output_json_gaps(const struct graph *refs, const struct catalog *catalog)
 {
     output_string("\"cut_short\":[");
     for (size_t i = 0; i < BUFFER_COUNT(refs->cut_short, size_t); i++) {

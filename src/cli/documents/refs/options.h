@@ -3,7 +3,7 @@
 #define CLI_DOCUMENTS_REFS_OPTIONS_H
 
 #include "cli/command.h"
-#include "jobs/refs/refs.h"
+#include "graph/graph.h"
 
 #define REF_OPTION                                                                                 \
     {                                                                                              \

@@ -22,7 +22,7 @@ static enum report choose_report(const struct call *call)
     return call->options[JSON] ? AS_JSON : (enum report)choice_option(call, FORMAT, formats);
 }
 
-static void output_json(const struct refs *refs, const struct catalog *catalog)
+static void output_json(const struct graph *refs, const struct catalog *catalog)
 {
     output_string("{");
     refs_output_json(refs, catalog);
@@ -33,7 +33,7 @@ static void output_json(const struct refs *refs, const struct catalog *catalog)
     output_string("}\n");
 }
 
-static void output_report(enum report report, const struct refs *refs,
+static void output_report(enum report report, const struct graph *refs,
                           const struct catalog *catalog, const struct call *call)
 {
     if (report == AS_TEXT) {
@@ -54,7 +54,7 @@ static void output_report(enum report report, const struct refs *refs,
 }
 
 static enum exit_status check_sources(const struct call *call, struct catalog *catalog,
-                                      struct refs_options *options, struct refs *refs)
+                                      struct refs_options *options, struct graph *refs)
 {
     enum report report = choose_report(call);
     struct job job = job_from_call(call, catalog, report == AS_LIST);
@@ -63,7 +63,7 @@ static enum exit_status check_sources(const struct call *call, struct catalog *c
     struct failure failure;
     if (!job_open_sources(catalog, call, call->arguments, call->argument_count, &failure) ||
         !refs_options_from_call(options, call, catalog, &failure) ||
-        !refs_run(&job, options, refs, &failure))
+        !graph_infer(&job, options, refs, &failure))
         return report_failure(&failure);
 
     progress_end();
@@ -76,9 +76,9 @@ static enum exit_status run(const struct call *call)
 {
     struct catalog catalog = {0};
     struct refs_options options = {0};
-    struct refs refs = {0};
+    struct graph refs = {0};
     enum exit_status status = check_sources(call, &catalog, &options, &refs);
-    refs_free(&refs);
+    graph_free(&refs);
     refs_options_free(&options);
     catalog_free(&catalog);
     return status;

@@ -3,7 +3,7 @@
 #define CLI_DOCUMENTS_REFS_REPORT_H
 
 #include "cli/command.h"
-#include "jobs/refs/refs.h"
+#include "graph/graph.h"
 
 struct refs_totals {
     size_t references;
@@ -13,7 +13,7 @@ struct refs_totals {
     uint64_t counts[REF_VERDICTS];
 };
 
-struct refs_totals refs_totals_of(const struct refs *refs);
+struct refs_totals refs_totals_of(const struct graph *refs);
 
 static inline bool refs_have_faults(struct refs_totals totals, bool is_strict)
 {
@@ -23,43 +23,43 @@ static inline bool refs_have_faults(struct refs_totals totals, bool is_strict)
 /* A line of the verdict, a section, and lines on stderr, on the paths with no known target. Each
  * prints nothing if there is none. */
 void refs_output_unknown_count(struct refs_totals totals, bool is_strict);
-void refs_output_unknown_paths(const struct refs *refs, const struct catalog *catalog);
-void refs_complain_of_unknown_paths(const struct refs *refs, const struct catalog *catalog);
+void refs_output_unknown_paths(const struct graph *refs, const struct catalog *catalog);
+void refs_complain_of_unknown_paths(const struct graph *refs, const struct catalog *catalog);
 
 /* One sentence on the broken references, such as "563 of 849 ...", with no newline. */
 void refs_output_verdict(struct refs_totals totals);
 
 /* The audit's section: the worst broken references with their examples, what could not be checked,
  * and what to run next on the call's sources. It prints nothing if there is nothing to say. */
-void refs_output_problems(const struct refs *refs, const struct catalog *catalog,
+void refs_output_problems(const struct graph *refs, const struct catalog *catalog,
                           const struct call *call);
 
 /* The whole report of `oid refs`. */
-void refs_output_text(const struct refs *refs, const struct catalog *catalog,
+void refs_output_text(const struct graph *refs, const struct catalog *catalog,
                       const struct call *call, bool is_strict);
 
 /* Tells on stderr what was cut short or went unchecked, and which declared paths have no value. It
  * is for output that has no room for that. */
-void refs_complain_of_gaps(const struct refs *refs, const struct catalog *catalog);
+void refs_complain_of_gaps(const struct graph *refs, const struct catalog *catalog);
 
 /* The rules that --refs reads. */
-void refs_output_rules(const struct refs *refs, const struct catalog *catalog);
+void refs_output_rules(const struct graph *refs, const struct catalog *catalog);
 
 enum diagram_language { DIAGRAM_MERMAID, DIAGRAM_DOT };
-void refs_output_diagram(const struct refs *refs, const struct catalog *catalog,
+void refs_output_diagram(const struct graph *refs, const struct catalog *catalog,
                          enum diagram_language which);
 
 /* "declared", "convention", "values" or "name", or NULL for BASIS_NONE. */
 const char *refs_basis_name(enum ref_basis basis);
 
 /* The members "cut_short":[...] and "unchecked_dbrefs":N of a JSON object. */
-void refs_output_json_gaps(const struct refs *refs, const struct catalog *catalog);
+void refs_output_json_gaps(const struct graph *refs, const struct catalog *catalog);
 
 /* A row's members "kind", "targets" and "basis", each after a comma. */
 void refs_output_json_kind(const struct catalog *catalog, const struct ref_row *row);
 
 /* The member "paths":[...] of a JSON object. */
-void refs_output_json(const struct refs *refs, const struct catalog *catalog);
+void refs_output_json(const struct graph *refs, const struct catalog *catalog);
 
 /* A line of --list. It suits refs_options.on_fault, with the catalog as its context. */
 void refs_output_fault(void *catalog, const struct ref_row *row, const struct ref_fault *fault);

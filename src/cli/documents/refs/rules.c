@@ -3,7 +3,7 @@
 
 /* A rule checks every value against all of its targets, whereas each DBRef names its own. This
  * tells whether that could change the counts. */
-static bool needs_its_dbrefs(const struct refs *refs, const struct ref_row *row)
+static bool needs_its_dbrefs(const struct graph *refs, const struct ref_row *row)
 {
     if (row->basis != BASIS_CONVENTION || !span_ends_with(span_of(row->path), ".$id"))
         return false;
@@ -11,7 +11,7 @@ static bool needs_its_dbrefs(const struct refs *refs, const struct ref_row *row)
 }
 
 /* Why the row's rule is only a comment, or NULL if it is to be in force. */
-static const char *reason_to_leave(const struct refs *refs, const struct ref_row *row)
+static const char *reason_to_leave(const struct graph *refs, const struct ref_row *row)
 {
     if (needs_its_dbrefs(refs, row))
         return "each DBRef names its own target";
@@ -22,7 +22,7 @@ static const char *reason_to_leave(const struct refs *refs, const struct ref_row
     return row->kind == REF_EMBEDDED_ID ? "a subdocument's own id" : "no target is known";
 }
 
-void refs_output_rules(const struct refs *refs, const struct catalog *catalog)
+void refs_output_rules(const struct graph *refs, const struct catalog *catalog)
 {
     output_string("# For 'oid refs --refs FILE'. A rule is COLLECTION.PATH=TARGET[,TARGET], or "
                   "=none.\n");

@@ -5,7 +5,7 @@
 #include "cli/documents/refs/advice.h"
 #include "cli/documents/refs/report.h"
 #include "cli/documents/skips.h"
-#include "jobs/path_table.h"
+#include "document/path_tree.h"
 
 #define MAX_ROWS 60
 #define MAX_ROWS_IN_AUDIT 10
@@ -34,7 +34,7 @@ static bool is_declared_as_none(const struct ref_row *row)
     return row->kind == REF_UNKNOWN && row->basis == BASIS_DECLARED && !row->is_unjudged;
 }
 
-struct refs_totals refs_totals_of(const struct refs *refs)
+struct refs_totals refs_totals_of(const struct graph *refs)
 {
     struct refs_totals totals = {0};
     for (size_t i = 0; i < refs_count(refs); i++) {
@@ -140,7 +140,7 @@ struct ranking {
     size_t count;
 };
 
-static struct ranking rank(const struct refs *refs, size_t limit)
+static struct ranking rank(const struct graph *refs, size_t limit)
 {
     struct ranking ranking = {0};
     for (size_t i = 0; i < refs_count(refs); i++) {
@@ -222,7 +222,7 @@ static void output_examples(const struct catalog *catalog, const struct ref_row 
         output_format("  and %llu more\n", (unsigned long long)(refs_faults_of(row) - count));
 }
 
-static void output_meanings(const struct refs *refs, const struct catalog *catalog,
+static void output_meanings(const struct graph *refs, const struct catalog *catalog,
                             struct refs_totals totals)
 {
     output_string("\n");
@@ -241,7 +241,7 @@ static void output_meanings(const struct refs *refs, const struct catalog *catal
     }
 }
 
-static void output_faults(const struct refs *refs, const struct catalog *catalog,
+static void output_faults(const struct graph *refs, const struct catalog *catalog,
                           const struct ranking *ranking, struct refs_totals totals)
 {
     for (size_t i = 0; i < ranking->count && i < MAX_ROWS_WITH_EXAMPLES; i++) {
@@ -254,7 +254,7 @@ static void output_faults(const struct refs *refs, const struct catalog *catalog
 /* ---- What was not checked */
 
 /* Hands over a sentence, with no full stop, for each gap. */
-static void tell_gaps(const struct refs *refs, const struct catalog *catalog,
+static void tell_gaps(const struct graph *refs, const struct catalog *catalog,
                       void (*tell)(const char *sentence))
 {
     char sentence[2 * sizeof(struct label)];
@@ -298,12 +298,12 @@ static void complain_of_gap(const char *sentence)
     complain("%s", sentence);
 }
 
-void refs_complain_of_gaps(const struct refs *refs, const struct catalog *catalog)
+void refs_complain_of_gaps(const struct graph *refs, const struct catalog *catalog)
 {
     tell_gaps(refs, catalog, complain_of_gap);
 }
 
-static void output_other_paths(const struct refs *refs, const struct catalog *catalog,
+static void output_other_paths(const struct graph *refs, const struct catalog *catalog,
                                bool (*is_listed)(const struct ref_row *row), const char *heading)
 {
     size_t count = 0;
@@ -321,12 +321,12 @@ static void output_other_paths(const struct refs *refs, const struct catalog *ca
         output_format("  and %zu more, which --json lists\n", count - MAX_LISTED);
 }
 
-void refs_output_unknown_paths(const struct refs *refs, const struct catalog *catalog)
+void refs_output_unknown_paths(const struct graph *refs, const struct catalog *catalog)
 {
     output_other_paths(refs, catalog, is_unexplained, "Ids with no known target");
 }
 
-void refs_complain_of_unknown_paths(const struct refs *refs, const struct catalog *catalog)
+void refs_complain_of_unknown_paths(const struct graph *refs, const struct catalog *catalog)
 {
     for (size_t i = 0; i < refs_count(refs); i++) {
         if (is_unexplained(refs_at(refs, i)))
@@ -337,7 +337,7 @@ void refs_complain_of_unknown_paths(const struct refs *refs, const struct catalo
 
 /* ---- The reports */
 
-void refs_output_problems(const struct refs *refs, const struct catalog *catalog,
+void refs_output_problems(const struct graph *refs, const struct catalog *catalog,
                           const struct call *call)
 {
     struct refs_totals totals = refs_totals_of(refs);
@@ -355,7 +355,7 @@ void refs_output_problems(const struct refs *refs, const struct catalog *catalog
         refs_advise_on_faults(catalog, call, ranking.rows, ranking.count);
 }
 
-static void output_headline(const struct refs *refs, struct refs_totals totals, bool is_strict)
+static void output_headline(const struct graph *refs, struct refs_totals totals, bool is_strict)
 {
     bool is_complete = refs->is_complete;
     bool is_clear = is_complete && !refs_have_faults(totals, is_strict);
@@ -379,7 +379,7 @@ static void output_headline(const struct refs *refs, struct refs_totals totals, 
     refs_output_unknown_count(totals, is_strict);
 }
 
-void refs_output_text(const struct refs *refs, const struct catalog *catalog,
+void refs_output_text(const struct graph *refs, const struct catalog *catalog,
                       const struct call *call, bool is_strict)
 {
     struct refs_totals totals = refs_totals_of(refs);

@@ -1,0 +1,50 @@
+#include "base/memory.h"
+
+#include <string.h>
+
+static void (*on_exhaustion)(void) = abort;
+
+void memory_set_handler(void (*handler)(void))
+{
+    on_exhaustion = handler;
+}
+
+void memory_exhausted(void)
+{
+    on_exhaustion();
+    abort();
+}
+
+static void *checked(void *memory)
+{
+    if (!memory)
+        memory_exhausted();
+    return memory;
+}
+
+void *xmalloc(size_t size)
+{
+    return checked(malloc(size ? size : 1));
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *xrealloc(void *memory, size_t size)
+{
+    return checked(realloc(memory, size ? size : 1));
+}
+
+char *xstrdup(const char *string)
+{
+    return xmemdup(string, strlen(string));
+}
+
+void *xmemdup(const void *bytes, size_t length)
+{
+    char *copy = xmalloc(length + 1);
+    copy[length] = '\0';
+    return length > 0 ? memcpy(copy, bytes, length) : copy;
+}

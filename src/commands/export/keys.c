@@ -1,0 +1,131 @@
+/* Groups the cells by table and text, as the primary and foreign keys will compare them. */
+#include "commands/export/steps.h"
+#include "exec/fields.h"
+
+#define USE (GROUP_LEADER + 1)
+#define UNIQUE (GROUP_LEADER + 2)
+
+static size_t start_record(struct key_notes *notes, size_t collection, struct span cell)
+{
+    notes->record.length = 0;
+    record_add_number(&notes->record, collection, EXPORT_NUMBER_SIZE);
+    buffer_add_span(&notes->record, cell);
+    return notes->record.length;
+}
+
+static bool add_record(struct key_notes *notes, size_t key_length, struct failure *failure)
+{
+    return buffer_check(&notes->record, failure) &&
+           grouping_add(notes->grouping, notes->worker,
+                        (struct span){notes->record.data, key_length},
+                        buffer_since(&notes->record, key_length), failure);
+}
+
+bool keys_note_id(struct key_notes *notes, size_t collection, struct span cell, struct value id,
+                  struct failure *failure)
+{
+    size_t key_length = start_record(notes, collection, cell);
+    buffer_add_byte(&notes->record, GROUP_LEADER);
+    record_add_value(&notes->record, id);
+    return add_record(notes, key_length, failure);
+}
+
+bool keys_note_use(struct key_notes *notes, size_t target, struct span cell, size_t link,
+                   struct failure *failure)
+{
+    size_t key_length = start_record(notes, target, cell);
+    buffer_add_byte(&notes->record, USE);
+    record_add_number(&notes->record, link, EXPORT_NUMBER_SIZE);
+    return add_record(notes, key_length, failure);
+}
+
+bool keys_note_unique(struct key_notes *notes, size_t number, struct span key,
+                      struct failure *failure)
+{
+    size_t key_length = start_record(notes, number, key);
+    buffer_add_byte(&notes->record, UNIQUE);
+    return add_record(notes, key_length, failure);
+}
+
+/* The group's first record has been taken. */
+static bool check_unique(struct export_plan *plan, struct group *group, struct failure *failure)
+{
+    struct span key = group->key;
+    size_t number = record_take_number(&key, EXPORT_NUMBER_SIZE) - catalog_count(plan->catalog);
+    struct span second;
+    enum step step = group_next(group, &second, failure);
+    if (step == STEP_OK)
+        unique_add_gap(export_unique_at(plan, number), GAP_DUPLICATE);
+    return step != STEP_FAILED;
+}
+
+static bool count_dangling(struct export_plan *plan, struct group *group, struct span use,
+                           struct failure *failure)
+{
+    enum step step = STEP_OK;
+    for (; step == STEP_OK; step = group_next(group, &use, failure)) {
+        use = span_after(use, 1);
+        plan->links[record_take_number(&use, EXPORT_NUMBER_SIZE)].dangling++;
+    }
+    return step == STEP_END;
+}
+
+/* `first` is a copy of the group's first record, which is of an _id. */
+static bool check_ids(struct export_plan *plan, struct group *group, struct span first,
+                      struct failure *failure)
+{
+    bool has_duplicate = false;
+    bool has_twin = false;
+    struct span record;
+    enum step step;
+    while ((step = group_next(group, &record, failure)) == STEP_OK && *record.data != USE) {
+        has_duplicate |= span_equal(record, first);
+        has_twin |= !span_equal(record, first);
+    }
+    if (step == STEP_FAILED || !(has_duplicate || has_twin))
+        return step != STEP_FAILED;
+    struct span key = group->key;
+    first = span_after(first, 1);
+    return export_refuse_id(plan, record_take_number(&key, EXPORT_NUMBER_SIZE),
+                            has_twin ? OBSTACLE_TWINS : OBSTACLE_DUPLICATE,
+                            record_take_value(&first), failure);
+}
+
+struct worker {
+    WORKER_STATE struct buffer first;
+};
+
+struct check {
+    struct export_plan *plan;
+    struct worker *workers;
+};
+
+static bool check_group(void *context, size_t worker, struct group *group, struct failure *failure)
+{
+    const struct check *check = context;
+    struct span record;
+    if (group_next(group, &record, failure) != STEP_OK)
+        return false;
+    if (*record.data == UNIQUE)
+        return check_unique(check->plan, group, failure);
+    if (*record.data == USE)
+        return count_dangling(check->plan, group, record, failure);
+    struct buffer *first = &check->workers[worker].first;
+    first->length = 0;
+    buffer_add_span(first, record);
+    return buffer_check(first, failure) &&
+           check_ids(check->plan, group, buffer_span(first), failure);
+}
+
+bool keys_check(const struct job *job, struct export_plan *plan, struct grouping *grouping,
+                struct failure *failure)
+{
+    struct check check = {plan, worker_states(job, sizeof(struct worker))};
+    if (!check.workers)
+        return false;
+    bool is_done = grouping_visit(grouping, check_group, &check, failure);
+    for (size_t i = 0; i < job->workspace.threads; i++)
+        buffer_free(&check.workers[i].first);
+    free(check.workers);
+    return is_done;
+}

@@ -1,0 +1,158 @@
+/* Reads the definitions of the unique indexes. */
+#include "commands/export/numeral.h"
+#include "commands/export/steps.h"
+#include "document/key.h"
+#include "document/path.h"
+#include "document/text/printer.h"
+
+/* Whether JSON spells the text as it is. SQLite seeks a field by that spelling, and its paths have
+ * no escapes. */
+static bool is_plain(struct span text)
+{
+    struct buffer json = {0};
+    printer_add_json_string(&json, text);
+    bool is_unchanged = !json.failed && json.length == text.length + strlen("\"\"");
+    buffer_free(&json);
+    return is_unchanged;
+}
+
+static bool is_number(struct value value)
+{
+    return key_class_of(value.type) == KEY_NUMBER;
+}
+
+/* Old servers kept a flag in whatever type it was given. */
+static bool is_true(struct value flag)
+{
+    int64_t integer;
+    if (is_number(flag))
+        return !numeral_as_integer(&integer, flag) || integer != 0;
+    return flag.type == BSON_TYPE_BOOL && *flag.bytes.data;
+}
+
+static bool is_word(struct value value, const char *word)
+{
+    return value.type == BSON_TYPE_UTF8 && span_is(value_text(value), word);
+}
+
+static void add_condition(struct unique_index *index, struct span path, struct span operator_name,
+                          struct value operand)
+{
+    struct unique_condition condition = {path, TEST_EQUALS, operand};
+    bool is_literal = operand.type == BSON_TYPE_NULL || operand.type == BSON_TYPE_BOOL ||
+                      value_is_integer(operand) ||
+                      (operand.type == BSON_TYPE_UTF8 && is_plain(value_text(operand)));
+    if (span_is(operator_name, "$exists") && is_true(operand))
+        condition.test = TEST_EXISTS;
+    else if (span_is(operator_name, "$type") && is_word(operand, "string"))
+        condition.test = TEST_IS_STRING;
+    else if (span_is(operator_name, "$type") && is_word(operand, "objectId"))
+        condition.test = TEST_IS_OBJECTID;
+    else if (!span_is(operator_name, "$eq") || !is_literal)
+        unique_add_gap(index, GAP_FILTER);
+    buffer_add(&index->conditions, &condition, sizeof condition);
+}
+
+static void read_filter(struct unique_index *index, struct value filter)
+{
+    if (filter.type != BSON_TYPE_DOCUMENT) {
+        unique_add_gap(index, GAP_FILTER);
+        return;
+    }
+    struct cursor field;
+    struct cursor part;
+    for (cursor_start(&field, filter.bytes); cursor_next(&field);) {
+        if (span_is(field.name, "$and") && field.value.type == BSON_TYPE_ARRAY) {
+            for (cursor_start(&part, field.value.bytes); cursor_next(&part);)
+                read_filter(index, part.value);
+        } else if (span_starts_with(field.name, "$") || !is_plain(field.name)) {
+            unique_add_gap(index, GAP_FILTER);
+        } else if (field.value.type == BSON_TYPE_DOCUMENT && document_count(field.value.bytes)) {
+            for (cursor_start(&part, field.value.bytes); cursor_next(&part);)
+                add_condition(index, field.name, part.name, part.value);
+        } else {
+            add_condition(index, field.name, SPAN("$eq"), field.value);
+        }
+    }
+}
+
+static const struct export_link *find_column(const struct export_plan *plan, size_t collection,
+                                             struct span path)
+{
+    const struct export_table *table = &plan->tables[collection];
+    for (size_t i = table->first_link; i < table->end_link; i++) {
+        if (!plan->links[i].is_table && span_is(path, plan->links[i].row->path))
+            return &plan->links[i];
+    }
+    return NULL;
+}
+
+static void read_key(const struct export_plan *plan, struct unique_index *index, struct span key)
+{
+    struct cursor part;
+    for (cursor_start(&part, key); cursor_next(&part);) {
+        if (!is_number(part.value))
+            unique_add_gap(index, GAP_KIND);
+        if (!is_plain(part.name))
+            unique_add_gap(index, GAP_FIELD_NAME);
+        struct unique_field field = {part.name, find_column(plan, index->collection, part.name)};
+        buffer_add(&index->fields, &field, sizeof field);
+    }
+}
+
+static bool add_index(struct export_plan *plan, size_t collection, struct span definition,
+                      struct failure *failure)
+{
+    struct value key = document_get(definition, SPAN("key"));
+    if (key.type != BSON_TYPE_DOCUMENT || document_count(key.bytes) == 0)
+        return true;
+    struct value name = document_get(definition, SPAN("name"));
+    if (!is_true(document_get(definition, SPAN("unique"))) && !is_word(name, "_id_"))
+        return true;
+
+    struct value locale = path_get(definition, SPAN("collation.locale"));
+    bool has_collation = locale.type != TYPE_MISSING && !is_word(locale, "simple");
+    enum cell_type id_type = plan->tables[collection].type;
+    bool is_only_id = document_count(key.bytes) == 1;
+    bool may_have_text = !is_only_id || id_type == CELL_STRING || id_type == CELL_JSON;
+    if (document_get(key.bytes, SPAN("_id")).type && !(has_collation && may_have_text))
+        return true; /* the primary key implies it */
+
+    struct unique_index *index = buffer_extend(&plan->uniques, sizeof *index);
+    if (!index)
+        return failure_memory(failure);
+    *index = (struct unique_index){.collection = collection,
+                                   .name = name.type == BSON_TYPE_UTF8 ? value_text(name)
+                                                                       : SPAN("with no name"),
+                                   .is_sparse = is_true(document_get(definition, SPAN("sparse"))),
+                                   .gaps = has_collation ? 1U << GAP_COLLATION : 0};
+    read_key(plan, index, key.bytes);
+    struct value filter = document_get(definition, SPAN("partialFilterExpression"));
+    if (filter.type != TYPE_MISSING)
+        read_filter(index, filter);
+    return buffer_check(&index->fields, failure) && buffer_check(&index->conditions, failure);
+}
+
+bool unique_list(struct export_plan *plan, struct failure *failure)
+{
+    for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
+        const struct catalog_entry *entry = catalog_at(plan->catalog, i);
+        struct export_table *table = &plan->tables[entry->namesake];
+        if (!export_takes(plan->catalog, i) || table->has_metadata ||
+            entry->collection->metadata.length == 0)
+            continue;
+        table->has_metadata = true;
+        struct value indexes = document_get(entry->collection->metadata, SPAN("indexes"));
+        if (indexes.type != BSON_TYPE_ARRAY)
+            continue;
+        table->first_unique = export_unique_count(plan);
+        struct cursor index;
+        for (cursor_start(&index, indexes.bytes); cursor_next(&index);) {
+            if (index.value.type == BSON_TYPE_DOCUMENT &&
+                !add_index(plan, entry->namesake, index.value.bytes, failure))
+                return false;
+        }
+        table->end_unique = export_unique_count(plan);
+    }
+    return true;
+}

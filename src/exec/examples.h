@@ -1,0 +1,35 @@
+/* Keeps the few examples that rank first. The result does not depend on the order of the offers, so
+ * each worker can keep its own list, and the lists can be merged. */
+#ifndef EXEC_EXAMPLES_H
+#define EXEC_EXAMPLES_H
+
+#include "base/buffer.h"
+
+/* Once its examples have this many bytes, a list counts as full. */
+#define EXAMPLES_MAX_BYTES ((size_t)4 << 20)
+
+/* Start it as all zeros. A lack of memory is remembered. */
+struct examples {
+    struct buffer items;
+};
+
+/* Whether an example of this rank could still get in, and so is worth building. */
+bool examples_wants(const struct examples *list, size_t limit, struct span rank);
+
+/* Copies the example. Ranks go by their bytes. */
+void examples_offer(struct examples *list, size_t limit, struct span rank, struct span example);
+
+/* Moves the examples of `other` over, and frees it. */
+void examples_merge(struct examples *list, size_t limit, struct examples *other);
+
+size_t examples_count(const struct examples *list);
+struct span examples_at(const struct examples *list, size_t index);
+struct span examples_rank(const struct examples *list, size_t index);
+void examples_free(struct examples *list);
+
+static inline bool examples_has_failed(const struct examples *list)
+{
+    return list->items.failed;
+}
+
+#endif
