@@ -176,6 +176,7 @@ test("every dropped file is read, or the reason is given", async () => {
         [[`${ID}\n`.repeat(3)], "Found 1 id, not counting 2 repeats."],
         [[ID, gzipSync(other), Buffer.from(`\ufeff${bound("2025-01-01")}`, "utf16le")], "3 ids."],
         [[ID, gzipSync(other).subarray(0, -4)], "Cannot read <b>1.log. It is damaged"],
+        [[Buffer.concat([gzipSync(ID), gzipSync(other)])], /<b>0.log.*several gzip files joined/],
         [["PK\x03\x04"], "It is packed with zip."],
         [[tooLarge], "Drop up to 100 MB"],
     ];
