@@ -1,50 +1,37 @@
 #include "exec/examples.h"
 
-#include <stdlib.h>
-
-struct item {
-    char *bytes; /* the rank, and then the example */
-    size_t rank_length;
-    size_t length;
-};
-
-static struct item *items_of(const struct examples *list)
-{
-    return BUFFER_ITEMS(list->items, struct item);
-}
-
-static struct span rank_of(const struct item *item)
+static struct span rank_of(const struct ranked_example *item)
 {
     return (struct span){item->bytes, item->rank_length};
 }
 
-static struct span example_of(const struct item *item)
+static struct span example_of(const struct ranked_example *item)
 {
     return span_between(item->bytes + item->rank_length, item->bytes + item->length);
 }
 
 size_t examples_count(const struct examples *list)
 {
-    return BUFFER_COUNT(list->items, struct item);
+    return list->ranked.count;
 }
 
 struct span examples_at(const struct examples *list, size_t index)
 {
-    return example_of(&items_of(list)[index]);
+    return example_of(&list->ranked.items[index]);
 }
 
 struct span examples_rank(const struct examples *list, size_t index)
 {
-    return rank_of(&items_of(list)[index]);
+    return rank_of(&list->ranked.items[index]);
 }
 
 bool examples_wants(const struct examples *list, size_t limit, struct span rank)
 {
-    size_t count = examples_count(list);
-    return count < limit || span_compare(rank, rank_of(&items_of(list)[count - 1])) <= 0;
+    return list->ranked.count < limit ||
+           span_compare(rank, rank_of(array_last(&list->ranked))) <= 0;
 }
 
-static bool precedes(const struct item *a, const struct item *b)
+static bool precedes(const struct ranked_example *a, const struct ranked_example *b)
 {
     int order = span_compare(rank_of(a), rank_of(b));
     return (order ? order : span_compare(example_of(a), example_of(b))) < 0;
@@ -53,23 +40,19 @@ static bool precedes(const struct item *a, const struct item *b)
 static void trim(struct examples *list, size_t limit)
 {
     size_t kept = 0;
-    for (size_t bytes = 0;
-         kept < examples_count(list) && kept < limit && bytes <= EXAMPLES_MAX_BYTES;)
-        bytes += items_of(list)[kept++].length;
-    for (size_t i = kept; i < examples_count(list); i++)
-        free(items_of(list)[i].bytes);
-    list->items.length = kept * sizeof(struct item);
+    size_t bytes = 0;
+    while (kept < list->ranked.count && kept < limit && bytes <= EXAMPLES_MAX_BYTES)
+        bytes += list->ranked.items[kept++].length;
+    while (list->ranked.count > kept)
+        free(list->ranked.items[--list->ranked.count].bytes);
 }
 
 /* Takes over the item's bytes. */
-static void insert(struct examples *list, struct item item)
+static void insert(struct examples *list, struct ranked_example item)
 {
-    size_t at = examples_count(list);
-    if (!buffer_extend(&list->items, sizeof item)) {
-        free(item.bytes);
-        return;
-    }
-    struct item *items = items_of(list);
+    size_t at = list->ranked.count;
+    array_push(&list->ranked, item);
+    struct ranked_example *items = list->ranked.items;
     for (; at > 0 && precedes(&item, &items[at - 1]); at--)
         items[at] = items[at - 1];
     items[at] = item;
@@ -77,12 +60,8 @@ static void insert(struct examples *list, struct item item)
 
 void examples_offer(struct examples *list, size_t limit, struct span rank, struct span example)
 {
-    struct item item = {malloc(rank.length + example.length + 1), rank.length,
-                        rank.length + example.length};
-    if (!item.bytes) {
-        list->items.failed = true;
-        return;
-    }
+    size_t length = rank.length + example.length;
+    struct ranked_example item = {xmalloc(length), rank.length, length};
     memcpy(item.bytes, rank.data, rank.length);
     memcpy(item.bytes + rank.length, example.data, example.length);
     insert(list, item);
@@ -91,15 +70,14 @@ void examples_offer(struct examples *list, size_t limit, struct span rank, struc
 
 void examples_merge(struct examples *list, size_t limit, struct examples *other)
 {
-    for (size_t i = 0; i < examples_count(other); i++)
-        insert(list, items_of(other)[i]);
+    FOR_EACH (item, &other->ranked)
+        insert(list, *item);
     trim(list, limit);
-    list->items.failed |= other->items.failed;
-    buffer_free(&other->items);
+    array_free(&other->ranked);
 }
 
 void examples_free(struct examples *list)
 {
     trim(list, 0);
-    buffer_free(&list->items);
+    array_free(&list->ranked);
 }

@@ -1,5 +1,5 @@
-/* Keeps the few examples that rank first. The result does not depend on the order of the offers, so
- * each worker can keep its own list, and the lists can be merged. */
+/* Keeps the few examples that rank first. The result does not depend on the order in which they are
+ * added, so each worker can keep its own list, and the lists can be merged. */
 #ifndef EXEC_EXAMPLES_H
 #define EXEC_EXAMPLES_H
 
@@ -8,9 +8,15 @@
 /* Once its examples have this many bytes, a list counts as full. */
 #define EXAMPLES_MAX_BYTES ((size_t)4 << 20)
 
-/* Start it as all zeros. A lack of memory is remembered. */
+struct ranked_example {
+    char *bytes; /* the rank, and then the example */
+    size_t rank_length;
+    size_t length;
+};
+
+/* Start it as all zeros. */
 struct examples {
-    struct buffer items;
+    ARRAY(struct ranked_example) ranked;
 };
 
 /* Whether an example of this rank could still get in, and so is worth building. */
@@ -29,7 +35,7 @@ void examples_free(struct examples *list);
 
 static inline bool examples_has_failed(const struct examples *list)
 {
-    return list->items.failed;
+    return !list;
 }
 
 #endif

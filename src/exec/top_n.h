@@ -3,7 +3,7 @@
 #ifndef EXEC_TOP_N_H
 #define EXEC_TOP_N_H
 
-#include "base/buffer.h"
+#include "exec/record.h"
 #include "exec/sorter.h"
 
 /* Fill in the first part and zero the rest. */
@@ -13,7 +13,7 @@ struct top_n {
     size_t memory;   /* what it holds beyond about this, it passes on */
 
     struct buffer bytes; /* each record's key, and then its value */
-    struct buffer records;
+    ARRAY(struct record) records;
     struct buffer spare;
 };
 

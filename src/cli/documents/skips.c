@@ -1,13 +1,13 @@
 #include "cli/documents/skips.h"
 
 #include "cli/documents/document_io.h"
+#include "cli/documents/json_writer.h"
 
-void skips_output(const struct buffer *skips)
+void skips_output(const skip_array *skips)
 {
-    if (skips->length > 0)
+    if (skips->count > 0)
         output_format("\n%sSkipped%s\n", colour(BOLD), colour(PLAIN));
-    for (size_t i = 0; i < BUFFER_COUNT(*skips, struct skip); i++) {
-        const struct skip *skip = &BUFFER_ITEMS(*skips, struct skip)[i];
+    FOR_EACH (skip, skips) {
         output_string("  ");
         if (*skip->name.name || !*skip->file)
             output_collection_name(skip->name);
@@ -19,10 +19,9 @@ void skips_output(const struct buffer *skips)
     }
 }
 
-void skips_complain(const struct buffer *skips)
+void skips_complain(const skip_array *skips)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(*skips, struct skip); i++) {
-        const struct skip *skip = &BUFFER_ITEMS(*skips, struct skip)[i];
+    FOR_EACH (skip, skips) {
         struct collection_name name = skip->name;
         if (*name.name || !*skip->file)
             complain("%s%s%s is skipped: %s", name.database,
@@ -32,12 +31,25 @@ void skips_complain(const struct buffer *skips)
     }
 }
 
-void skips_output_json(const struct buffer *skips)
+void skips_write_json(const skip_array *skips)
+{
+    json_open_array("skipped");
+    FOR_EACH (skip, skips) {
+        json_open_object(NULL);
+        json_text("name", skip->name.name);
+        json_text("database", skip->name.database);
+        json_text("file", skip->file);
+        json_text("reason", skip->reason);
+        json_close_object();
+    }
+    json_close_array();
+}
+
+void skips_output_json(const skip_array *skips)
 {
     output_string("\"skipped\":[");
-    for (size_t i = 0; i < BUFFER_COUNT(*skips, struct skip); i++) {
-        const struct skip *skip = &BUFFER_ITEMS(*skips, struct skip)[i];
-        output_json_text(i ? ",{\"name\":" : "{\"name\":", skip->name.name);
+    FOR_EACH (skip, skips) {
+        output_json_text(skip > skips->items ? ",{\"name\":" : "{\"name\":", skip->name.name);
         output_json_text(",\"database\":", skip->name.database);
         output_json_text(",\"file\":", skip->file);
         output_json_text(",\"reason\":", skip->reason);
