@@ -24,7 +24,7 @@
     }
 
 #define FOR_EACH(item, array)                                                                      \
-    for (__typeof__((array)->items) item = (array)->items;                                         \
+    for (__typeof__(*(array)->items) *item = (array)->items;                                       \
          item && item < (array)->items + (array)->count; item++)
 
 /* Makes room for `total` items in all. */

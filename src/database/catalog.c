@@ -303,7 +303,7 @@ static bool is_skipped(const struct catalog *catalog, const struct collection *c
            !(collection->kind == COLLECTION_HIDDEN && catalog->has_selection);
 }
 
-void catalog_append_skips(const struct catalog *catalog, skip_array *skips)
+void catalog_append_skips(const struct catalog *catalog, struct buffer *skips)
 {
     for (size_t i = 0; i < catalog_count(catalog); i++) {
         const struct catalog_entry *entry = catalog_at(catalog, i);
@@ -311,7 +311,7 @@ void catalog_append_skips(const struct catalog *catalog, skip_array *skips)
         struct skip skip = {collection->name, collection->file,
                             entry->is_excluded ? "it is excluded" : collection->reason};
         if (entry->is_excluded || is_skipped(catalog, collection))
-            array_push(skips, skip);
+            buffer_add(skips, &skip, sizeof skip);
     }
 }
 

@@ -74,10 +74,8 @@ struct skip {
     const char *reason;
 };
 
-typedef ARRAY(struct skip) skip_array;
-
-/* Appends a skip for all that is excluded or passed over, whatever is selected. */
-void catalog_append_skips(const struct catalog *catalog, skip_array *skips);
+/* Appends a struct skip for all that is excluded or passed over, whatever is selected. */
+void catalog_append_skips(const struct catalog *catalog, struct buffer *skips);
 
 /* Whether nothing that may hold documents is passed over, unless the user has left it out. */
 bool catalog_is_complete(const struct catalog *catalog);

@@ -1,13 +1,13 @@
 #include "cli/documents/skips.h"
 
 #include "cli/documents/document_io.h"
-#include "cli/documents/json_writer.h"
 
-void skips_output(const skip_array *skips)
+void skips_output(const struct buffer *skips)
 {
-    if (skips->count > 0)
+    if (skips->length > 0)
         output_format("\n%sSkipped%s\n", colour(BOLD), colour(PLAIN));
-    FOR_EACH (skip, skips) {
+    for (size_t i = 0; i < BUFFER_COUNT(*skips, struct skip); i++) {
+        const struct skip *skip = &BUFFER_ITEMS(*skips, struct skip)[i];
         output_string("  ");
         if (*skip->name.name || !*skip->file)
             output_collection_name(skip->name);
@@ -19,9 +19,10 @@ void skips_output(const skip_array *skips)
     }
 }
 
-void skips_complain(const skip_array *skips)
+void skips_complain(const struct buffer *skips)
 {
-    FOR_EACH (skip, skips) {
+    for (size_t i = 0; i < BUFFER_COUNT(*skips, struct skip); i++) {
+        const struct skip *skip = &BUFFER_ITEMS(*skips, struct skip)[i];
         struct collection_name name = skip->name;
         if (*name.name || !*skip->file)
             complain("%s%s%s is skipped: %s", name.database,
@@ -31,25 +32,12 @@ void skips_complain(const skip_array *skips)
     }
 }
 
-void skips_write_json(const skip_array *skips)
-{
-    json_open_array("skipped");
-    FOR_EACH (skip, skips) {
-        json_open_object(NULL);
-        json_text("name", skip->name.name);
-        json_text("database", skip->name.database);
-        json_text("file", skip->file);
-        json_text("reason", skip->reason);
-        json_close_object();
-    }
-    json_close_array();
-}
-
-void skips_output_json(const skip_array *skips)
+void skips_output_json(const struct buffer *skips)
 {
     output_string("\"skipped\":[");
-    FOR_EACH (skip, skips) {
-        output_json_text(skip > skips->items ? ",{\"name\":" : "{\"name\":", skip->name.name);
+    for (size_t i = 0; i < BUFFER_COUNT(*skips, struct skip); i++) {
+        const struct skip *skip = &BUFFER_ITEMS(*skips, struct skip)[i];
+        output_json_text(i ? ",{\"name\":" : "{\"name\":", skip->name.name);
         output_json_text(",\"database\":", skip->name.database);
         output_json_text(",\"file\":", skip->file);
         output_json_text(",\"reason\":", skip->reason);

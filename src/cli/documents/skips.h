@@ -1,19 +1,16 @@
-/* Prints what a command did not read. */
+/* Prints what a job did not read. `skips` holds a struct skip for each. */
 #ifndef CLI_DOCUMENTS_SKIPS_H
 #define CLI_DOCUMENTS_SKIPS_H
 
 #include "database/catalog.h"
 
 /* A section of a report, if there are any. */
-void skips_output(const skip_array *skips);
+void skips_output(const struct buffer *skips);
 
 /* A line on stderr for each, where the output has no room for them. */
-void skips_complain(const skip_array *skips);
+void skips_complain(const struct buffer *skips);
 
-/* The member "skipped" of the JSON object that is open. */
-void skips_write_json(const skip_array *skips);
-
-/* The same, with no comma before it, in JSON that is not json_writer's. */
-void skips_output_json(const skip_array *skips);
+/* The member "skipped":[...] of a JSON object. */
+void skips_output_json(const struct buffer *skips);
 
 #endif

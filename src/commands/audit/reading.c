@@ -8,7 +8,7 @@
 
 static void add_skip(struct audit *audit, const struct collection *collection, const char *reason)
 {
-    array_push(&audit->skips, (struct skip){collection->name, "", reason});
+    buffer_add(&audit->skips, &(struct skip){collection->name, "", reason}, sizeof(struct skip));
 }
 
 static bool add_to_row(struct audit_run *run, size_t number, struct failure *failure)

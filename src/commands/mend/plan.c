@@ -241,13 +241,13 @@ bool mend_plan_make(const struct job *job, const struct mend_options *options,
         return false;
     if (plan->rules->losers && !rehearsal_run(&whole, plan, failure))
         return false;
-    plan->refs.skips.count = 0; /* they lack what is excluded and was read all the same */
+    plan->refs.skips.length = 0; /* they lack what is excluded and was read all the same */
     catalog_append_skips(plan->catalog, &plan->refs.skips);
     refuse_for_fixed_ids(plan);
     refuse_for_gaps(plan);
     refuse_for_excluded_referrers(plan);
-    return mend_metadata_check(&whole, plan, failure) && selections_check(plan, failure) &&
-           refuse_for_no_transactions(plan, failure);
+    return buffer_check(&plan->refs.skips, failure) && mend_metadata_check(&whole, plan, failure) &&
+           selections_check(plan, failure) && refuse_for_no_transactions(plan, failure);
 }
 
 void mend_plan_free(struct mend_plan *plan)
