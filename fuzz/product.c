@@ -44,13 +44,13 @@ static bool visit_batch(struct batch *batch, visitor *visit, void *context, stru
 static bool visit_part(struct source *source, const struct part *part, visitor *visit,
                        void *context, struct failure *fault)
 {
-    struct scan *scan = source_scan(source, part, fault);
-    if (!scan)
+    struct reader *reader = source_read(source, part, fault);
+    if (!reader)
         return false;
     struct batch batch = {0};
     enum step step = STEP_OK;
     for (uint64_t sequence = 0; step == STEP_OK; sequence++) {
-        step = scan_next(scan, &batch, fault);
+        step = reader_next(reader, &batch, fault);
         if (step == STEP_END)
             break;
         fuzz_require(batch.sequence == sequence, "a batch is out of sequence");
@@ -58,7 +58,7 @@ static bool visit_part(struct source *source, const struct part *part, visitor *
             step = STEP_FAILED;
     }
     batch_free(&batch);
-    scan_close(scan);
+    reader_close(reader);
     return step == STEP_END;
 }
 
@@ -71,11 +71,11 @@ static bool visit_source(struct source *source, visitor *visit, void *context,
     fuzz_require(wanted, "out of memory");
     for (size_t i = 0; i < count; i++)
         wanted[i] = collection_has_documents(listing_at(&source->listing, i));
-    struct buffer parts = {0};
+    part_array parts = {0};
     bool ok = source_plan(source, wanted, 1, &parts, fault);
-    for (size_t i = 0; ok && i < BUFFER_COUNT(parts, struct part); i++)
-        ok = visit_part(source, &BUFFER_ITEMS(parts, struct part)[i], visit, context, fault);
-    buffer_free(&parts);
+    for (size_t i = 0; ok && i < parts.count; i++)
+        ok = visit_part(source, &parts.items[i], visit, context, fault);
+    array_free(&parts);
     free(wanted);
     return ok;
 }

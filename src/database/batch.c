@@ -3,21 +3,12 @@
 enum step batch_next(struct batch *batch, struct document *document, struct outline *outline,
                      struct failure *failure)
 {
-    if (batch->taken == 0 && batch_count(batch) > 0) {
-        char *padding = buffer_extend(&batch->bytes, OUTLINE_PADDING);
-        if (!padding) {
-            (void)failure_memory(failure);
-            return STEP_FAILED;
-        }
-        memset(padding, 0, OUTLINE_PADDING);
-    }
-    if (!buffer_check(&batch->bytes, failure) || !buffer_check(&batch->entries, failure))
-        return STEP_FAILED;
+    if (batch->taken == 0 && batch_count(batch) > 0)
+        buffer_add_zeros(&batch->bytes, OUTLINE_PADDING);
     if (batch->taken == batch_count(batch))
         return STEP_END;
 
-    const struct batch_entry *entry =
-        &BUFFER_ITEMS(batch->entries, struct batch_entry)[batch->taken++];
+    const struct batch_entry *entry = &batch->entries.items[batch->taken++];
     const char *start = batch->bytes.data + entry->offset;
     document->bson = (struct span){start, value_load32(start)};
     document->place = (struct place){batch->file, entry->unit, entry->position};
@@ -32,6 +23,6 @@ void batch_free(struct batch *batch)
     if (batch->scratch)
         batch->free_scratch(batch->scratch);
     buffer_free(&batch->bytes);
-    buffer_free(&batch->entries);
+    array_free(&batch->entries);
     *batch = (struct batch){0};
 }

@@ -1,5 +1,5 @@
-/* Some documents of one collection, on their way from a scan to a job. A back end only finds where
- * each one starts and ends. The job checks it, in the same walk that finds its ids:
+/* Some documents of one collection, on their way from a reader to a job. A back end only finds
+ * where each one starts and ends. The job checks it, in the same walk that finds its ids:
  *
  *     while ((step = batch_next(batch, &document, &outline, failure)) == STEP_OK)
  */
@@ -20,10 +20,10 @@ struct batch_entry {
 /* Start it as all zeros. It keeps its memory from one use to the next. */
 struct batch {
     size_t collection; /* its number in the source's listing */
-    uint64_t sequence; /* its number in the scan, from 0 and with no gaps */
+    uint64_t sequence; /* its number in the reader, from 0 and with no gaps */
     const char *file;  /* for places; it lasts as long as the source */
     struct buffer bytes;
-    struct buffer entries;
+    ARRAY(struct batch_entry) entries;
     uint64_t input_done; /* how much of its part's size went into this batch */
     bool is_paused;      /* a pipe has no more for now, so results should be passed on */
 
@@ -48,17 +48,23 @@ void batch_free(struct batch *batch);
 
 static inline size_t batch_count(const struct batch *batch)
 {
-    return BUFFER_COUNT(batch->entries, struct batch_entry);
+    return batch->entries.count;
 }
 
-/* For back ends. A lack of memory is remembered, and makes batch_next fail. */
+/* A document that has not been checked, but for its length. */
+static inline struct span batch_bytes_at(const struct batch *batch, size_t index)
+{
+    const char *start = batch->bytes.data + batch->entries.items[index].offset;
+    return (struct span){start, value_load32(start)};
+}
+
+/* For back ends. */
 
 /* Notes a document that has been put into `bytes`. */
 static inline void batch_note(struct batch *batch, size_t offset, enum place_unit unit,
                               uint64_t position)
 {
-    buffer_add(&batch->entries, &(struct batch_entry){offset, unit, position},
-               sizeof(struct batch_entry));
+    array_push(&batch->entries, (struct batch_entry){offset, unit, position});
 }
 
 /* Copies a document, whose first four bytes must give its length. */

@@ -6,39 +6,32 @@
 
 #define LONGEST_NAME_LIST 500
 
-static bool note_bearer(struct catalog *catalog, size_t database, struct span name)
+static void note_bare_name(struct catalog *catalog, size_t database, struct span name)
 {
     size_t number = names_add(&catalog->bare_names, 0, name);
-    if (number == NO_NAME)
-        return false;
-    if (number == BUFFER_COUNT(catalog->bearers, size_t))
-        buffer_add(&catalog->bearers, &database, sizeof database);
-    else if (BUFFER_ITEMS(catalog->bearers, size_t)[number] != database)
-        BUFFER_ITEMS(catalog->bearers, size_t)[number] = NO_NAME;
-    return !catalog->bearers.failed;
+    if (number == catalog->bare_name_databases.count)
+        array_push(&catalog->bare_name_databases, database);
+    else if (catalog->bare_name_databases.items[number] != database)
+        catalog->bare_name_databases.items[number] = NO_NAME;
 }
 
-static bool find_namesake(struct catalog *catalog, struct catalog_entry *entry)
+static void find_namesake(struct catalog *catalog, struct catalog_entry *entry)
 {
     entry->namesake = catalog_count(catalog);
     if (entry->collection->kind == COLLECTION_VIEW || !*entry->collection->name.name)
-        return true;
+        return;
     struct span name = span_of(entry->collection->name.name);
-    if (!note_bearer(catalog, entry->database, name))
-        return false;
+    note_bare_name(catalog, entry->database, name);
     size_t number = names_add(&catalog->names, entry->database, name);
-    if (number == BUFFER_COUNT(catalog->firsts, size_t))
-        buffer_add(&catalog->firsts, &entry->namesake, sizeof entry->namesake);
-    if (number == NO_NAME || catalog->firsts.failed)
-        return false;
+    if (number == catalog->firsts.count)
+        array_push(&catalog->firsts, entry->namesake);
 
     /* One that can be read stands for those that cannot. */
-    size_t *first = &BUFFER_ITEMS(catalog->firsts, size_t)[number];
+    size_t *first = &catalog->firsts.items[number];
     if (*first < entry->namesake &&
         !collection_has_documents(catalog_at(catalog, *first)->collection))
         *first = entry->namesake;
     entry->namesake = *first;
-    return true;
 }
 
 static bool is_harmless(const struct collection *collection)
@@ -62,21 +55,15 @@ static bool add_entries(struct catalog *catalog, struct source *source, struct f
             .is_selected = true,
             .is_harmless = is_harmless(collection),
         };
-        if (entry.database == NO_NAME || !find_namesake(catalog, &entry))
-            return failure_memory(failure);
-        buffer_add(&catalog->entries, &entry, sizeof entry);
+        find_namesake(catalog, &entry);
+        array_push(&catalog->entries, entry);
     }
-    return buffer_check(&catalog->entries, failure);
+    return true;
 }
 
 bool catalog_add(struct catalog *catalog, struct source *source, struct failure *failure)
 {
-    struct source **room = buffer_extend(&catalog->sources, sizeof(struct source *));
-    if (!room) {
-        source_close(source);
-        return failure_memory(failure);
-    }
-    *room = source;
+    array_push(&catalog->sources, source);
     if (source_list(source, failure))
         return add_entries(catalog, source, failure);
     catalog_blame(NULL, failure);
@@ -87,7 +74,7 @@ static bool select_by_name(struct catalog *catalog, const char *name)
 {
     bool is_found = false;
     for (size_t i = 0; i < catalog_count(catalog); i++) {
-        struct catalog_entry *entry = &BUFFER_ITEMS(catalog->entries, struct catalog_entry)[i];
+        struct catalog_entry *entry = &catalog->entries.items[i];
         const struct collection *collection = entry->collection;
         if (collection->kind != COLLECTION_VIEW && *collection->name.name &&
             collection_is_called(collection->name, span_of(name)))
@@ -101,7 +88,7 @@ bool catalog_select(struct catalog *catalog, const char *const *names, size_t na
 {
     catalog->has_selection = name_count > 0;
     for (size_t i = 0; i < catalog_count(catalog); i++)
-        BUFFER_ITEMS(catalog->entries, struct catalog_entry)[i].is_selected = name_count == 0;
+        catalog->entries.items[i].is_selected = name_count == 0;
 
     for (size_t i = 0; i < name_count; i++) {
         if (select_by_name(catalog, names[i]))
@@ -128,7 +115,7 @@ bool catalog_exclude(struct catalog *catalog, const char *name)
 {
     bool is_found = false;
     for (size_t i = 0; i < catalog_count(catalog); i++) {
-        struct catalog_entry *entry = &BUFFER_ITEMS(catalog->entries, struct catalog_entry)[i];
+        struct catalog_entry *entry = &catalog->entries.items[i];
         const struct collection *collection = entry->collection;
         if (is_file_called(collection->file, name) ||
             (*collection->name.name && collection_is_called(collection->name, span_of(name)))) {
@@ -142,7 +129,7 @@ bool catalog_exclude(struct catalog *catalog, const char *name)
 size_t catalog_find(const struct catalog *catalog, size_t database, struct span name)
 {
     size_t number = names_find(&catalog->names, database, name);
-    return number == NO_NAME ? NO_NAME : BUFFER_ITEMS(catalog->firsts, size_t)[number];
+    return number == NO_NAME ? NO_NAME : catalog->firsts.items[number];
 }
 
 size_t catalog_follow_dbref(const struct catalog *catalog, size_t entry, struct span dbref)
@@ -186,9 +173,9 @@ static enum step find_called(const struct catalog *catalog, struct span name, si
     struct meanings meanings = {NO_NAME, false};
     size_t bare = names_find(&catalog->bare_names, 0, name);
     if (bare != NO_NAME) {
-        size_t bearer = BUFFER_ITEMS(catalog->bearers, size_t)[bare];
-        meanings.are_several = bearer == NO_NAME;
-        add_meaning(&meanings, catalog, bearer, name, name);
+        size_t owner = catalog->bare_name_databases.items[bare];
+        meanings.are_several = owner == NO_NAME;
+        add_meaning(&meanings, catalog, owner, name, name);
     }
     /* A loose file may name a database, and still belongs to the one that has no name. */
     size_t loose = names_find(&catalog->databases, 0, SPAN(""));
@@ -303,7 +290,7 @@ static bool is_skipped(const struct catalog *catalog, const struct collection *c
            !(collection->kind == COLLECTION_HIDDEN && catalog->has_selection);
 }
 
-void catalog_append_skips(const struct catalog *catalog, struct buffer *skips)
+void catalog_append_skips(const struct catalog *catalog, skip_array *skips)
 {
     for (size_t i = 0; i < catalog_count(catalog); i++) {
         const struct catalog_entry *entry = catalog_at(catalog, i);
@@ -311,7 +298,7 @@ void catalog_append_skips(const struct catalog *catalog, struct buffer *skips)
         struct skip skip = {collection->name, collection->file,
                             entry->is_excluded ? "it is excluded" : collection->reason};
         if (entry->is_excluded || is_skipped(catalog, collection))
-            buffer_add(skips, &skip, sizeof skip);
+            array_push(skips, skip);
     }
 }
 
@@ -353,11 +340,11 @@ void catalog_free(struct catalog *catalog)
 {
     for (size_t i = 0; i < catalog_source_count(catalog); i++)
         source_close(catalog_source(catalog, i));
-    buffer_free(&catalog->sources);
-    buffer_free(&catalog->entries);
+    array_free(&catalog->sources);
+    array_free(&catalog->entries);
     names_free(&catalog->databases);
     names_free(&catalog->names);
-    buffer_free(&catalog->firsts);
+    array_free(&catalog->firsts);
     names_free(&catalog->bare_names);
-    buffer_free(&catalog->bearers);
+    array_free(&catalog->bare_name_databases);
 }

@@ -19,13 +19,14 @@ struct catalog_entry {
 
 /* Start it as all zeros. */
 struct catalog {
-    struct buffer sources; /* of struct source * */
-    struct buffer entries; /* those of each source lie together, in the order of its listing */
+    ARRAY(struct source *) sources;
+    ARRAY(struct catalog_entry)
+        entries; /* those of each source lie together, in the order of its listing */
     struct names databases;
-    struct names names;      /* scoped by database */
-    struct buffer firsts;    /* of size_t: the first entry with each of those names */
-    struct names bare_names; /* the same names, whatever their database */
-    struct buffer bearers;   /* of size_t: the one database with each bare name, or NO_NAME */
+    struct names names;             /* scoped by database */
+    size_array firsts;              /* the first entry with each of those names */
+    struct names bare_names;        /* the same names, whatever their database */
+    size_array bare_name_databases; /* the one database with each bare name, or NO_NAME */
     bool has_selection;
 };
 
@@ -74,8 +75,10 @@ struct skip {
     const char *reason;
 };
 
-/* Appends a struct skip for all that is excluded or passed over, whatever is selected. */
-void catalog_append_skips(const struct catalog *catalog, struct buffer *skips);
+typedef ARRAY(struct skip) skip_array;
+
+/* Appends a skip for all that is excluded or passed over, whatever is selected. */
+void catalog_append_skips(const struct catalog *catalog, skip_array *skips);
 
 /* Whether nothing that may hold documents is passed over, unless the user has left it out. */
 bool catalog_is_complete(const struct catalog *catalog);
@@ -91,22 +94,22 @@ void catalog_free(struct catalog *catalog);
 
 static inline size_t catalog_count(const struct catalog *catalog)
 {
-    return BUFFER_COUNT(catalog->entries, struct catalog_entry);
+    return catalog->entries.count;
 }
 
 static inline const struct catalog_entry *catalog_at(const struct catalog *catalog, size_t number)
 {
-    return &BUFFER_ITEMS(catalog->entries, struct catalog_entry)[number];
+    return &catalog->entries.items[number];
 }
 
 static inline size_t catalog_source_count(const struct catalog *catalog)
 {
-    return BUFFER_COUNT(catalog->sources, struct source *);
+    return catalog->sources.count;
 }
 
 static inline struct source *catalog_source(const struct catalog *catalog, size_t number)
 {
-    return BUFFER_ITEMS(catalog->sources, struct source *)[number];
+    return catalog->sources.items[number];
 }
 
 #endif

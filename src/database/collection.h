@@ -40,7 +40,7 @@ struct collection {
     bool is_empty_export; /* it is skipped, since the export may have failed */
     bool is_csv;
     bool has_collation;    /* other than the simple one, or it may have for all that we may know */
-    bool may_give_orphans; /* a scan may also give the copies that a moved chunk left behind */
+    bool may_give_orphans; /* a reader may also give the copies that a moved chunk left behind */
 };
 
 static inline bool collection_has_documents(const struct collection *collection)
@@ -53,7 +53,7 @@ static inline bool collection_is_unread(const struct collection *collection)
     return collection->kind >= COLLECTION_SKIPPED;
 }
 
-/* It is skipped, but a scan can give its records, so that they may be copied to another dump. */
+/* It is skipped, but a reader can give its records, so that they may be copied to another dump. */
 static inline bool collection_is_raw(const struct collection *collection)
 {
     return collection->is_oplog || collection->is_buckets;

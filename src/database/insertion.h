@@ -12,7 +12,7 @@ enum entry_state {
     ENTRY_UNCERTAIN /* it was sent to a server, which did not say whether it went in */
 };
 
-struct entry {
+struct insertion_entry {
     size_t offset; /* of its document */
     enum entry_state state;
     int code;
@@ -24,38 +24,38 @@ struct entry {
 
 /* Start it as all zeros. */
 struct insertion {
-    struct buffer entries;
+    ARRAY(struct insertion_entry) entries;
     struct buffer documents; /* each with its _id first */
     struct buffer messages;
 };
 
 static inline size_t insertion_count(const struct insertion *batch)
 {
-    return BUFFER_COUNT(batch->entries, struct entry);
+    return batch->entries.count;
 }
 
-static inline struct entry *insertion_entry(const struct insertion *batch, size_t index)
+static inline struct insertion_entry *insertion_entry(const struct insertion *batch, size_t index)
 {
-    return &BUFFER_ITEMS(batch->entries, struct entry)[index];
+    return &batch->entries.items[index];
 }
 
 static inline struct span insertion_document(const struct insertion *batch,
-                                             const struct entry *entry)
+                                             const struct insertion_entry *entry)
 {
     const char *start = batch->documents.data + entry->offset;
     return (struct span){start, value_load32(start)};
 }
 
 /* An empty message stands for that of a duplicate _id. */
-static inline void insertion_refuse(struct insertion *batch, struct entry *entry, int code,
-                                    const char *message)
+static inline void insertion_refuse(struct insertion *batch, struct insertion_entry *entry,
+                                    int code, const char *message)
 {
     size_t offset = batch->messages.length;
     if (*message)
         buffer_add(&batch->messages, message, strlen(message) + 1);
     entry->state = ENTRY_REFUSED;
     entry->code = code;
-    entry->message = *message && !batch->messages.failed ? offset : NO_MESSAGE;
+    entry->message = *message ? offset : NO_MESSAGE;
 }
 
 #endif

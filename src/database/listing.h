@@ -9,7 +9,7 @@
 
 /* Start it as all zeros. */
 struct listing {
-    struct buffer collections;
+    ARRAY(struct collection) collections;
     struct names texts;
 };
 
@@ -21,12 +21,12 @@ void listing_free(struct listing *listing);
 
 static inline size_t listing_count(const struct listing *listing)
 {
-    return BUFFER_COUNT(listing->collections, struct collection);
+    return listing->collections.count;
 }
 
 static inline const struct collection *listing_at(const struct listing *listing, size_t number)
 {
-    return &BUFFER_ITEMS(listing->collections, struct collection)[number];
+    return &listing->collections.items[number];
 }
 
 #endif

@@ -1,57 +1,110 @@
-#include "database/live.h"
+/* Hands each call on to the back end. */
+#include "database/live_source.h"
 
-bool live_init(struct live_source *live, void (*disconnect)(void *connection),
-               struct failure *failure)
+static const struct live_methods *methods_of(const struct source *source)
 {
-    live->disconnect = disconnect;
-    return pthread_mutex_init(&live->lock, NULL) == 0 || failure_memory(failure);
+    if (!source_is_live(source))
+        abort(); /* The caller must have asked, or opened it with SOURCE_TO_CHANGE. */
+    return ((const struct live_source *)source)->methods;
 }
 
-void live_free(struct live_source *live)
+struct reader *source_query(struct source *source, struct collection_name name,
+                            const struct query *query, struct failure *failure)
 {
-    for (void *connection; (connection = live_take_connection(live));)
-        live->disconnect(connection);
-    buffer_free(&live->idle);
-    names_free(&live->labels);
-    pthread_mutex_destroy(&live->lock);
+    return methods_of(source)->query(source, name, query, failure);
 }
 
-void *live_take_connection(struct live_source *live)
+bool source_count(struct source *source, struct collection_name name, const struct query *query,
+                  uint64_t *count, struct failure *failure)
 {
-    void *connection = NULL;
-    pthread_mutex_lock(&live->lock);
-    if (live->idle.length > 0) {
-        live->idle.length -= sizeof connection;
-        connection = BUFFER_ITEMS(live->idle, void *)[BUFFER_COUNT(live->idle, void *)];
+    return methods_of(source)->count(source, name, query, count, failure);
+}
+
+struct reader *source_query_collated_ids(struct source *source, struct collection_name name,
+                                         struct failure *failure)
+{
+    if (methods_of(source)->query_collated_ids)
+        return methods_of(source)->query_collated_ids(source, name, failure);
+    failure_set(failure, FAILURE_REQUEST, "only a server can compare under a collation");
+    return NULL;
+}
+
+enum absence source_find_absence(struct source *source, struct collection_name name)
+{
+    return methods_of(source)->find_absence ? methods_of(source)->find_absence(source, name)
+                                            : ABSENT_NOTHING;
+}
+
+void source_append_loose_shard_key(struct source *source, struct collection_name name,
+                                   struct buffer *out)
+{
+    if (methods_of(source)->append_loose_shard_key)
+        methods_of(source)->append_loose_shard_key(source, name, out);
+}
+
+bool source_insert(struct source *source, struct collection_name name, struct insertion *insertion,
+                   bool ordered, struct failure *failure)
+{
+    return methods_of(source)->insert(source, name, insertion, ordered, failure);
+}
+
+bool source_change(struct source *source, struct collection_name name, const struct change *change,
+                   struct change_result *result, struct failure *failure)
+{
+    return methods_of(source)->change(source, name, change, result, failure);
+}
+
+bool source_exchange(struct source *source, struct exchange *exchanges, size_t count,
+                     struct failure *failure)
+{
+    return methods_of(source)->exchange(source, exchanges, count, failure);
+}
+
+bool source_await_exchanges(struct source *source, struct failure *failure)
+{
+    return !methods_of(source)->await_exchanges ||
+           methods_of(source)->await_exchanges(source, failure);
+}
+
+bool source_drop_if_empty(struct source *source, struct collection_name name,
+                          struct failure *failure)
+{
+    return !methods_of(source)->drop_if_empty ||
+           methods_of(source)->drop_if_empty(source, name, failure);
+}
+
+bool source_has_transactions(struct source *source, bool *has_them, struct failure *failure)
+{
+    *has_them = source->kind == SOURCE_STORE;
+    return !methods_of(source)->has_transactions ||
+           methods_of(source)->has_transactions(source, has_them, failure);
+}
+
+bool source_append_identity(struct source *source, struct buffer *out, struct failure *failure)
+{
+    return methods_of(source)->append_identity(source, out, failure);
+}
+
+/* Takes the description or a mark off an identity. */
+static struct span take_identity_part(struct span *rest)
+{
+    struct span part = {rest->data, strnlen(rest->data, rest->length)};
+    *rest = span_after(*rest, part.length + (part.length < rest->length));
+    return part;
+}
+
+bool source_identities_agree(struct span earlier, struct span later)
+{
+    if (!span_equal(take_identity_part(&earlier), take_identity_part(&later)))
+        return false;
+    if (earlier.length == 0)
+        return true;
+    while (earlier.length > 0) {
+        struct span mark = take_identity_part(&earlier);
+        for (struct span rest = later; rest.length > 0;) {
+            if (span_equal(mark, take_identity_part(&rest)))
+                return true;
+        }
     }
-    pthread_mutex_unlock(&live->lock);
-    return connection;
-}
-
-void live_keep_connection(struct live_source *live, void *connection)
-{
-    pthread_mutex_lock(&live->lock);
-    void **slot = buffer_extend(&live->idle, sizeof connection);
-    if (slot)
-        *slot = connection;
-    pthread_mutex_unlock(&live->lock);
-    if (!slot)
-        live->disconnect(connection);
-}
-
-const char *live_label(struct live_source *live, struct collection_name name,
-                       struct failure *failure)
-{
-    struct buffer text = {0};
-    buffer_format(&text, "%s.%s", name.database, name.name);
-
-    pthread_mutex_lock(&live->lock);
-    size_t number = text.failed ? NO_NAME : names_add(&live->labels, 0, buffer_span(&text));
-    const char *label = number == NO_NAME ? NULL : names_at(&live->labels, number)->text.data;
-    pthread_mutex_unlock(&live->lock);
-
-    buffer_free(&text);
-    if (!label)
-        (void)failure_memory(failure);
-    return label;
+    return false;
 }

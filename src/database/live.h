@@ -1,34 +1,136 @@
-/* What the back ends of a store file and a server share: their scans may start on any thread, and
- * each thread needs a connection to itself. Any thread may call all but live_init and live_free. */
+/* Queries and changes a live source: a store file or a server. No call needs a listing.
+ * source_query may be called on several threads at once, and every other call on one at a time. */
 #ifndef DATABASE_LIVE_H
 #define DATABASE_LIVE_H
 
-#include "database/back_end.h"
+#include "database/insertion.h"
+#include "database/source.h"
 
-#include <pthread.h>
+/* ---- Queries */
 
-/* The back end's own struct starts with this one. */
-struct live_source {
-    struct source source;
-    void (*disconnect)(void *connection);
-    pthread_mutex_t lock;
-    struct buffer idle; /* pointers to the connections that nobody uses */
-    struct names labels;
+struct query {
+    struct span filter;
+    struct span bounds; /* a second filter, which must hold too */
+    bool descending;
+    bool in_any_order; /* which spares a sort where _id has no index */
+    uint64_t limit;    /* 0 for none */
 };
 
-/* The struct starts as all zeros. */
-bool live_init(struct live_source *live, void (*disconnect)(void *connection),
-               struct failure *failure);
+static inline struct query query_for(struct span filter, uint64_t limit)
+{
+    return (struct query){.filter = filter, .bounds = EMPTY_DOCUMENT, .limit = limit};
+}
 
-/* Ends the idle connections, which must be all of them. */
-void live_free(struct live_source *live);
+/* Reads the matches in the collection's _id order, in bounded memory, with no snapshot and no lock
+ * held between batches. The name and the query must outlive the reader. */
+struct reader *source_query(struct source *source, struct collection_name name,
+                            const struct query *query, struct failure *failure);
 
-/* Takes the connection that was used last, or returns NULL if none is idle. */
-void *live_take_connection(struct live_source *live);
-void live_keep_connection(struct live_source *live, void *connection);
+bool source_count(struct source *source, struct collection_name name, const struct query *query,
+                  uint64_t *count, struct failure *failure);
 
-/* Returns "DATABASE.NAME", which lasts as long as the source, or NULL on failure. */
-const char *live_label(struct live_source *live, struct collection_name name,
-                       struct failure *failure);
+/* Reads a document {ids: [...]} for each group of two or more _ids that hold text and are equal
+ * under the collection's collation. Only a server answers this. */
+struct reader *source_query_collated_ids(struct source *source, struct collection_name name,
+                                         struct failure *failure);
+
+enum absence { ABSENT_NOTHING, ABSENT_COLLECTION, ABSENT_DATABASE };
+
+/* Tells whether the collection, or its whole database, is known not to exist. */
+enum absence source_find_absence(struct source *source, struct collection_name name);
+
+/* Appends the shard key, if the collection has one that lets two shards hold one _id and we may
+ * read it. */
+void source_append_loose_shard_key(struct source *source, struct collection_name name,
+                                   struct buffer *out);
+
+/* ---- Changes */
+
+/* Settles each pending entry; if `ordered`, only up to the first refusal. What it marks as inserted
+ * is durable, also if it then fails. */
+bool source_insert(struct source *source, struct collection_name name, struct insertion *insertion,
+                   bool ordered, struct failure *failure);
+
+enum change_kind { CHANGE_UPDATE, CHANGE_REPLACE, CHANGE_DELETE_ONE, CHANGE_DELETE_MANY };
+
+/* Of the documents that match, all but CHANGE_DELETE_MANY take the one with the lowest _id. */
+struct change {
+    enum change_kind kind;
+    struct span filter;
+    struct span document; /* the update or the replacement */
+};
+
+struct change_result {
+    uint64_t matched;
+    uint64_t modified; /* or deleted */
+};
+
+bool source_change(struct source *source, struct collection_name name, const struct change *change,
+                   struct change_result *result, struct failure *failure);
+
+/* One document's bytes before and after. With no bytes before it is inserted, and with none after
+ * it is deleted. Where the two _ids differ, it is deleted and then inserted. */
+struct swap {
+    struct collection_name name;
+    struct span before;
+    struct span after;
+};
+
+static inline bool swap_keeps_id(const struct swap *swap)
+{
+    return swap->before.length > 0 && swap->after.length > 0 &&
+           value_identical(document_get(swap->before, SPAN("_id")),
+                           document_get(swap->after, SPAN("_id")));
+}
+
+enum swap_outcome {
+    SWAP_PENDING, /* it was not tried, or the call failed before its fate was known */
+    SWAP_DONE,
+    SWAP_WAS_DONE, /* all was found as it is after, so nothing was written */
+    SWAP_STALE,    /* a document is neither as before nor as after, or is gone */
+    SWAP_BLOCKED   /* another document has its new _id, or collides in a unique index */
+};
+
+#define EXCHANGE_MAX_SWAPS 15
+
+/* Swaps that happen together or not at all. No two touch one _id of one collection. One whose bytes
+ * are the same before and after only guards the others. */
+struct exchange {
+    struct swap swaps[EXCHANGE_MAX_SWAPS];
+    size_t swap_count;
+    enum swap_outcome outcome;
+};
+
+static inline bool exchange_is_skipped(const struct exchange *exchange)
+{
+    return exchange->outcome == SWAP_STALE || exchange->outcome == SWAP_BLOCKED;
+}
+
+/* Makes later readers show every exchange that has been sent, also by a run that was killed. A
+ * server goes on with such a run's last batch, so this waits for it, and then reads from the
+ * primary. */
+bool source_await_exchanges(struct source *source, struct failure *failure);
+
+/* Settles the exchanges as if one by one, in order. A swap happens only if its document is still as
+ * `before`, byte for byte, and it bypasses validation. What is marked as done is durable, also if
+ * the call then fails. After any failure or crash, the same call may be made again. */
+bool source_exchange(struct source *source, struct exchange *exchanges, size_t count,
+                     struct failure *failure);
+
+/* Removes a collection that has no documents. A server takes two steps for that, so it must be one
+ * that no application writes to. */
+bool source_drop_if_empty(struct source *source, struct collection_name name,
+                          struct failure *failure);
+
+/* A standalone server has none. It takes only exchanges of one swap that keeps its _id. */
+bool source_has_transactions(struct source *source, bool *has_them, struct failure *failure);
+
+/* Appends a text that tells this store or server from others, and is the same by whatever path or
+ * URI it is reached. It holds no password. It is a description, and then any number of marks, each
+ * after a NUL. A server has a mark for each collection, so marks come and go. */
+bool source_append_identity(struct source *source, struct buffer *out, struct failure *failure);
+
+/* Whether the descriptions are equal, and one of the earlier marks is left, if there were any. */
+bool source_identities_agree(struct span earlier, struct span later);
 
 #endif

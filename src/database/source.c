@@ -11,9 +11,6 @@
 /* A batch that has grown beyond this was swollen by a huge document. */
 #define MAX_KEPT_BYTES (8 * BATCH_BYTES)
 
-#define NOT_LIVE "only a store file or a server can be "
-#define NOT_NEW "only a new dump can be written in this way"
-
 static struct source *open_server(const char *uri, const struct source_options *options,
                                   struct failure *failure)
 {
@@ -119,7 +116,8 @@ static struct source *open_to_change(const char *path, struct failure *failure)
         kind = "dump";
     if (!kind)
         return store_open(path, failure);
-    failure_set(failure, FAILURE_REQUEST, "this is a %s, and " NOT_LIVE "changed", kind);
+    failure_set(failure, FAILURE_REQUEST,
+                "this is a %s, and only a store file or a server can be changed", kind);
     failure_at(failure, (struct place){path, PLACE_FILE, 0});
     return NULL;
 }
@@ -187,16 +185,6 @@ void source_set_server_version(struct source *source, struct value version)
         memcpy(source->server_version, text.data, text.length + 1);
 }
 
-struct source *source_create(const char *path, const char *server_version, struct failure *failure)
-{
-    bool is_archive = recognise_is_named(path, ".archive");
-    struct source *dump =
-        is_archive ? dumps_create_archive(path, failure) : dumps_create_folder(path, failure);
-    if (dump)
-        snprintf(dump->server_version, sizeof dump->server_version, "%s", server_version);
-    return located(dump, path);
-}
-
 void source_close(struct source *source)
 {
     if (!source)
@@ -216,182 +204,42 @@ bool source_check(struct source *source, struct failure *failure)
     return !source->methods->check || source->methods->check(source, failure);
 }
 
-bool source_plan(struct source *source, const bool *wanted, size_t threads, struct buffer *parts,
+bool source_plan(struct source *source, const bool *wanted, size_t threads, part_array *parts,
                  struct failure *failure)
 {
-    if (!source->methods->plan)
-        return failure_request(failure, "a dump cannot be read while it is written");
     return source->methods->plan(source, wanted, threads, parts, failure);
 }
 
-struct scan *source_scan(struct source *source, const struct part *part, struct failure *failure)
+struct reader *source_read(struct source *source, const struct part *part, struct failure *failure)
 {
-    return source->methods->scan(source, part, failure);
+    return source->methods->read(source, part, failure);
 }
 
-static void empty(struct buffer *buffer)
+enum step reader_next(struct reader *reader, struct batch *batch, struct failure *failure)
 {
-    if (buffer->capacity > MAX_KEPT_BYTES || buffer->failed)
-        buffer_free(buffer);
-    buffer->length = 0;
-}
-
-enum step scan_next(struct scan *scan, struct batch *batch, struct failure *failure)
-{
-    empty(&batch->bytes);
-    empty(&batch->entries);
+    if (batch->bytes.capacity > MAX_KEPT_BYTES) {
+        buffer_free(&batch->bytes);
+        array_free(&batch->entries);
+    }
+    batch->bytes.length = batch->entries.count = 0;
     batch->taken = 0;
     batch->is_paused = false;
     batch->input_done = 0;
-    enum step step = scan->next(scan, batch, failure);
+    enum step step = reader->next(reader, batch, failure);
     /* That is how an input tells of a cancelled wait. Any other fault may still be the first. */
-    if (step == STEP_FAILED && failure->kind == FAILURE_REQUEST && atomic_load(&scan->is_cancelled))
+    if (step == STEP_FAILED && failure->kind == FAILURE_REQUEST &&
+        atomic_load(&reader->is_cancelled))
         return STEP_END;
     return step;
 }
 
-void scan_cancel(struct scan *scan)
+void reader_cancel(struct reader *reader)
 {
-    atomic_store(&scan->is_cancelled, true);
+    atomic_store(&reader->is_cancelled, true);
 }
 
-void scan_close(struct scan *scan)
+void reader_close(struct reader *reader)
 {
-    if (scan)
-        scan->close(scan);
-}
-
-struct scan *source_query(struct source *source, struct collection_name name,
-                          const struct query *query, struct failure *failure)
-{
-    if (source->methods->query)
-        return source->methods->query(source, name, query, failure);
-    failure_set(failure, FAILURE_REQUEST, NOT_LIVE "queried");
-    return NULL;
-}
-
-bool source_count(struct source *source, struct collection_name name, const struct query *query,
-                  uint64_t *count, struct failure *failure)
-{
-    if (!source->methods->count)
-        return failure_request(failure, NOT_LIVE "queried");
-    return source->methods->count(source, name, query, count, failure);
-}
-
-struct scan *source_query_collated_ids(struct source *source, struct collection_name name,
-                                       struct failure *failure)
-{
-    if (source->methods->query_collated_ids)
-        return source->methods->query_collated_ids(source, name, failure);
-    failure_set(failure, FAILURE_REQUEST, "only a server can compare under a collation");
-    return NULL;
-}
-
-enum absence source_find_absence(struct source *source, struct collection_name name)
-{
-    return source->methods->find_absence ? source->methods->find_absence(source, name)
-                                         : ABSENT_NOTHING;
-}
-
-void source_append_loose_shard_key(struct source *source, struct collection_name name,
-                                   struct buffer *out)
-{
-    if (source->methods->append_loose_shard_key)
-        source->methods->append_loose_shard_key(source, name, out);
-}
-
-bool source_insert(struct source *source, struct collection_name name, struct insertion *insertion,
-                   bool ordered, struct failure *failure)
-{
-    if (!source->methods->insert)
-        return failure_request(failure, NOT_LIVE "changed");
-    return source->methods->insert(source, name, insertion, ordered, failure);
-}
-
-bool source_change(struct source *source, struct collection_name name, const struct change *change,
-                   struct change_result *result, struct failure *failure)
-{
-    if (!source->methods->change)
-        return failure_request(failure, NOT_LIVE "changed");
-    return source->methods->change(source, name, change, result, failure);
-}
-
-bool source_exchange(struct source *source, struct exchange *exchanges, size_t count,
-                     struct failure *failure)
-{
-    if (!source->methods->exchange)
-        return failure_request(failure, NOT_LIVE "changed");
-    return source->methods->exchange(source, exchanges, count, failure);
-}
-
-bool source_await_exchanges(struct source *source, struct failure *failure)
-{
-    return !source->methods->await_exchanges || source->methods->await_exchanges(source, failure);
-}
-
-bool source_drop_if_empty(struct source *source, struct collection_name name,
-                          struct failure *failure)
-{
-    return !source->methods->drop_if_empty || source->methods->drop_if_empty(source, name, failure);
-}
-
-bool source_has_transactions(struct source *source, bool *has_them, struct failure *failure)
-{
-    *has_them = source->kind == SOURCE_STORE;
-    return !source->methods->has_transactions ||
-           source->methods->has_transactions(source, has_them, failure);
-}
-
-bool source_append_identity(struct source *source, struct buffer *out, struct failure *failure)
-{
-    if (!source->methods->append_identity)
-        return failure_request(failure, NOT_LIVE "changed");
-    return source->methods->append_identity(source, out, failure);
-}
-
-/* Takes the description or a mark off an identity. */
-static struct span take_identity_part(struct span *rest)
-{
-    struct span part = {rest->data, strnlen(rest->data, rest->length)};
-    *rest = span_after(*rest, part.length + (part.length < rest->length));
-    return part;
-}
-
-bool source_identities_agree(struct span earlier, struct span later)
-{
-    if (!span_equal(take_identity_part(&earlier), take_identity_part(&later)))
-        return false;
-    if (earlier.length == 0)
-        return true;
-    while (earlier.length > 0) {
-        struct span mark = take_identity_part(&earlier);
-        for (struct span rest = later; rest.length > 0;) {
-            if (span_equal(mark, take_identity_part(&rest)))
-                return true;
-        }
-    }
-    return false;
-}
-
-bool source_define(struct source *source, const struct collection *collection,
-                   struct failure *failure)
-{
-    if (!source->methods->define)
-        return failure_request(failure, NOT_NEW);
-    return source->methods->define(source, collection, failure);
-}
-
-bool source_append(struct source *source, size_t collection, struct span documents,
-                   struct failure *failure)
-{
-    if (!source->methods->append)
-        return failure_request(failure, NOT_NEW);
-    return source->methods->append(source, collection, documents, failure);
-}
-
-bool source_commit(struct source *source, struct failure *failure)
-{
-    if (!source->methods->commit)
-        return failure_request(failure, NOT_NEW);
-    return source->methods->commit(source, failure);
+    if (reader)
+        reader->close(reader);
 }

@@ -5,6 +5,7 @@
  * none is known at an earlier place, and all work before it is still finished. So the failure that
  * remains is the first, however the threads ran. */
 #include "exec/scan.h"
+#include "database/live.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -23,7 +24,7 @@ struct planned_part {
 struct reading {
     size_t workers; /* 0 if this slot is free */
     size_t part;
-    struct scan *scan; /* NULL while it is being opened */
+    struct reader *reader; /* NULL while it is being opened */
     bool has_ended;
     uint64_t turn; /* all batches before this one are finished */
     bool is_finished[WINDOW];
@@ -92,17 +93,17 @@ static bool plan_source(struct scan_run *run, struct source *source, size_t firs
                         struct failure *failure)
 {
     size_t threads = run->spec->keeps_collections_whole ? 1 : run->job->workspace.threads;
-    struct buffer parts = {0};
+    part_array parts = {0};
     bool is_planned = source_plan(source, run->wanted + first_entry, threads, &parts, failure);
-    for (size_t i = 0; is_planned && i < BUFFER_COUNT(parts, struct part); i++) {
-        struct planned_part planned = {BUFFER_ITEMS(parts, struct part)[i], source, first_entry, 0};
+    for (size_t i = 0; is_planned && i < parts.count; i++) {
+        struct planned_part planned = {parts.items[i], source, first_entry, 0};
         if (!run->spec->is_one_series)
             planned.series =
                 first_entry +
                 (planned.part.collection == PART_OF_SEVERAL ? 0 : planned.part.collection);
         array_push(&run->parts, planned);
     }
-    buffer_free(&parts);
+    array_free(&parts);
     if (!is_planned)
         catalog_blame(NULL, failure);
     return is_planned;
@@ -152,8 +153,8 @@ static void keep_failure(struct scan_run *run, size_t part, uint64_t sequence,
     *run->failure = *failure;
     for (size_t i = 0; i < run->worker_count; i++) {
         struct reading *reading = &run->readings[i];
-        if (reading->workers > 0 && reading->part >= part && reading->scan)
-            scan_cancel(reading->scan);
+        if (reading->workers > 0 && reading->part >= part && reading->reader)
+            reader_cancel(reading->reader);
     }
 }
 
@@ -237,11 +238,11 @@ static void open_scan(struct scan_run *run, struct reading *reading)
     const struct planned_part *planned = part_at(run, reading->part);
     struct failure failure;
     pthread_mutex_unlock(&run->lock);
-    struct scan *scan = source_scan(planned->source, &planned->part, &failure);
+    struct reader *reader = source_read(planned->source, &planned->part, &failure);
     pthread_mutex_lock(&run->lock);
-    reading->scan = scan;
-    reading->has_ended = !scan;
-    if (!scan) {
+    reading->reader = reader;
+    reading->has_ended = !reader;
+    if (!reader) {
         catalog_blame(entry_of(run, planned), &failure);
         keep_failure(run, reading->part, 0, &failure);
     }
@@ -268,11 +269,11 @@ static bool take_batch(const struct scan_spec *spec, struct task *task, struct f
     return step == STEP_END && (!spec->on_batch || spec->on_batch(spec->context, task, failure));
 }
 
-static enum step pull_and_work(struct scan_run *run, struct scan *scan, struct task *task,
+static enum step pull_and_work(struct scan_run *run, struct reader *reader, struct task *task,
                                struct failure *failure)
 {
     const struct planned_part *planned = part_at(run, task->part);
-    enum step step = scan_next(scan, task->batch, failure);
+    enum step step = reader_next(reader, task->batch, failure);
     if (step == STEP_END)
         return step;
     if (step == STEP_FAILED)
@@ -294,9 +295,9 @@ static void read_to_end(struct scan_run *run, struct reading *reading, struct ta
     task->part = reading->part;
     while (!reading->has_ended && !has_failed_before(run, task->part, UINT64_MAX)) {
         struct failure failure;
-        struct scan *scan = reading->scan;
+        struct reader *reader = reading->reader;
         pthread_mutex_unlock(&run->lock);
-        enum step step = pull_and_work(run, scan, task, &failure);
+        enum step step = pull_and_work(run, reader, task, &failure);
         pthread_mutex_lock(&run->lock);
         if (step == STEP_OK)
             finish_batch(run, reading, task->batch);
@@ -311,12 +312,12 @@ static void read_to_end(struct scan_run *run, struct reading *reading, struct ta
 static void leave(struct scan_run *run, struct reading *reading)
 {
     reading->has_ended = true;
-    struct scan *scan = --reading->workers == 0 ? reading->scan : NULL;
+    struct reader *reader = --reading->workers == 0 ? reading->reader : NULL;
     pthread_cond_broadcast(&run->changed);
-    if (!scan)
+    if (!reader)
         return;
     pthread_mutex_unlock(&run->lock);
-    scan_close(scan);
+    reader_close(reader);
     pthread_mutex_lock(&run->lock);
 }
 
@@ -339,9 +340,9 @@ static void work(void *context, size_t worker)
     };
     pthread_mutex_lock(&run->lock);
     for (struct reading *reading; (reading = take_reading(run));) {
-        if (reading->workers == 1 && !reading->scan)
+        if (reading->workers == 1 && !reading->reader)
             open_scan(run, reading);
-        while (!reading->scan && !reading->has_ended)
+        while (!reading->reader && !reading->has_ended)
             pthread_cond_wait(&run->changed, &run->lock);
         read_to_end(run, reading, &task);
         leave(run, reading);

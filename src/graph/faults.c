@@ -1,4 +1,5 @@
 /* Goes over the groups again, now that the targets are known, and sorts out every bad value. */
+#include "database/live.h"
 #include "exec/fields.h"
 #include "graph/recheck.h"
 

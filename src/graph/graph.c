@@ -20,7 +20,7 @@ static bool search_all(const struct job *job, const struct refs_options *options
         !refs_search_finish(search, refs, failure))
         return false;
     catalog_append_skips(job->catalog, &refs->skips);
-    return buffer_check(&refs->skips, failure);
+    return true;
 }
 
 bool graph_infer(const struct job *job, const struct refs_options *options, struct graph *refs,

@@ -67,8 +67,8 @@ struct refs_options {
 
 /* It refers to the catalog, which must outlive it. */
 struct graph {
-    struct buffer rows;      /* of the selected collections, by database, name and path */
-    struct buffer skips;     /* of struct skip */
+    struct buffer rows; /* of the selected collections, by database, name and path */
+    skip_array skips;
     struct buffer cut_short; /* of size_t: the collections that have more paths than the limit */
     uint64_t unchecked;      /* DBRefs into a database that is not among the sources */
     bool is_complete;        /* all was read and checked that the user did not leave out */

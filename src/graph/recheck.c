@@ -1,6 +1,7 @@
 #include "graph/recheck.h"
 
 #include "base/utf8.h"
+#include "database/live.h"
 #include "document/builder.h"
 #include "document/path.h"
 
@@ -259,11 +260,11 @@ static bool settle_by_document(struct round *round, struct suspect *suspect,
 
 /* ---- Rounds */
 
-static bool read_answers(struct round *round, struct scan *scan, struct failure *failure)
+static bool read_answers(struct round *round, struct reader *reader, struct failure *failure)
 {
     round->outline.has_all_fields = round->row->basis == BASIS_DECLARED;
     enum step step;
-    while ((step = scan_next(scan, &round->batch, failure)) == STEP_OK) {
+    while ((step = reader_next(reader, &round->batch, failure)) == STEP_OK) {
         struct document document;
         while ((step = batch_next(&round->batch, &document, &round->outline, failure)) == STEP_OK) {
             if (!round->step->answer(round, failure))
@@ -280,10 +281,10 @@ static bool look_in(struct round *round, const struct catalog_entry *entry, stru
 {
     struct query query = query_for(filter, 0);
     query.in_any_order = true;
-    struct scan *scan = source_query(entry->source, entry->collection->name, &query, failure);
-    bool is_read = scan && read_answers(round, scan, failure);
-    if (scan)
-        scan_close(scan);
+    struct reader *reader = source_query(entry->source, entry->collection->name, &query, failure);
+    bool is_read = reader && read_answers(round, reader, failure);
+    if (reader)
+        reader_close(reader);
     if (!is_read)
         catalog_blame(entry, failure);
     return is_read;

@@ -227,6 +227,6 @@ void graph_free(struct graph *refs)
     for (size_t i = 0; i < refs_count(refs); i++)
         free_row(&BUFFER_ITEMS(refs->rows, struct ref_row)[i]);
     buffer_free(&refs->rows);
-    buffer_free(&refs->skips);
+    array_free(&refs->skips);
     buffer_free(&refs->cut_short);
 }

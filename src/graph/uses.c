@@ -293,7 +293,7 @@ bool refs_search_take_batch(void *context, struct task *task, struct failure *fa
     struct refs_search *search = context;
     struct refs_worker *worker = &search->workers[task->worker];
     if (batch_count(task->batch) == 0)
-        return buffer_check(&task->batch->entries, failure);
+        return true;
     if (!refs_search_start_batch(search, task, failure))
         return false;
 

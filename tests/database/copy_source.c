@@ -2,10 +2,11 @@
  *
  * Copies each collection and view. With a third argument the parts take turns, a batch each. */
 #include "database/source.h"
+#include "database/writer.h"
 
 struct copy {
     struct source *from;
-    struct source *to;
+    struct dump_writer *to;
     struct buffer wanted;
     struct batch batch;
     struct outline outline;
@@ -18,21 +19,21 @@ static bool define_all(struct copy *copy)
     for (size_t i = 0; i < count; i++) {
         const struct collection *collection = listing_at(&copy->from->listing, i);
         buffer_add(&copy->wanted, &(bool){collection_has_documents(collection)}, sizeof(bool));
-        if (!source_define(copy->to, collection, &copy->failure))
+        if (!writer_define(copy->to, collection, &copy->failure))
             return false;
     }
     return buffer_check(&copy->wanted, &copy->failure);
 }
 
-static enum step copy_batch(struct copy *copy, struct scan *scan)
+static enum step copy_batch(struct copy *copy, struct reader *reader)
 {
-    enum step step = scan_next(scan, &copy->batch, &copy->failure);
+    enum step step = reader_next(reader, &copy->batch, &copy->failure);
     if (step != STEP_OK)
         return step;
     struct document document;
     while ((step = batch_next(&copy->batch, &document, &copy->outline, &copy->failure)) ==
            STEP_OK) {
-        if (!source_append(copy->to, copy->batch.collection, document.bson, &copy->failure))
+        if (!writer_append(copy->to, copy->batch.collection, document.bson, &copy->failure))
             return STEP_FAILED;
     }
     return step == STEP_END ? STEP_OK : STEP_FAILED;
@@ -41,26 +42,26 @@ static enum step copy_batch(struct copy *copy, struct scan *scan)
 /* Takes a batch from each part in turn, until all have ended. */
 static bool copy_parts(struct copy *copy, const struct part *parts, size_t count)
 {
-    struct scan **scans = (struct scan **)calloc(count + 1, sizeof(struct scan *));
-    if (!scans)
+    struct reader **readers = (struct reader **)calloc(count + 1, sizeof(struct reader *));
+    if (!readers)
         return failure_memory(&copy->failure);
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
-        scans[i] = source_scan(copy->from, &parts[i], &copy->failure);
-        ok = scans[i] != NULL;
+        readers[i] = source_read(copy->from, &parts[i], &copy->failure);
+        ok = readers[i] != NULL;
     }
     for (size_t i = 0, open = count; ok && open > 0; i = (i + 1) % count) {
-        enum step step = scans[i] ? copy_batch(copy, scans[i]) : STEP_OK;
+        enum step step = readers[i] ? copy_batch(copy, readers[i]) : STEP_OK;
         ok = step != STEP_FAILED;
         if (step == STEP_END) {
-            scan_close(scans[i]);
-            scans[i] = NULL;
+            reader_close(readers[i]);
+            readers[i] = NULL;
             open--;
         }
     }
     for (size_t i = 0; i < count; i++)
-        scan_close(scans[i]);
-    free((void *)scans);
+        reader_close(readers[i]);
+    free((void *)readers);
     return ok;
 }
 
@@ -70,18 +71,18 @@ static bool run(struct copy *copy, const char *from, const char *to, bool interl
     copy->from = source_open(from, SOURCE_TO_READ, &options, &copy->failure);
     if (!copy->from || !source_list(copy->from, &copy->failure))
         return false;
-    copy->to = source_create(to, copy->from->server_version, &copy->failure);
+    copy->to = writer_create(to, copy->from->server_version, &copy->failure);
     if (!copy->to || !define_all(copy))
         return false;
 
-    struct buffer parts = {0};
+    part_array parts = {0};
     bool ok = source_plan(copy->from, BUFFER_ITEMS(copy->wanted, bool), 1, &parts, &copy->failure);
-    size_t count = BUFFER_COUNT(parts, struct part);
+    size_t count = parts.count;
     size_t at_once = interleaves ? count : 1;
     for (size_t i = 0; ok && i < count; i += at_once)
-        ok = copy_parts(copy, BUFFER_ITEMS(parts, struct part) + i, at_once);
-    buffer_free(&parts);
-    return ok && source_commit(copy->to, &copy->failure);
+        ok = copy_parts(copy, parts.items + i, at_once);
+    array_free(&parts);
+    return ok && writer_commit(copy->to, &copy->failure);
 }
 
 int main(int count, char **arguments)
@@ -94,7 +95,7 @@ int main(int count, char **arguments)
     bool ok = run(&copy, arguments[1], arguments[2], count > 3);
     if (!ok)
         fprintf(stderr, "%s\n", failure_text(&copy.failure).text);
-    source_close(copy.to);
+    writer_close(copy.to);
     source_close(copy.from);
     batch_free(&copy.batch);
     outline_free(&copy.outline);

@@ -22,18 +22,18 @@ static bool print_batch(struct batch *batch, struct failure *failure)
 
 static bool print_part(struct source *source, const struct part *part, struct failure *failure)
 {
-    struct scan *scan = source_scan(source, part, failure);
-    if (!scan)
+    struct reader *reader = source_read(source, part, failure);
+    if (!reader)
         return false;
     struct batch batch = {0};
     enum step step = STEP_OK;
     while (step == STEP_OK) {
-        step = scan_next(scan, &batch, failure);
+        step = reader_next(reader, &batch, failure);
         if (step != STEP_END && !print_batch(&batch, failure))
             step = STEP_FAILED;
     }
     batch_free(&batch);
-    scan_close(scan);
+    reader_close(reader);
     return step == STEP_END;
 }
 
@@ -44,11 +44,11 @@ static bool print_source(struct source *source, struct failure *failure)
     if (listing_count(&source->listing) != 1)
         return failure_request(failure, "expected one collection");
     const bool wanted = true;
-    struct buffer parts = {0};
+    part_array parts = {0};
     bool ok = source_plan(source, &wanted, 1, &parts, failure);
-    for (size_t i = 0; ok && i < BUFFER_COUNT(parts, struct part); i++)
-        ok = print_part(source, &BUFFER_ITEMS(parts, struct part)[i], failure);
-    buffer_free(&parts);
+    for (size_t i = 0; ok && i < parts.count; i++)
+        ok = print_part(source, &parts.items[i], failure);
+    array_free(&parts);
     return ok;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "cli/documents/progress.h"
+#include "database/live.h"
 
 #define DEFAULT_MEMORY ((size_t)1 << 30)
 #define NO_OPTION (-1)

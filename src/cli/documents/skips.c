@@ -2,12 +2,12 @@
 
 #include "cli/documents/document_io.h"
 
-void skips_output(const struct buffer *skips)
+void skips_output(const skip_array *skips)
 {
-    if (skips->length > 0)
+    if (skips->count > 0)
         output_format("\n%sSkipped%s\n", colour(BOLD), colour(PLAIN));
-    for (size_t i = 0; i < BUFFER_COUNT(*skips, struct skip); i++) {
-        const struct skip *skip = &BUFFER_ITEMS(*skips, struct skip)[i];
+    for (size_t i = 0; i < skips->count; i++) {
+        const struct skip *skip = &skips->items[i];
         output_string("  ");
         if (*skip->name.name || !*skip->file)
             output_collection_name(skip->name);
@@ -19,10 +19,10 @@ void skips_output(const struct buffer *skips)
     }
 }
 
-void skips_complain(const struct buffer *skips)
+void skips_complain(const skip_array *skips)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(*skips, struct skip); i++) {
-        const struct skip *skip = &BUFFER_ITEMS(*skips, struct skip)[i];
+    for (size_t i = 0; i < skips->count; i++) {
+        const struct skip *skip = &skips->items[i];
         struct collection_name name = skip->name;
         if (*name.name || !*skip->file)
             complain("%s%s%s is skipped: %s", name.database,
@@ -32,11 +32,11 @@ void skips_complain(const struct buffer *skips)
     }
 }
 
-void skips_output_json(const struct buffer *skips)
+void skips_output_json(const skip_array *skips)
 {
     output_string("\"skipped\":[");
-    for (size_t i = 0; i < BUFFER_COUNT(*skips, struct skip); i++) {
-        const struct skip *skip = &BUFFER_ITEMS(*skips, struct skip)[i];
+    for (size_t i = 0; i < skips->count; i++) {
+        const struct skip *skip = &skips->items[i];
         output_json_text(i ? ",{\"name\":" : "{\"name\":", skip->name.name);
         output_json_text(",\"database\":", skip->name.database);
         output_json_text(",\"file\":", skip->file);

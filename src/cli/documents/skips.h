@@ -5,12 +5,12 @@
 #include "database/catalog.h"
 
 /* A section of a report, if there are any. */
-void skips_output(const struct buffer *skips);
+void skips_output(const skip_array *skips);
 
 /* A line on stderr for each, where the output has no room for them. */
-void skips_complain(const struct buffer *skips);
+void skips_complain(const skip_array *skips);
 
 /* The member "skipped":[...] of a JSON object. */
-void skips_output_json(const struct buffer *skips);
+void skips_output_json(const skip_array *skips);
 
 #endif

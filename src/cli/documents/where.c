@@ -148,13 +148,13 @@ static void output_totals(struct totals totals)
 static enum exit_status report(const struct call *call, const struct catalog *catalog,
                                struct where *where)
 {
-    struct buffer skips = {0};
+    skip_array skips = {0};
     struct totals totals = {0};
     struct failure failure;
     catalog_append_skips(catalog, &skips);
     if (!buffer_check(&skips, &failure) ||
         !output_places(call, catalog, where, &totals, &failure)) {
-        buffer_free(&skips);
+        array_free(&skips);
         return report_failure(&failure);
     }
     if (totals.ids == 0) {
@@ -165,7 +165,7 @@ static enum exit_status report(const struct call *call, const struct catalog *ca
         output_totals(totals);
         skips_output(&skips);
     }
-    buffer_free(&skips);
+    array_free(&skips);
     if (totals.found > 0)
         return EXIT_DONE;
     return catalog_is_complete(catalog) ? EXIT_NO : EXIT_TROUBLE;

@@ -71,13 +71,13 @@ static bool finish(struct audit_run *run, struct failure *failure)
     if (has_worker_failed(run))
         return failure_memory(failure);
     run->audit->is_complete =
-        run->audit->skips.length == 0 && catalog_is_complete(run->job->catalog);
+        run->audit->skips.count == 0 && catalog_is_complete(run->job->catalog);
     for (size_t row = 0; row < audit_count(run->audit); row++) {
         if (!finish_row(run, row))
             return failure_memory(failure);
     }
     catalog_append_skips(run->job->catalog, &run->audit->skips);
-    return buffer_check(&run->audit->skips, failure);
+    return true;
 }
 
 static bool count_broken_references(const struct audit_run *run, struct failure *failure)
@@ -217,6 +217,6 @@ void audit_free(struct audit *audit)
         findings_free(&row->findings);
     }
     buffer_free(&audit->rows);
-    buffer_free(&audit->skips);
+    array_free(&audit->skips);
     graph_free(&audit->refs);
 }

@@ -34,8 +34,8 @@ struct audit_options {
 /* It refers to the catalog, which must outlive it. */
 struct audit {
     struct buffer rows;
-    struct buffer skips; /* of struct skip */
-    struct graph refs;   /* without skips of its own; it has no rows if references are left out */
+    skip_array skips;
+    struct graph refs; /* without skips of its own; it has no rows if references are left out */
     bool is_complete;
 };
 

@@ -1,5 +1,6 @@
 /* Only a server can tell which strings its collation holds equal, so it is asked beforehand. */
 #include "commands/audit/run.h"
+#include "database/live.h"
 #include "exec/fields.h"
 
 static bool equate_group(struct equated_ids *equated, size_t collection, struct span group,
@@ -44,17 +45,18 @@ bool audit_equate_ids(struct audit_run *run, size_t collection, bool *has_any,
                       struct failure *failure)
 {
     const struct catalog_entry *entry = catalog_at(run->job->catalog, collection);
-    struct scan *scan = source_query_collated_ids(entry->source, entry->collection->name, failure);
+    struct reader *reader =
+        source_query_collated_ids(entry->source, entry->collection->name, failure);
     struct batch batch = {0};
     enum step step = STEP_FAILED;
-    while (scan && (step = scan_next(scan, &batch, failure)) == STEP_OK) {
+    while (reader && (step = reader_next(reader, &batch, failure)) == STEP_OK) {
         *has_any |= batch_count(&batch) > 0;
         if (!equate_batch(run, collection, &batch, failure))
             break;
     }
     batch_free(&batch);
-    if (scan)
-        scan_close(scan);
+    if (reader)
+        reader_close(reader);
     if (step != STEP_END)
         catalog_blame(entry, failure);
     return step == STEP_END;

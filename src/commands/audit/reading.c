@@ -8,7 +8,7 @@
 
 static void add_skip(struct audit *audit, const struct collection *collection, const char *reason)
 {
-    buffer_add(&audit->skips, &(struct skip){collection->name, "", reason}, sizeof(struct skip));
+    array_push(&audit->skips, (struct skip){collection->name, "", reason});
 }
 
 static bool add_to_row(struct audit_run *run, size_t number, struct failure *failure)
@@ -61,7 +61,7 @@ static bool take_batch(void *context, struct task *task, struct failure *failure
 {
     struct audit_run *run = context;
     if (batch_count(task->batch) == 0)
-        return buffer_check(&task->batch->entries, failure);
+        return true;
     if (run->rows[task->collection] != NO_ROW)
         return audit_take_batch(run, task, failure) &&
                (!run->search || graph_take_batch(run->search, task, failure));

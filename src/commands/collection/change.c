@@ -1,6 +1,7 @@
 #include "commands/collection/change.h"
 
 #include "base/utf8.h"
+#include "database/live.h"
 #include "document/builder.h"
 #include "document/codes.h"
 
@@ -87,14 +88,14 @@ static bool read_ahead(const struct target *target, struct span filter, size_t *
                        objectid_t *last, struct failure *failure)
 {
     struct query query = query_for(filter, CHANGE_BATCH);
-    struct scan *scan = source_query(target->source, target->name, &query, failure);
-    if (!scan)
+    struct reader *reader = source_query(target->source, target->name, &query, failure);
+    if (!reader)
         return false;
     struct batch batch = {0};
     struct outline outline = {0};
     struct document document;
     enum step step;
-    while ((step = scan_next(scan, &batch, failure)) == STEP_OK) {
+    while ((step = reader_next(reader, &batch, failure)) == STEP_OK) {
         while ((step = batch_next(&batch, &document, &outline, failure)) == STEP_OK) {
             if (outline.id.type == BSON_TYPE_OID) {
                 memcpy(last, outline.id.bytes.data, sizeof *last);
@@ -106,7 +107,7 @@ static bool read_ahead(const struct target *target, struct span filter, size_t *
     }
     outline_free(&outline);
     batch_free(&batch);
-    scan_close(scan);
+    reader_close(reader);
     return step == STEP_END;
 }
 

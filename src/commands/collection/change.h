@@ -3,6 +3,7 @@
 #define COMMANDS_COLLECTION_CHANGE_H
 
 #include "commands/collection/miss.h"
+#include "database/live.h"
 
 /* Deleting many within a period takes a write for each this many documents. */
 #define CHANGE_BATCH 10000

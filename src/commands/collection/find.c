@@ -1,5 +1,6 @@
 #include "commands/collection/find.h"
 
+#include "database/live.h"
 #include "document/filter.h"
 #include "document/id_rules.h"
 #include "document/key.h"
@@ -25,20 +26,20 @@ static bool give_batch(const struct find *find, struct batch *batch, struct outl
 static bool give_answer(const struct find *find, uint64_t *count, struct failure *failure)
 {
     const struct target *target = find->target;
-    struct scan *scan = source_query(target->source, target->name, &find->query, failure);
-    if (!scan)
+    struct reader *reader = source_query(target->source, target->name, &find->query, failure);
+    if (!reader)
         return false;
     struct batch batch = {0};
     struct outline outline = {0};
     enum step step = STEP_OK;
     while (step == STEP_OK) {
-        step = scan_next(scan, &batch, failure);
+        step = reader_next(reader, &batch, failure);
         if (step != STEP_END && !give_batch(find, &batch, &outline, count, failure))
             step = STEP_FAILED;
     }
     outline_free(&outline);
     batch_free(&batch);
-    scan_close(scan);
+    reader_close(reader);
     return step == STEP_END;
 }
 

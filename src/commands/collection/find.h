@@ -5,6 +5,7 @@
 #define COMMANDS_COLLECTION_FIND_H
 
 #include "commands/collection/miss.h"
+#include "database/live.h"
 #include "exec/scan.h"
 
 struct find {

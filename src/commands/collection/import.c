@@ -1,5 +1,6 @@
 #include "commands/collection/import.h"
 
+#include "database/live.h"
 #include "document/codes.h"
 #include "document/id_rules.h"
 #include "document/text/printer.h"
@@ -33,7 +34,7 @@ static bool has_stopped(const struct importer *importer)
     return importer->import->ordered && importer->counts->refused > 0;
 }
 
-static const char *refusal_message(struct importer *importer, const struct entry *entry,
+static const char *refusal_message(struct importer *importer, const struct insertion_entry *entry,
                                    struct value id)
 {
     if (entry->message != NO_MESSAGE)
@@ -55,7 +56,7 @@ static void tell_fates(struct importer *importer)
     const struct import_hooks *hooks = &importer->import->hooks;
     const struct insertion *insertion = &importer->insertion;
     for (size_t i = 0; i < insertion_count(insertion) && !has_stopped(importer); i++) {
-        const struct entry *entry = insertion_entry(insertion, i);
+        const struct insertion_entry *entry = insertion_entry(insertion, i);
         struct value id = document_get(insertion_document(insertion, entry), SPAN("_id"));
         if (entry->state == ENTRY_PENDING && importer->import->ordered)
             break;
@@ -107,7 +108,7 @@ static bool flush(struct importer *importer, struct failure *failure)
     tell_fates(importer);
     check_sharding(importer);
     importer->first_index += insertion_count(insertion);
-    insertion->entries.length = insertion->documents.length = insertion->messages.length = 0;
+    insertion->entries.count = insertion->documents.length = insertion->messages.length = 0;
     if (!written) {
         *failure = trouble;
         return false;
@@ -116,7 +117,7 @@ static bool flush(struct importer *importer, struct failure *failure)
 }
 
 /* Refuses the entry if that takes no look at the collection. */
-static void judge(struct importer *importer, struct entry *entry)
+static void judge(struct importer *importer, struct insertion_entry *entry)
 {
     struct insertion *insertion = &importer->insertion;
     /* A server keeps any bytes as text. A file would take them for damage. */
@@ -147,14 +148,12 @@ static bool add_document(struct importer *importer, struct failure *failure)
         id = value_of_id(&fresh);
     }
 
-    struct entry entry = {.offset = insertion->documents.length};
+    struct insertion_entry entry = {.offset = insertion->documents.length};
     id_rules_build_with_id(&insertion->documents, importer->outline.document, id);
     if (!buffer_check(&insertion->documents, failure))
         return false;
     judge(importer, &entry);
-    buffer_add(&insertion->entries, &entry, sizeof entry);
-    if (!buffer_check(&insertion->entries, failure))
-        return false;
+    array_push(&insertion->entries, entry);
 
     bool is_full = insertion->documents.length >= INSERTION_BYTES ||
                    insertion_count(insertion) >= INSERTION_DOCUMENTS;
@@ -189,13 +188,13 @@ static void tell_progress(struct importer *importer)
     hook->call(hook->context, importer->first_index + insertion_count(&importer->insertion), share);
 }
 
-static bool add_scan(struct importer *importer, struct scan *scan, struct failure *failure)
+static bool add_scan(struct importer *importer, struct reader *reader, struct failure *failure)
 {
     const struct import_hooks *hooks = &importer->import->hooks;
     while (!has_stopped(importer)) {
         struct failure fault;
         hooks->before_read();
-        enum step step = scan_next(scan, &importer->batch, &fault);
+        enum step step = reader_next(reader, &importer->batch, &fault);
         hooks->after_read();
         if (step == STEP_END)
             return true;
@@ -216,37 +215,37 @@ static bool add_scan(struct importer *importer, struct scan *scan, struct failur
 /* A collection that is read into itself refuses every document, unless it is a time series. A scan
  * of that would meet its own copies for ever. But there a query reads all before it gives any,
  * since it has to sort. Two URIs may well be one server, so only the names can tell. */
-static struct scan *open_scan(const struct importer *importer, const struct part *part,
-                              struct failure *failure)
+static struct reader *open_scan(const struct importer *importer, const struct part *part,
+                                struct failure *failure)
 {
     struct source *source = catalog_source(importer->job->catalog, 0);
     const struct target *target = importer->import->target;
     if (source->kind != SOURCE_SERVER || target->source->kind != SOURCE_SERVER)
-        return source_scan(source, part, failure);
+        return source_read(source, part, failure);
     const struct collection *collection = listing_at(&source->listing, part->collection);
     if (collection->kind == COLLECTION_TIME_SERIES &&
         strcmp(collection->name.database, target->name.database) == 0 &&
         strcmp(collection->name.name, target->name.name) == 0)
         return source_query(source, collection->name, &importer->everything, failure);
-    return source_scan(source, part, failure);
+    return source_read(source, part, failure);
 }
 
 static bool add_part(struct importer *importer, const struct part *part, struct failure *failure)
 {
     const struct import_hooks *hooks = &importer->import->hooks;
     hooks->before_read();
-    struct scan *scan = open_scan(importer, part, failure);
+    struct reader *reader = open_scan(importer, part, failure);
     hooks->after_read();
-    if (!scan) {
+    if (!reader) {
         catalog_blame(NULL, failure);
         return false;
     }
-    bool ok = add_scan(importer, scan, failure);
-    scan_close(scan);
+    bool ok = add_scan(importer, reader, failure);
+    reader_close(reader);
     return ok;
 }
 
-static bool plan(const struct catalog *catalog, bool *wanted, struct buffer *parts,
+static bool plan(const struct catalog *catalog, bool *wanted, part_array *parts,
                  struct failure *failure)
 {
     for (size_t i = 0; i < catalog_count(catalog); i++) {
@@ -266,19 +265,19 @@ static bool add_source(struct importer *importer, struct failure *failure)
     bool *wanted = calloc(catalog_count(catalog) + 1, sizeof *wanted);
     if (!wanted)
         return failure_memory(failure);
-    struct buffer planned = {0};
+    part_array planned = {0};
     importer->import->hooks.before_read();
     bool ok = plan(catalog, wanted, &planned, failure);
     importer->import->hooks.after_read();
 
-    const struct part *parts = BUFFER_ITEMS(planned, struct part);
-    size_t count = BUFFER_COUNT(planned, struct part);
+    const struct part *parts = planned.items;
+    size_t count = planned.count;
     for (size_t i = 0; i < count; i++)
         importer->input_size += parts[i].size;
     for (size_t i = 0; ok && i < count && !has_stopped(importer); i++)
         ok = add_part(importer, &parts[i], failure);
     batch_free(&importer->batch);
-    buffer_free(&planned);
+    array_free(&planned);
     free(wanted);
     return ok;
 }
@@ -295,7 +294,7 @@ bool import_run(const struct job *job, const struct import *import, struct impor
     else if (!had_stopped && has_stopped(&importer))
         ok = true; /* any fault lies beyond the refusal that ends the import */
     outline_free(&importer.outline);
-    buffer_free(&importer.insertion.entries);
+    array_free(&importer.insertion.entries);
     buffer_free(&importer.insertion.documents);
     buffer_free(&importer.insertion.messages);
     buffer_free(&importer.message);

@@ -1,5 +1,6 @@
 #include "commands/collection/miss.h"
 
+#include "database/live.h"
 #include "document/id_rules.h"
 
 static bool matches_other_type(struct buffer *filter, const struct target *target,

@@ -3,6 +3,7 @@
 #define COMMANDS_COLLECTION_MISS_H
 
 #include "commands/collection/target.h"
+#include "database/live.h"
 
 enum miss_kind {
     MISS_UNEXPLAINED,

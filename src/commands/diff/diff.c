@@ -42,7 +42,7 @@ void diff_free(struct diff *diff)
 {
     buffer_free(&diff->rows);
     buffer_free(&diff->settings);
-    buffer_free(&diff->skips);
+    array_free(&diff->skips);
     for (size_t side = 0; side < DIFF_SIDES; side++)
         buffer_free(&diff->layouts[side]);
 }

@@ -44,7 +44,7 @@ struct diff_options {
 struct diff {
     struct buffer rows;                /* of struct diff_row, by name; no view has one */
     struct buffer settings;            /* of struct diff_setting */
-    struct buffer skips;               /* of struct skip: what was asked for and not compared */
+    skip_array skips;                  /* what was asked for and not compared */
     struct buffer layouts[DIFF_SIDES]; /* the documents of a dump's config.collections */
     bool is_complete;                  /* all that was skipped is excluded, or holds no documents */
     bool has_compared_metadata;

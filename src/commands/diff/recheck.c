@@ -1,6 +1,7 @@
 /* A live side changes while it is read. So the _ids that seem to differ are looked up again, some
  * hundreds at a time, until they agree or we have waited long enough. */
 #include "commands/diff/run.h"
+#include "database/live.h"
 #include "document/builder.h"
 #include "document/id_shape.h"
 
@@ -141,15 +142,15 @@ static bool look_up(struct recheck *recheck, size_t row, size_t side, struct fai
     };
     struct query query = query_for(buffer_span(&recheck->filter), 0);
     query.in_any_order = true;
-    struct scan *scan = source_query(entry.source, entry.collection->name, &query, failure);
-    enum step step = scan ? STEP_OK : STEP_FAILED;
+    struct reader *reader = source_query(entry.source, entry.collection->name, &query, failure);
+    enum step step = reader ? STEP_OK : STEP_FAILED;
     while (step == STEP_OK) {
-        step = scan_next(scan, &recheck->batch, failure);
+        step = reader_next(reader, &recheck->batch, failure);
         if (step == STEP_OK && !take_answers(recheck, row, side, failure))
             step = STEP_FAILED;
     }
-    if (scan)
-        scan_close(scan);
+    if (reader)
+        reader_close(reader);
     if (step == STEP_FAILED)
         catalog_blame(&entry, failure);
     return step == STEP_END;

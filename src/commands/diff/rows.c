@@ -31,7 +31,7 @@ static void skip(const struct diff_run *run, size_t number, const char *reason)
     const struct catalog_entry *entry = catalog_at(run->job->catalog, number);
     struct skip skip = {entry->collection->name, entry->collection->file,
                         entry->is_excluded ? "it is excluded" : reason};
-    buffer_add(&run->diff->skips, &skip, sizeof skip);
+    array_push(&run->diff->skips, skip);
     run->diff->is_complete &= entry->is_excluded || entry->is_harmless;
 }
 
@@ -295,8 +295,6 @@ static bool add_rows(struct pairing *pairing, struct failure *failure)
         if (!add_row(pairing, members + first, end - first, failure))
             return false;
     }
-    if (!buffer_check(&run->diff->skips, failure))
-        return false;
     if (diff_count(run->diff) == 0 && run->diff->is_complete && !run->diff->has_compared_metadata)
         return failure_request(failure, "there is no collection to compare");
     return true;

@@ -235,7 +235,7 @@ static bool render_batch(void *context, struct task *task, struct failure *failu
 {
     struct worker *worker = (struct worker *)context + task->worker;
     if (batch_count(task->batch) == 0)
-        return buffer_check(&task->batch->entries, failure);
+        return true;
     worker->collection = catalog_at(worker->plan->catalog, task->collection)->namesake;
     worker->table = &worker->plan->tables[worker->collection];
     size_t needed = (worker->table->end_link - worker->table->first_link) * sizeof(struct slot);

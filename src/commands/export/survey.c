@@ -42,7 +42,7 @@ static bool survey_batch(void *context, struct task *task, struct failure *failu
     struct export_plan *plan = survey->plan;
     struct worker *worker = &survey->workers[task->worker];
     if (batch_count(task->batch) == 0)
-        return buffer_check(&task->batch->entries, failure);
+        return true;
     if (worker->sightings.length == 0)
         buffer_add_zeros(&worker->sightings, plan->link_count * sizeof(uint64_t));
     if (!buffer_check(&worker->sightings, failure))

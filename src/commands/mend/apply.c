@@ -1,6 +1,7 @@
 #include "commands/mend/in_place.h"
 #include "commands/mend/journal_codec.h"
 #include "commands/mend/mender.h"
+#include "database/live.h"
 
 /* ---- The replay */
 

@@ -4,6 +4,7 @@
 #include "commands/mend/journal_codec.h"
 #include "commands/mend/mender.h"
 #include "commands/mend/ties.h"
+#include "database/live.h"
 #include "exec/fields.h"
 
 /* Twins go first, since one that loses may be in another document's way in a unique index. */

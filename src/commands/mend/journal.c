@@ -2,6 +2,7 @@
  * plan is on disk. So a plan that was never finished is not confused with one that has lost its
  * end, whatever a crash leaves of the rest. The head counts later rounds for the same reason. */
 #include "commands/mend/journal_codec.h"
+#include "database/live.h"
 #include "exec/fields.h"
 
 #include <errno.h>

@@ -10,6 +10,7 @@
 #ifndef COMMANDS_MEND_JOURNAL_H
 #define COMMANDS_MEND_JOURNAL_H
 
+#include "database/live.h"
 #include "database/source.h"
 #include "document/id_shape.h"
 

@@ -1,5 +1,6 @@
 #include "commands/mend/journal_codec.h"
 
+#include "database/live.h"
 #include "exec/fields.h"
 
 /* The numbers of the forms in a journal, which must not follow changes to the enum. */

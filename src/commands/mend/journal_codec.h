@@ -4,6 +4,7 @@
 #define COMMANDS_MEND_JOURNAL_CODEC_H
 
 #include "commands/mend/journal.h"
+#include "database/live.h"
 
 void journal_append_bytes(struct buffer *out, struct span bytes);
 bool journal_take_bytes(struct span *rest, struct span *bytes);

@@ -1,5 +1,7 @@
 #include "commands/mend/layout.h"
 
+#include "database/live.h"
+#include "database/writer.h"
 #include "document/builder.h"
 
 /* Where MongoDB's tools go if no database is named. */
@@ -241,7 +243,7 @@ static bool add_outlets(struct builder *builder, const struct mend_plan *plan,
     return true;
 }
 
-bool layout_define(struct layout *layout, const struct mend_plan *plan, struct source *dump,
+bool layout_define(struct layout *layout, const struct mend_plan *plan, struct dump_writer *dump,
                    struct failure *failure)
 {
     layout->routes = calloc(catalog_count(plan->catalog), sizeof *layout->routes);
@@ -251,7 +253,7 @@ bool layout_define(struct layout *layout, const struct mend_plan *plan, struct s
     bool is_defined = add_outlets(&builder, plan, failure);
     for (size_t i = 0; i < BUFFER_COUNT(builder.outlets, struct outlet); i++) {
         struct outlet *outlet = outlet_at(&builder, i);
-        is_defined = is_defined && source_define(dump, &outlet->collection, failure);
+        is_defined = is_defined && writer_define(dump, &outlet->collection, failure);
         buffer_free(&outlet->joined);
     }
     buffer_free(&builder.outlets);

@@ -3,6 +3,7 @@
 #define COMMANDS_MEND_LAYOUT_H
 
 #include "commands/mend/plan.h"
+#include "database/writer.h"
 
 /* Numbers in the new dump's listing, or NO_NAME. */
 struct layout_route {
@@ -30,7 +31,7 @@ struct layout {
 
 /* Defines every collection and view in the dump, in the sources' order. Those of one name become
  * one, with the indexes of all. It fails if something that holds data cannot be copied. */
-bool layout_define(struct layout *layout, const struct mend_plan *plan, struct source *dump,
+bool layout_define(struct layout *layout, const struct mend_plan *plan, struct dump_writer *dump,
                    struct failure *failure);
 
 void layout_free(struct layout *layout);

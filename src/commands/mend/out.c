@@ -3,6 +3,7 @@
 #include "commands/mend/out.h"
 
 #include "commands/mend/mender.h"
+#include "database/live.h"
 #include "document/path.h"
 
 #include <sys/stat.h>
@@ -97,11 +98,10 @@ static bool needs_mending(const struct mend_plan *plan, size_t number)
 static bool copy_batch(struct copier *copier, const struct batch *batch,
                        struct mend_collection *counts, struct failure *failure)
 {
-    if (!buffer_check(&batch->bytes, failure) || !buffer_check(&batch->entries, failure))
+    if (!buffer_check(&batch->bytes, failure))
         return false;
     for (size_t i = 0; i < batch_count(batch); i++) {
-        const char *start =
-            batch->bytes.data + BUFFER_ITEMS(batch->entries, struct batch_entry)[i].offset;
+        const char *start = batch->bytes.data + batch->entries.items[i].offset;
         buffer_add(&copier->documents, start, value_load32(start));
     }
     counts->documents = batch_count(batch);
@@ -145,7 +145,7 @@ static bool append(struct mend_out *out, size_t collection, const struct copier 
 {
     out->hold();
     bool is_written =
-        source_append(out->dump, collection, buffer_span(&copier->documents), failure);
+        writer_append(out->dump, collection, buffer_span(&copier->documents), failure);
     out->release();
     return is_written;
 }
@@ -226,11 +226,11 @@ static bool copy_unlisted(const struct copying *copying, struct layout_scripts r
                           const struct collection *series, uint64_t *count, struct failure *failure)
 {
     struct query all = query_for(EMPTY_DOCUMENT, 0);
-    struct scan *scan = source_query(route.source, route.name, &all, failure);
+    struct reader *reader = source_query(route.source, route.name, &all, failure);
     struct copier *copier = copying->copiers;
     struct batch batch = {0};
-    enum step step = scan ? STEP_OK : STEP_FAILED;
-    while (step == STEP_OK && (step = scan_next(scan, &batch, failure)) == STEP_OK) {
+    enum step step = reader ? STEP_OK : STEP_FAILED;
+    while (step == STEP_OK && (step = reader_next(reader, &batch, failure)) == STEP_OK) {
         struct mend_collection counts = {0};
         copier->documents.length = 0;
         if (!copy_batch(copier, &batch, &counts, failure) ||
@@ -241,7 +241,7 @@ static bool copy_unlisted(const struct copying *copying, struct layout_scripts r
                              : counts.documents;
     }
     batch_free(&batch);
-    scan_close(scan);
+    reader_close(reader);
     if (step == STEP_FAILED)
         catalog_blame(NULL, failure);
     return step == STEP_END;
@@ -327,15 +327,15 @@ bool mend_out_write(struct mend_out *out, const struct job *job, const struct me
                     struct failure *failure)
 {
     out->hold();
-    out->dump = source_create(out->path, server_version_of(plan->catalog), failure);
+    out->dump = writer_create(out->path, server_version_of(plan->catalog), failure);
     bool is_defined = out->dump && layout_define(&out->layout, plan, out->dump, failure);
     out->release();
 
     bool is_filled = is_defined && fill_dump(out, job, plan, failure);
 
     out->hold();
-    bool is_written = is_filled && source_commit(out->dump, failure);
-    source_close(out->dump);
+    bool is_written = is_filled && writer_commit(out->dump, failure);
+    writer_close(out->dump);
     out->dump = NULL;
     out->release();
     return is_written;

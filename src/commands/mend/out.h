@@ -9,6 +9,7 @@
 #define COMMANDS_MEND_OUT_H
 
 #include "commands/mend/layout.h"
+#include "database/writer.h"
 
 /* Set `path` and the two hooks, and leave the rest as zeros. */
 struct mend_out {
@@ -18,7 +19,7 @@ struct mend_out {
     void (*hold)(void);
     void (*release)(void);
 
-    struct source *dump; /* NULL unless one is being written */
+    struct dump_writer *dump; /* NULL unless one is being written */
     struct layout layout;
     uint64_t documents; /* that were written */
     struct buffer stamps;

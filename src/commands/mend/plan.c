@@ -1,5 +1,6 @@
 #include "commands/mend/metadata.h"
 #include "commands/mend/rules.h"
+#include "database/live.h"
 #include "document/codes.h"
 #include "exec/fields.h"
 
@@ -86,11 +87,12 @@ static bool select_all(const struct job *job, struct mend_plan *plan, struct fai
 {
     struct catalog *all = &plan->rules->all;
     *all = *plan->catalog;
-    all->entries = (struct buffer){0};
+    memset(&all->entries, 0, sizeof all->entries);
     all->has_selection = false;
-    buffer_add_span(&all->entries, buffer_span(&plan->catalog->entries));
+    FOR_EACH (entry, &plan->catalog->entries)
+        array_push(&all->entries, *entry);
     for (size_t i = 0; i < catalog_count(all); i++) {
-        struct catalog_entry *entry = &BUFFER_ITEMS(all->entries, struct catalog_entry)[i];
+        struct catalog_entry *entry = &all->entries.items[i];
         if (entry->is_excluded && collection_has_documents(entry->collection) &&
             is_wholly_excluded(plan->catalog, i)) {
             enum step step = try_reading(job, i, failure);
@@ -100,7 +102,7 @@ static bool select_all(const struct job *job, struct mend_plan *plan, struct fai
         }
         entry->is_selected = !entry->is_excluded;
     }
-    return buffer_check(&all->entries, failure);
+    return true;
 }
 
 /* A time series that is kept is copied as it is, so nothing of it is lost. */
@@ -241,20 +243,20 @@ bool mend_plan_make(const struct job *job, const struct mend_options *options,
         return false;
     if (plan->rules->losers && !rehearsal_run(&whole, plan, failure))
         return false;
-    plan->refs.skips.length = 0; /* they lack what is excluded and was read all the same */
+    plan->refs.skips.count = 0; /* they lack what is excluded and was read all the same */
     catalog_append_skips(plan->catalog, &plan->refs.skips);
     refuse_for_fixed_ids(plan);
     refuse_for_gaps(plan);
     refuse_for_excluded_referrers(plan);
-    return buffer_check(&plan->refs.skips, failure) && mend_metadata_check(&whole, plan, failure) &&
-           selections_check(plan, failure) && refuse_for_no_transactions(plan, failure);
+    return mend_metadata_check(&whole, plan, failure) && selections_check(plan, failure) &&
+           refuse_for_no_transactions(plan, failure);
 }
 
 void mend_plan_free(struct mend_plan *plan)
 {
     struct mend_rules *rules = plan->rules;
     if (rules) {
-        buffer_free(&rules->all.entries);
+        array_free(&rules->all.entries);
         names_free(&rules->tree);
         buffer_free(&rules->branches);
         free(rules->collections);

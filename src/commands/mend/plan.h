@@ -3,6 +3,7 @@
 #ifndef COMMANDS_MEND_PLAN_H
 #define COMMANDS_MEND_PLAN_H
 
+#include "database/live.h"
 #include "document/id_key.h"
 #include "document/splice.h"
 #include "graph/graph.h"

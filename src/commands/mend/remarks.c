@@ -1,6 +1,7 @@
 #include "commands/mend/remarks.h"
 
 #include "commands/mend/journal_codec.h"
+#include "database/live.h"
 #include "document/key.h"
 #include "exec/fields.h"
 

@@ -3,6 +3,7 @@
 #ifndef COMMANDS_MEND_REMARKS_H
 #define COMMANDS_MEND_REMARKS_H
 
+#include "database/live.h"
 #include "database/source.h"
 #include "exec/sorter.h"
 

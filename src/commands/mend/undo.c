@@ -5,6 +5,7 @@
  * Rounds go back from the last to the first. Each is judged by what the later ones would leave. */
 #include "commands/mend/journal_codec.h"
 #include "commands/mend/ties.h"
+#include "database/live.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -12,7 +13,7 @@
 /* A killed run's last write may arrive after a reading, and must then be taken back as well. */
 #define MAX_REPLAYS 3
 
-struct reader {
+struct undo_reader {
     WORKER_STATE struct outline outline;
     struct buffer key;
     struct buffer block;
@@ -32,7 +33,7 @@ struct undo {
     struct journal *journal;
     struct undo_counts *counts;
     struct remarks *remarks;
-    struct reader *readers;
+    struct undo_reader *readers;
     bool *wanted;
     /* Hashes by document: the source's, and then what each round would leave, the last round first.
      * There no bytes mean no document. */
@@ -128,7 +129,7 @@ static bool set_version(const struct undo *undo, struct collection_name name, st
 static bool hash_batch(void *context, struct task *task, struct failure *failure)
 {
     const struct undo *undo = context;
-    struct reader *reader = &undo->readers[task->worker];
+    struct undo_reader *reader = &undo->readers[task->worker];
     struct collection_name name = in_place_name(undo->job->catalog, task->collection);
     struct document document;
     enum step step;
@@ -203,7 +204,7 @@ static bool look_for(const struct undo *undo, struct collection_name name, struc
 /* Turns the first reader's version into the one that an earlier round made it from, if any did. */
 static enum step find_origin(const struct undo *undo, struct failure *failure)
 {
-    struct reader *reader = undo->readers;
+    struct undo_reader *reader = undo->readers;
     struct span origin;
     enum step step =
         table_find(undo->origins, buffer_span(&reader->key), &reader->block, &origin, failure);
@@ -558,7 +559,7 @@ bool undo_run(const struct job *job, struct journal *journal, struct undo_counts
 {
     *counts = (struct undo_counts){0};
     struct undo undo = {job, journal, counts, remarks,
-                        .readers = worker_states(job, sizeof(struct reader))};
+                        .readers = worker_states(job, sizeof(struct undo_reader))};
     if (!undo.readers)
         return false;
     bool is_done = run(&undo, failure);

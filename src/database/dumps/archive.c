@@ -137,18 +137,19 @@ static bool read_prelude(struct archive *archive, struct input *input, struct fa
     return step == STEP_END;
 }
 
-/* Even with nothing wanted there is a part, since only a scan shows that the archive is whole. */
-static bool plan(struct source *source, const bool *wanted, size_t threads, struct buffer *parts,
+/* Even with nothing wanted there is a part, since only a reader shows that the archive is whole. */
+static bool plan(struct source *source, const bool *wanted, size_t threads, part_array *parts,
                  struct failure *failure)
 {
+    (void)failure;
     (void)threads;
     struct archive *archive = (struct archive *)source;
     archive->wanted = wanted;
     struct part part = {.collection = PART_OF_SEVERAL,
                         .size = archive->dump.size,
                         .is_shareable = dump_is_shareable(archive->dump.size)};
-    buffer_add(parts, &part, sizeof part);
-    return buffer_check(parts, failure);
+    array_push(parts, part);
+    return true;
 }
 
 static void close_archive(struct source *source)
@@ -164,7 +165,7 @@ struct source *dumps_open_archive(struct input *input, const char *path,
                                   const struct source_options *options, struct failure *failure)
 {
     static const struct source_methods methods = {
-        .plan = plan, .scan = archive_scan_open, .close = close_archive};
+        .plan = plan, .read = archive_reader_open, .close = close_archive};
     struct archive *archive = dump_create(sizeof *archive, &methods, options, failure);
     if (!archive || !read_prelude(archive, input, failure)) {
         input_close(input);

@@ -36,8 +36,8 @@ struct archive {
  * has ended, its frame must not be short. It lasts until the next read. */
 bool archive_take_document(struct input *input, struct span *document, struct failure *failure);
 
-struct scan *archive_scan_open(struct source *source, const struct part *part,
-                               struct failure *failure);
+struct reader *archive_reader_open(struct source *source, const struct part *part,
+                                   struct failure *failure);
 
 static inline struct archive_stream *archive_stream_at(const struct archive *archive, size_t number)
 {

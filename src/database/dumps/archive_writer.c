@@ -5,8 +5,7 @@
  * only a store of blocks, which are copied in order to a second file at the end. To allow that,
  * each block of a gzipped archive is a gzip member of its own. */
 #include "database/dumps/archive.h"
-#include "database/dumps/dumps.h"
-#include "database/dumps/writer.h"
+#include "database/dumps/writer_format.h"
 #include "database/recognise.h"
 #include "document/builder.h"
 #include "io/deflater.h"
@@ -30,7 +29,7 @@ struct stream_state {
 };
 
 struct archive_writer {
-    struct writer writer;
+    struct dump_writer writer;
     struct deflater *deflater; /* NULL for an archive that is not gzipped */
     struct buffer prelude;
     struct buffer states; /* one for each collection */
@@ -51,7 +50,7 @@ static bool comes_first(struct collection_name name)
 
 static struct collection_name name_of(const struct archive_writer *archive, size_t collection)
 {
-    return listing_at(&archive->writer.source.listing, collection)->name;
+    return listing_at(&archive->writer.listing, collection)->name;
 }
 
 static struct stream_state *state_of(const struct archive_writer *archive, size_t collection)
@@ -99,7 +98,7 @@ static bool write_block(struct archive_writer *archive, size_t collection, struc
 
     struct buffer *out = &archive->piece;
     out->length = 0;
-    const struct collection *listed = listing_at(&archive->writer.source.listing, collection);
+    const struct collection *listed = listing_at(&archive->writer.listing, collection);
     char room[WRITER_NAME_SIZE];
     size_t header = begin_header(
         out, (struct collection_name){listed->name.database, writer_data_name(listed, &room)});
@@ -127,7 +126,7 @@ static bool write_prelude(struct archive_writer *archive, struct failure *failur
     size_t header = build_begin(out);
     build_integer_field(out, SPAN("concurrent_collections"), 1);
     build_string_field(out, SPAN("version"), SPAN(ARCHIVE_VERSION));
-    const char *server_version = archive->writer.source.server_version;
+    const char *server_version = archive->writer.server_version;
     if (*server_version)
         build_string_field(out, SPAN("server_version"), span_of(server_version));
     build_end_document(out, header);
@@ -143,8 +142,8 @@ static struct span type_of(const struct collection *collection)
     return collection->kind == COLLECTION_VIEW ? SPAN("view") : SPAN("collection");
 }
 
-static bool define(struct writer *writer, const struct collection *collection, struct span metadata,
-                   struct failure *failure)
+static bool define(struct dump_writer *writer, const struct collection *collection,
+                   struct span metadata, struct failure *failure)
 {
     struct archive_writer *archive = (struct archive_writer *)writer;
     struct buffer *out = &archive->prelude;
@@ -191,7 +190,7 @@ static bool start_extent(struct archive_writer *archive, size_t collection, stru
 }
 
 /* A block ends by its size alone, so the file is the same however the appends were cut. */
-static bool write_documents(struct writer *writer, size_t collection, struct span documents,
+static bool write_documents(struct dump_writer *writer, size_t collection, struct span documents,
                             struct failure *failure)
 {
     struct archive_writer *archive = (struct archive_writer *)writer;
@@ -271,7 +270,7 @@ static bool put_in_order(struct archive_writer *archive, struct failure *failure
     return ok;
 }
 
-static bool finish(struct writer *writer, struct failure *failure)
+static bool finish(struct dump_writer *writer, struct failure *failure)
 {
     struct archive_writer *archive = (struct archive_writer *)writer;
     if (!flush_block(archive, failure))
@@ -285,12 +284,12 @@ static bool finish(struct writer *writer, struct failure *failure)
     else
         ok = end_collection(archive, last->collection, failure);
     /* Views and empty collections are left. */
-    for (size_t i = 0; ok && i < listing_count(&writer->source.listing); i++)
+    for (size_t i = 0; ok && i < listing_count(&writer->listing); i++)
         ok = state_of(archive, i)->is_ended || end_collection(archive, i, failure);
     return ok;
 }
 
-static void release(struct writer *writer)
+static void release(struct dump_writer *writer)
 {
     struct archive_writer *archive = (struct archive_writer *)writer;
     deflater_free(archive->deflater);
@@ -302,23 +301,20 @@ static void release(struct writer *writer)
     buffer_free(&archive->packed);
 }
 
-static bool start(struct archive_writer *archive, const char *path, struct failure *failure)
+static bool start(struct dump_writer *writer, const char *path, struct failure *failure)
 {
-    if (span_ends_with(span_of(path), ".gz")) {
-        archive->deflater = deflater_create();
-        if (!archive->deflater)
-            return failure_memory(failure);
-    }
-    return draft_start_file(&archive->writer.draft, path, failure);
+    if (span_ends_with(span_of(path), ".gz"))
+        ((struct archive_writer *)writer)->deflater = deflater_create();
+    return draft_start_file(&writer->draft, path, failure);
 }
 
-struct source *dumps_create_archive(const char *path, struct failure *failure)
-{
+const struct writer_format archive_writer_format = {
+    .size = sizeof(struct archive_writer),
     /* No database would mean the oplog. This one is where MongoDB's tools go if none is named. */
-    static const struct writer_format format = {"test", define, write_documents, finish, release};
-    struct archive_writer *archive = writer_create(sizeof *archive, &format, failure);
-    if (archive && start(archive, path, failure))
-        return &archive->writer.source;
-    source_close((struct source *)archive);
-    return NULL;
-}
+    .default_database = "test",
+    .start = start,
+    .define = define,
+    .write = write_documents,
+    .finish = finish,
+    .release = release,
+};

@@ -1,5 +1,5 @@
 /* A .bson file that is named by itself. It may still be a part of a dump. */
-#include "database/dumps/bson_scan.h"
+#include "database/dumps/bson_reader.h"
 #include "database/dumps/dump.h"
 #include "database/dumps/dumps.h"
 #include "database/dumps/frame.h"
@@ -66,24 +66,25 @@ static bool list_file(struct dump *dump, const struct input *input, struct failu
     return ok;
 }
 
-static bool plan(struct source *source, const bool *wanted, size_t threads, struct buffer *parts,
+static bool plan(struct source *source, const bool *wanted, size_t threads, part_array *parts,
                  struct failure *failure)
 {
+    (void)failure;
     (void)threads;
     uint64_t size = ((struct dump *)source)->size;
     struct part part = {.collection = listing_count(&source->listing) - 1,
                         .size = size,
                         .is_shareable = dump_is_shareable(size)};
     if (wanted[part.collection])
-        buffer_add(parts, &part, sizeof part);
-    return buffer_check(parts, failure);
+        array_push(parts, part);
+    return true;
 }
 
 struct source *dumps_open_bson(struct input *input, const char *path,
                                const struct source_options *options, struct failure *failure)
 {
     static const struct source_methods methods = {
-        .plan = plan, .scan = bson_scan_open, .close = dump_close};
+        .plan = plan, .read = bson_reader_open, .close = dump_close};
     struct dump *dump = dump_create(sizeof *dump, &methods, options, failure);
     if (!dump || !list_file(dump, input, failure)) {
         input_close(input);

@@ -64,33 +64,34 @@ bool dump_skip_metadata(struct dump *dump, const char *file, struct failure *fai
     return listing_add(&dump->source.listing, entry, failure);
 }
 
-static enum step fill_batch(struct dump_scan *scan, struct batch *batch, struct failure *failure)
+static enum step fill_batch(struct dump_reader *reader, struct batch *batch,
+                            struct failure *failure)
 {
-    enum step step = scan->fill(scan, batch, failure);
-    scan->is_over = step != STEP_OK;
-    if (step == STEP_END && batch_count(batch) == 0 && !batch->entries.failed)
+    enum step step = reader->fill(reader, batch, failure);
+    reader->is_over = step != STEP_OK;
+    if (step == STEP_END && batch_count(batch) == 0)
         return STEP_END;
-    batch->collection = scan->collection;
-    batch->sequence = scan->sequence++;
-    batch->file = scan->input.name;
-    batch->input_done = scan->input.file_done - scan->input_done;
-    scan->input_done = scan->input.file_done;
+    batch->collection = reader->collection;
+    batch->sequence = reader->sequence++;
+    batch->file = reader->input.name;
+    batch->input_done = reader->input.file_done - reader->input_done;
+    reader->input_done = reader->input.file_done;
     return step == STEP_FAILED ? STEP_FAILED : STEP_OK;
 }
 
-static enum step next(struct scan *base, struct batch *batch, struct failure *failure)
+static enum step next(struct reader *base, struct batch *batch, struct failure *failure)
 {
-    struct dump_scan *scan = (struct dump_scan *)base;
-    pthread_mutex_lock(&scan->lock);
-    enum step step = scan->is_over ? STEP_END : fill_batch(scan, batch, failure);
-    pthread_mutex_unlock(&scan->lock);
+    struct dump_reader *reader = (struct dump_reader *)base;
+    pthread_mutex_lock(&reader->lock);
+    enum step step = reader->is_over ? STEP_END : fill_batch(reader, batch, failure);
+    pthread_mutex_unlock(&reader->lock);
     return step;
 }
 
 static bool open_input(struct input *input, struct dump *dump, const char *file,
                        struct failure *failure)
 {
-    enum file_format format; /* whatever it seems to be, the scan says what is wrong with it */
+    enum file_format format; /* whatever it seems to be, the reader says what is wrong with it */
     if (!dump->is_one_file || !dump->source.is_pipe)
         return recognise_open_copy(input, file, dump->source.copy, &format, failure);
     if (!dump->holds_pipe) {
@@ -102,46 +103,46 @@ static bool open_input(struct input *input, struct dump *dump, const char *file,
     return true;
 }
 
-void *dump_scan_create(size_t size, struct dump *dump, const char *file, struct failure *failure)
+void *dump_reader_create(size_t size, struct dump *dump, const char *file, struct failure *failure)
 {
-    struct dump_scan *scan = calloc(1, size);
-    if (!scan) {
+    struct dump_reader *reader = calloc(1, size);
+    if (!reader) {
         (void)failure_memory(failure);
         return NULL;
     }
-    *scan = (struct dump_scan){
-        .scan.next = next,
+    *reader = (struct dump_reader){
+        .reader.next = next,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .patience_ms = dump->patience_ms,
         .paused_at_ms = clock_monotonic_ms(),
     };
-    if (!open_input(&scan->input, dump, file, failure)) {
-        free(scan);
+    if (!open_input(&reader->input, dump, file, failure)) {
+        free(reader);
         return NULL;
     }
-    scan->input.is_cancelled = &scan->scan.is_cancelled;
-    return scan;
+    reader->input.is_cancelled = &reader->reader.is_cancelled;
+    return reader;
 }
 
-bool dump_scan_pauses(struct dump_scan *scan, struct batch *batch)
+bool dump_reader_pauses(struct dump_reader *reader, struct batch *batch)
 {
-    if (scan->input.is_regular || scan->has_paused) {
-        scan->has_paused = false;
+    if (reader->input.is_regular || reader->has_paused) {
+        reader->has_paused = false;
         return false;
     }
-    int64_t patience = scan->paused_at_ms + scan->patience_ms - clock_monotonic_ms();
-    if (input_is_ready(&scan->input, patience > 0 ? (int)patience : 0))
+    int64_t patience = reader->paused_at_ms + reader->patience_ms - clock_monotonic_ms();
+    if (input_is_ready(&reader->input, patience > 0 ? (int)patience : 0))
         return false;
-    scan->paused_at_ms = clock_monotonic_ms();
-    scan->has_paused = true;
+    reader->paused_at_ms = clock_monotonic_ms();
+    reader->has_paused = true;
     batch->is_paused = true;
     return true;
 }
 
-void dump_scan_close(struct scan *base)
+void dump_reader_close(struct reader *base)
 {
-    struct dump_scan *scan = (struct dump_scan *)base;
-    input_close(&scan->input);
-    pthread_mutex_destroy(&scan->lock);
-    free(scan);
+    struct dump_reader *reader = (struct dump_reader *)base;
+    input_close(&reader->input);
+    pthread_mutex_destroy(&reader->lock);
+    free(reader);
 }

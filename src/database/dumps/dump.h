@@ -15,7 +15,7 @@ struct dump {
     int patience_ms;
     bool is_one_file;
     uint64_t size;     /* of that file, or 0 if it is unknown */
-    struct input pipe; /* that file, if it cannot be opened again, until a scan takes it */
+    struct input pipe; /* that file, if it cannot be opened again, until a reader takes it */
     bool holds_pipe;
 };
 
@@ -49,11 +49,11 @@ static inline bool dump_is_shareable(uint64_t size)
     return size == 0 || size > BATCH_BYTES / usual_packing;
 }
 
-/* A scan of one file. Threads take turns to fill their batches from it. */
-struct dump_scan {
-    struct scan scan;
+/* A reader of one file. Threads take turns to fill their batches from it. */
+struct dump_reader {
+    struct reader reader;
     /* Is called under the lock. STEP_END may leave the last documents in the batch. */
-    enum step (*fill)(struct dump_scan *scan, struct batch *batch, struct failure *failure);
+    enum step (*fill)(struct dump_reader *reader, struct batch *batch, struct failure *failure);
     struct input input;
     size_t collection; /* of the batch that has just been filled */
 
@@ -67,14 +67,14 @@ struct dump_scan {
     int64_t paused_at_ms;
 };
 
-/* Allocates `size` bytes of zeros that start with a struct dump_scan, whose input is the dump's
+/* Allocates `size` bytes of zeros that start with a struct dump_reader, whose input is the dump's
  * pipe, or else the file from its start. The caller sets `fill` and `close`. */
-void *dump_scan_create(size_t size, struct dump *dump, const char *file, struct failure *failure);
+void *dump_reader_create(size_t size, struct dump *dump, const char *file, struct failure *failure);
 
 /* Call it before each read. True means that the read would wait, so the batch has been marked as
  * paused, and must be given first. */
-bool dump_scan_pauses(struct dump_scan *scan, struct batch *batch);
+bool dump_reader_pauses(struct dump_reader *reader, struct batch *batch);
 
-void dump_scan_close(struct scan *base);
+void dump_reader_close(struct reader *base);
 
 #endif

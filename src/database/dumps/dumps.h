@@ -15,7 +15,4 @@ struct source *dumps_open_archive(struct input *input, const char *path,
 bool dumps_is_folder(const char *path);
 struct source *dumps_open_folder(const struct source_options *options, struct failure *failure);
 
-struct source *dumps_create_folder(const char *path, struct failure *failure);
-struct source *dumps_create_archive(const char *path, struct failure *failure);
-
 #endif

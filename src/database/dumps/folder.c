@@ -1,5 +1,5 @@
 /* mongodump --out: DATABASE/NAME.bson beside NAME.metadata.json, each perhaps gzipped. */
-#include "database/dumps/bson_scan.h"
+#include "database/dumps/bson_reader.h"
 #include "database/dumps/dump.h"
 #include "database/dumps/dumps.h"
 #include "database/dumps/file_name.h"
@@ -13,8 +13,8 @@
 
 struct folder {
     struct dump dump;
-    struct buffer parts; /* one for each collection that has documents or is raw */
-    bool has_data;       /* a .bson file, or the sign of a lost one */
+    part_array parts; /* one for each collection that has documents or is raw */
+    bool has_data;    /* a .bson file, or the sign of a lost one */
     /* The latest file of a format that we know and cannot read, and what it is. */
     const char *foreign_file;
     const char *foreign_reason;
@@ -117,13 +117,13 @@ static bool list_metadata(struct folder *folder, const struct dump_file *file,
 }
 
 /* The part is that of the next entry of the listing. */
-static bool add_part(struct folder *folder, uint64_t size, struct failure *failure)
+static bool add_part(struct folder *folder, uint64_t size)
 {
     struct part part = {.collection = listing_count(&folder->dump.source.listing),
                         .size = size,
                         .is_shareable = size > 0 && dump_is_shareable(size)};
-    buffer_add(&folder->parts, &part, sizeof part);
-    return buffer_check(&folder->parts, failure);
+    array_push(&folder->parts, part);
+    return true;
 }
 
 static bool add_collection(struct folder *folder, struct dump_file file,
@@ -144,7 +144,7 @@ static bool add_collection(struct folder *folder, struct dump_file file,
     struct source *source = &folder->dump.source;
     folder->has_data = true;
     source->is_pipe |= !is_regular && !is_buckets;
-    return add_part(folder, size, failure) && listing_add(&source->listing, collection, failure);
+    return add_part(folder, size) && listing_add(&source->listing, collection, failure);
 }
 
 static bool list_bson(struct folder *folder, const struct dump_file *file, struct failure *failure)
@@ -155,7 +155,7 @@ static bool list_bson(struct folder *folder, const struct dump_file *file, struc
         return false;
     /* A collection that happens to be called oplog has metadata. */
     if (step == STEP_END && span_is(file->stem, "oplog"))
-        return add_part(folder, (uint64_t)file->status.st_size, failure) &&
+        return add_part(folder, (uint64_t)file->status.st_size) &&
                dump_skip_oplog(&folder->dump, file->path, failure);
     bool ok = add_collection(folder, *file, &metadata, failure);
     metadata_free(&metadata);
@@ -285,28 +285,29 @@ static bool list(struct source *source, struct failure *failure)
     return failure_locate(failure, ((struct place){source->location, PLACE_FILE, 0}));
 }
 
-static bool plan(struct source *source, const bool *wanted, size_t threads, struct buffer *parts,
+static bool plan(struct source *source, const bool *wanted, size_t threads, part_array *parts,
                  struct failure *failure)
 {
+    (void)failure;
     (void)threads;
     const struct folder *folder = (struct folder *)source;
-    for (size_t i = 0; i < BUFFER_COUNT(folder->parts, struct part); i++) {
-        const struct part *part = &BUFFER_ITEMS(folder->parts, struct part)[i];
+    for (size_t i = 0; i < folder->parts.count; i++) {
+        const struct part *part = &folder->parts.items[i];
         if (wanted[part->collection])
-            buffer_add(parts, part, sizeof *part);
+            array_push(parts, *part);
     }
-    return buffer_check(parts, failure);
+    return true;
 }
 
 static void close_folder(struct source *source)
 {
-    buffer_free(&((struct folder *)source)->parts);
+    array_free(&((struct folder *)source)->parts);
     dump_close(source);
 }
 
 struct source *dumps_open_folder(const struct source_options *options, struct failure *failure)
 {
     static const struct source_methods methods = {
-        .list = list, .plan = plan, .scan = bson_scan_open, .close = close_folder};
+        .list = list, .plan = plan, .read = bson_reader_open, .close = close_folder};
     return dump_create(sizeof(struct folder), &methods, options, failure);
 }

@@ -1,8 +1,7 @@
 /* Writes a mongodump folder. A file is open only while it is written to. */
-#include "database/dumps/dumps.h"
 #include "database/dumps/file_name.h"
 #include "database/dumps/metadata.h"
-#include "database/dumps/writer.h"
+#include "database/dumps/writer_format.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -34,8 +33,8 @@ static bool write_bson(const struct draft *draft, const struct collection *colle
     return write_file(draft, name, ".bson", flags, documents, failure);
 }
 
-static bool define(struct writer *writer, const struct collection *collection, struct span metadata,
-                   struct failure *failure)
+static bool define(struct dump_writer *writer, const struct collection *collection,
+                   struct span metadata, struct failure *failure)
 {
     const struct draft *draft = &writer->draft;
     struct collection_name name = collection->name;
@@ -52,31 +51,35 @@ static bool define(struct writer *writer, const struct collection *collection, s
            write_bson(draft, collection, O_CREAT | O_EXCL, SPAN(""), failure);
 }
 
-static bool write_documents(struct writer *writer, size_t collection, struct span documents,
+static bool write_documents(struct dump_writer *writer, size_t collection, struct span documents,
                             struct failure *failure)
 {
-    return write_bson(&writer->draft, listing_at(&writer->source.listing, collection), O_APPEND,
-                      documents, failure);
+    return write_bson(&writer->draft, listing_at(&writer->listing, collection), O_APPEND, documents,
+                      failure);
 }
 
-static bool write_prelude(struct writer *writer, struct failure *failure)
+static bool write_prelude(struct dump_writer *writer, struct failure *failure)
 {
-    const char *version = writer->source.server_version;
-    char text[sizeof writer->source.server_version + sizeof "{'ServerVersion':''}"];
-    snprintf(text, sizeof text, "{\"ServerVersion\":\"%s\"}", version);
-    return !*version || write_file(&writer->draft, (struct collection_name){"", "prelude"}, ".json",
-                                   O_CREAT | O_EXCL, span_of(text), failure);
+    if (!*writer->server_version)
+        return true;
+    struct buffer text = {0};
+    buffer_format(&text, "{\"ServerVersion\":\"%s\"}", writer->server_version);
+    bool ok = write_file(&writer->draft, (struct collection_name){"", "prelude"}, ".json",
+                         O_CREAT | O_EXCL, buffer_span(&text), failure);
+    buffer_free(&text);
+    return ok;
 }
 
-struct source *dumps_create_folder(const char *path, struct failure *failure)
+static bool start(struct dump_writer *writer, const char *path, struct failure *failure)
 {
-    static const struct writer_format format = {.default_database = "",
-                                                .define = define,
-                                                .write = write_documents,
-                                                .finish = write_prelude};
-    struct writer *writer = writer_create(sizeof *writer, &format, failure);
-    if (writer && draft_start_folder(&writer->draft, path, failure))
-        return &writer->source;
-    source_close((struct source *)writer);
-    return NULL;
+    return draft_start_folder(&writer->draft, path, failure);
 }
+
+const struct writer_format folder_writer_format = {
+    .size = sizeof(struct dump_writer),
+    .default_database = "",
+    .start = start,
+    .define = define,
+    .write = write_documents,
+    .finish = write_prelude,
+};

@@ -28,17 +28,17 @@ static void interpret(struct metadata *metadata)
         locale.type == BSON_TYPE_UTF8 && !span_is(value_text(locale), "simple");
 }
 
-/* Appends the first document that the scan gives. */
-static enum step copy_first(struct buffer *out, struct scan *scan, struct failure *failure)
+/* Appends the first document that the reader gives. */
+static enum step copy_first(struct buffer *out, struct reader *reader, struct failure *failure)
 {
     struct batch batch = {0};
     struct outline outline = {0};
     struct document document;
     enum step step;
     do
-        step = scan_next(scan, &batch, failure);
-    while (step == STEP_OK && batch_count(&batch) == 0 && !batch.entries.failed);
-    if (batch_count(&batch) > 0 || batch.entries.failed)
+        step = reader_next(reader, &batch, failure);
+    while (step == STEP_OK && batch_count(&batch) == 0);
+    if (batch_count(&batch) > 0)
         step = batch_next(&batch, &document, &outline, failure);
     if (step == STEP_OK)
         buffer_add_span(out, document.bson);
@@ -54,13 +54,13 @@ static enum step read_first(struct buffer *out, struct source *text, struct fail
     if (listing_count(&text->listing) != 1)
         return STEP_END;
     const bool wanted = true;
-    struct buffer parts = {0};
-    struct scan *scan = source_plan(text, &wanted, 1, &parts, failure)
-                            ? source_scan(text, BUFFER_ITEMS(parts, struct part), failure)
-                            : NULL;
-    enum step step = scan ? copy_first(out, scan, failure) : STEP_FAILED;
-    scan_close(scan);
-    buffer_free(&parts);
+    part_array parts = {0};
+    struct reader *reader = source_plan(text, &wanted, 1, &parts, failure)
+                                ? source_read(text, parts.items, failure)
+                                : NULL;
+    enum step step = reader ? copy_first(out, reader, failure) : STEP_FAILED;
+    reader_close(reader);
+    array_free(&parts);
     return step;
 }
 

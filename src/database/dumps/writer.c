@@ -1,13 +1,14 @@
-#include "database/dumps/writer.h"
+#include "database/dumps/writer_format.h"
 
 #include "base/utf8.h"
-#include "database/back_end.h"
 #include "database/dumps/metadata.h"
+#include "database/recognise.h"
 
 #define GATHERED_BYTES ((size_t)128 * 1024)
 #define IS_OVER "the dump has failed, or has been committed"
 
-static bool claim_name(struct writer *writer, struct collection_name name, struct failure *failure)
+static bool claim_name(struct dump_writer *writer, struct collection_name name,
+                       struct failure *failure)
 {
     if (!*name.name || !utf8_is_valid(span_of(name.name)) || !utf8_is_valid(span_of(name.database)))
         return failure_request(failure, "its name is empty, or is not UTF-8");
@@ -20,15 +21,7 @@ static bool claim_name(struct writer *writer, struct collection_name name, struc
     return number == count || failure_request(failure, "another collection has the same name");
 }
 
-const char *writer_data_name(const struct collection *collection, char (*room)[WRITER_NAME_SIZE])
-{
-    if (!collection->is_buckets)
-        return collection->name.name;
-    snprintf(*room, sizeof *room, BUCKETS_PREFIX "%s", collection->name.name);
-    return *room;
-}
-
-static bool add_collection(struct writer *writer, const struct collection *collection,
+static bool add_collection(struct dump_writer *writer, const struct collection *collection,
                            struct failure *failure)
 {
     if (writer->has_documents)
@@ -45,13 +38,12 @@ static bool add_collection(struct writer *writer, const struct collection *colle
     bool ok =
         is_printed && writer->format->define(writer, collection, buffer_span(&metadata), failure);
     buffer_free(&metadata);
-    return ok && listing_add(&writer->source.listing, *collection, failure);
+    return ok && listing_add(&writer->listing, *collection, failure);
 }
 
-static bool define(struct source *source, const struct collection *collection,
+bool writer_define(struct dump_writer *writer, const struct collection *collection,
                    struct failure *failure)
 {
-    struct writer *writer = (struct writer *)source;
     if (writer->is_over)
         return failure_request(failure, IS_OVER);
     struct collection copy = *collection;
@@ -67,7 +59,7 @@ static bool define(struct source *source, const struct collection *collection,
     return false;
 }
 
-static bool flush(struct writer *writer, struct failure *failure)
+static bool flush(struct dump_writer *writer, struct failure *failure)
 {
     struct span documents = buffer_span(&writer->pending);
     writer->pending.length = 0;
@@ -75,10 +67,10 @@ static bool flush(struct writer *writer, struct failure *failure)
            writer->format->write(writer, writer->pending_collection, documents, failure);
 }
 
-static bool gather(struct writer *writer, size_t collection, struct span documents,
+static bool gather(struct dump_writer *writer, size_t collection, struct span documents,
                    struct failure *failure)
 {
-    const struct listing *listing = &writer->source.listing;
+    const struct listing *listing = &writer->listing;
     if (collection >= listing_count(listing) ||
         listing_at(listing, collection)->kind == COLLECTION_VIEW)
         return failure_request(failure, "documents need a collection that is defined, and no view");
@@ -93,19 +85,17 @@ static bool gather(struct writer *writer, size_t collection, struct span documen
     return buffer_check(&writer->pending, failure);
 }
 
-static bool append(struct source *source, size_t collection, struct span documents,
+bool writer_append(struct dump_writer *writer, size_t collection, struct span documents,
                    struct failure *failure)
 {
-    struct writer *writer = (struct writer *)source;
     if (writer->is_over)
         return failure_request(failure, IS_OVER);
     writer->is_over = documents.length > 0 && !gather(writer, collection, documents, failure);
     return !writer->is_over;
 }
 
-static bool commit(struct source *source, struct failure *failure)
+bool writer_commit(struct dump_writer *writer, struct failure *failure)
 {
-    struct writer *writer = (struct writer *)source;
     if (writer->is_over)
         return failure_request(failure, IS_OVER);
     writer->is_over = true;
@@ -116,29 +106,30 @@ static bool commit(struct source *source, struct failure *failure)
     return draft_publish(&writer->draft, failure);
 }
 
-static void close_writer(struct source *source)
+void writer_close(struct dump_writer *writer)
 {
-    struct writer *writer = (struct writer *)source;
+    if (!writer)
+        return;
     if (writer->format->release)
         writer->format->release(writer);
     draft_close(&writer->draft);
+    listing_free(&writer->listing);
     names_free(&writer->databases);
     names_free(&writer->names);
     buffer_free(&writer->pending);
     free(writer);
 }
 
-void *writer_create(size_t size, const struct writer_format *format, struct failure *failure)
+struct dump_writer *writer_create(const char *path, const char *server_version,
+                                  struct failure *failure)
 {
-    static const struct source_methods methods = {
-        .define = define, .append = append, .commit = commit, .close = close_writer};
-    struct writer *writer = calloc(1, size);
-    if (!writer) {
-        (void)failure_memory(failure);
-        return NULL;
-    }
-    writer->source.methods = &methods;
-    writer->source.kind = SOURCE_DUMP;
+    const struct writer_format *format =
+        recognise_is_named(path, ".archive") ? &archive_writer_format : &folder_writer_format;
+    struct dump_writer *writer = xcalloc(1, format->size);
     writer->format = format;
-    return writer;
+    writer->server_version = server_version;
+    if (format->start(writer, path, failure))
+        return writer;
+    writer_close(writer);
+    return NULL;
 }

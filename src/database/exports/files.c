@@ -2,7 +2,7 @@
 
 #include "database/back_end.h"
 #include "database/exports/exports.h"
-#include "database/exports/scan.h"
+#include "database/exports/reader.h"
 #include "database/recognise.h"
 
 #include <stdlib.h>
@@ -26,9 +26,10 @@ static struct export_file *file_at(const struct exports *exports, size_t number)
     return &BUFFER_ITEMS(exports->files, struct export_file)[number];
 }
 
-static bool plan(struct source *source, const bool *wanted, size_t threads, struct buffer *parts,
+static bool plan(struct source *source, const bool *wanted, size_t threads, part_array *parts,
                  struct failure *failure)
 {
+    (void)failure;
     const struct exports *exports = (struct exports *)source;
     for (size_t i = 0; i < listing_count(&source->listing); i++) {
         if (!wanted[i])
@@ -36,9 +37,9 @@ static bool plan(struct source *source, const bool *wanted, size_t threads, stru
         uint64_t size = file_at(exports, i)->size;
         bool is_large = source->is_pipe || size >= SHAREABLE_SIZE;
         struct part part = {.collection = i, .size = size, .is_shareable = threads > 1 && is_large};
-        buffer_add(parts, &part, sizeof part);
+        array_push(parts, part);
     }
-    return buffer_check(parts, failure);
+    return true;
 }
 
 static bool reopen(const struct source *source, struct input *input, const char *path,
@@ -76,7 +77,8 @@ static bool open_input(struct exports *exports, struct input *input, const char 
     return failure_locate(failure, ((struct place){path, PLACE_FILE, 0}));
 }
 
-static struct scan *scan(struct source *source, const struct part *part, struct failure *failure)
+static struct reader *reader(struct source *source, const struct part *part,
+                             struct failure *failure)
 {
     struct exports *exports = (struct exports *)source;
     struct export_file *file = file_at(exports, part->collection);
@@ -89,7 +91,7 @@ static struct scan *scan(struct source *source, const struct part *part, struct 
     if (file->was_scanned)
         options.on_note = NULL;
     file->was_scanned = true;
-    return exports_scan(&input, file->format, part->collection, path, options, failure);
+    return exports_reader(&input, file->format, part->collection, path, options, failure);
 }
 
 static void close_exports(struct source *source)
@@ -106,7 +108,7 @@ struct source *exports_create(const char *location, const struct source_options 
                               struct failure *failure)
 {
     static const struct source_methods methods = {
-        .plan = plan, .scan = scan, .close = close_exports};
+        .plan = plan, .read = reader, .close = close_exports};
     struct exports *exports = calloc(1, sizeof *exports);
     if (!exports) {
         (void)failure_memory(failure);

@@ -1,4 +1,4 @@
-/* What a scan needs from each format of export. A format turns a stretch of text into documents,
+/* What a reader needs from each format of export. A format turns a stretch of text into documents,
  * and knows nothing of threads or of where the text comes from. */
 #ifndef DATABASE_EXPORTS_FORMAT_H
 #define DATABASE_EXPORTS_FORMAT_H

@@ -76,8 +76,8 @@ static void read_from_primary(struct server *server)
 {
     mongoc_read_prefs_t *primary = mongoc_read_prefs_new(MONGOC_READ_PRIMARY);
     mongoc_uri_set_read_prefs_t(server->uri, primary);
-    for (size_t i = 0; i < BUFFER_COUNT(server->live.idle, void *); i++)
-        mongoc_client_set_read_prefs(BUFFER_ITEMS(server->live.idle, void *)[i], primary);
+    for (size_t i = 0; i < server->live.idle.count; i++)
+        mongoc_client_set_read_prefs(server->live.idle.items[i], primary);
     mongoc_read_prefs_destroy(primary);
 }
 

@@ -106,8 +106,8 @@ bool server_ask_for_role(mongoc_client_t *client, enum server_role *role, struct
  * die. They expire by themselves. */
 static void abandon_sessions_if_lost(struct server *server)
 {
-    void **clients = BUFFER_ITEMS(server->live.idle, void *);
-    size_t count = BUFFER_COUNT(server->live.idle, void *);
+    void **clients = server->live.idle.items;
+    size_t count = server->live.idle.count;
     bool has_lost = false;
     for (size_t i = 0; i < count; i++)
         has_lost |= has_lost_a_member(clients[i]);
@@ -157,7 +157,10 @@ struct source *server_open(const char *uri, const struct source_options *options
     static const struct source_methods methods = {
         .list = server_list,
         .plan = server_plan,
-        .scan = server_scan,
+        .read = server_read,
+        .close = server_close,
+    };
+    static const struct live_methods live_methods = {
         .query = server_query,
         .count = server_count,
         .query_collated_ids = server_query_collated_ids,
@@ -170,18 +173,10 @@ struct source *server_open(const char *uri, const struct source_options *options
         .drop_if_empty = server_drop_if_empty,
         .has_transactions = server_has_transactions,
         .append_identity = server_append_identity,
-        .close = server_close,
     };
     start_driver();
-    struct server *server = calloc(1, sizeof *server);
-    if (!server) {
-        (void)failure_memory(failure);
-        return NULL;
-    }
-    if (!live_init(&server->live, disconnect, failure)) {
-        free(server);
-        return NULL;
-    }
+    struct server *server = xcalloc(1, sizeof *server);
+    live_init(&server->live, &live_methods, disconnect);
     struct source *source = &server->live.source;
     source->methods = &methods;
     source->kind = SOURCE_SERVER;

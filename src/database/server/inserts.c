@@ -10,7 +10,7 @@ static bool is_id_index(struct span key_pattern)
 }
 
 /* Where the server gave no message, ours says only what the rest of its reply does. */
-static void refuse_entry(struct insertion *insertion, struct entry *entry,
+static void refuse_entry(struct insertion *insertion, struct insertion_entry *entry,
                          const struct server_bulk_error *error)
 {
     if (*error->message) {
@@ -42,7 +42,7 @@ static void settle_entries(struct insertion *insertion, const struct server_bulk
     bool has_error = server_bulk_errors_next(&errors, &error);
 
     for (size_t i = 0, sent = 0; i < insertion_count(insertion); i++) {
-        struct entry *entry = insertion_entry(insertion, i);
+        struct insertion_entry *entry = insertion_entry(insertion, i);
         if (entry->state != ENTRY_PENDING)
             continue;
         if (has_error && error.index == sent) {
@@ -70,7 +70,7 @@ static bool queue_entries(struct server_bulk *bulk, const struct insertion *inse
                           struct failure *failure)
 {
     for (size_t i = 0; i < insertion_count(insertion); i++) {
-        const struct entry *entry = insertion_entry(insertion, i);
+        const struct insertion_entry *entry = insertion_entry(insertion, i);
         if (entry->state != ENTRY_PENDING)
             continue;
         bson_t view;

@@ -8,7 +8,7 @@
 #define DATABASE_SERVER_LEDGER_H
 
 #include "base/names.h"
-#include "database/source.h"
+#include "database/live.h"
 #include "document/value.h"
 
 #define LEDGER_NONE SIZE_MAX

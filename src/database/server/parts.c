@@ -4,7 +4,7 @@
  * `max`, which are places in the index. The bounds run from MinKey through a sorted sample of the
  * _ids to MaxKey. A range leaves out its upper bound, so a last part asks for MaxKey itself. Any
  * rising bounds cover the index exactly once: the sample only decides how even the parts are. */
-#include "database/server/scan.h"
+#include "database/server/reader.h"
 
 #include "document/builder.h"
 
@@ -24,7 +24,7 @@ struct range {
 struct planner {
     struct server *server;
     mongoc_client_t *client;
-    struct buffer *parts;
+    part_array *parts;
 };
 
 struct estimate {
@@ -95,7 +95,7 @@ static void add_part(struct planner *planner, size_t collection, uint64_t size, 
     struct buffer *ranges = &planner->server->ranges;
     struct part part = {
         .collection = collection, .size = size, .range = BUFFER_COUNT(*ranges, struct range)};
-    buffer_add(planner->parts, &part, sizeof part);
+    array_push(planner->parts, part);
     buffer_add(ranges, &range, sizeof range);
 }
 
@@ -155,7 +155,7 @@ static bool plan_collection(struct planner *planner, size_t number, size_t threa
     return true;
 }
 
-bool server_plan(struct source *source, const bool *wanted, size_t threads, struct buffer *parts,
+bool server_plan(struct source *source, const bool *wanted, size_t threads, part_array *parts,
                  struct failure *failure)
 {
     struct server *server = (struct server *)source;
@@ -169,7 +169,7 @@ bool server_plan(struct source *source, const bool *wanted, size_t threads, stru
             ok = plan_collection(&planner, i, threads, failure);
     }
     server_keep_client(source, planner.client);
-    if (ok && (parts->failed || server->ranges.failed || server->bounds.failed))
+    if (ok && (server->ranges.failed || server->bounds.failed))
         return failure_memory(failure);
     return ok;
 }
@@ -182,12 +182,12 @@ static void append_bounds(bson_t *options, struct span bounds)
     BCON_APPEND(options, "hint", "{", "_id", BCON_INT32(1), "}");
 }
 
-struct scan *server_scan(struct source *source, const struct part *part, struct failure *failure)
+struct reader *server_read(struct source *source, const struct part *part, struct failure *failure)
 {
     const struct server *server = (const struct server *)source;
     const struct collection *collection = listing_at(&source->listing, part->collection);
-    struct server_scan *scan = server_scan_new(source, collection->name, failure);
-    if (!scan)
+    struct server_reader *reader = server_reader_new(source, collection->name, failure);
+    if (!reader)
         return NULL;
 
     bson_t filter = BSON_INITIALIZER;
@@ -200,13 +200,13 @@ struct scan *server_scan(struct source *source, const struct part *part, struct 
     bool is_sorted = collection->kind != COLLECTION_TIME_SERIES;
     if (is_sorted)
         BCON_APPEND(&options, "sort", "{", "_id", BCON_INT32(1), "}");
-    scan->cursor = server_find(scan->client, collection->name, &filter, &options);
+    reader->cursor = server_find(reader->client, collection->name, &filter, &options);
     bson_destroy(&options);
     bson_destroy(&filter);
 
-    scan->scan.is_in_key_order = is_sorted && !collection->has_collation;
-    scan->orders_copies = scan->scan.is_in_key_order && server->is_router;
-    scan->collection = part->collection;
-    scan->size_left = part->size;
-    return &scan->scan;
+    reader->reader.is_in_key_order = is_sorted && !collection->has_collation;
+    reader->orders_copies = reader->reader.is_in_key_order && server->is_router;
+    reader->collection = part->collection;
+    reader->size_left = part->size;
+    return &reader->reader;
 }

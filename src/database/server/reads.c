@@ -1,5 +1,5 @@
 /* Queries to a server. */
-#include "database/server/scan.h"
+#include "database/server/reader.h"
 
 #include "document/builder.h"
 
@@ -86,8 +86,8 @@ static void request_free(struct request *request)
     buffer_free(&request->filter_bytes);
 }
 
-struct scan *server_query(struct source *source, struct collection_name name,
-                          const struct query *query, struct failure *failure)
+struct reader *server_query(struct source *source, struct collection_name name,
+                            const struct query *query, struct failure *failure)
 {
     struct request request;
     if (!request_start(&request, query, failure))
@@ -95,11 +95,11 @@ struct scan *server_query(struct source *source, struct collection_name name,
     if (!query->in_any_order)
         BCON_APPEND(&request.options, "sort", "{", "_id", BCON_INT32(query->descending ? -1 : 1),
                     "}");
-    struct server_scan *scan = server_scan_new(source, name, failure);
-    if (scan)
-        scan->cursor = server_find(scan->client, name, &request.filter, &request.options);
+    struct server_reader *reader = server_reader_new(source, name, failure);
+    if (reader)
+        reader->cursor = server_find(reader->client, name, &request.filter, &request.options);
     request_free(&request);
-    return scan ? &scan->scan : NULL;
+    return reader ? &reader->reader : NULL;
 }
 
 static bool count_documents(mongoc_client_t *client, struct collection_name name,
@@ -132,19 +132,19 @@ bool server_count(struct source *source, struct collection_name name, const stru
     return ok;
 }
 
-struct scan *server_query_collated_ids(struct source *source, struct collection_name name,
-                                       struct failure *failure)
+struct reader *server_query_collated_ids(struct source *source, struct collection_name name,
+                                         struct failure *failure)
 {
-    struct server_scan *scan = server_scan_new(source, name, failure);
-    if (!scan)
+    struct server_reader *reader = server_reader_new(source, name, failure);
+    if (!reader)
         return NULL;
     bool is_router = false;
-    if (!server_ask_if_router(scan->client, &is_router, failure)) {
-        scan_close(&scan->scan);
+    if (!server_ask_if_router(reader->client, &is_router, failure)) {
+        reader_close(&reader->reader);
         return NULL;
     }
     if (!is_router)
-        return &scan->scan; /* the one index on _id keeps them out */
+        return &reader->reader; /* the one index on _id keeps them out */
 
     /* clang-format off */
     bson_t *pipeline = BCON_NEW("pipeline", "[",
@@ -153,7 +153,7 @@ struct scan *server_query_collated_ids(struct source *source, struct collection_
         "{", "$match", "{", "ids.1", "{", "$exists", BCON_BOOL(true), "}", "}", "}",
     "]");
     /* clang-format on */
-    scan->cursor = server_aggregate(scan->client, name, pipeline);
+    reader->cursor = server_aggregate(reader->client, name, pipeline);
     bson_destroy(pipeline);
-    return &scan->scan;
+    return &reader->reader;
 }

@@ -2,7 +2,7 @@
 #ifndef DATABASE_SERVER_SERVER_H
 #define DATABASE_SERVER_SERVER_H
 
-#include "database/live.h"
+#include "database/live_source.h"
 
 #include <mongoc/mongoc.h>
 
@@ -70,12 +70,12 @@ mongoc_cursor_t *server_find(mongoc_client_t *client, struct collection_name nam
 mongoc_cursor_t *server_aggregate(mongoc_client_t *client, struct collection_name name,
                                   const bson_t *pipeline);
 
-struct scan *server_query(struct source *source, struct collection_name name,
-                          const struct query *query, struct failure *failure);
+struct reader *server_query(struct source *source, struct collection_name name,
+                            const struct query *query, struct failure *failure);
 bool server_count(struct source *source, struct collection_name name, const struct query *query,
                   uint64_t *count, struct failure *failure);
-struct scan *server_query_collated_ids(struct source *source, struct collection_name name,
-                                       struct failure *failure);
+struct reader *server_query_collated_ids(struct source *source, struct collection_name name,
+                                         struct failure *failure);
 
 /* ---- catalog.c */
 
@@ -96,9 +96,9 @@ bool server_append_identity(struct source *source, struct buffer *out, struct fa
 
 /* ---- parts.c */
 
-bool server_plan(struct source *source, const bool *wanted, size_t threads, struct buffer *parts,
+bool server_plan(struct source *source, const bool *wanted, size_t threads, part_array *parts,
                  struct failure *failure);
-struct scan *server_scan(struct source *source, const struct part *part, struct failure *failure);
+struct reader *server_read(struct source *source, const struct part *part, struct failure *failure);
 
 /* ---- inserts.c and changes.c */
 

@@ -1,10 +1,10 @@
 /* Scans and counts in a store file. */
-#include "database/live.h"
+#include "database/live_source.h"
 #include "database/store/search.h"
 #include "database/store/store.h"
 
-struct store_scan {
-    struct scan scan;
+struct store_reader {
+    struct reader reader;
     struct source *source;
     size_t collection;
     const char *label;
@@ -24,77 +24,76 @@ static bool read_batch(struct source *source, struct store_search *search, struc
     return store_end(source, file, store_search_read(search, file, batch, failure), failure);
 }
 
-static enum step next_batch(struct scan *base, struct batch *batch, struct failure *failure)
+static enum step next_batch(struct reader *base, struct batch *batch, struct failure *failure)
 {
-    struct store_scan *scan = (struct store_scan *)base;
+    struct store_reader *reader = (struct store_reader *)base;
     enum step step = STEP_END;
-    pthread_mutex_lock(&scan->lock);
-    if (!scan->has_failed && !store_search_is_done(&scan->search)) {
-        batch->collection = scan->collection;
-        batch->sequence = scan->sequence++;
-        batch->file = scan->label;
-        scan->has_failed = !read_batch(scan->source, &scan->search, batch, failure);
-        step = scan->has_failed ? STEP_FAILED : STEP_OK;
+    pthread_mutex_lock(&reader->lock);
+    if (!reader->has_failed && !store_search_is_done(&reader->search)) {
+        batch->collection = reader->collection;
+        batch->sequence = reader->sequence++;
+        batch->file = reader->label;
+        reader->has_failed = !read_batch(reader->source, &reader->search, batch, failure);
+        step = reader->has_failed ? STEP_FAILED : STEP_OK;
     }
-    pthread_mutex_unlock(&scan->lock);
+    pthread_mutex_unlock(&reader->lock);
     return step;
 }
 
-static void close_scan(struct scan *base)
+static void close_reader(struct reader *base)
 {
-    struct store_scan *scan = (struct store_scan *)base;
-    store_search_free(&scan->search);
-    pthread_mutex_destroy(&scan->lock);
-    free(scan);
+    struct store_reader *reader = (struct store_reader *)base;
+    store_search_free(&reader->search);
+    pthread_mutex_destroy(&reader->lock);
+    free(reader);
 }
 
-static struct scan *start_scan(struct source *source, size_t collection,
-                               struct collection_name name, struct query query,
-                               struct failure *failure)
+static struct reader *start_reader(struct source *source, size_t collection,
+                                   struct collection_name name, struct query query,
+                                   struct failure *failure)
 {
-    const char *label = live_label((struct live_source *)source, name, failure);
-    if (!label)
-        return NULL;
-    struct store_scan *scan = calloc(1, sizeof *scan);
-    if (!scan || pthread_mutex_init(&scan->lock, NULL) != 0) {
-        free(scan);
+    const char *label = live_label((struct live_source *)source, name);
+    struct store_reader *reader = calloc(1, sizeof *reader);
+    if (!reader || pthread_mutex_init(&reader->lock, NULL) != 0) {
+        free(reader);
         (void)failure_memory(failure);
         return NULL;
     }
-    scan->scan.next = next_batch;
-    scan->scan.close = close_scan;
-    scan->scan.is_in_key_order = !query.descending;
-    scan->source = source;
-    scan->collection = collection;
-    scan->label = label;
-    if (!store_search_start(&scan->search, name.name, query, failure)) {
-        close_scan(&scan->scan);
+    reader->reader.next = next_batch;
+    reader->reader.close = close_reader;
+    reader->reader.is_in_key_order = !query.descending;
+    reader->source = source;
+    reader->collection = collection;
+    reader->label = label;
+    if (!store_search_start(&reader->search, name.name, query, failure)) {
+        close_reader(&reader->reader);
         return NULL;
     }
-    return &scan->scan;
+    return &reader->reader;
 }
 
-bool store_plan_parts(struct source *source, const bool *wanted, size_t threads,
-                      struct buffer *parts, struct failure *failure)
+bool store_plan_parts(struct source *source, const bool *wanted, size_t threads, part_array *parts,
+                      struct failure *failure)
 {
+    (void)failure;
     for (size_t i = 0; i < listing_count(&source->listing); i++) {
         struct part part = {.collection = i, .is_shareable = threads > 1};
         if (wanted[i])
-            buffer_add(parts, &part, sizeof part);
+            array_push(parts, part);
     }
-    return buffer_check(parts, failure);
+    return true;
 }
 
-struct scan *store_scan(struct source *source, const struct part *part, struct failure *failure)
+struct reader *store_reader(struct source *source, const struct part *part, struct failure *failure)
 {
     struct collection_name name = listing_at(&source->listing, part->collection)->name;
-    return start_scan(source, part->collection, name, query_for(EMPTY_DOCUMENT, 0), failure);
+    return start_reader(source, part->collection, name, query_for(EMPTY_DOCUMENT, 0), failure);
 }
 
-struct scan *store_query(struct source *source, struct collection_name name,
-                         const struct query *query, struct failure *failure)
+struct reader *store_query(struct source *source, struct collection_name name,
+                           const struct query *query, struct failure *failure)
 {
-    return start_scan(source, 0, name, *query, failure);
+    return start_reader(source, 0, name, *query, failure);
 }
 
 static bool count_matches(struct source *source, const char *name, const struct query *query,

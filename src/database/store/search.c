@@ -92,7 +92,7 @@ static bool read_stretch(struct store_search *search, struct store_file *file, s
 bool store_search_read(struct store_search *search, struct store_file *file, struct batch *batch,
                        struct failure *failure)
 {
-    batch->bytes.length = batch->entries.length = search->bytes_read = 0;
+    batch->bytes.length = batch->entries.count = search->bytes_read = 0;
     if (!store_file_find_collection(file, search->name, &search->collection, failure))
         return false;
     if (search->collection == STORE_NO_COLLECTION)
@@ -103,6 +103,6 @@ bool store_search_read(struct store_search *search, struct store_file *file, str
     }
     if (!search->filter.scratch.failed)
         return buffer_check(&batch->bytes, failure);
-    batch->entries.length = 0; /* the filter may have misjudged them */
+    batch->entries.count = 0; /* the filter may have misjudged them */
     return failure_memory(failure);
 }

@@ -3,7 +3,7 @@
 #ifndef DATABASE_STORE_SEARCH_H
 #define DATABASE_STORE_SEARCH_H
 
-#include "database/source.h"
+#include "database/live.h"
 #include "database/store/file.h"
 #include "database/store/plan.h"
 

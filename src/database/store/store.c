@@ -1,7 +1,7 @@
 /* Opens a store file, hands out its connections, and tells what it holds. */
 #include "database/store/store.h"
 
-#include "database/live.h"
+#include "database/live_source.h"
 #include "io/input.h"
 
 struct store {
@@ -162,7 +162,10 @@ struct source *store_open(const char *path, struct failure *failure)
         .list = store_list,
         .check = store_check,
         .plan = store_plan_parts,
-        .scan = store_scan,
+        .read = store_reader,
+        .close = store_close,
+    };
+    static const struct live_methods live_methods = {
         .query = store_query,
         .count = store_count,
         .find_absence = store_find_absence,
@@ -171,22 +174,14 @@ struct source *store_open(const char *path, struct failure *failure)
         .exchange = store_exchange,
         .drop_if_empty = store_drop_if_empty,
         .append_identity = store_append_identity,
-        .close = store_close,
     };
     bool exists;
     if (!store_file_inspect(path, &exists, failure))
         return NULL;
 
     struct span database = input_file_stem(path);
-    struct store *store = calloc(1, sizeof *store + database.length + 1);
-    if (!store) {
-        (void)failure_memory(failure);
-        return NULL;
-    }
-    if (!live_init(&store->live, disconnect, failure)) {
-        free(store);
-        return NULL;
-    }
+    struct store *store = xcalloc(1, sizeof *store + database.length + 1);
+    live_init(&store->live, &live_methods, disconnect);
     store->path = path;
     store->has_file = exists;
     memcpy(store->database, database.data, database.length);

@@ -5,6 +5,7 @@
 
 #include "database/back_end.h"
 #include "database/store/file.h"
+#include "database/live.h"
 
 /* Starts a transaction on a connection that no other thread uses, or returns NULL on failure. */
 struct store_file *store_begin(struct source *source, enum store_access access,
@@ -14,11 +15,12 @@ struct store_file *store_begin(struct source *source, enum store_access access,
 bool store_end(struct source *source, struct store_file *file, bool ok, struct failure *failure);
 
 /* reads.c */
-bool store_plan_parts(struct source *source, const bool *wanted, size_t threads,
-                      struct buffer *parts, struct failure *failure);
-struct scan *store_scan(struct source *source, const struct part *part, struct failure *failure);
-struct scan *store_query(struct source *source, struct collection_name name,
-                         const struct query *query, struct failure *failure);
+bool store_plan_parts(struct source *source, const bool *wanted, size_t threads, part_array *parts,
+                      struct failure *failure);
+struct reader *store_reader(struct source *source, const struct part *part,
+                            struct failure *failure);
+struct reader *store_query(struct source *source, struct collection_name name,
+                           const struct query *query, struct failure *failure);
 bool store_count(struct source *source, struct collection_name name, const struct query *query,
                  uint64_t *count, struct failure *failure);
 

@@ -33,7 +33,7 @@ static bool insert_rows(struct store_file *file, const char *name, struct insert
     struct buffer key = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < insertion_count(insertion); i++) {
-        struct entry *entry = insertion_entry(insertion, i);
+        struct insertion_entry *entry = insertion_entry(insertion, i);
         if (entry->state == ENTRY_PENDING) {
             ok = write_row(file, STORE_INSERT_DOCUMENT, collection,
                            insertion_document(insertion, entry), &key, failure);

@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "cli/documents/job_options.h"
+#include "database/live.h"
 #include "document/builder.h"
 #include "document/text/parser.h"
 #include "io/input.h"

@@ -4,6 +4,7 @@
 
 #include "cli/documents/document_io.h"
 #include "commands/collection/change.h"
+#include "database/live.h"
 
 /* It is the first option of each. */
 #define DB_OPTION                                                                                  \

@@ -5,6 +5,7 @@
 #include "cli/documents/progress.h"
 #include "cli/time_option.h"
 #include "cli/zone.h"
+#include "database/live.h"
 #include "document/builder.h"
 
 enum { DB, SORT, LIMIT, SINCE, UNTIL, COUNT, OUTPUT, ZONE, THREADS, MEMORY };

@@ -1,4 +1,5 @@
 #include "cli/documents/mend/command.h"
+#include "database/live.h"
 
 bool mend_command_can_read(const struct catalog *catalog)
 {

@@ -3,6 +3,7 @@
 #include "cli/documents/document_io.h"
 #include "cli/documents/job_options.h"
 #include "cli/documents/progress.h"
+#include "database/live.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -5,19 +5,21 @@
 #include "cli/documents/mend/mend.h"
 #include "cli/documents/progress.h"
 #include "cli/documents/shell_word.h"
+#include "database/live.h"
+#include "database/writer.h"
 
 static void discard(void *context)
 {
     struct mend_out *out = context;
-    source_close(out->dump);
+    writer_close(out->dump);
 }
 
 /* A bad path should not cost a whole plan. The dump itself begins after that, since its folder
  * might lie within a source. */
 static bool try_path(const char *path, struct failure *failure)
 {
-    struct source *dump = source_create(path, "", failure);
-    source_close(dump);
+    struct dump_writer *dump = writer_create(path, "", failure);
+    writer_close(dump);
     return dump != NULL;
 }
 

@@ -4,6 +4,7 @@
 #include "cli/documents/mend/mend.h"
 #include "cli/documents/mend/words.h"
 #include "cli/documents/skips.h"
+#include "database/live.h"
 
 #define MAX_ROWS 60
 #define MAX_REFUSALS 20

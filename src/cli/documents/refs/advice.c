@@ -1,6 +1,7 @@
 #include "cli/documents/refs/advice.h"
 
 #include "cli/documents/shell_word.h"
+#include "database/live.h"
 #include "document/id_form.h"
 
 #define INDENT "    "

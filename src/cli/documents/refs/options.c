@@ -1,6 +1,7 @@
 #include "cli/documents/refs/options.h"
 
 #include "base/utf8.h"
+#include "database/live.h"
 #include "io/input.h"
 
 /* The longest path is PATH_BYTES_LIMIT, and each of its bytes may be written as four. */

@@ -7,7 +7,7 @@
  *    line numbers are put right. If not, the chunk joins the leftover text and is decoded again.
  *
  * Failures and notes come only from decoding at the gate, so no guess can change them. */
-#include "database/exports/scan.h"
+#include "database/exports/reader.h"
 
 #include "base/clock.h"
 
@@ -68,8 +68,8 @@ struct gate {
     atomic_int usual_state;   /* the format's, when a chunk was last used up */
 };
 
-struct export_scan {
-    struct scan scan;
+struct export_reader {
+    struct reader reader;
     const struct format *format;
     size_t collection;
     int patience_ms;
@@ -96,21 +96,21 @@ static void end_turn(struct gate *gate)
 /* ---- Taking a chunk */
 
 /* A large document is worth a short wait, since each new start would cost more than that. */
-static bool has_more_soon(const struct export_scan *scan, const struct chunk *chunk)
+static bool has_more_soon(const struct export_reader *reader, const struct chunk *chunk)
 {
-    const struct intake *intake = &scan->intake;
-    int64_t patience = intake->paused_at_ms + scan->patience_ms - clock_monotonic_ms();
-    int64_t worth = (int64_t)((scan->gate.unfinished + chunk->text.length) >> 16);
+    const struct intake *intake = &reader->intake;
+    int64_t patience = intake->paused_at_ms + reader->patience_ms - clock_monotonic_ms();
+    int64_t worth = (int64_t)((reader->gate.unfinished + chunk->text.length) >> 16);
     return input_is_ready(&intake->input, (int)(patience > worth ? patience : worth));
 }
 
-static bool read_header(struct export_scan *scan)
+static bool read_header(struct export_reader *reader)
 {
-    struct intake *intake = &scan->intake;
+    struct intake *intake = &reader->intake;
     intake->has_header = true;
-    if (!scan->format->read_header(&scan->common, &intake->input, &intake->failure))
+    if (!reader->format->read_header(&reader->common, &intake->input, &intake->failure))
         return false;
-    scan->gate.bookmark = scan->common.bookmark; /* no chunk is on its way there */
+    reader->gate.bookmark = reader->common.bookmark; /* no chunk is on its way there */
     return true;
 }
 
@@ -142,14 +142,14 @@ static bool read_more(struct intake *intake, struct chunk *chunk)
 }
 
 /* It waits long for a pipe only straight after a pause. */
-static enum chunk_end fill(struct export_scan *scan, struct chunk *chunk)
+static enum chunk_end fill(struct export_reader *reader, struct chunk *chunk)
 {
-    struct intake *intake = &scan->intake;
+    struct intake *intake = &reader->intake;
     const struct input *input = &intake->input;
     bool may_wait = intake->last_end == CHUNK_PAUSES;
     if (!intake->has_header && !may_wait && !input->is_regular)
         return CHUNK_PAUSES; /* a header may have to be waited for */
-    if (!intake->has_header && !read_header(scan))
+    if (!intake->has_header && !read_header(reader))
         return CHUNK_BREAKS;
 
     chunk->offset = input->offset - intake->tail.length;
@@ -160,7 +160,7 @@ static enum chunk_end fill(struct export_scan *scan, struct chunk *chunk)
         bool is_drained = input->window.length == 0;
         if (is_drained && input->ended)
             return CHUNK_IS_LAST;
-        if (is_drained && !may_wait && !has_more_soon(scan, chunk)) {
+        if (is_drained && !may_wait && !has_more_soon(reader, chunk)) {
             intake->paused_at_ms = clock_monotonic_ms();
             return CHUNK_PAUSES;
         }
@@ -171,11 +171,12 @@ static enum chunk_end fill(struct export_scan *scan, struct chunk *chunk)
 }
 
 /* Leaves the end of a full chunk for the next, from where a document seems to start. */
-static void cut(struct export_scan *scan, struct chunk *chunk)
+static void cut(struct export_reader *reader, struct chunk *chunk)
 {
-    struct intake *intake = &scan->intake;
+    struct intake *intake = &reader->intake;
     struct span text = chunk->text;
-    const char *start = scan->format->guess_start(span_after(text, text.length - scan->gate.reach));
+    const char *start =
+        reader->format->guess_start(span_after(text, text.length - reader->gate.reach));
     if (!start)
         return;
     buffer_add_span(&intake->tail, span_between(start, span_end(text)));
@@ -187,10 +188,10 @@ static void cut(struct export_scan *scan, struct chunk *chunk)
     intake->is_at_guess = true;
 }
 
-static void take_chunk(struct export_scan *scan, struct chunk *chunk, struct batch *batch)
+static void take_chunk(struct export_reader *reader, struct chunk *chunk, struct batch *batch)
 {
-    struct intake *intake = &scan->intake;
-    struct gate *gate = &scan->gate;
+    struct intake *intake = &reader->intake;
+    struct gate *gate = &reader->gate;
     pthread_mutex_lock(&intake->lock);
     chunk->number = intake->chunk_count++;
     chunk->starts_at_guess = intake->is_at_guess;
@@ -204,9 +205,9 @@ static void take_chunk(struct export_scan *scan, struct chunk *chunk, struct bat
     }
     if (intake->last_end < CHUNK_IS_LAST && !gate->has_backlog && !gate->is_closed) {
         intake->is_at_guess = false;
-        intake->last_end = fill(scan, chunk);
+        intake->last_end = fill(reader, chunk);
         if (intake->last_end == CHUNK_GOES_ON)
-            cut(scan, chunk);
+            cut(reader, chunk);
     }
     memset(end_of(chunk), 0, INPUT_PADDING);
     chunk->end = intake->last_end;
@@ -220,7 +221,7 @@ static void take_chunk(struct export_scan *scan, struct chunk *chunk, struct bat
 /* Puts right what a trial counted from the start of its chunk, where its first document is. */
 static void adopt_trial(struct decoding *trial, struct bookmark before)
 {
-    struct batch_entry *entries = BUFFER_ITEMS(trial->batch->entries, struct batch_entry);
+    struct batch_entry *entries = trial->batch->entries.items;
     size_t count = batch_count(trial->batch);
     for (size_t i = 0; i < count; i++) {
         if (entries[i].unit == PLACE_LINE)
@@ -277,26 +278,26 @@ static bool keep_rest(struct gate *gate, const struct decoding *decoding, enum d
     return decoded != DECODED_BADLY && add_to_leftover(gate, decoding->text, failure);
 }
 
-static struct decoding start_decoding(const struct export_scan *scan, struct chunk *chunk,
+static struct decoding start_decoding(const struct export_reader *reader, struct chunk *chunk,
                                       struct batch *batch)
 {
-    struct decoding decoding = scan->common;
+    struct decoding decoding = reader->common;
     decoding.text = chunk->text;
     decoding.is_all = chunk->end == CHUNK_IS_LAST;
     decoding.tools = &chunk->tools;
     decoding.batch = batch;
-    batch->bytes.length = batch->entries.length = 0;
+    batch->bytes.length = batch->entries.count = 0;
     return decoding;
 }
 
-static bool decode_at_gate(struct export_scan *scan, struct chunk *chunk, struct batch *batch,
+static bool decode_at_gate(struct export_reader *reader, struct chunk *chunk, struct batch *batch,
                            struct failure *failure)
 {
-    struct gate *gate = &scan->gate;
-    struct decoding decoding = start_decoding(scan, chunk, batch);
+    struct gate *gate = &reader->gate;
+    struct decoding decoding = start_decoding(reader, chunk, batch);
     decoding.bookmark = gate->bookmark;
     if (gate->leftover.length == 0)
-        return keep_rest(gate, &decoding, scan->format->decode(&decoding, failure), failure);
+        return keep_rest(gate, &decoding, reader->format->decode(&decoding, failure), failure);
 
     /* A document is started again only with twice the text, which keeps the time linear. */
     if (!add_to_leftover(gate, decoding.text, failure))
@@ -305,20 +306,20 @@ static bool decode_at_gate(struct export_scan *scan, struct chunk *chunk, struct
         gate->leftover.length <= FORMAT_MAX_TEXT)
         return true;
     decoding.text = gate->leftover;
-    enum decoded decoded = scan->format->decode(&decoding, failure);
+    enum decoded decoded = reader->format->decode(&decoding, failure);
     record_progress(gate, &decoding, decoded);
     gate->leftover = decoding.text;
     return decoded != DECODED_BADLY;
 }
 
 /* Says what the chunk's batch is, now that it has been filled or has failed. */
-static enum step conclude(struct export_scan *scan, const struct chunk *chunk, struct batch *batch,
-                          bool is_sound, struct failure *failure)
+static enum step conclude(struct export_reader *reader, const struct chunk *chunk,
+                          struct batch *batch, bool is_sound, struct failure *failure)
 {
-    struct gate *gate = &scan->gate;
+    struct gate *gate = &reader->gate;
     enum chunk_end end = gate->has_backlog ? CHUNK_GOES_ON : chunk->end;
     if (is_sound && end == CHUNK_BREAKS) {
-        *failure = scan->intake.failure;
+        *failure = reader->intake.failure;
         is_sound = false;
     }
     batch->is_paused = end == CHUNK_PAUSES;
@@ -326,37 +327,38 @@ static enum step conclude(struct export_scan *scan, const struct chunk *chunk, s
     return is_sound ? STEP_OK : STEP_FAILED;
 }
 
-static enum step decode_chunk(struct export_scan *scan, struct chunk *chunk, struct batch *batch,
-                              struct failure *failure)
+static enum step decode_chunk(struct export_reader *reader, struct chunk *chunk,
+                              struct batch *batch, struct failure *failure)
 {
-    struct gate *gate = &scan->gate;
+    struct gate *gate = &reader->gate;
     int guessed_state = gate->usual_state;
     struct decoding trial = {0};
     enum decoded tried = DECODED_BADLY;
     if (chunk->starts_at_guess && chunk->text.length > 0 && gate->turn != chunk->number) {
-        trial = start_decoding(scan, chunk, batch);
+        trial = start_decoding(reader, chunk, batch);
         trial.is_trial = true;
         trial.bookmark = (struct bookmark){.offset = chunk->offset, .state = guessed_state};
-        tried = scan->format->decode(&trial, failure);
+        tried = reader->format->decode(&trial, failure);
     }
 
     await_turn(gate, chunk->number);
     enum step step = STEP_END;
-    if (gate->is_closed || (chunk->end == CHUNK_BREAKS && scan->scan.is_cancelled)) {
+    if (gate->is_closed || (chunk->end == CHUNK_BREAKS && reader->reader.is_cancelled)) {
         gate->is_closed = true;
-        batch->bytes.length = batch->entries.length = 0;
+        batch->bytes.length = batch->entries.count = 0;
     } else if (tried != DECODED_BADLY && gate->leftover.length == 0 &&
                gate->bookmark.state == guessed_state) {
         adopt_trial(&trial, gate->bookmark);
-        step = conclude(scan, chunk, batch, keep_rest(gate, &trial, tried, failure), failure);
+        step = conclude(reader, chunk, batch, keep_rest(gate, &trial, tried, failure), failure);
     } else {
-        step = conclude(scan, chunk, batch, decode_at_gate(scan, chunk, batch, failure), failure);
+        step =
+            conclude(reader, chunk, batch, decode_at_gate(reader, chunk, batch, failure), failure);
     }
     end_turn(gate);
     return step;
 }
 
-/* ---- The scan */
+/* ---- The reader */
 
 static void free_chunk(void *scratch)
 {
@@ -379,60 +381,61 @@ static struct chunk *chunk_of(struct batch *batch)
 }
 
 /* Takes a turn with no text, so that the failure has its sequence. */
-static enum step fail_for_memory(struct export_scan *scan, struct batch *batch,
+static enum step fail_for_memory(struct export_reader *reader, struct batch *batch,
                                  struct failure *failure)
 {
-    struct intake *intake = &scan->intake;
+    struct intake *intake = &reader->intake;
     pthread_mutex_lock(&intake->lock);
     batch->sequence = intake->chunk_count++;
-    await_turn(&scan->gate, batch->sequence);
-    bool was_closed = atomic_exchange(&scan->gate.is_closed, true);
-    end_turn(&scan->gate);
+    await_turn(&reader->gate, batch->sequence);
+    bool was_closed = atomic_exchange(&reader->gate.is_closed, true);
+    end_turn(&reader->gate);
     pthread_mutex_unlock(&intake->lock);
     (void)failure_memory(failure);
     return was_closed ? STEP_END : STEP_FAILED;
 }
 
-static enum step next_batch(struct scan *base, struct batch *batch, struct failure *failure)
+static enum step next_batch(struct reader *base, struct batch *batch, struct failure *failure)
 {
-    struct export_scan *scan = (struct export_scan *)base;
-    if (scan->gate.is_closed)
+    struct export_reader *reader = (struct export_reader *)base;
+    if (reader->gate.is_closed)
         return STEP_END;
-    batch->collection = scan->collection;
-    batch->file = scan->common.file;
+    batch->collection = reader->collection;
+    batch->file = reader->common.file;
     struct chunk *chunk = chunk_of(batch);
     if (!chunk)
-        return fail_for_memory(scan, batch, failure);
-    take_chunk(scan, chunk, batch);
+        return fail_for_memory(reader, batch, failure);
+    take_chunk(reader, chunk, batch);
     batch->sequence = chunk->number;
-    return decode_chunk(scan, chunk, batch, failure);
+    return decode_chunk(reader, chunk, batch, failure);
 }
 
-static void close_scan(struct scan *base)
+static void close_reader(struct reader *base)
 {
-    struct export_scan *scan = (struct export_scan *)base;
-    if (scan->common.header)
-        scan->format->free_header(scan->common.header);
-    input_close(&scan->intake.input);
-    buffer_free(&scan->intake.tail);
-    buffer_free(&scan->gate.store);
-    pthread_mutex_destroy(&scan->intake.lock);
-    pthread_mutex_destroy(&scan->gate.lock);
-    pthread_cond_destroy(&scan->gate.has_moved);
-    free(scan);
+    struct export_reader *reader = (struct export_reader *)base;
+    if (reader->common.header)
+        reader->format->free_header(reader->common.header);
+    input_close(&reader->intake.input);
+    buffer_free(&reader->intake.tail);
+    buffer_free(&reader->gate.store);
+    pthread_mutex_destroy(&reader->intake.lock);
+    pthread_mutex_destroy(&reader->gate.lock);
+    pthread_cond_destroy(&reader->gate.has_moved);
+    free(reader);
 }
 
-struct scan *exports_scan(struct input *input, const struct format *format, size_t collection,
-                          const char *file, struct source_options options, struct failure *failure)
+struct reader *exports_reader(struct input *input, const struct format *format, size_t collection,
+                              const char *file, struct source_options options,
+                              struct failure *failure)
 {
-    struct export_scan *scan = malloc(sizeof *scan);
-    if (!scan) {
+    struct export_reader *reader = malloc(sizeof *reader);
+    if (!reader) {
         input_close(input);
         (void)failure_memory(failure);
         return NULL;
     }
-    *scan = (struct export_scan){
-        .scan = {.next = next_batch, .close = close_scan},
+    *reader = (struct export_reader){
+        .reader = {.next = next_batch, .close = close_reader},
         .format = format,
         .collection = collection,
         .patience_ms = options.patience_ms,
@@ -445,6 +448,6 @@ struct scan *exports_scan(struct input *input, const struct format *format, size
                  .has_moved = PTHREAD_COND_INITIALIZER,
                  .reach = FIRST_REACH},
     };
-    scan->intake.input.is_cancelled = &scan->scan.is_cancelled;
-    return &scan->scan;
+    reader->intake.input.is_cancelled = &reader->reader.is_cancelled;
+    return &reader->reader;
 }

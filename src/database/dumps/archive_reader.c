@@ -8,18 +8,18 @@ struct stream_state {
     bool is_closed;
 };
 
-struct archive_scan {
-    struct dump_scan dump;
+struct archive_reader {
+    struct dump_reader dump;
     const struct archive *archive;
     bool wants_any; /* if not, there is no collection that a batch could name */
     size_t open;    /* the stream of the current block, or NO_NAME between blocks */
     struct stream_state states[];
 };
 
-static bool open_block(struct archive_scan *scan, struct failure *failure)
+static bool open_block(struct archive_reader *reader, struct failure *failure)
 {
-    const struct archive *archive = scan->archive;
-    struct input *input = &scan->dump.input;
+    const struct archive *archive = reader->archive;
+    struct input *input = &reader->dump.input;
     uint64_t offset = input->offset;
     struct span header;
     if (span_starts_with(input->window, ARCHIVE_TERMINATOR))
@@ -29,13 +29,13 @@ static bool open_block(struct archive_scan *scan, struct failure *failure)
 
     struct span database = archive_text(header, "db");
     struct span name = archive_text(header, "collection");
-    scan->open = names_find(&archive->names, names_find(&archive->databases, 0, database), name);
-    if (scan->open == NO_NAME || scan->states[scan->open].is_closed)
+    reader->open = names_find(&archive->names, names_find(&archive->databases, 0, database), name);
+    if (reader->open == NO_NAME || reader->states[reader->open].is_closed)
         return archive_fail(
             failure, input, offset, "a block of %s.%s, which %s", database.data, name.data,
-            scan->open == NO_NAME ? "the archive does not list" : "has already ended");
+            reader->open == NO_NAME ? "the archive does not list" : "has already ended");
 
-    struct stream_state *state = &scan->states[scan->open];
+    struct stream_state *state = &reader->states[reader->open];
     struct value last = document_get(header, SPAN("EOF"));
     struct value crc = document_get(header, SPAN("CRC"));
     state->is_used = true;
@@ -47,16 +47,16 @@ static bool open_block(struct archive_scan *scan, struct failure *failure)
     return true;
 }
 
-static bool check_whole(const struct archive_scan *scan, struct failure *failure)
+static bool check_whole(const struct archive_reader *reader, struct failure *failure)
 {
-    const struct archive *archive = scan->archive;
+    const struct archive *archive = reader->archive;
     for (size_t i = 0; i < names_count(&archive->names); i++) {
         const struct name *name = names_at(&archive->names, i);
         size_t alias = archive_stream_at(archive, i)->alias;
         bool is_replaced =
-            !scan->states[i].is_used && alias != NO_NAME && scan->states[alias].is_used;
-        if (!scan->states[i].is_closed && !is_replaced)
-            return archive_fail(failure, &scan->dump.input, scan->dump.input.offset,
+            !reader->states[i].is_used && alias != NO_NAME && reader->states[alias].is_used;
+        if (!reader->states[i].is_closed && !is_replaced)
+            return archive_fail(failure, &reader->dump.input, reader->dump.input.offset,
                                 "the archive is cut off before the end of %s.%s",
                                 names_at(&archive->databases, name->scope)->text.data,
                                 name->text.data);
@@ -65,26 +65,27 @@ static bool check_whole(const struct archive_scan *scan, struct failure *failure
 }
 
 /* The collection of the current block, or NO_NAME if its documents are passed over. */
-static size_t wanted_collection(const struct archive_scan *scan)
+static size_t wanted_collection(const struct archive_reader *reader)
 {
-    if (scan->open == NO_NAME)
+    if (reader->open == NO_NAME)
         return NO_NAME;
-    size_t collection = archive_stream_at(scan->archive, scan->open)->collection;
-    return scan->archive->wanted[collection] ? collection : NO_NAME;
+    size_t collection = archive_stream_at(reader->archive, reader->open)->collection;
+    return reader->archive->wanted[collection] ? collection : NO_NAME;
 }
 
 /* Takes all the whole documents that the window starts with. */
-static bool take_documents(struct archive_scan *scan, struct batch *batch, struct failure *failure)
+static bool take_documents(struct archive_reader *reader, struct batch *batch,
+                           struct failure *failure)
 {
-    struct input *input = &scan->dump.input;
-    struct stream_state *state = &scan->states[scan->open];
+    struct input *input = &reader->dump.input;
+    struct stream_state *state = &reader->states[reader->open];
     if (state->is_closed)
         return archive_fail(failure, input, input->offset,
                             "a document follows its collection's checksum");
-    if (archive_stream_at(scan->archive, scan->open)->is_view)
+    if (archive_stream_at(reader->archive, reader->open)->is_view)
         return archive_fail(failure, input, input->offset, "a view has a document of its own");
 
-    size_t collection = wanted_collection(scan);
+    size_t collection = wanted_collection(reader);
     struct span rest = input->window;
     struct span run = {rest.data, 0};
     while (frame_of(rest) == FRAME_WHOLE) {
@@ -94,7 +95,7 @@ static bool take_documents(struct archive_scan *scan, struct batch *batch, struc
         run.length += document_take(&rest).length;
     }
     if (collection != NO_NAME) {
-        scan->dump.collection = collection;
+        reader->dump.collection = collection;
         buffer_add_span(&batch->bytes, run);
     }
     state->crc = archive_extend_crc(state->crc, run);
@@ -103,46 +104,46 @@ static bool take_documents(struct archive_scan *scan, struct batch *batch, struc
 }
 
 /* Takes what the window starts with, which more reading would not change. */
-static bool advance(struct archive_scan *scan, struct batch *batch, struct failure *failure)
+static bool advance(struct archive_reader *reader, struct batch *batch, struct failure *failure)
 {
-    struct input *input = &scan->dump.input;
-    if (scan->open == NO_NAME)
-        return open_block(scan, failure);
+    struct input *input = &reader->dump.input;
+    if (reader->open == NO_NAME)
+        return open_block(reader, failure);
     if (frame_of(input->window) == FRAME_WHOLE)
-        return take_documents(scan, batch, failure);
+        return take_documents(reader, batch, failure);
     if (!span_starts_with(input->window, ARCHIVE_TERMINATOR)) {
         struct span damaged;
         return archive_take_document(input, &damaged, failure);
     }
     input_consume(input, LENGTH_SIZE);
-    scan->open = NO_NAME;
+    reader->open = NO_NAME;
     return true;
 }
 
-static bool is_batch_done(const struct archive_scan *scan, const struct batch *batch,
+static bool is_batch_done(const struct archive_reader *reader, const struct batch *batch,
                           uint64_t start)
 {
-    size_t collection = wanted_collection(scan);
-    if (batch_count(batch) > 0 && collection != NO_NAME && collection != scan->dump.collection)
+    size_t collection = wanted_collection(reader);
+    if (batch_count(batch) > 0 && collection != NO_NAME && collection != reader->dump.collection)
         return true;
     /* What is passed over counts too, so that progress is seen. */
-    return scan->wants_any && scan->dump.input.offset - start >= BATCH_BYTES;
+    return reader->wants_any && reader->dump.input.offset - start >= BATCH_BYTES;
 }
 
-static enum step fill(struct dump_scan *dump, struct batch *batch, struct failure *failure)
+static enum step fill(struct dump_reader *dump, struct batch *batch, struct failure *failure)
 {
-    struct archive_scan *scan = (struct archive_scan *)dump;
+    struct archive_reader *reader = (struct archive_reader *)dump;
     struct input *input = &dump->input;
     uint64_t start = input->offset;
-    while (!is_batch_done(scan, batch, start)) {
+    while (!is_batch_done(reader, batch, start)) {
         if (frame_of(input->window) == FRAME_SHORT && !input->ended) {
-            if (scan->wants_any && dump_scan_pauses(dump, batch))
+            if (reader->wants_any && dump_reader_pauses(dump, batch))
                 break;
             if (input_more(input, failure) == STEP_FAILED)
                 return STEP_FAILED;
-        } else if (input->window.length == 0 && scan->open == NO_NAME) {
-            return check_whole(scan, failure) ? STEP_END : STEP_FAILED;
-        } else if (!advance(scan, batch, failure)) {
+        } else if (input->window.length == 0 && reader->open == NO_NAME) {
+            return check_whole(reader, failure) ? STEP_END : STEP_FAILED;
+        } else if (!advance(reader, batch, failure)) {
             return STEP_FAILED;
         }
     }
@@ -164,26 +165,26 @@ static bool pass_prelude(struct input *input, uint64_t size, struct failure *fai
     return true;
 }
 
-struct scan *archive_scan_open(struct source *source, const struct part *part,
-                               struct failure *failure)
+struct reader *archive_reader_open(struct source *source, const struct part *part,
+                                   struct failure *failure)
 {
     (void)part;
     struct archive *archive = (struct archive *)source;
     size_t states_size = names_count(&archive->names) * sizeof(struct stream_state);
-    struct archive_scan *scan =
-        dump_scan_create(sizeof *scan + states_size, &archive->dump, archive->file, failure);
-    if (!scan)
+    struct archive_reader *reader =
+        dump_reader_create(sizeof *reader + states_size, &archive->dump, archive->file, failure);
+    if (!reader)
         return NULL;
-    scan->dump.fill = fill;
-    scan->dump.scan.close = dump_scan_close;
-    scan->archive = archive;
-    scan->open = NO_NAME;
-    for (size_t i = 0; i < listing_count(&source->listing) && !scan->wants_any; i++) {
-        scan->wants_any = archive->wanted[i];
-        scan->dump.collection = i;
+    reader->dump.fill = fill;
+    reader->dump.reader.close = dump_reader_close;
+    reader->archive = archive;
+    reader->open = NO_NAME;
+    for (size_t i = 0; i < listing_count(&source->listing) && !reader->wants_any; i++) {
+        reader->wants_any = archive->wanted[i];
+        reader->dump.collection = i;
     }
-    if (pass_prelude(&scan->dump.input, archive->prelude_size, failure))
-        return &scan->dump.scan;
-    dump_scan_close(&scan->dump.scan);
+    if (pass_prelude(&reader->dump.input, archive->prelude_size, failure))
+        return &reader->dump.reader;
+    dump_reader_close(&reader->dump.reader);
     return NULL;
 }

@@ -1,14 +1,14 @@
 /* The file is read or unpacked straight into the batch. Only the start of a document that the batch
  * ends in is copied, to begin the next one. */
-#include "database/dumps/bson_scan.h"
+#include "database/dumps/bson_reader.h"
 
 #include "database/dumps/dump.h"
 #include "database/dumps/frame.h"
 
 #define MIN_READ_SIZE ((size_t)4096)
 
-struct bson_scan {
-    struct dump_scan dump;
+struct bson_reader {
+    struct dump_reader dump;
     struct buffer rest; /* read, and in no batch yet */
 };
 
@@ -38,12 +38,12 @@ static size_t note_documents(struct batch *batch, size_t framed, uint64_t origin
     return framed;
 }
 
-static enum step fill(struct dump_scan *dump, struct batch *batch, struct failure *failure)
+static enum step fill(struct dump_reader *dump, struct batch *batch, struct failure *failure)
 {
-    struct bson_scan *scan = (struct bson_scan *)dump;
+    struct bson_reader *reader = (struct bson_reader *)dump;
     struct input *input = &dump->input;
-    uint64_t origin = input->offset - scan->rest.length;
-    buffer_add_span(&batch->bytes, buffer_span(&scan->rest));
+    uint64_t origin = input->offset - reader->rest.length;
+    buffer_add_span(&batch->bytes, buffer_span(&reader->rest));
     buffer_add_span(&batch->bytes, input->window);
     input_consume(input, input->window.length);
     if (!buffer_check(&batch->bytes, failure))
@@ -57,32 +57,34 @@ static enum step fill(struct dump_scan *dump, struct batch *batch, struct failur
             return STEP_END;
         if (input->ended || frame_of(rest) == FRAME_BAD)
             return frame_fail(rest, input_place_at(input, origin + framed), failure);
-        if ((framed > 0 && batch->bytes.length >= BATCH_BYTES) || dump_scan_pauses(dump, batch))
+        if ((framed > 0 && batch->bytes.length >= BATCH_BYTES) || dump_reader_pauses(dump, batch))
             break;
         if (read_more(input, &batch->bytes, failure) == STEP_FAILED)
             return STEP_FAILED;
     }
 
-    scan->rest.length = 0;
-    buffer_add_span(&scan->rest, buffer_since(&batch->bytes, framed));
+    reader->rest.length = 0;
+    buffer_add_span(&reader->rest, buffer_since(&batch->bytes, framed));
     batch->bytes.length = framed;
-    return buffer_check(&scan->rest, failure) ? STEP_OK : STEP_FAILED;
+    return buffer_check(&reader->rest, failure) ? STEP_OK : STEP_FAILED;
 }
 
-static void close_scan(struct scan *scan)
+static void close_reader(struct reader *reader)
 {
-    buffer_free(&((struct bson_scan *)scan)->rest);
-    dump_scan_close(scan);
+    buffer_free(&((struct bson_reader *)reader)->rest);
+    dump_reader_close(reader);
 }
 
-struct scan *bson_scan_open(struct source *source, const struct part *part, struct failure *failure)
+struct reader *bson_reader_open(struct source *source, const struct part *part,
+                                struct failure *failure)
 {
     const char *file = listing_at(&source->listing, part->collection)->file;
-    struct bson_scan *scan = dump_scan_create(sizeof *scan, (struct dump *)source, file, failure);
-    if (!scan)
+    struct bson_reader *reader =
+        dump_reader_create(sizeof *reader, (struct dump *)source, file, failure);
+    if (!reader)
         return NULL;
-    scan->dump.fill = fill;
-    scan->dump.collection = part->collection;
-    scan->dump.scan.close = close_scan;
-    return &scan->dump.scan;
+    reader->dump.fill = fill;
+    reader->dump.collection = part->collection;
+    reader->dump.reader.close = close_reader;
+    return &reader->dump.reader;
 }

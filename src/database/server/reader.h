@@ -1,19 +1,19 @@
 /* Gives the documents of a server's cursor in batches. */
-#ifndef DATABASE_SERVER_SCAN_H
-#define DATABASE_SERVER_SCAN_H
+#ifndef DATABASE_SERVER_READER_H
+#define DATABASE_SERVER_READER_H
 
 #include "database/server/server.h"
 
-struct server_scan {
-    struct scan scan;
-    mongoc_client_t *client; /* the scan's own, until it is closed */
+struct server_reader {
+    struct reader reader;
+    mongoc_client_t *client; /* the reader's own, until it is closed */
 
-    /* Whoever starts the scan sets these. */
+    /* Whoever starts the reader sets these. */
     mongoc_cursor_t *cursor; /* NULL if there are no documents, or no more */
     size_t collection;
     uint64_t size_left; /* of the part's estimate */
     /* A router gives the copies of one _id in whatever order the shards answer. This puts them in
-     * the order of their bytes, so that it does not depend on where the scan began. */
+     * the order of their bytes, so that it does not depend on where the reader began. */
     bool orders_copies;
 
     struct source *source;
@@ -25,7 +25,7 @@ struct server_scan {
     struct buffer previous_key;
 };
 
-struct server_scan *server_scan_new(struct source *source, struct collection_name name,
-                                    struct failure *failure);
+struct server_reader *server_reader_new(struct source *source, struct collection_name name,
+                                        struct failure *failure);
 
 #endif

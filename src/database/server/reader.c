@@ -1,0 +1,117 @@
+#include "database/server/reader.h"
+
+#include "document/key.h"
+
+/* Whether the document's _id equals that of the one before. batch_next reports any damage. */
+static bool is_copy(struct server_reader *reader, struct span document)
+{
+    struct buffer spare = reader->previous_key;
+    reader->previous_key = reader->key;
+    reader->key = spare;
+    reader->key.length = 0;
+
+    bool has_bad_text;
+    struct failure ignored;
+    if (!document_check(document, &has_bad_text, &ignored))
+        return false;
+    key_append(&reader->key, document_get(document, SPAN("_id")));
+    return span_equal(buffer_span(&reader->key), buffer_span(&reader->previous_key));
+}
+
+static struct span document_at(const struct batch *batch, size_t offset)
+{
+    const char *start = batch->bytes.data + offset;
+    return (struct span){start, value_load32(start)};
+}
+
+/* Moves the last document back to its place among those from `first` on. */
+static void sort_last_copy(struct batch *batch, size_t first)
+{
+    if (batch->bytes.failed)
+        return;
+    struct batch_entry *entries = batch->entries.items;
+    size_t at = batch_count(batch) - 1;
+    size_t offset = entries[at].offset;
+    struct span last = document_at(batch, offset);
+    for (; at > first && span_compare(document_at(batch, entries[at - 1].offset), last) > 0; at--)
+        entries[at].offset = entries[at - 1].offset;
+    entries[at].offset = offset;
+}
+
+/* Returns whether the cursor has more. The copies of one _id stay in one batch. */
+static bool fill(struct server_reader *reader, struct batch *batch)
+{
+    if (reader->held)
+        batch_add(batch, server_span_of(reader->held), PLACE_LINE, ++reader->documents);
+    size_t first_copy = 0;
+    while (mongoc_cursor_next(reader->cursor, &reader->held)) {
+        struct span document = server_span_of(reader->held);
+        bool repeats_id = reader->orders_copies && is_copy(reader, document);
+        if (!repeats_id && (batch->bytes.length >= BATCH_BYTES || batch->bytes.failed))
+            return true;
+        if (!repeats_id)
+            first_copy = batch_count(batch);
+        batch_add(batch, document, PLACE_LINE, ++reader->documents);
+        if (repeats_id)
+            sort_last_copy(batch, first_copy);
+    }
+    return false;
+}
+
+static enum step next_batch(struct reader *base, struct batch *batch, struct failure *failure)
+{
+    struct server_reader *reader = (struct server_reader *)base;
+    if (!reader->cursor)
+        return STEP_END;
+    batch->collection = reader->collection;
+    batch->sequence = reader->sequence++;
+    batch->file = reader->label;
+
+    bool has_more = fill(reader, batch);
+    bool is_within_estimate = has_more && batch->bytes.length < reader->size_left;
+    batch->input_done = is_within_estimate ? batch->bytes.length : reader->size_left;
+    reader->size_left -= batch->input_done;
+
+    bool ok = true;
+    bson_error_t error;
+    if (mongoc_cursor_error(reader->cursor, &error))
+        ok = server_failed(&error, failure);
+    else if (reader->key.failed || reader->previous_key.failed)
+        ok = failure_memory(failure);
+    if (!ok || !has_more) {
+        mongoc_cursor_destroy(reader->cursor);
+        reader->cursor = NULL;
+    }
+    return ok ? STEP_OK : STEP_FAILED;
+}
+
+static void close_reader(struct reader *base)
+{
+    struct server_reader *reader = (struct server_reader *)base;
+    mongoc_cursor_destroy(reader->cursor);
+    server_keep_client(reader->source, reader->client);
+    buffer_free(&reader->key);
+    buffer_free(&reader->previous_key);
+    free(reader);
+}
+
+struct server_reader *server_reader_new(struct source *source, struct collection_name name,
+                                        struct failure *failure)
+{
+    const char *label = live_label((struct live_source *)source, name);
+    struct server_reader *reader = calloc(1, sizeof *reader);
+    if (!reader) {
+        (void)failure_memory(failure);
+        return NULL;
+    }
+    reader->client = server_take_client(source, failure);
+    if (!reader->client) {
+        free(reader);
+        return NULL;
+    }
+    reader->reader.next = next_batch;
+    reader->reader.close = close_reader;
+    reader->source = source;
+    reader->label = label;
+    return reader;
+}
