@@ -152,8 +152,7 @@ static enum exit_status report(const struct call *call, const struct catalog *ca
     struct totals totals = {0};
     struct failure failure;
     catalog_append_skips(catalog, &skips);
-    if (!buffer_check(&skips, &failure) ||
-        !output_places(call, catalog, where, &totals, &failure)) {
+    if (!output_places(call, catalog, where, &totals, &failure)) {
         array_free(&skips);
         return report_failure(&failure);
     }
