@@ -3,7 +3,7 @@ import json
 import shlex
 import statistics
 
-from harness import RELEASE, RELEASED_OID, ROOT, WORK, make_once, race, shell, table, times
+from harness import ROOT, WORK, make_once, race, shell, table, times
 
 RIPGREP = r"rg -oN '(?-u)\b[0-9a-fA-F]{24}\b'"
 
@@ -30,14 +30,10 @@ def time_table() -> None:
     """Ids in no order defeat any cache of the last date."""
     ids = make_once("shuffled-ids.txt", "oid range --from 2018-01-01 --to 2026-01-01 "
                     "--split 5000000 | cut -f1 | shuf")
-    rows = []
-    for call in "time", "time -u", "convert":
-        shell(f"cmp <(oid {call} < {ids}) <({RELEASED_OID} {call} < {ids})")
-        ours, released = race({"ours": f"oid {call} < {ids}",
-                               "released": f"{RELEASED_OID} {call} < {ids}"}, rounds=9).values()
-        rows.append([f"`oid {call}`", f"{ours.seconds * 1000:.0f} ms",
-                     f"{released.seconds * 1000:.0f} ms", times(released.seconds / ours.seconds)])
-    table(["Five million ids of eight years, in no order", "Time", RELEASE, "Faster by"], rows)
+    commands = {call: f"{call} < {ids}" for call in ("oid time", "oid time -u", "oid convert")}
+    table(["Five million ids of eight years, in no order", "Time"],
+          ([f"`{name}`", f"{cost.seconds * 1000:.0f} ms"]
+           for name, cost in race(commands, rounds=9).items()))
 
 
 def main() -> None:

@@ -1,8 +1,7 @@
 """The library's calls beside libbson's."""
 import json
-import statistics
 
-from harness import RELEASE, RELEASED, build_program, shell, table, times
+from harness import build_program, shell, table, times
 
 ROWS = [
     ("`objectid_new`", "new", "`bson_oid_init`, default context", "bson_default", None),
@@ -18,21 +17,10 @@ ROWS = [
 ]
 
 
-def measure(threads: int = 1, libraries: str = "") -> dict[str, float]:
-    """Nanoseconds per id, by the names in library.c. `libraries` is a folder to try first."""
-    command = f"LD_LIBRARY_PATH={libraries} {build_program('library')} {threads}"
-    result: dict[str, float] = json.loads(shell(command))
+def measure(threads: int = 1) -> dict[str, float]:
+    """Nanoseconds per id, by the names in library.c."""
+    result: dict[str, float] = json.loads(shell(f"{build_program('library')} {threads}"))
     return result
-
-
-def lines_table() -> None:
-    runs = [(measure(), measure(libraries=f"{RELEASED}/lib")) for _ in range(5)]
-    rows = []
-    for call, case in ("format", "format_lines"), ("parse", "parse_lines"):
-        ours, released = (statistics.median(run[side][case] for run in runs) for side in (0, 1))
-        rows.append([f"`objectid_{call}_many`", f"{ours:.2f}", f"{released:.2f}",
-                     times(released / ours)])
-    table(["At stride 25", "ns an id", RELEASE, "Faster by"], rows)
 
 
 def main() -> None:
@@ -42,7 +30,6 @@ def main() -> None:
             f"{times(ns[ours] / ns[limit])} ({ns[limit]:.2f} ns)" if limit else ""]
            for label, ours, peer_label, peer, limit in ROWS))
     print(f"A call of an empty function in the library takes {ns['empty_call']:.2f} ns.\n")
-    lines_table()
 
 
 if __name__ == "__main__":

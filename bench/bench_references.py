@@ -11,8 +11,7 @@ from typing import Any
 import mongodb
 import pymongo
 from bench_scale import cells, versus
-from harness import (DATA, RELEASE, RELEASED_OID, ROOT, bson_of, document_counts, print_tables,
-                     race, shell, table, times)
+from harness import DATA, ROOT, document_counts, print_tables, race, shell, table, times
 
 ORDERS = 1_000_000
 COPIES = 10
@@ -60,27 +59,6 @@ def check_agreement(shop: str, peer: str, counts: list[int]) -> None:
         raise SystemExit(f"{shop}: oid refs counts {ours}, and {peer} {counts}")
 
 
-def duckdb_rows(orders: int, copies: int) -> Iterator[list[str]]:
-    shops = {"JSON lines": shop_of(orders, "jsonl", copies),
-             "BSON": shop_of(orders, "bson", copies)}
-    # Its status for an error is 1, which would pass for a finding.
-    duckdb = (f"cd {shops['JSON lines']} && "
-              f"duckdb -bail -csv -noheader < {ROOT}/bench/shop-joins.sql || exit 2")
-    counts = [int(count) for count in shell(duckdb).split()]
-    for shop in shops.values():
-        check_agreement(shop, "DuckDB", counts)
-    costs = race({"DuckDB": duckdb} | {form: f"oid refs {shop}" for form, shop in shops.items()},
-                 rounds=5)
-    for form in shops:
-        yield [form, f"{orders * copies:,}", *cells(costs[form]), *cells(costs["DuckDB"]),
-               times(costs["DuckDB"].seconds / costs[form].seconds)]
-
-
-def duckdb_table() -> None:
-    table(["`oid refs` on", "Orders", "Time", "Peak memory", "DuckDB's four joins", "Its memory",
-           "Faster by"], (row for size in sizes() for row in duckdb_rows(*size)))
-
-
 def unmatched_by_lookup(database: Any, name: str, path: str, target: str) -> int:
     value = {"$toObjectId": f"${path}"} if name == "invoices" else f"${path}"
     return int(database[name].aggregate([
@@ -126,17 +104,6 @@ def diff_table() -> None:
            "Its memory", "Faster by"], (row for size in sizes() for row in diff_rows(*size)))
 
 
-def audit_table() -> None:
-    sources = {f"one file of {count:,} documents": bson_of(count)
-               for count in document_counts(2_000_000)}
-    sources |= {f"the shop, {orders:,} orders": shop_of(orders, "bson")
-                for orders in document_counts(ORDERS)}
-    table(["`oid audit` with references, on BSON", "Time", "Peak memory", "Beside", "Its time",
-           "Its memory", "Faster by"],
-          ([label, *row] for label, path in sources.items()
-           for row in versus(f"oid audit {path}", {RELEASE: f"{RELEASED_OID} audit {path}"})))
-
-
 def memory_rows(orders: int) -> Iterator[list[str]]:
     dump, exports = shop_of(orders, "bson", COPIES), shop_of(orders, "jsonl", COPIES)
     for label, command in {
@@ -161,10 +128,8 @@ def memory_table() -> None:
 
 
 TABLES = {
-    "duckdb": duckdb_table,
     "lookup": lookup_table,
     "diff": diff_table,
-    "audit": audit_table,
     "memory": memory_table,
 }
 

@@ -7,8 +7,8 @@ import os
 import shlex
 from collections.abc import Iterator, Mapping
 
-from harness import (RELEASE, RELEASED_OID, ROOT, Cost, bson_of, document_counts, export_of,
-                     gzipped_bson_of, make_once, print_tables, race, shell, table, times)
+from harness import (ROOT, Cost, bson_of, document_counts, export_of, gzipped_bson_of, make_once,
+                     print_tables, race, shell, table, times)
 
 CORES = len(os.sched_getaffinity(0))
 COLLECTIONS = 30_000
@@ -43,12 +43,10 @@ def versus(ours: str, peers: Mapping[str, str]) -> Iterator[list[str]]:
 
 
 def audit_rows(count: int, threads: int) -> Iterator[list[str]]:
-    jsonl, bson, gzipped = export_of(count), bson_of(count), gzipped_bson_of(count)
+    jsonl, gzipped = export_of(count), gzipped_bson_of(count)
     for label, path, peers in [
         ("JSON lines", jsonl, {"DuckDB": duckdb_duplicates(jsonl, threads)}),
-        ("BSON", bson, {RELEASE: f"{RELEASED_OID} audit {bson}"}),
-        ("gzipped BSON", gzipped, {RELEASE: f"{RELEASED_OID} audit {gzipped}",
-                                   "inflating alone": f"igzip -dc {gzipped} || exit 2"}),
+        ("gzipped BSON", gzipped, {"inflating alone": f"igzip -dc {gzipped} || exit 2"}),
     ]:
         ours = f"oid audit --no-refs --threads {threads} {path}"
         check_audit(ours, count)
@@ -83,8 +81,7 @@ def collections_table() -> None:
                         f"/usr/bin/python3 {ROOT}/tests/documents/make_scale_data.py "
                         f"--small {COLLECTIONS}")
     check_audit(f"oid audit --no-refs {archive}", 2 * COLLECTIONS)
-    costs = race({"`oid audit --no-refs`": f"oid audit --no-refs {archive}",
-                  RELEASE: f"{RELEASED_OID} audit {archive}"}, rounds=3)
+    costs = race({"`oid audit --no-refs`": f"oid audit --no-refs {archive}"}, rounds=3)
     table([f"{COLLECTIONS:,} collections of two documents", "Time", "Peak memory"],
           ([name, *cells(cost)] for name, cost in costs.items()))
 

@@ -4,7 +4,7 @@
 """
 from collections.abc import Iterator
 
-from bench_mend import MENDED
+from bench_joins import MENDED
 from bench_references import second_dump_of, shop_of, sizes
 from bench_scale import CORES, cells
 from harness import race, shell, table, times
@@ -14,7 +14,7 @@ def rows(orders: int, copies: int) -> Iterator[list[str]]:
     shop = shop_of(orders, "bson", copies)
     second = second_dump_of(orders, copies)
     shell(f"cat {shop}/* {second}/* > /dev/null")
-    for job, operands in ("audit", shop), ("refs", shop), ("diff", f"{shop} {second}"), \
+    for job, operands in ("audit", shop), ("diff", f"{shop} {second}"), \
             ("mend --out", f"{MENDED} {shop}"):
         one, every = race({"one": f"oid {job} {operands} --threads 1",
                            "all": f"oid {job} {operands}"},

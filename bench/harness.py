@@ -14,9 +14,6 @@ ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "build" / "bench-work"
 PREFIX = WORK / "prefix"
 DATA = Path(os.environ.get("BENCH_DATA") or WORK)
-RELEASE = os.environ["BASELINE"]
-RELEASED = ROOT / "build" / "baseline" / "tree"
-RELEASED_OID = f"{RELEASED}/bin/oid"
 # Long runs vary little. A race ends once it has had so many rounds, and taken so many seconds.
 ENOUGH = (3, 10), (1, 40)
 

@@ -43,8 +43,6 @@ void output_value(struct value value, enum syntax syntax)
 void output_value_excerpt(struct value value)
 {
     struct value_excerpt shown = value_excerpt(value);
-    if (shown.failed)
-        die("out of memory");
     output_string(shown.text);
 }
 

@@ -32,8 +32,6 @@ bool export_refuse_id(struct export_plan *plan, size_t collection, enum export_o
                       struct value id, struct failure *failure)
 {
     struct value_excerpt excerpt = value_excerpt(id);
-    if (excerpt.failed)
-        return failure_memory(failure);
     return export_refuse(plan, collection, obstacle, span_of(excerpt.text), excerpt.text, failure);
 }
 

@@ -8,7 +8,7 @@
 
 #define MAX_ARGUMENTS 8
 
-struct arguments {
+struct call_arguments {
     const struct call_constructor *constructor;
     struct value at[MAX_ARGUMENTS]; /* those not given are missing */
     size_t count;
@@ -19,7 +19,7 @@ struct call_constructor {
     /* A letter for each argument of each form: s string, i integer, d double, b bytes, o object,
      * a array, t boolean, n null or undefined, * any. */
     const char *forms;
-    bson_type_t (*make)(struct parser *parser, const struct arguments *arguments);
+    bson_type_t (*make)(struct parser *parser, const struct call_arguments *arguments);
     typed_converter *from_text;
 };
 
@@ -34,7 +34,7 @@ static int64_t integer_or_zero(struct value value)
 }
 
 /* A number goes by way of its text, so Long(5) is Long('5'). */
-static bson_type_t call_with_text(struct parser *parser, const struct arguments *arguments)
+static bson_type_t call_with_text(struct parser *parser, const struct call_arguments *arguments)
 {
     char digits[DOUBLE_TEXT_SIZE] = "";
     struct value value = arguments->at[0];
@@ -47,7 +47,7 @@ static bson_type_t call_with_text(struct parser *parser, const struct arguments 
 }
 
 /* Node's Long may be marked as unsigned, or be given as its low and high halves. */
-static bson_type_t call_long(struct parser *parser, const struct arguments *arguments)
+static bson_type_t call_long(struct parser *parser, const struct call_arguments *arguments)
 {
     if (!value_is_integer(arguments->at[1]))
         return call_with_text(parser, arguments);
@@ -60,7 +60,7 @@ static bson_type_t call_long(struct parser *parser, const struct arguments *argu
     return BSON_TYPE_INT64;
 }
 
-static bson_type_t call_objectid(struct parser *parser, const struct arguments *arguments)
+static bson_type_t call_objectid(struct parser *parser, const struct call_arguments *arguments)
 {
     if (arguments->count > 0)
         return typed_objectid(parser, value_text(arguments->at[0]));
@@ -72,7 +72,7 @@ static bson_type_t call_objectid(struct parser *parser, const struct arguments *
     return BSON_TYPE_OID;
 }
 
-static bson_type_t call_date(struct parser *parser, const struct arguments *arguments)
+static bson_type_t call_date(struct parser *parser, const struct call_arguments *arguments)
 {
     if (arguments->at[0].type == BSON_TYPE_UTF8)
         return typed_date(parser, value_text(arguments->at[0]));
@@ -85,7 +85,7 @@ static bson_type_t call_date(struct parser *parser, const struct arguments *argu
 }
 
 /* PyMongo's datetimes are in UTC. */
-static bson_type_t call_datetime(struct parser *parser, const struct arguments *arguments)
+static bson_type_t call_datetime(struct parser *parser, const struct call_arguments *arguments)
 {
     int parts[7];
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
@@ -103,7 +103,7 @@ static bson_type_t call_datetime(struct parser *parser, const struct arguments *
 }
 
 /* The legacy shell puts the subtype first, and the others put it last. */
-static bson_type_t call_encoded(struct parser *parser, const struct arguments *arguments)
+static bson_type_t call_encoded(struct parser *parser, const struct call_arguments *arguments)
 {
     const char *name = arguments->constructor->name;
     size_t text = arguments->at[0].type == BSON_TYPE_UTF8 ? 0 : 1;
@@ -113,7 +113,7 @@ static bson_type_t call_encoded(struct parser *parser, const struct arguments *a
                         value_text(arguments->at[text]), is_md5 || strstr(name, "Hex"));
 }
 
-static bson_type_t call_buffer(struct parser *parser, const struct arguments *arguments)
+static bson_type_t call_buffer(struct parser *parser, const struct call_arguments *arguments)
 {
     if (arguments->count == 1)
         return vector_of_bytes(parser, arguments->at[0].bytes);
@@ -123,7 +123,7 @@ static bson_type_t call_buffer(struct parser *parser, const struct arguments *ar
     return typed_binary(parser, 0, value_text(arguments->at[0]), span_is(encoding, "hex"));
 }
 
-static bson_type_t call_binary(struct parser *parser, const struct arguments *arguments)
+static bson_type_t call_binary(struct parser *parser, const struct call_arguments *arguments)
 {
     int64_t subtype = integer_or_zero(arguments->at[1]);
     if (subtype != (uint8_t)subtype)
@@ -133,7 +133,7 @@ static bson_type_t call_binary(struct parser *parser, const struct arguments *ar
 }
 
 /* Node prints Uint8Array(2) [ 1, 2 ], where a script has Uint8Array([1, 2]). */
-static bson_type_t call_bytes(struct parser *parser, const struct arguments *arguments)
+static bson_type_t call_bytes(struct parser *parser, const struct call_arguments *arguments)
 {
     if (arguments->at[0].type == BSON_TYPE_ARRAY)
         return vector_of_bytes(parser, arguments->at[0].bytes);
@@ -141,35 +141,34 @@ static bson_type_t call_bytes(struct parser *parser, const struct arguments *arg
     if (*parser->at != '[')
         return grammar_expected(parser, "'['");
     size_t start = parser->out.length;
-    struct span numbers;
-    if (!grammar_read_list(parser, ']') || !grammar_take_back(parser, start, &numbers))
+    if (!grammar_read_list(parser, ']'))
         return TYPE_MISSING;
-    return vector_of_bytes(parser, numbers);
+    return vector_of_bytes(parser, grammar_take_back(parser, start));
 }
 
-static bson_type_t call_typed_array(struct parser *parser, const struct arguments *arguments)
+static bson_type_t call_typed_array(struct parser *parser, const struct call_arguments *arguments)
 {
     buffer_add_span(&parser->out, arguments->at[0].bytes);
     return BSON_TYPE_ARRAY;
 }
 
-static bson_type_t call_int8_vector(struct parser *parser, const struct arguments *arguments)
+static bson_type_t call_int8_vector(struct parser *parser, const struct call_arguments *arguments)
 {
     return vector_of_int8(parser, arguments->at[0].bytes);
 }
 
-static bson_type_t call_float32_vector(struct parser *parser, const struct arguments *arguments)
+static bson_type_t call_float32_vector(struct parser *parser, const struct call_arguments *arguments)
 {
     return vector_of_float32(parser, arguments->at[0].bytes);
 }
 
-static bson_type_t call_bit_vector(struct parser *parser, const struct arguments *arguments)
+static bson_type_t call_bit_vector(struct parser *parser, const struct call_arguments *arguments)
 {
     return vector_of_bits(parser, value_binary(arguments->at[0]),
                           integer_or_zero(arguments->at[1]));
 }
 
-static bson_type_t call_timestamp(struct parser *parser, const struct arguments *arguments)
+static bson_type_t call_timestamp(struct parser *parser, const struct call_arguments *arguments)
 {
     if (arguments->count == 2)
         return typed_timestamp(parser, arguments->at[0], arguments->at[1]);
@@ -179,7 +178,7 @@ static bson_type_t call_timestamp(struct parser *parser, const struct arguments 
                            document_get(object, SPAN("i")));
 }
 
-static bson_type_t call_regex(struct parser *parser, const struct arguments *arguments)
+static bson_type_t call_regex(struct parser *parser, const struct call_arguments *arguments)
 {
     static const char python_flags[] = "?ilmsux"; /* by bit */
     char letters[sizeof python_flags];
@@ -196,13 +195,13 @@ static bson_type_t call_regex(struct parser *parser, const struct arguments *arg
                        options.length ? options : text_or_empty(arguments->at[1]));
 }
 
-static bson_type_t call_javascript_regex(struct parser *parser, const struct arguments *arguments)
+static bson_type_t call_javascript_regex(struct parser *parser, const struct call_arguments *arguments)
 {
     return typed_javascript_regex(parser, value_text(arguments->at[0]),
                                   text_or_empty(arguments->at[1]));
 }
 
-static bson_type_t call_code(struct parser *parser, const struct arguments *arguments)
+static bson_type_t call_code(struct parser *parser, const struct call_arguments *arguments)
 {
     struct span code = value_text(arguments->at[0]);
     if (arguments->at[1].type == BSON_TYPE_DOCUMENT)
@@ -211,7 +210,7 @@ static bson_type_t call_code(struct parser *parser, const struct arguments *argu
 }
 
 /* After the collection and the id may come a database, and then an object of further fields. */
-static bson_type_t call_dbref(struct parser *parser, const struct arguments *arguments)
+static bson_type_t call_dbref(struct parser *parser, const struct call_arguments *arguments)
 {
     size_t start = build_begin(&parser->out);
     build_field(&parser->out, SPAN("$ref"), arguments->at[0]);
@@ -234,7 +233,7 @@ static bson_type_t call_dbref(struct parser *parser, const struct arguments *arg
     return BSON_TYPE_DOCUMENT;
 }
 
-static bson_type_t call_dbpointer(struct parser *parser, const struct arguments *arguments)
+static bson_type_t call_dbpointer(struct parser *parser, const struct call_arguments *arguments)
 {
     return typed_dbpointer(parser, arguments->at[0], arguments->at[1]);
 }
@@ -313,7 +312,7 @@ static char letter_for(struct value value)
     return letters[(uint8_t)value.type];
 }
 
-static bool fits_a_form(const struct arguments *arguments)
+static bool fits_a_form(const struct call_arguments *arguments)
 {
     for (const char *form = arguments->constructor->forms; (form = strchr(form, '('));) {
         size_t fitting = 0;
@@ -342,11 +341,11 @@ bson_type_t call_read(struct parser *parser, const struct call_constructor *cons
     parser->keyword_depth = constructor->make == call_dbref ? parser->depth + 1 : 0;
     bool is_whole = grammar_read_list(parser, ')');
     parser->keyword_depth = outer_keyword_depth;
-    struct span list;
-    if (!is_whole || !grammar_take_back(parser, start, &list))
+    if (!is_whole)
         return TYPE_MISSING;
+    struct span list = grammar_take_back(parser, start);
 
-    struct arguments arguments = {.constructor = constructor};
+    struct call_arguments arguments = {.constructor = constructor};
     struct cursor argument;
     for (cursor_start(&argument, list);
          arguments.count < MAX_ARGUMENTS && cursor_next(&argument);) {

@@ -17,8 +17,6 @@
     GRAMMAR_FAIL(parser, FAILURE_INPUT, FAULT_VALUE, NULL, __VA_ARGS__)
 #define GRAMMAR_PAST_LIMIT(parser, message)                                                        \
     GRAMMAR_FAIL(parser, FAILURE_LIMIT, FAULT_VALUE, NULL, message)
-#define GRAMMAR_NO_MEMORY(parser)                                                                  \
-    GRAMMAR_FAIL(parser, FAILURE_MEMORY, FAULT_VALUE, NULL, "out of memory")
 
 /* quick.c: the commonest JSON */
 /* Reads a whole document just as the general parser would. If it returns false, the document may
@@ -46,7 +44,7 @@ struct grammar_pair_syntax {
 bson_type_t grammar_read_pairs(struct parser *parser, const struct grammar_pair_syntax *syntax);
 
 /* Moves the output from `start` on to the scratch buffer, to be rewritten as a typed value. */
-bool grammar_take_back(struct parser *parser, size_t start, struct span *bytes);
+struct span grammar_take_back(struct parser *parser, size_t start);
 
 static inline void grammar_pass_blanks(struct parser *parser)
 {

@@ -47,23 +47,18 @@ bson_type_t grammar_expected(struct parser *parser, const char *what)
                               utf8_excerpt(rest).text);
 }
 
-bool grammar_take_back(struct parser *parser, size_t start, struct span *bytes)
+struct span grammar_take_back(struct parser *parser, size_t start)
 {
     parser->scratch.length = 0;
     buffer_add_span(&parser->scratch, buffer_since(&parser->out, start));
     parser->out.length = start;
-    *bytes = buffer_span(&parser->scratch);
-    if (parser->out.failed || parser->scratch.failed)
-        return GRAMMAR_NO_MEMORY(parser);
-    return true;
+    return buffer_span(&parser->scratch);
 }
 
-static bool has_room(struct parser *parser)
+static bool check_size(struct parser *parser)
 {
     if (parser->out.length - parser->origin > MAX_OUTPUT)
         return GRAMMAR_PAST_LIMIT(parser, TOO_LARGE);
-    if (parser->out.failed)
-        return GRAMMAR_NO_MEMORY(parser);
     return true;
 }
 
@@ -91,14 +86,14 @@ static bool leave(struct parser *parser, size_t start)
     parser->depth--;
     parser->at++;
     build_end_document(&parser->out, start);
-    return has_room(parser);
+    return check_size(parser);
 }
 
 /* Reads a member's value, and steps to the next member or the closing mark. */
 static inline bool read_member(struct parser *parser, size_t field, char closing)
 {
     bson_type_t type = grammar_read_value(parser);
-    if (!type || !has_room(parser))
+    if (!type || !check_size(parser))
         return false;
     build_set_type(&parser->out, field, type);
 
@@ -161,19 +156,18 @@ static int compare_names(const void *a, const void *b)
 /* Readers differ on which of two equal names counts, so neither is guessed. */
 bool grammar_check_names(struct parser *parser, struct span object)
 {
-    parser->names.length = 0;
+    parser->names.count = 0;
     struct cursor field;
     for (cursor_start(&field, object); cursor_next(&field);)
-        buffer_add(&parser->names, &field.name, sizeof field.name);
-    if (parser->names.failed)
-        return GRAMMAR_NO_MEMORY(parser);
+        array_push(&parser->names, field.name);
 
-    struct span *names = BUFFER_ITEMS(parser->names, struct span);
-    size_t count = BUFFER_COUNT(parser->names, struct span);
-    if (count > FEW_NAMES)
-        qsort(names, count, sizeof *names, compare_names);
+    const struct span *names = parser->names.items;
+    size_t count = parser->names.count;
+    bool is_sorted = count > FEW_NAMES;
+    if (is_sorted)
+        array_sort(&parser->names, compare_names);
     for (size_t i = 1; i < count; i++) {
-        for (size_t j = count > FEW_NAMES ? i - 1 : 0; j < i; j++) {
+        for (size_t j = is_sorted ? i - 1 : 0; j < i; j++) {
             if (span_equal(names[i], names[j]))
                 return GRAMMAR_BAD_VALUE(parser, "the field '%s' occurs twice",
                                          utf8_excerpt(names[i]).text);
@@ -189,7 +183,7 @@ static bool begin_field(struct parser *parser)
     if (!read_name(parser))
         return false;
     buffer_add_byte(&parser->out, 0);
-    return has_room(parser);
+    return check_size(parser);
 }
 
 static bool pass_colon(struct parser *parser)
@@ -237,7 +231,7 @@ static bool read_pair(struct parser *parser, const struct grammar_pair_syntax *s
         return false;
 
     bson_type_t type = grammar_read_value(parser);
-    if (!type || !has_room(parser) || !grammar_pass_mark(parser, syntax->after))
+    if (!type || !check_size(parser) || !grammar_pass_mark(parser, syntax->after))
         return false;
     build_set_type(&parser->out, field, type);
     return *parser->at == syntax->closing || grammar_pass_mark(parser, ",");
@@ -254,7 +248,7 @@ bson_type_t grammar_read_pairs(struct parser *parser, const struct grammar_pair_
     }
     parser->depth--;
     build_end_document(&parser->out, start);
-    if (!has_room(parser) || !grammar_check_names(parser, buffer_since(&parser->out, start)))
+    if (!check_size(parser) || !grammar_check_names(parser, buffer_since(&parser->out, start)))
         return TYPE_MISSING;
     return BSON_TYPE_DOCUMENT;
 }
@@ -318,7 +312,7 @@ static void begin(struct parser *parser, struct span text, enum dialect dialect,
 /* Checks the limits exactly, now that wrappers have given back their bytes and levels. */
 static bool check_limits(struct parser *parser, struct value value)
 {
-    if (!has_room(parser))
+    if (!check_size(parser))
         return false;
     if (!value_is_container(value) ||
         (parser->deepest <= MAX_DEPTH && value.bytes.length <= MAX_DOCUMENT_SIZE))
@@ -334,8 +328,6 @@ static bool finish(struct parser *parser, struct value value, struct span text)
         return true;
     if (!parser->fault_at)
         parser->fault_at = text.data;
-    if (parser->out.failed || parser->names.failed || parser->scratch.failed)
-        return failure_memory(parser->failure);
     return false;
 }
 
@@ -390,14 +382,14 @@ bool parser_read_wrapper(struct parser *parser, struct value *value, struct span
     parser->out.length = 0;
     begin(parser, object, JSON_ONLY, failure);
     buffer_add_span(&parser->out, object);
-    value->type = has_room(parser) ? wrapper_unwrap(parser, 0) : TYPE_MISSING;
+    value->type = check_size(parser) ? wrapper_unwrap(parser, 0) : TYPE_MISSING;
     value->bytes = buffer_span(&parser->out);
-    return value->type && has_room(parser);
+    return value->type && check_size(parser);
 }
 
 void parser_free(struct parser *parser)
 {
     buffer_free(&parser->out);
-    buffer_free(&parser->names);
+    array_free(&parser->names);
     buffer_free(&parser->scratch);
 }

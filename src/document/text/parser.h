@@ -28,7 +28,7 @@ struct parser {
     size_t origin; /* where in `out` the value starts */
     enum dialect dialect;
     struct failure *failure;
-    struct buffer names;   /* of the object that is being checked */
+    ARRAY(struct span) names; /* of the object that is being checked */
     struct buffer scratch; /* what is being turned into a typed value */
     int depth;
     int deepest;

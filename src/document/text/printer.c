@@ -402,9 +402,8 @@ struct value_excerpt value_excerpt(struct value value)
 {
     struct buffer text = {0};
     printer_add_value(&text, value, SYNTAX_SHELL);
-    struct value_excerpt result = {.failed = text.failed};
-    utf8_make_printable(result.text, sizeof result.text,
-                        text.failed ? SPAN("...") : buffer_span(&text));
+    struct value_excerpt result;
+    utf8_make_printable(result.text, sizeof result.text, buffer_span(&text));
     buffer_free(&text);
     return result;
 }

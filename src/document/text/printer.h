@@ -26,7 +26,6 @@ void printer_add_json_string(struct buffer *out, struct span text);
 /* The start of a value in shell syntax, for use within one expression. */
 struct value_excerpt {
     char text[160];
-    bool failed; /* memory ran out, so the text is only "..." */
 };
 struct value_excerpt value_excerpt(struct value value);
 

@@ -34,15 +34,15 @@ struct quick {
 
 /* Where to read and to write next. The output may move whenever a container or the general parser
  * is called, so an earlier place in it is kept as an offset. */
-struct spot {
+struct quick_position {
     const char *at; /* NULL if the text was declined */
     char *to;
 };
 
-#define DECLINED ((struct spot){NULL, NULL})
+#define DECLINED ((struct quick_position){NULL, NULL})
 
-static struct spot read_object(struct quick *quick, struct spot spot);
-static struct spot read_array(struct quick *quick, struct spot spot);
+static struct quick_position read_object(struct quick *quick, struct quick_position here);
+static struct quick_position read_array(struct quick *quick, struct quick_position here);
 
 /* ---- The output */
 
@@ -65,14 +65,14 @@ static inline char *put64(char *to, uint64_t value)
     return to + sizeof value;
 }
 
-static struct spot abandon(struct quick *quick)
+static struct quick_position abandon(struct quick *quick)
 {
     quick->abandoned = true;
     return DECLINED;
 }
 
 /* Goes on writing at `offset`, with room for a member. */
-static struct spot resume(struct quick *quick, const char *at, size_t offset)
+static struct quick_position resume(struct quick *quick, const char *at, size_t offset)
 {
     struct buffer *out = &quick->parser->out;
     out->length = offset;
@@ -82,18 +82,18 @@ static struct spot resume(struct quick *quick, const char *at, size_t offset)
         out->data = array_grow(out->data, &out->capacity, offset + SLACK, 1);
     size_t spare = out->capacity - offset - SLACK;
     quick->limit = out->data + offset + (spare < MAX_DOCUMENT_SIZE ? spare : MAX_DOCUMENT_SIZE);
-    return (struct spot){at, out->data + offset};
+    return (struct quick_position){at, out->data + offset};
 }
 
-ALWAYS_INLINE struct spot make_room(struct quick *quick, struct spot spot)
+ALWAYS_INLINE struct quick_position make_room(struct quick *quick, struct quick_position here)
 {
-    if (LIKELY(spot.to <= quick->limit))
-        return spot;
-    return resume(quick, spot.at, offset_of(quick, spot.to));
+    if (LIKELY(here.to <= quick->limit))
+        return here;
+    return resume(quick, here.at, offset_of(quick, here.to));
 }
 
 /* Has the general parser read one value. Its type goes to the offset `field`. */
-NEVER_INLINE struct spot delegate(struct quick *quick, const char *at, size_t offset, size_t field)
+NEVER_INLINE struct quick_position delegate(struct quick *quick, const char *at, size_t offset, size_t field)
 {
     struct parser *parser = quick->parser;
     if (quick->abandoned)
@@ -103,7 +103,7 @@ NEVER_INLINE struct spot delegate(struct quick *quick, const char *at, size_t of
     parser->depth = quick->depth;
     bson_type_t type = grammar_read_value(parser);
     /* A sign of Python changes how the rest is read, so no text before it may be read again. */
-    if (!type || parser->out.failed || parser->looks_like_python)
+    if (!type || parser->looks_like_python)
         return abandon(quick);
     build_set_type(&parser->out, field, type);
     return resume(quick, parser->at, parser->out.length);
@@ -138,21 +138,21 @@ ALWAYS_INLINE bool take_literal(const char **at, const char *literal)
     return true;
 }
 
-NEVER_INLINE struct spot copy_long_text(const struct quick *quick, struct spot spot)
+NEVER_INLINE struct quick_position copy_long_text(const struct quick *quick, struct quick_position here)
 {
-    while (spot.to <= quick->limit) {
+    while (here.to <= quick->limit) {
         size_t length;
-        if (*spot.at & 0x80) {
+        if (*here.at & 0x80) {
             uint32_t code_point;
-            length = utf8_decode(&code_point, span_between(spot.at, quick->parser->end));
+            length = utf8_decode(&code_point, span_between(here.at, quick->parser->end));
         } else {
-            length = block_plain_length(spot.at, '"');
+            length = block_plain_length(here.at, '"');
         }
-        memcpy(spot.to, spot.at, BLOCK_SIZE);
-        spot.at += length;
-        spot.to += length;
-        if (*spot.at == '"')
-            return spot;
+        memcpy(here.to, here.at, BLOCK_SIZE);
+        here.at += length;
+        here.to += length;
+        if (*here.at == '"')
+            return here;
         if (length == 0)
             break;
     }
@@ -160,27 +160,27 @@ NEVER_INLINE struct spot copy_long_text(const struct quick *quick, struct spot s
 }
 
 /* Copies text that has no escapes, from after its opening quote, and ends it with a NUL. */
-ALWAYS_INLINE struct spot copy_text(const struct quick *quick, struct spot spot)
+ALWAYS_INLINE struct quick_position copy_text(const struct quick *quick, struct quick_position here)
 {
-    size_t length = block_plain_length(spot.at, '"');
-    memcpy(spot.to, spot.at, BLOCK_SIZE);
-    spot.at += length;
-    spot.to += length;
-    if (UNLIKELY(*spot.at != '"')) {
-        spot = copy_long_text(quick, spot);
-        if (!spot.at)
+    size_t length = block_plain_length(here.at, '"');
+    memcpy(here.to, here.at, BLOCK_SIZE);
+    here.at += length;
+    here.to += length;
+    if (UNLIKELY(*here.at != '"')) {
+        here = copy_long_text(quick, here);
+        if (!here.at)
             return DECLINED;
     }
-    *spot.to = '\0';
-    return (struct spot){spot.at + 1, spot.to + 1};
+    *here.to = '\0';
+    return (struct quick_position){here.at + 1, here.to + 1};
 }
 
-ALWAYS_INLINE struct spot read_string(const struct quick *quick, struct spot spot)
+ALWAYS_INLINE struct quick_position read_string(const struct quick *quick, struct quick_position here)
 {
-    char *text = spot.to + LENGTH_SIZE;
-    struct spot end = copy_text(quick, (struct spot){spot.at + 1, text});
+    char *text = here.to + LENGTH_SIZE;
+    struct quick_position end = copy_text(quick, (struct quick_position){here.at + 1, text});
     if (end.at)
-        put32(spot.to, (uint32_t)(end.to - text));
+        put32(here.to, (uint32_t)(end.to - text));
     return end;
 }
 
@@ -225,66 +225,66 @@ ALWAYS_INLINE bool to_integer(int64_t *integer, struct decimal number)
     return true;
 }
 
-ALWAYS_INLINE struct spot put_double(struct spot spot, struct decimal number)
+ALWAYS_INLINE struct quick_position put_double(struct quick_position here, struct decimal number)
 {
     double magnitude;
     if (!number_from_decimal(&magnitude, number.digits, number.decimals))
         return DECLINED;
     uint64_t bits;
     memcpy(&bits, &magnitude, sizeof bits);
-    return (struct spot){spot.at, put64(spot.to, bits | (uint64_t)number.negative << 63)};
+    return (struct quick_position){here.at, put64(here.to, bits | (uint64_t)number.negative << 63)};
 }
 
-ALWAYS_INLINE struct spot read_number(struct spot spot, char *type)
+ALWAYS_INLINE struct quick_position read_number(struct quick_position here, char *type)
 {
     struct decimal number;
-    if (!take_decimal(&spot.at, &number))
+    if (!take_decimal(&here.at, &number))
         return DECLINED;
     if (number.decimals > 0) {
         *type = BSON_TYPE_DOUBLE;
-        return put_double(spot, number);
+        return put_double(here, number);
     }
     int64_t integer;
     if (!to_integer(&integer, number))
         return DECLINED;
     bool is_int = integer == (int32_t)integer;
     *type = is_int ? BSON_TYPE_INT32 : BSON_TYPE_INT64;
-    put64(spot.to, (uint64_t)integer); /* an int is the first half of a long */
-    return (struct spot){spot.at, spot.to + (is_int ? sizeof(int32_t) : sizeof(int64_t))};
+    put64(here.to, (uint64_t)integer); /* an int is the first half of a long */
+    return (struct quick_position){here.at, here.to + (is_int ? sizeof(int32_t) : sizeof(int64_t))};
 }
 
 /* ---- Extended JSON. A reader of a wrapper's text starts and stops within the quotes. */
 
-ALWAYS_INLINE struct spot read_id_text(struct spot spot)
+ALWAYS_INLINE struct quick_position read_id_text(struct quick_position here)
 {
-    if (objectid_parse((objectid_t *)spot.to, spot.at, OBJECTID_HEX_LENGTH, NULL) != OBJECTID_OK)
+    if (objectid_parse((objectid_t *)here.to, here.at, OBJECTID_HEX_LENGTH, NULL) != OBJECTID_OK)
         return DECLINED;
-    return (struct spot){spot.at + OBJECTID_HEX_LENGTH, spot.to + OBJECTID_SIZE};
+    return (struct quick_position){here.at + OBJECTID_HEX_LENGTH, here.to + OBJECTID_SIZE};
 }
 
-ALWAYS_INLINE struct spot read_int_text(struct spot spot)
+ALWAYS_INLINE struct quick_position read_int_text(struct quick_position here)
 {
     struct decimal number;
     int64_t integer;
-    if (!take_decimal(&spot.at, &number) || !to_integer(&integer, number) ||
+    if (!take_decimal(&here.at, &number) || !to_integer(&integer, number) ||
         integer != (int32_t)integer)
         return DECLINED;
-    return (struct spot){spot.at, put32(spot.to, (uint32_t)integer)};
+    return (struct quick_position){here.at, put32(here.to, (uint32_t)integer)};
 }
 
-ALWAYS_INLINE struct spot read_long_text(struct spot spot)
+ALWAYS_INLINE struct quick_position read_long_text(struct quick_position here)
 {
     struct decimal number;
     int64_t integer;
-    if (!take_decimal(&spot.at, &number) || !to_integer(&integer, number))
+    if (!take_decimal(&here.at, &number) || !to_integer(&integer, number))
         return DECLINED;
-    return (struct spot){spot.at, put64(spot.to, (uint64_t)integer)};
+    return (struct quick_position){here.at, put64(here.to, (uint64_t)integer)};
 }
 
-ALWAYS_INLINE struct spot read_double_text(struct spot spot)
+ALWAYS_INLINE struct quick_position read_double_text(struct quick_position here)
 {
     struct decimal number;
-    return take_decimal(&spot.at, &number) ? put_double(spot, number) : DECLINED;
+    return take_decimal(&here.at, &number) ? put_double(here, number) : DECLINED;
 }
 
 /* Matches eight bytes, two digits and a mark by turns, as in 12:30:59, and gives the numbers. */
@@ -303,10 +303,10 @@ ALWAYS_INLINE bool match_three_pairs(int *first, int *second, int *third, const 
 }
 
 /* Reads 2024-03-05T10:00:00Z, with up to three decimals. */
-ALWAYS_INLINE struct spot read_date_text(struct spot spot)
+ALWAYS_INLINE struct quick_position read_date_text(struct quick_position here)
 {
     static const uint8_t milliseconds_per_unit[] = {0, 100, 10, 1};
-    const char *at = spot.at;
+    const char *at = here.at;
     struct civil_time time;
     if (!ascii_is_digit(at[0]) || !ascii_is_digit(at[1]) || at[10] != 'T' ||
         !match_three_pairs(&time.year, &time.month, &time.day, at + 2, "00-00-00") ||
@@ -324,8 +324,8 @@ ALWAYS_INLINE struct spot read_date_text(struct spot spot)
     }
     if (!take_literal(&at, "Z") || calendar_fault(&time))
         return DECLINED;
-    return (struct spot){at,
-                         put64(spot.to, (uint64_t)calendar_to_seconds(&time) * 1000 + fraction)};
+    return (struct quick_position){at,
+                         put64(here.to, (uint64_t)calendar_to_seconds(&time) * 1000 + fraction)};
 }
 
 /* Steps over a wrapper's name, its colon and the mark that opens its value, or else stays. */
@@ -338,140 +338,140 @@ ALWAYS_INLINE bool take_opening(const char **at, const char *name, char mark)
     return true;
 }
 
-ALWAYS_INLINE struct spot close_wrapper(struct spot spot)
+ALWAYS_INLINE struct quick_position close_wrapper(struct quick_position here)
 {
-    if (!spot.at || !take_literal(&spot.at, "\"") || !take_mark(&spot.at, '}'))
+    if (!here.at || !take_literal(&here.at, "\"") || !take_mark(&here.at, '}'))
         return DECLINED;
-    return spot;
+    return here;
 }
 
-ALWAYS_INLINE struct spot read_canonical_date(struct spot spot)
+ALWAYS_INLINE struct quick_position read_canonical_date(struct quick_position here)
 {
-    spot.at = after_blanks(spot.at);
-    if (!take_opening(&spot.at, "\"$numberLong\":", '"'))
+    here.at = after_blanks(here.at);
+    if (!take_opening(&here.at, "\"$numberLong\":", '"'))
         return DECLINED;
-    spot = close_wrapper(read_long_text(spot));
-    return spot.at && take_mark(&spot.at, '}') ? spot : DECLINED;
+    here = close_wrapper(read_long_text(here));
+    return here.at && take_mark(&here.at, '}') ? here : DECLINED;
 }
 
 /* Starts at the first name of an object, which begins with a dollar. */
-ALWAYS_INLINE struct spot read_wrapper(struct spot spot, char *type)
+ALWAYS_INLINE struct quick_position read_wrapper(struct quick_position here, char *type)
 {
-    if (take_opening(&spot.at, "\"$oid\":", '"')) {
+    if (take_opening(&here.at, "\"$oid\":", '"')) {
         *type = BSON_TYPE_OID;
-        return close_wrapper(read_id_text(spot));
+        return close_wrapper(read_id_text(here));
     }
-    if (take_opening(&spot.at, "\"$date\":", '"')) {
+    if (take_opening(&here.at, "\"$date\":", '"')) {
         *type = BSON_TYPE_DATE_TIME;
-        return close_wrapper(read_date_text(spot));
+        return close_wrapper(read_date_text(here));
     }
-    if (take_opening(&spot.at, "\"$numberInt\":", '"')) {
+    if (take_opening(&here.at, "\"$numberInt\":", '"')) {
         *type = BSON_TYPE_INT32;
-        return close_wrapper(read_int_text(spot));
+        return close_wrapper(read_int_text(here));
     }
-    if (take_opening(&spot.at, "\"$numberLong\":", '"')) {
+    if (take_opening(&here.at, "\"$numberLong\":", '"')) {
         *type = BSON_TYPE_INT64;
-        return close_wrapper(read_long_text(spot));
+        return close_wrapper(read_long_text(here));
     }
-    if (take_opening(&spot.at, "\"$numberDouble\":", '"')) {
+    if (take_opening(&here.at, "\"$numberDouble\":", '"')) {
         *type = BSON_TYPE_DOUBLE;
-        return close_wrapper(read_double_text(spot));
+        return close_wrapper(read_double_text(here));
     }
-    if (take_opening(&spot.at, "\"$date\":", '{')) {
+    if (take_opening(&here.at, "\"$date\":", '{')) {
         *type = BSON_TYPE_DATE_TIME;
-        return read_canonical_date(spot);
+        return read_canonical_date(here);
     }
     return DECLINED;
 }
 
 /* ---- Values and containers */
 
-ALWAYS_INLINE struct spot read_constant(struct spot spot, char *type)
+ALWAYS_INLINE struct quick_position read_constant(struct quick_position here, char *type)
 {
-    if (take_literal(&spot.at, "null")) {
+    if (take_literal(&here.at, "null")) {
         *type = BSON_TYPE_NULL;
-        return spot;
+        return here;
     }
-    bool is_true = take_literal(&spot.at, "true");
-    if (!is_true && !take_literal(&spot.at, "false"))
+    bool is_true = take_literal(&here.at, "true");
+    if (!is_true && !take_literal(&here.at, "false"))
         return DECLINED;
     *type = BSON_TYPE_BOOL;
-    *spot.to++ = (char)is_true;
-    return spot;
+    *here.to++ = (char)is_true;
+    return here;
 }
 
 /* Reads what starts with a brace or a bracket, and is not a common wrapper. */
-NEVER_INLINE struct spot read_container(struct quick *quick, struct spot spot, char *type)
+NEVER_INLINE struct quick_position read_container(struct quick *quick, struct quick_position here, char *type)
 {
-    size_t offset = offset_of(quick, spot.to);
+    size_t offset = offset_of(quick, here.to);
     size_t field = offset_of(quick, type);
     if (quick->depth < MAX_QUICK_DEPTH) {
-        bool is_array = *spot.at == '[';
+        bool is_array = *here.at == '[';
         *type = is_array ? BSON_TYPE_ARRAY : BSON_TYPE_DOCUMENT;
         quick->depth++;
-        struct spot end = is_array ? read_array(quick, spot) : read_object(quick, spot);
+        struct quick_position end = is_array ? read_array(quick, here) : read_object(quick, here);
         quick->depth--;
         if (end.at)
             return end;
     }
-    return delegate(quick, spot.at, offset, field);
+    return delegate(quick, here.at, offset, field);
 }
 
 /* It does not look at what follows the value, such as the n of 5n. The container does, and is
  * declined as a whole unless that is a comma or its closing mark. */
-ALWAYS_INLINE struct spot read_value(struct quick *quick, struct spot spot, char *type)
+ALWAYS_INLINE struct quick_position read_value(struct quick *quick, struct quick_position here, char *type)
 {
-    spot.at = after_blanks(spot.at);
-    struct spot end;
-    if (*spot.at == '"') {
+    here.at = after_blanks(here.at);
+    struct quick_position end;
+    if (*here.at == '"') {
         *type = BSON_TYPE_UTF8;
-        end = read_string(quick, spot);
-    } else if (*spot.at == '{') {
-        const char *name = after_blanks(spot.at + 1);
-        end = name[1] == '$' ? read_wrapper((struct spot){name, spot.to}, type) : DECLINED;
+        end = read_string(quick, here);
+    } else if (*here.at == '{') {
+        const char *name = after_blanks(here.at + 1);
+        end = name[1] == '$' ? read_wrapper((struct quick_position){name, here.to}, type) : DECLINED;
         if (!end.at)
-            return read_container(quick, spot, type);
-    } else if (*spot.at <= '9') {
-        end = read_number(spot, type);
-    } else if (*spot.at == '[') {
-        return read_container(quick, spot, type);
+            return read_container(quick, here, type);
+    } else if (*here.at <= '9') {
+        end = read_number(here, type);
+    } else if (*here.at == '[') {
+        return read_container(quick, here, type);
     } else {
-        end = read_constant(spot, type);
+        end = read_constant(here, type);
     }
     if (LIKELY(end.at))
         return end;
-    return delegate(quick, spot.at, offset_of(quick, spot.to), offset_of(quick, type));
+    return delegate(quick, here.at, offset_of(quick, here.to), offset_of(quick, type));
 }
 
-ALWAYS_INLINE struct spot close_container(struct quick *quick, struct spot spot, size_t start,
+ALWAYS_INLINE struct quick_position close_container(struct quick *quick, struct quick_position here, size_t start,
                                           char closing)
 {
-    if (!take_mark(&spot.at, closing))
+    if (!take_mark(&here.at, closing))
         return DECLINED;
-    *spot.to++ = '\0';
-    put32(quick->parser->out.data + start, (uint32_t)(offset_of(quick, spot.to) - start));
-    return spot;
+    *here.to++ = '\0';
+    put32(quick->parser->out.data + start, (uint32_t)(offset_of(quick, here.to) - start));
+    return here;
 }
 
-static struct spot read_array(struct quick *quick, struct spot spot)
+static struct quick_position read_array(struct quick *quick, struct quick_position here)
 {
-    size_t start = offset_of(quick, spot.to);
-    spot = (struct spot){after_blanks(spot.at + 1), spot.to + LENGTH_SIZE};
-    for (int index = 0; index == 0 ? *spot.at != ']' : take_mark(&spot.at, ','); index++) {
-        spot = make_room(quick, spot);
-        if (!spot.at)
+    size_t start = offset_of(quick, here.to);
+    here = (struct quick_position){after_blanks(here.at + 1), here.to + LENGTH_SIZE};
+    for (int index = 0; index == 0 ? *here.at != ']' : take_mark(&here.at, ','); index++) {
+        here = make_room(quick, here);
+        if (!here.at)
             return DECLINED;
-        char *type = spot.to++;
+        char *type = here.to++;
         if (index < 10)
-            *spot.to++ = (char)('0' + index);
+            *here.to++ = (char)('0' + index);
         else
-            spot.to += number_format_integer(spot.to, index);
-        *spot.to++ = '\0';
-        spot = read_value(quick, spot, type);
-        if (!spot.at)
+            here.to += number_format_integer(here.to, index);
+        *here.to++ = '\0';
+        here = read_value(quick, here, type);
+        if (!here.at)
             return DECLINED;
     }
-    return close_container(quick, spot, start, ']');
+    return close_container(quick, here, start, ']');
 }
 
 /* Enough about an object's names to show, nearly always, that they all differ. */
@@ -519,45 +519,45 @@ ALWAYS_INLINE void add_name(struct name_set *names, struct span name)
 
 /* Copies a name from after its opening quote. It declines one that is empty or makes the object a
  * wrapper. */
-ALWAYS_INLINE struct spot read_name(const struct quick *quick, struct spot spot,
+ALWAYS_INLINE struct quick_position read_name(const struct quick *quick, struct quick_position here,
                                     struct name_set *names)
 {
-    struct spot end = copy_text(quick, spot);
+    struct quick_position end = copy_text(quick, here);
     if (!end.at)
         return DECLINED;
-    struct span name = span_between(spot.at, end.at - 1);
+    struct span name = span_between(here.at, end.at - 1);
     if (UNLIKELY(*name.data <= '$') && (name.length == 0 || parser_is_wrapper_name(name)))
         return DECLINED;
     add_name(names, name);
     return end;
 }
 
-static struct spot read_object(struct quick *quick, struct spot spot)
+static struct quick_position read_object(struct quick *quick, struct quick_position here)
 {
-    size_t start = offset_of(quick, spot.to);
-    spot = (struct spot){after_blanks(spot.at + 1), spot.to + LENGTH_SIZE};
-    if (*spot.at == '}')
-        return close_container(quick, spot, start, '}');
+    size_t start = offset_of(quick, here.to);
+    here = (struct quick_position){after_blanks(here.at + 1), here.to + LENGTH_SIZE};
+    if (*here.at == '}')
+        return close_container(quick, here, start, '}');
     uint32_t hashes[MAX_HASHED_NAMES];
     struct name_set names = {.hashes = hashes};
     do {
-        spot = make_room(quick, spot);
-        if (!spot.at || !take_mark(&spot.at, '"'))
+        here = make_room(quick, here);
+        if (!here.at || !take_mark(&here.at, '"'))
             return DECLINED;
-        char *type = spot.to++;
-        spot = read_name(quick, spot, &names);
-        if (!spot.at || !take_mark(&spot.at, ':'))
+        char *type = here.to++;
+        here = read_name(quick, here, &names);
+        if (!here.at || !take_mark(&here.at, ':'))
             return DECLINED;
-        spot = read_value(quick, spot, type);
-        if (!spot.at)
+        here = read_value(quick, here, type);
+        if (!here.at)
             return DECLINED;
-    } while (take_mark(&spot.at, ','));
+    } while (take_mark(&here.at, ','));
 
-    spot = close_container(quick, spot, start, '}');
-    if (!spot.at || !names.may_repeat)
-        return spot;
-    struct span object = span_between(quick->parser->out.data + start, spot.to);
-    return grammar_check_names(quick->parser, object) ? spot : abandon(quick);
+    here = close_container(quick, here, start, '}');
+    if (!here.at || !names.may_repeat)
+        return here;
+    struct span object = span_between(quick->parser->out.data + start, here.to);
+    return grammar_check_names(quick->parser, object) ? here : abandon(quick);
 }
 
 bool quick_read_document(struct parser *parser)
@@ -565,12 +565,12 @@ bool quick_read_document(struct parser *parser)
     if (*parser->at != '{')
         return false;
     struct quick quick = {.parser = parser, .depth = 1};
-    struct spot spot = resume(&quick, parser->at, parser->origin);
-    if (spot.at)
-        spot = read_object(&quick, spot);
-    if (!spot.at)
+    struct quick_position here = resume(&quick, parser->at, parser->origin);
+    if (here.at)
+        here = read_object(&quick, here);
+    if (!here.at)
         return false;
-    parser->at = spot.at;
-    parser->out.length = offset_of(&quick, spot.to);
+    parser->at = here.at;
+    parser->out.length = offset_of(&quick, here.to);
     return true;
 }

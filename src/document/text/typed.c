@@ -61,9 +61,7 @@ static bool read_exactly(bson_decimal128_t *number, char *text)
 
 bson_type_t typed_decimal(struct parser *parser, struct span text)
 {
-    char *string = strndup(text.data, text.length);
-    if (!string)
-        return GRAMMAR_NO_MEMORY(parser);
+    char *string = xmemdup(text.data, text.length);
     bson_decimal128_t number;
     bool is_exact = strlen(string) == text.length && read_exactly(&number, string);
     free(string);
@@ -154,9 +152,7 @@ bson_type_t typed_binary(struct parser *parser, int64_t subtype, struct span tex
 {
     if (subtype < 0 || subtype > UINT8_MAX)
         return GRAMMAR_BAD_VALUE(parser, "a binary subtype is from 0 to 255, or 00 to ff");
-    uint8_t *bytes = malloc(text.length + 1);
-    if (!bytes)
-        return GRAMMAR_NO_MEMORY(parser);
+    uint8_t *bytes = xmalloc(text.length + 1);
     size_t size;
     bool decoded = (is_hex ? hex_decode : base64_decode)(bytes, &size, text);
     if (decoded)

@@ -176,8 +176,7 @@ bson_type_t wrapper_unwrap(struct parser *parser, size_t start)
     if (!wrapper)
         return BSON_TYPE_DOCUMENT; /* a DBRef, or an operator */
 
-    if (!grammar_take_back(parser, start, &wrapped.object))
-        return TYPE_MISSING;
+    wrapped.object = grammar_take_back(parser, start);
     wrapped.value = document_get(wrapped.object, span_of(wrapper->name));
     if (field_count == 1 && wrapper->from_text && wrapped.value.type == BSON_TYPE_UTF8)
         return wrapper->from_text(parser, value_text(wrapped.value));

@@ -18,7 +18,6 @@ static void add_value(struct buffer *lines, struct value value)
         return;
     }
     struct value_excerpt excerpt = value_excerpt(value);
-    lines->failed |= excerpt.failed;
     buffer_add_string(lines, excerpt.text);
 }
 
