@@ -329,7 +329,7 @@ static bool apply_update(struct buffer *out, struct span request, struct span st
     struct update update = {0};
     bool applied =
         update_compile(&update, request, &failure) && update_apply(out, &update, stored, &failure);
-    buffer_free(&update.edits);
+    update_free(&update);
     return applied;
 }
 

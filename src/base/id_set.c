@@ -1,6 +1,7 @@
 #include "base/id_set.h"
 
-#include <stdlib.h>
+#include "base/memory.h"
+
 #include <string.h>
 
 #define FIRST_CAPACITY 1024
@@ -20,13 +21,11 @@ static objectid_t *find_slot(const struct id_set *set, const objectid_t *id)
     }
 }
 
-static bool grow(struct id_set *set)
+static void grow(struct id_set *set)
 {
     struct id_set larger = *set;
     larger.capacity = set->capacity ? 2 * set->capacity : FIRST_CAPACITY;
-    larger.slots = calloc(larger.capacity, sizeof *larger.slots);
-    if (!larger.slots)
-        return false;
+    larger.slots = xcalloc(larger.capacity, sizeof *larger.slots);
     /* An address differs from run to run, so no input can be made to collide. */
     if (!set->slots)
         larger.seed = (uintptr_t)larger.slots;
@@ -37,25 +36,24 @@ static bool grow(struct id_set *set)
     }
     free(set->slots);
     *set = larger;
-    return true;
 }
 
-enum id_set_result id_set_add(struct id_set *set, const objectid_t *id)
+bool id_set_add(struct id_set *set, const objectid_t *id)
 {
     if (is_zero(id)) {
-        bool present = set->has_zero;
+        bool is_new = !set->has_zero;
         set->has_zero = true;
-        return present ? ID_SET_PRESENT : ID_SET_ADDED;
+        return is_new;
     }
-    if (set->count >= set->capacity / 4 * 3 && !grow(set))
-        return ID_SET_NO_MEMORY;
+    if (set->count >= set->capacity / 4 * 3)
+        grow(set);
 
     objectid_t *slot = find_slot(set, id);
     if (!is_zero(slot))
-        return ID_SET_PRESENT;
+        return false;
     *slot = *id;
     set->count++;
-    return ID_SET_ADDED;
+    return true;
 }
 
 bool id_set_has(const struct id_set *set, const objectid_t *id)

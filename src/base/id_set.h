@@ -13,9 +13,8 @@ struct id_set {
     bool has_zero;
 };
 
-enum id_set_result { ID_SET_ADDED, ID_SET_PRESENT, ID_SET_NO_MEMORY };
-
-enum id_set_result id_set_add(struct id_set *set, const objectid_t *id);
+/* Returns whether the id is new. */
+bool id_set_add(struct id_set *set, const objectid_t *id);
 /* Several threads may ask at once, while none adds. */
 bool id_set_has(const struct id_set *set, const objectid_t *id);
 void id_set_free(struct id_set *set);

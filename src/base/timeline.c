@@ -1,9 +1,9 @@
 #include "base/timeline.h"
 
 #include "base/calendar.h"
+#include "base/memory.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #define BARS_ON_A_SCREEN 60
 
@@ -117,44 +117,37 @@ static void take_slots(struct timeline *timeline, struct timeline_slots *slots)
         count_in_slot(timeline, timeline->few[i]);
 }
 
-bool timeline_add(struct timeline *timeline, int64_t seconds)
+void timeline_add(struct timeline *timeline, int64_t seconds)
 {
     if (timeline->total < TIMELINE_FEW) {
         if (timeline->total == 0)
             timeline->oldest = timeline->newest = seconds;
         stretch(timeline, seconds, seconds);
         timeline->few[timeline->total++] = (uint32_t)seconds;
-        return true;
+        return;
     }
-    if (!timeline->slots) {
-        struct timeline_slots *slots = calloc(1, sizeof *slots);
-        if (!slots)
-            return false;
-        take_slots(timeline, slots);
-    }
+    if (!timeline->slots)
+        take_slots(timeline, xcalloc(1, sizeof *timeline->slots));
     count_in_slot(timeline, seconds);
     timeline->total++;
-    return true;
 }
 
-bool timeline_merge(struct timeline *timeline, struct timeline *other)
+void timeline_merge(struct timeline *timeline, struct timeline *other)
 {
     if (!timeline->slots) {
         struct timeline smaller = *timeline;
         *timeline = *other;
         *other = smaller;
     }
-    bool is_whole = true;
     if (other->slots) {
         widen(timeline, other->oldest, other->newest);
         add_slots(timeline->slots, other);
         timeline->total += other->total;
     } else {
         for (size_t i = 0; i < other->total; i++)
-            is_whole &= timeline_add(timeline, other->few[i]);
+            timeline_add(timeline, other->few[i]);
     }
     timeline_free(other);
-    return is_whole;
 }
 
 void timeline_chart(const struct timeline *timeline, struct chart *chart)

@@ -2,7 +2,6 @@
 #ifndef BASE_TIMELINE_H
 #define BASE_TIMELINE_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -31,11 +30,11 @@ struct chart {
     struct bar bars[MAX_BARS];
 };
 
-/* `seconds` is an id's timestamp. False if memory ran out. */
-bool timeline_add(struct timeline *timeline, int64_t seconds);
+/* `seconds` is an id's timestamp. */
+void timeline_add(struct timeline *timeline, int64_t seconds);
 
-/* Moves the ids of `other` over, and frees it. False if memory ran out. */
-bool timeline_merge(struct timeline *timeline, struct timeline *other);
+/* Moves the ids of `other` over, and frees it. */
+void timeline_merge(struct timeline *timeline, struct timeline *other);
 
 void timeline_chart(const struct timeline *timeline, struct chart *chart);
 void timeline_free(struct timeline *timeline);

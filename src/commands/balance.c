@@ -122,7 +122,7 @@ bool balance_run(const struct job *job, const struct balance *balance,
                  struct balance_result *result, struct failure *failure)
 {
     *result = (struct balance_result){.fewest = UINT64_MAX};
-    struct sorter *sorter = sorter_new(job->workspace.memory, failure);
+    struct sorter *sorter = sorter_new(job->workspace.memory);
     if (!sorter)
         return false;
     bool ok = gather(job, balance, sorter, result, failure);

@@ -7,15 +7,15 @@
 #include "base/id_set.h"
 #include "document/key.h"
 #include "document/path.h"
-#include "exec/fields.h"
 #include "exec/grouping.h"
+#include "exec/record_codec.h"
 #include "exec/sorter.h"
 
 #define MEMORY_SHARES 3     /* the set, the grouping and the sorter */
 #define SET_BYTES_PER_ID 48 /* while it grows, with both its tables */
 
 /* A place's record is this byte, its role, form and collection, its document's _id and its path. */
-#define PLACE_RECORD (GROUP_LEADER + 1)
+#define PLACE_RECORD (GROUP_BUILD_SIDE + 1)
 
 struct worker {
     WORKER_STATE struct outline outline;
@@ -53,7 +53,7 @@ struct where *where_new(const struct job *job, struct failure *failure)
     }
     where->job = job;
     where->workers = worker_states(job, sizeof *where->workers);
-    where->places = where->workers ? sorter_new(memory_share(job), failure) : NULL;
+    where->places = where->workers ? sorter_new(memory_share(job)) : NULL;
     if (where->places)
         return where;
     where_free(where);
@@ -84,11 +84,11 @@ static bool add_further_id(struct where *where, const objectid_t *id, struct fai
 {
     if (!where->further_ids) {
         struct workspace share = {where->job->workspace.threads, memory_share(where->job)};
-        where->further_ids = grouping_new(share, failure);
+        where->further_ids = grouping_new(share);
     }
     if (!where->further_ids)
         return false;
-    const char leader = GROUP_LEADER;
+    const char leader = GROUP_BUILD_SIDE;
     return grouping_add(where->further_ids, 0, bytes_of(id), (struct span){&leader, 1}, failure);
 }
 
@@ -99,8 +99,8 @@ bool where_add_id(struct where *where, const objectid_t *id, struct failure *fai
     if (where->ids.count >= memory_share(where->job) / SET_BYTES_PER_ID) {
         if (!add_further_id(where, id, failure))
             return false;
-    } else if (id_set_add(&where->ids, id) == ID_SET_NO_MEMORY) {
-        return failure_memory(failure);
+    } else {
+        id_set_add(&where->ids, id);
     }
     char key[OBJECTID_SIZE + 1] = {[OBJECTID_SIZE] = WHERE_NOWHERE};
     memcpy(key, id, OBJECTID_SIZE);
@@ -222,7 +222,7 @@ static bool take_group(void *context, size_t worker, struct group *group, struct
     struct span record;
     enum step step;
     while ((step = group_next(group, &record, failure)) == STEP_OK) {
-        if (*record.data == GROUP_LEADER)
+        if (*record.data == GROUP_BUILD_SIDE)
             is_sought = true;
         else if (!is_sought)
             return true;

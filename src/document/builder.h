@@ -1,5 +1,5 @@
 /* Writes BSON into a buffer. Unlike libbson's appenders, this can write a value before its type is
- * known, as a parser must, and it survives running out of memory. */
+ * known, as a parser must. */
 #ifndef DOCUMENT_BUILDER_H
 #define DOCUMENT_BUILDER_H
 
@@ -36,8 +36,7 @@ static inline size_t build_begin(struct buffer *out)
 static inline void build_set_length(struct buffer *out, size_t start, size_t length)
 {
     uint32_t value = BSON_UINT32_TO_LE((uint32_t)length);
-    if (!out->failed)
-        memcpy(out->data + start, &value, sizeof value);
+    memcpy(out->data + start, &value, sizeof value);
 }
 
 static inline void build_end_document(struct buffer *out, size_t start)
@@ -100,8 +99,7 @@ static inline size_t build_index(struct buffer *out, bson_type_t type, size_t in
 
 static inline void build_set_type(struct buffer *out, size_t field, bson_type_t type)
 {
-    if (!out->failed)
-        out->data[field] = (char)type;
+    out->data[field] = (char)type;
 }
 
 static inline void build_field(struct buffer *out, struct span name, struct value value)

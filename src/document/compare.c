@@ -101,16 +101,16 @@ static bson_type_t append_number(struct buffer *out, struct value number)
 
 /* ---- Fields */
 
-struct field {
+struct compare_field {
     struct span name;
     struct value value;
     bool has_digits; /* its name is a form of the id that they spell */
     char digits[OBJECTID_HEX_LENGTH + 1];
 };
 
-static struct field field_at_cursor(const struct cursor *cursor, unsigned ignored)
+static struct compare_field field_at_cursor(const struct cursor *cursor, unsigned ignored)
 {
-    struct field field = {.name = cursor->name, .value = cursor->value};
+    struct compare_field field = {.name = cursor->name, .value = cursor->value};
     objectid_t id;
     field.has_digits = (ignored & COMPARE_IGNORE_ID_FORM) && read_text(&id, field.name);
     if (field.has_digits)
@@ -118,7 +118,7 @@ static struct field field_at_cursor(const struct cursor *cursor, unsigned ignore
     return field;
 }
 
-static struct span normal_name(const struct field *field)
+static struct span normal_name(const struct compare_field *field)
 {
     return field->has_digits ? (struct span){field->digits, OBJECTID_HEX_LENGTH} : field->name;
 }
@@ -126,26 +126,24 @@ static struct span normal_name(const struct field *field)
 /* Fields of one name keep their order, since that decides which of them a reader sees. */
 static int order_fields(const void *left, const void *right)
 {
-    const struct field *a = left;
-    const struct field *b = right;
+    const struct compare_field *a = left;
+    const struct compare_field *b = right;
     int order = span_compare(normal_name(a), normal_name(b));
     if (order == 0)
         order = span_compare(a->name, b->name);
-    return order ? order : (a->name.data > b->name.data) - (a->name.data < b->name.data);
+    return order ? order : COMPARE(a->name.data, b->name.data);
 }
 
-static void push_fields(struct buffer *fields, struct span document, unsigned ignored, bool sorts)
+static void push_fields(compare_field_array *fields, struct span document, unsigned ignored,
+                        bool sorts)
 {
-    size_t first = BUFFER_COUNT(*fields, struct field);
+    size_t first = fields->count;
     struct cursor cursor;
-    for (cursor_start(&cursor, document); cursor_next(&cursor);) {
-        struct field field = field_at_cursor(&cursor, ignored);
-        buffer_add(fields, &field, sizeof field);
-    }
-    size_t count = BUFFER_COUNT(*fields, struct field) - first;
+    for (cursor_start(&cursor, document); cursor_next(&cursor);)
+        array_push(fields, field_at_cursor(&cursor, ignored));
+    size_t count = fields->count - first;
     if (sorts && count > 1)
-        qsort(BUFFER_ITEMS(*fields, struct field) + first, count, sizeof(struct field),
-              order_fields);
+        qsort(fields->items + first, count, sizeof(struct compare_field), order_fields);
 }
 
 /* ---- The normal form */
@@ -163,17 +161,17 @@ static bson_type_t append_normal(struct comparer *comparer, struct value value, 
         return value.type;
     }
 
-    size_t first = BUFFER_COUNT(comparer->fields, struct field);
+    size_t first = comparer->fields.count;
     push_fields(&comparer->fields, value.bytes, ignored,
                 value.type == BSON_TYPE_DOCUMENT && (ignored & COMPARE_IGNORE_ORDER));
     size_t start = build_begin(out);
-    for (size_t i = first; i < BUFFER_COUNT(comparer->fields, struct field); i++) {
-        const struct field *field = &BUFFER_ITEMS(comparer->fields, struct field)[i];
+    for (size_t i = first; i < comparer->fields.count; i++) {
+        const struct compare_field *field = &comparer->fields.items[i];
         size_t place = build_name(out, TYPE_MISSING, normal_name(field));
         build_set_type(out, place, append_normal(comparer, field->value, ignored));
     }
     build_end_document(out, start);
-    comparer->fields.length = first * sizeof(struct field);
+    comparer->fields.count = first;
     return value.type;
 }
 
@@ -183,8 +181,6 @@ struct value compare_normalise(struct comparer *comparer, struct value value, un
         return value;
     comparer->bytes.length = 0;
     bson_type_t type = append_normal(comparer, value, ignored);
-    if (comparer->bytes.failed)
-        return NULL_VALUE;
     return (struct value){type, buffer_span(&comparer->bytes)};
 }
 
@@ -203,33 +199,28 @@ bool compare_is_same(struct comparer *comparer, struct value a, struct value b, 
     return value_identical(a, b);
 }
 
-bool compare_check(const struct comparer *comparer, struct failure *failure)
-{
-    return buffer_check(&comparer->bytes, failure) && buffer_check(&comparer->fields, failure);
-}
-
 void compare_free(struct comparer *comparer)
 {
     buffer_free(&comparer->bytes);
-    buffer_free(&comparer->fields);
+    array_free(&comparer->fields);
 }
 
 /* ---- Where two documents differ */
 
-struct walk {
+struct compare_walk {
     struct comparer comparer;
     unsigned ignored;
     compare_visitor *visit;
     void *context;
-    struct buffer fields;
+    compare_field_array fields;
     struct buffer path; /* in both paths, a dot comes before every part */
     struct buffer exact_path;
     size_t visits;
 };
 
-static void walk_values(struct walk *walk, struct value a, struct value b);
+static void walk_values(struct compare_walk *walk, struct value a, struct value b);
 
-static void report(struct walk *walk, struct value a, struct value b, bool is_of_order)
+static void report(struct compare_walk *walk, struct value a, struct value b, bool is_of_order)
 {
     struct compare_difference difference = {
         .path = buffer_since(&walk->path, walk->path.length > 0),
@@ -242,7 +233,7 @@ static void report(struct walk *walk, struct value a, struct value b, bool is_of
     walk->visit(walk->context, &difference);
 }
 
-static void walk_field(struct walk *walk, struct span name, struct value a, struct value b)
+static void walk_field(struct compare_walk *walk, struct span name, struct value a, struct value b)
 {
     size_t length = walk->path.length;
     size_t exact_length = walk->exact_path.length;
@@ -264,7 +255,7 @@ static struct value next_element(struct cursor *cursor)
     return cursor_next(cursor) ? cursor->value : MISSING_VALUE;
 }
 
-static void walk_arrays(struct walk *walk, struct span a, struct span b)
+static void walk_arrays(struct compare_walk *walk, struct span a, struct span b)
 {
     struct cursor in_a;
     struct cursor in_b;
@@ -285,19 +276,19 @@ static void walk_arrays(struct walk *walk, struct span a, struct span b)
 }
 
 /* Where the two fields of a name lie. */
-struct pair {
+struct field_pair {
     const char *a;
     const char *b;
 };
 
 static int order_pairs(const void *left, const void *right)
 {
-    const char *a = ((const struct pair *)left)->a;
-    const char *b = ((const struct pair *)right)->a;
-    return (a > b) - (a < b);
+    const char *a = ((const struct field_pair *)left)->a;
+    const char *b = ((const struct field_pair *)right)->a;
+    return COMPARE(a, b);
 }
 
-static bool is_reordered(struct pair *pairs, size_t count)
+static bool is_reordered(struct field_pair *pairs, size_t count)
 {
     if (count > 1)
         qsort(pairs, count, sizeof *pairs, order_pairs);
@@ -308,38 +299,35 @@ static bool is_reordered(struct pair *pairs, size_t count)
     return false;
 }
 
-static void walk_documents(struct walk *walk, struct value a, struct value b)
+static void walk_documents(struct compare_walk *walk, struct value a, struct value b)
 {
-    size_t first = BUFFER_COUNT(walk->fields, struct field);
+    size_t first = walk->fields.count;
     push_fields(&walk->fields, a.bytes, walk->ignored, true);
-    size_t middle = BUFFER_COUNT(walk->fields, struct field);
+    size_t middle = walk->fields.count;
     push_fields(&walk->fields, b.bytes, walk->ignored, true);
-    size_t end = BUFFER_COUNT(walk->fields, struct field);
+    size_t end = walk->fields.count;
 
-    struct buffer pairs = {0};
+    ARRAY(struct field_pair) pairs = {0};
     for (size_t i = first, j = middle; i < middle || j < end;) {
-        const struct field *fields = BUFFER_ITEMS(walk->fields, struct field);
+        const struct compare_field *fields = walk->fields.items;
         int order = (i == middle) - (j == end);
         if (order == 0)
             order = span_compare(normal_name(&fields[i]), normal_name(&fields[j]));
         if (order == 0)
-            buffer_add(&pairs, &(struct pair){fields[i].name.data, fields[j].name.data},
-                       sizeof(struct pair));
+            array_push(&pairs, (struct field_pair){fields[i].name.data, fields[j].name.data});
         struct span name = fields[order <= 0 ? i : j].name;
         struct value left = order <= 0 ? fields[i++].value : MISSING_VALUE;
         struct value right = order >= 0 ? fields[j++].value : MISSING_VALUE;
         if (!value_identical(left, right))
             walk_field(walk, name, left, right);
     }
-    if (!(walk->ignored & COMPARE_IGNORE_ORDER) &&
-        is_reordered(BUFFER_ITEMS(pairs, struct pair), BUFFER_COUNT(pairs, struct pair)))
+    if (!(walk->ignored & COMPARE_IGNORE_ORDER) && is_reordered(pairs.items, pairs.count))
         report(walk, a, b, true);
-    walk->fields.failed |= pairs.failed;
-    walk->fields.length = first * sizeof(struct field);
-    buffer_free(&pairs);
+    walk->fields.count = first;
+    array_free(&pairs);
 }
 
-static void walk_values(struct walk *walk, struct value a, struct value b)
+static void walk_values(struct compare_walk *walk, struct value a, struct value b)
 {
     if (compare_is_same(&walk->comparer, a, b, walk->ignored))
         return;
@@ -353,16 +341,13 @@ static void walk_values(struct walk *walk, struct value a, struct value b)
         report(walk, a, b, false);
 }
 
-bool compare_documents(struct span a, struct span b, unsigned ignored, compare_visitor *visit,
-                       void *context, struct failure *failure)
+void compare_documents(struct span a, struct span b, unsigned ignored, compare_visitor *visit,
+                       void *context)
 {
-    struct walk walk = {.ignored = ignored, .visit = visit, .context = context};
+    struct compare_walk walk = {.ignored = ignored, .visit = visit, .context = context};
     walk_values(&walk, document_value(a), document_value(b));
-    bool ok = compare_check(&walk.comparer, failure) && buffer_check(&walk.fields, failure) &&
-              buffer_check(&walk.path, failure) && buffer_check(&walk.exact_path, failure);
     compare_free(&walk.comparer);
-    buffer_free(&walk.fields);
+    array_free(&walk.fields);
     buffer_free(&walk.path);
     buffer_free(&walk.exact_path);
-    return ok;
 }

@@ -13,10 +13,12 @@ enum compare_ignored {
     COMPARE_SETS = 8                /* how many sets of those there are */
 };
 
+typedef ARRAY(struct compare_field) compare_field_array;
+
 /* Start it as all zeros. It keeps its memory from one use to the next. */
 struct comparer {
     struct buffer bytes;
-    struct buffer fields;
+    compare_field_array fields;
 };
 
 /* Gives a value that is identical for just those values that are the same. It lasts until the
@@ -25,8 +27,6 @@ struct value compare_normalise(struct comparer *comparer, struct value value, un
 
 bool compare_is_same(struct comparer *comparer, struct value a, struct value b, unsigned ignored);
 
-/* Fails if memory ran out in any use of the comparer, whose answers are then void. */
-bool compare_check(const struct comparer *comparer, struct failure *failure);
 void compare_free(struct comparer *comparer);
 
 /* Both paths are empty for the document itself. */
@@ -41,7 +41,7 @@ struct compare_difference {
 typedef void compare_visitor(void *context, const struct compare_difference *difference);
 
 /* Visits each of the innermost places at which two documents differ. */
-bool compare_documents(struct span a, struct span b, unsigned ignored, compare_visitor *visit,
-                       void *context, struct failure *failure);
+void compare_documents(struct span a, struct span b, unsigned ignored, compare_visitor *visit,
+                       void *context);
 
 #endif

@@ -48,8 +48,8 @@ static bool add_key(struct filter_condition *condition, struct value operand,
     size_t start = condition->key_bytes.length;
     key_append(&condition->key_bytes, operand);
     struct span key = {NULL, condition->key_bytes.length - start}; /* the bytes may still move */
-    buffer_add(&condition->keys, &key, sizeof key);
-    return buffer_check(&condition->key_bytes, failure) && buffer_check(&condition->keys, failure);
+    array_push(&condition->keys, key);
+    return true;
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -59,19 +59,18 @@ static int compare_keys(const void *a, const void *b)
 
 static void settle_keys(struct filter_condition *condition)
 {
-    struct span *keys = BUFFER_ITEMS(condition->keys, struct span);
-    size_t count = BUFFER_COUNT(condition->keys, struct span);
+    struct span *keys = condition->keys.items;
+    size_t count = condition->keys.count;
     for (size_t i = 0; i < count; i++)
         keys[i].data = i ? span_end(keys[i - 1]) : condition->key_bytes.data;
-    if (count > 1)
-        qsort(keys, count, sizeof *keys, compare_keys);
+    array_sort(&condition->keys, compare_keys);
 
     size_t distinct = 0;
     for (size_t i = 0; i < count; i++) {
         if (distinct == 0 || !span_equal(keys[distinct - 1], keys[i]))
             keys[distinct++] = keys[i];
     }
-    condition->keys.length = distinct * sizeof *keys;
+    condition->keys.count = distinct;
 }
 
 static bool add_list(struct filter_condition *condition, const char *name, struct value list,
@@ -152,16 +151,15 @@ static bool is_false(struct filter *filter, struct value value)
 static bool add_condition(struct filter *filter, struct span path, const struct operator_spec *spec,
                           struct value operand, struct failure *failure)
 {
-    struct filter_condition *condition = buffer_extend(&filter->conditions, sizeof *condition);
-    if (!condition)
-        return failure_memory(failure);
-    *condition =
-        (struct filter_condition){.path = path, .test = spec->test, .negated = spec->negated};
+    array_push(
+        &filter->conditions,
+        (struct filter_condition){.path = path, .test = spec->test, .negated = spec->negated});
+    struct filter_condition *condition = array_last(&filter->conditions);
     if (spec->test == FILTER_TYPE)
         return add_types(condition, operand, failure);
     if (spec->test == FILTER_EXISTS) {
         condition->negated = is_false(filter, operand);
-        return buffer_check(&filter->scratch, failure);
+        return true;
     }
     if (operand.type == BSON_TYPE_REGEX && spec != EQUALITY)
         return failure_refusal(failure, CODE_BAD_VALUE, "%s cannot take a regular expression",
@@ -230,8 +228,8 @@ static bool passes(struct filter *filter, const struct filter_condition *conditi
         return filter_condition_has_type(condition, value.type);
 
     struct span key = key_of(filter, value);
-    const struct span *keys = BUFFER_ITEMS(condition->keys, struct span);
-    size_t count = BUFFER_COUNT(condition->keys, struct span);
+    const struct span *keys = condition->keys.items;
+    size_t count = condition->keys.count;
     if (condition->test != FILTER_IN)
         return passes_range(condition->test, key, keys[0]);
     return count > 0 && bsearch(&key, keys, count, sizeof key, compare_keys);
@@ -287,9 +285,7 @@ static bool any_at(struct filter *filter, const struct filter_condition *conditi
 
 bool filter_matches(struct filter *filter, struct span document)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(filter->conditions, struct filter_condition); i++) {
-        const struct filter_condition *condition =
-            &BUFFER_ITEMS(filter->conditions, struct filter_condition)[i];
+    FOR_EACH (condition, &filter->conditions) {
         if (any_at(filter, condition, document_value(document), condition->path) ==
             condition->negated)
             return false;
@@ -299,12 +295,10 @@ bool filter_matches(struct filter *filter, struct span document)
 
 void filter_free(struct filter *filter)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(filter->conditions, struct filter_condition); i++) {
-        struct filter_condition *condition =
-            &BUFFER_ITEMS(filter->conditions, struct filter_condition)[i];
+    FOR_EACH (condition, &filter->conditions) {
         buffer_free(&condition->key_bytes);
-        buffer_free(&condition->keys);
+        array_free(&condition->keys);
     }
-    buffer_free(&filter->conditions);
+    array_free(&filter->conditions);
     buffer_free(&filter->scratch);
 }

@@ -21,13 +21,13 @@ struct filter_condition {
     enum filter_test test;
     bool negated;
     struct buffer key_bytes;
-    struct buffer keys; /* spans: those of the operands, sorted and distinct */
-    uint64_t types[4];  /* a bit for each BSON type */
+    ARRAY(struct span) keys; /* those of the operands, sorted and distinct */
+    uint64_t types[4];       /* a bit for each BSON type */
 };
 
 /* Start it as all zeros. It points into the documents that are added. */
 struct filter {
-    struct buffer conditions;
+    ARRAY(struct filter_condition) conditions;
     struct buffer scratch;
 };
 
@@ -35,12 +35,6 @@ struct filter {
 bool filter_add(struct filter *filter, struct span document, struct failure *failure);
 bool filter_matches(struct filter *filter, struct span document);
 void filter_free(struct filter *filter);
-
-/* Fails if memory ran out in any call of filter_matches, whose answers are then void. */
-static inline bool filter_check(const struct filter *filter, struct failure *failure)
-{
-    return buffer_check(&filter->scratch, failure);
-}
 
 static inline bool filter_condition_has_type(const struct filter_condition *condition,
                                              unsigned type)

@@ -14,22 +14,19 @@ static bool is_usual_string(struct value value)
 }
 
 /* `bytes` holds the key, if that is not a short one. The spelling goes after it. */
-static bool spell(struct id_key *key, struct value value, struct failure *failure)
+static void spell(struct id_key *key, struct value value)
 {
     size_t start = key->bytes.length;
     buffer_add_byte(&key->bytes, SPELLING_OTHER);
     size_t length_at = build_begin(&key->bytes);
     key_append(&key->bytes, value);
     build_set_length(&key->bytes, length_at, key->bytes.length - length_at - LENGTH_SIZE);
-    if (!buffer_check(&key->bytes, failure))
-        return false;
     key->spelling = buffer_since(&key->bytes, start);
     if (start > 0)
         key->key = (struct span){key->bytes.data, start};
-    return true;
 }
 
-bool id_key_set_other(struct id_key *key, struct value value, struct failure *failure)
+void id_key_set_other(struct id_key *key, struct value value)
 {
     if (value.type == BSON_TYPE_SYMBOL) /* which equals its string */
         value.type = BSON_TYPE_UTF8;
@@ -38,22 +35,21 @@ bool id_key_set_other(struct id_key *key, struct value value, struct failure *fa
     if (value_is_hex_string(&id, value) || id_form_of(&id, value) != ID_NONE) {
         id_key_set_id(key, &id);
         key->spelling = SPAN("\1");
-        return is_usual_string(value) || spell(key, value, failure);
+        if (!is_usual_string(value))
+            spell(key, value);
+        return;
     }
 
     struct value plain = value;
     if (value_is_container(value)) {
         id_form_append_plain(&key->plain, value);
-        if (!buffer_check(&key->plain, failure))
-            return false;
         plain.bytes = buffer_span(&key->plain);
     }
     key_append(&key->bytes, plain);
-    if (!buffer_check(&key->bytes, failure))
-        return false;
     key->key = buffer_span(&key->bytes);
     key->spelling = SPAN("\0");
-    return span_equal(plain.bytes, value.bytes) || spell(key, value, failure);
+    if (!span_equal(plain.bytes, value.bytes))
+        spell(key, value);
 }
 
 void id_key_free(struct id_key *key)

@@ -38,14 +38,14 @@ static inline void id_key_set_id(struct id_key *key, const void *id)
     key->spelling = SPAN("\0");
 }
 
-bool id_key_set_other(struct id_key *key, struct value value, struct failure *failure);
+void id_key_set_other(struct id_key *key, struct value value);
 
-static inline bool id_key_set(struct id_key *key, struct value value, struct failure *failure)
+static inline void id_key_set(struct id_key *key, struct value value)
 {
-    if (value.type != BSON_TYPE_OID)
-        return id_key_set_other(key, value, failure);
-    id_key_set_id(key, value.bytes.data);
-    return true;
+    if (value.type == BSON_TYPE_OID)
+        id_key_set_id(key, value.bytes.data);
+    else
+        id_key_set_other(key, value);
 }
 
 void id_key_free(struct id_key *key);

@@ -125,5 +125,5 @@ bool id_rules_swap_filter(struct buffer *out, struct span filter)
             build_field(out, field.name, field.value);
     }
     build_end_document(out, start);
-    return swapped && !out->failed;
+    return swapped;
 }

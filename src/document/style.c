@@ -44,7 +44,5 @@ bool style_append(struct buffer *out, struct span document, bool has_bad_text,
         out->length = start;
         return failure_suggest(failure, CURE_WRITE_BSON);
     }
-    if (out->failed)
-        out->length = start;
-    return buffer_check(out, failure);
+    return true;
 }

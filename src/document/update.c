@@ -9,14 +9,14 @@
 
 #define MAX_PADDING 1500000 /* nulls before a new element, as in MongoDB */
 
-struct edit {
+struct update_edit {
     struct span path;
     struct value value; /* missing for $unset */
 };
 
 /* Edits, sorted by path, that agree on the first `matched` bytes of it. */
-struct edits {
-    const struct edit *first;
+struct update_edits {
+    const struct update_edit *first;
     size_t count;
     size_t matched;
 };
@@ -35,8 +35,8 @@ static int compare_parts(struct span a, struct span b)
 
 static int compare_edits(const void *left, const void *right)
 {
-    struct path_step a = {.rest = ((const struct edit *)left)->path};
-    struct path_step b = {.rest = ((const struct edit *)right)->path};
+    struct path_step a = {.rest = ((const struct update_edit *)left)->path};
+    struct path_step b = {.rest = ((const struct update_edit *)right)->path};
     int order = 0;
     while (order == 0 && a.rest.data && b.rest.data) {
         a = path_step(a.rest);
@@ -81,10 +81,10 @@ static bool add_edits(struct update *update, const struct cursor *modifier, stru
     for (cursor_start(&field, modifier->value.bytes); cursor_next(&field);) {
         if (!check_path(field.name, failure))
             return false;
-        struct edit edit = {field.name, sets ? field.value : MISSING_VALUE};
-        buffer_add(&update->edits, &edit, sizeof edit);
+        array_push(&update->edits,
+                   (struct update_edit){field.name, sets ? field.value : MISSING_VALUE});
     }
-    return buffer_check(&update->edits, failure);
+    return true;
 }
 
 bool update_compile(struct update *update, struct span document, struct failure *failure)
@@ -95,11 +95,9 @@ bool update_compile(struct update *update, struct span document, struct failure 
             return false;
     }
 
-    struct edit *edits = BUFFER_ITEMS(update->edits, struct edit);
-    size_t count = BUFFER_COUNT(update->edits, struct edit);
-    if (count > 1)
-        qsort(edits, count, sizeof *edits, compare_edits);
-    for (size_t i = 1; i < count; i++) {
+    array_sort(&update->edits, compare_edits);
+    const struct update_edit *edits = update->edits.items;
+    for (size_t i = 1; i < update->edits.count; i++) {
         struct span rest = edits[i].path;
         if (span_drop_prefix(&rest, edits[i - 1].path.data) &&
             (rest.length == 0 || *rest.data == '.'))
@@ -111,13 +109,18 @@ bool update_compile(struct update *update, struct span document, struct failure 
     return true;
 }
 
-static struct span part_at(struct edits edits, size_t index)
+void update_free(struct update *update)
+{
+    array_free(&update->edits);
+}
+
+static struct span part_at(struct update_edits edits, size_t index)
 {
     return path_step(span_after(edits.first[index].path, edits.matched)).part;
 }
 
 /* The edits that go through the part `name`. */
-static struct edits edits_under(struct edits edits, struct span name)
+static struct update_edits edits_under(struct update_edits edits, struct span name)
 {
     size_t start = 0;
     for (size_t end = edits.count; start < end;) {
@@ -130,10 +133,10 @@ static struct edits edits_under(struct edits edits, struct span name)
     size_t count = 0;
     while (start + count < edits.count && span_equal(part_at(edits, start + count), name))
         count++;
-    return (struct edits){edits.first + start, count, edits.matched + name.length + 1};
+    return (struct update_edits){edits.first + start, count, edits.matched + name.length + 1};
 }
 
-static const struct edit *first_set(struct edits edits)
+static const struct update_edit *first_set(struct update_edits edits)
 {
     for (size_t i = 0; i < edits.count; i++) {
         if (edits.first[i].value.type)
@@ -142,19 +145,19 @@ static const struct edit *first_set(struct edits edits)
     return NULL;
 }
 
-static bool not_viable(struct edits edits, bson_type_t type, struct failure *failure)
+static bool not_viable(struct update_edits edits, bson_type_t type, struct failure *failure)
 {
     return failure_refusal(failure, CODE_PATH_NOT_VIABLE,
                            "cannot set '%s', since its path leads through a value of type %s",
                            utf8_excerpt(first_set(edits)->path).text, value_type_alias(type));
 }
 
-static bool put_container(struct buffer *out, struct value container, struct edits edits,
+static bool put_container(struct buffer *out, struct value container, struct update_edits edits,
                           struct failure *failure);
 
 /* Writes the field as `edits`, which all go through it, leave it. */
-static bool put_edited(struct buffer *out, struct span name, struct value value, struct edits edits,
-                       bool in_array, struct failure *failure)
+static bool put_edited(struct buffer *out, struct span name, struct value value,
+                       struct update_edits edits, bool in_array, struct failure *failure)
 {
     if (edits.count > 0 && edits.first->path.length < edits.matched) {
         /* Removing an element would shift the rest, so it becomes null. */
@@ -172,10 +175,10 @@ static bool put_edited(struct buffer *out, struct span name, struct value value,
 
 /* Appends the fields that are set and not there yet. `length` is how many an array has. */
 static bool put_new_fields(struct buffer *out, struct value container, size_t length,
-                           struct edits edits, struct failure *failure)
+                           struct update_edits edits, struct failure *failure)
 {
     bool in_array = container.type == BSON_TYPE_ARRAY;
-    struct edits group;
+    struct update_edits group;
     for (size_t done = 0; done < edits.count; done += group.count) {
         struct span name = part_at(edits, done);
         size_t index = path_index(name);
@@ -201,7 +204,7 @@ static bool put_new_fields(struct buffer *out, struct value container, size_t le
     return true;
 }
 
-static bool put_container(struct buffer *out, struct value container, struct edits edits,
+static bool put_container(struct buffer *out, struct value container, struct update_edits edits,
                           struct failure *failure)
 {
     size_t start = build_begin(out);
@@ -220,8 +223,6 @@ static bool put_container(struct buffer *out, struct value container, struct edi
 
 static bool check_limits(const struct buffer *out, struct failure *failure)
 {
-    if (!buffer_check(out, failure))
-        return false;
     bool has_bad_text; /* a copy from a server may hold some */
     if (out->length > MAX_DOCUMENT_SIZE)
         return failure_refusal(failure, CODE_OBJECT_TOO_LARGE, TOO_LARGE);
@@ -235,9 +236,9 @@ static bool check_limits(const struct buffer *out, struct failure *failure)
 bool update_apply(struct buffer *out, const struct update *update, struct span stored,
                   struct failure *failure)
 {
-    static const struct edit none[1];
-    size_t count = BUFFER_COUNT(update->edits, struct edit);
-    struct edits edits = {count ? BUFFER_ITEMS(update->edits, struct edit) : none, count, 0};
+    static const struct update_edit none[1];
+    size_t count = update->edits.count;
+    struct update_edits edits = {count ? update->edits.items : none, count, 0};
     if (!put_container(out, document_value(stored), edits, failure) || !check_limits(out, failure))
         return false;
     /* Here even 1 and 1.0 differ. */
@@ -261,7 +262,7 @@ bool update_replace(struct buffer *out, struct span replacement, struct span sto
     key_append(out, old_id);
     size_t middle = out->length;
     key_append(out, new_id);
-    if (!out->failed && !span_equal((struct span){out->data, middle}, buffer_since(out, middle)))
+    if (!span_equal((struct span){out->data, middle}, buffer_since(out, middle)))
         return failure_refusal(failure, CODE_IMMUTABLE_FIELD, ID_RULES_IMMUTABLE);
     out->length = 0;
     id_rules_build_with_id(out, replacement, new_id);

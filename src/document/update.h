@@ -5,13 +5,14 @@
 #include "base/buffer.h"
 #include "document/value.h"
 
-/* Start it as all zeros, and free `edits`. It points into its document. */
+/* Start it as all zeros. It points into its document. */
 struct update {
-    struct buffer edits;
+    ARRAY(struct update_edit) edits;
 };
 
 /* Refuses what is wrong with the update whatever it is applied to. */
 bool update_compile(struct update *update, struct span document, struct failure *failure);
+void update_free(struct update *update);
 
 /* These append the new form of `stored`, which has its _id first, or refuse. */
 bool update_apply(struct buffer *out, const struct update *update, struct span stored,

@@ -5,9 +5,7 @@ bool document_check(struct span document, bool *has_bad_text, struct failure *fa
 {
     if (document.length > MAX_STORED_SIZE)
         return failure_limit(failure, TOO_LARGE);
-    char *copy = malloc(document.length + OUTLINE_PADDING);
-    if (!copy)
-        return failure_memory(failure);
+    char *copy = xmalloc(document.length + OUTLINE_PADDING);
     memcpy(copy, document.data, document.length);
     memset(copy + document.length, 0, OUTLINE_PADDING);
 

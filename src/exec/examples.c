@@ -58,7 +58,7 @@ static void insert(struct examples *list, struct ranked_example item)
     items[at] = item;
 }
 
-void examples_offer(struct examples *list, size_t limit, struct span rank, struct span example)
+void examples_add(struct examples *list, size_t limit, struct span rank, struct span example)
 {
     size_t length = rank.length + example.length;
     struct ranked_example item = {xmalloc(length), rank.length, length};

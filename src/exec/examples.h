@@ -23,7 +23,7 @@ struct examples {
 bool examples_wants(const struct examples *list, size_t limit, struct span rank);
 
 /* Copies the example. Ranks go by their bytes. */
-void examples_offer(struct examples *list, size_t limit, struct span rank, struct span example);
+void examples_add(struct examples *list, size_t limit, struct span rank, struct span example);
 
 /* Moves the examples of `other` over, and frees it. */
 void examples_merge(struct examples *list, size_t limit, struct examples *other);
@@ -32,10 +32,5 @@ size_t examples_count(const struct examples *list);
 struct span examples_at(const struct examples *list, size_t index);
 struct span examples_rank(const struct examples *list, size_t index);
 void examples_free(struct examples *list);
-
-static inline bool examples_has_failed(const struct examples *list)
-{
-    return !list;
-}
 
 #endif

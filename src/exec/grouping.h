@@ -17,9 +17,9 @@
 #include "base/span.h"
 #include "base/workspace.h"
 
-/* A record whose value starts with this byte is a leader. A group gives its leaders first, in the
- * order of their values' bytes, and then its other records, in any order. */
-#define GROUP_LEADER 0
+/* A record whose value starts with this byte is on the build side of a join. A group gives those
+ * first, in the order of their values' bytes, and then its other records, in any order. */
+#define GROUP_BUILD_SIDE 0
 
 struct grouping;
 
@@ -39,8 +39,7 @@ struct group {
 typedef bool group_visitor(void *context, size_t worker, struct group *group,
                            struct failure *failure);
 
-/* NULL on failure. */
-struct grouping *grouping_new(struct workspace workspace, struct failure *failure);
+struct grouping *grouping_new(struct workspace workspace);
 void grouping_free(struct grouping *grouping);
 
 /* Copies the record. Its value has at least one byte. Calls with different workers may overlap. */
@@ -52,8 +51,8 @@ bool grouping_add(struct grouping *grouping, size_t worker, struct span key, str
 char *grouping_claim(struct grouping *grouping, size_t worker, struct span key,
                      size_t value_length);
 
-/* Calls `visit` once for each key, in no particular order. */
-bool grouping_visit(struct grouping *grouping, group_visitor *visit, void *context,
+/* Calls `visitor` once for each key, in no particular order. */
+bool grouping_visit(struct grouping *grouping, group_visitor *visitor, void *context,
                     struct failure *failure);
 
 enum step group_read_more(struct group *group, struct span *value, struct failure *failure);

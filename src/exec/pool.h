@@ -1,5 +1,5 @@
 /* Blocks of one size, for one thread at a time. Memory is taken from the system only as it is
- * needed, and is charged to an allowance that several pools may share. */
+ * needed, and is charged to a budget that several pools may share. */
 #ifndef EXEC_POOL_H
 #define EXEC_POOL_H
 
@@ -7,26 +7,26 @@
 
 #include <stdatomic.h>
 
-struct block {
-    struct block *next;
+struct pool_block {
+    struct pool_block *next;
     char bytes[];
 };
 
-struct allowance {
+struct pool_budget {
     size_t limit;
     atomic_size_t used;
 };
 
 /* Set the first two members, and leave the rest as zeros. */
 struct pool {
-    struct allowance *allowance;
+    struct pool_budget *budget;
     size_t block_size; /* a power of two, which counts the link */
-    struct block *returned;
+    struct pool_block *returned;
     size_t returned_count;
     char *fresh; /* the part of the newest slab that no block has come from */
     size_t fresh_size;
     size_t size;
-    struct buffer slabs;
+    ARRAY(struct pool_slab) slabs;
 };
 
 /* Frees all blocks, whether or not they were returned. */
@@ -35,16 +35,16 @@ void pool_free(struct pool *pool);
 /* How many bytes a block holds. */
 static inline size_t pool_block_room(const struct pool *pool)
 {
-    return pool->block_size - sizeof(struct block);
+    return pool->block_size - sizeof(struct pool_block);
 }
 
-/* Whether blocks for that many bytes can be had within the allowance. */
+/* Whether blocks for that many bytes can be had within the budget. */
 bool pool_affords(const struct pool *pool, size_t length);
 
-/* Goes beyond the allowance if it must. NULL if memory ran out. */
-struct block *pool_take(struct pool *pool);
+/* Goes beyond the budget if it must. */
+struct pool_block *pool_take(struct pool *pool);
 
 /* Takes back a list of blocks, which may be NULL. */
-void pool_return(struct pool *pool, struct block *blocks);
+void pool_return(struct pool *pool, struct pool_block *blocks);
 
 #endif

@@ -1,17 +1,12 @@
 #include "exec/record.h"
 
-#include <stdlib.h>
-
 /* Makes the window hold the next `wanted` bytes, or all that are left. */
 static bool refill(struct record_stream *stream, size_t wanted, struct failure *failure)
 {
     if (!stream->window || wanted > stream->window_size) {
-        size_t size = wanted > stream->window_size ? wanted : stream->window_size;
-        char *window = realloc(stream->window, size);
-        if (!window)
-            return failure_memory(failure);
-        stream->window = window;
-        stream->window_size = size;
+        if (wanted > stream->window_size)
+            stream->window_size = wanted;
+        stream->window = xrealloc(stream->window, stream->window_size);
     }
     size_t kept = stream->end - stream->start;
     size_t room = stream->window_size - kept;

@@ -12,39 +12,38 @@
 #include "io/temporary.h"
 
 #include <stdalign.h>
-#include <stdlib.h>
 
 #define WINDOW_SIZE ((size_t)16 << 10)
 
-struct entry {
+struct sort_entry {
     uint64_t prefix[2];
     const char *record;
 };
 
 /* Sorting needs a spare entry for every two. */
-#define ENTRY_COST (sizeof(struct entry) * 3 / 2)
+#define ENTRY_COST (sizeof(struct sort_entry) * 3 / 2)
 
-struct run {
+struct sorted_run {
     struct extent extent;
     size_t window_size; /* enough for its largest record */
 };
 
 /* A run that is being merged. */
-struct input {
+struct merge_input {
     const struct temporary *file;
     struct extent unread;
     struct record_stream stream;
 };
 
-struct head {
-    struct entry entry;
-    struct input *input;
+struct merge_head {
+    struct sort_entry entry;
+    struct merge_input *input;
 };
 
-struct merge {
-    struct input *inputs;
+struct run_merge {
+    struct merge_input *inputs;
     size_t input_count;
-    struct head *heap; /* the next record of each input that has one, with the least on top */
+    struct merge_head *heap; /* the next record of each input that has one, with the least on top */
     size_t heap_count;
     bool top_is_given;
 };
@@ -56,12 +55,12 @@ struct sorter {
     size_t count;
     size_t largest;
     struct temporary file;
-    struct buffer runs;
+    ARRAY(struct sorted_run) runs;
     size_t merged_runs;
     bool is_sorted;
-    const struct entry *entries; /* at the end of `records`, once they are sorted */
+    const struct sort_entry *entries; /* at the end of `records`, once they are sorted */
     size_t given;
-    struct merge merge;
+    struct run_merge merge;
 };
 
 /* ---- Sorting in memory */
@@ -80,12 +79,13 @@ static struct span stored_form(struct record record)
     return (struct span){span_end(record.value) - size, size};
 }
 
-static struct entry entry_of(struct record record)
+static struct sort_entry entry_of(struct record record)
 {
     uint8_t prefix[16] = {0};
     size_t length = record.key.length < sizeof prefix ? record.key.length : sizeof prefix;
     memcpy(prefix, record.key.data, length);
-    return (struct entry){{big_endian(prefix), big_endian(prefix + 8)}, stored_form(record).data};
+    return (struct sort_entry){{big_endian(prefix), big_endian(prefix + 8)},
+                               stored_form(record).data};
 }
 
 static bool record_precedes(struct record a, struct record b)
@@ -94,7 +94,7 @@ static bool record_precedes(struct record a, struct record b)
     return (order ? order : span_compare(a.value, b.value)) < 0;
 }
 
-ALWAYS_INLINE bool precedes(const struct entry *a, const struct entry *b)
+ALWAYS_INLINE bool precedes(const struct sort_entry *a, const struct sort_entry *b)
 {
     if (a->prefix[0] != b->prefix[0])
         return a->prefix[0] < b->prefix[0];
@@ -103,7 +103,7 @@ ALWAYS_INLINE bool precedes(const struct entry *a, const struct entry *b)
     return record_precedes(record_at(a->record), record_at(b->record));
 }
 
-static void sort_entries(struct entry *entries, size_t count, struct entry *spare)
+static void sort_entries(struct sort_entry *entries, size_t count, struct sort_entry *spare)
 {
     if (count < 2)
         return;
@@ -114,21 +114,19 @@ static void sort_entries(struct entry *entries, size_t count, struct entry *spar
         return;
 
     memcpy(spare, entries, half * sizeof *spare);
-    const struct entry *left = spare;
-    const struct entry *right = entries + half;
-    struct entry *out = entries;
+    const struct sort_entry *left = spare;
+    const struct sort_entry *right = entries + half;
+    struct sort_entry *out = entries;
     while (left < spare + half && right < entries + count)
         *out++ = precedes(right, left) ? *right++ : *left++;
     memcpy(out, left, (size_t)(spare + half - left) * sizeof *left);
 }
 
-static bool sort_records(struct sorter *sorter, struct failure *failure)
+static void sort_records(struct sorter *sorter)
 {
-    size_t padding = -sorter->records.length % alignof(struct entry);
+    size_t padding = -sorter->records.length % alignof(struct sort_entry);
     char *room = buffer_extend(&sorter->records, padding + sorter->count * ENTRY_COST);
-    if (!room)
-        return failure_memory(failure);
-    struct entry *entries = (void *)(room + padding);
+    struct sort_entry *entries = (void *)(room + padding);
     const char *at = sorter->records.data;
     for (size_t i = 0; i < sorter->count; i++) {
         struct record record = record_at(at);
@@ -138,7 +136,6 @@ static bool sort_records(struct sorter *sorter, struct failure *failure)
     sort_entries(entries, sorter->count, entries + sorter->count);
     sorter->entries = entries;
     sorter->given = 0;
-    return true;
 }
 
 static enum step next_in_memory(struct sorter *sorter, struct record *record,
@@ -171,17 +168,16 @@ static bool write_run(struct sorter *sorter, record_supply *next, uint64_t size,
     }
     if (step == STEP_FAILED || !temporary_flush(&writer, failure))
         return false;
-    struct run run = {writer.extent, largest > WINDOW_SIZE ? largest : WINDOW_SIZE};
-    buffer_add(&sorter->runs, &run, sizeof run);
-    return buffer_check(&sorter->runs, failure);
+    struct sorted_run run = {writer.extent, largest > WINDOW_SIZE ? largest : WINDOW_SIZE};
+    array_push(&sorter->runs, run);
+    return true;
 }
 
 static bool spill(struct sorter *sorter, struct failure *failure)
 {
     size_t size = sorter->records.length;
-    bool spilled = sort_records(sorter, failure) &&
-                   write_run(sorter, next_in_memory, size, sorter->largest, failure);
-    if (!spilled) {
+    sort_records(sorter);
+    if (!write_run(sorter, next_in_memory, size, sorter->largest, failure)) {
         sorter->records.length = size; /* other threads may still add */
         return false;
     }
@@ -195,14 +191,14 @@ static bool spill(struct sorter *sorter, struct failure *failure)
 
 static bool read_input(void *context, char *bytes, size_t length, struct failure *failure)
 {
-    struct input *input = context;
+    struct merge_input *input = context;
     return temporary_read(input->file, &input->unread, bytes, length, failure);
 }
 
-static void sift_down(struct merge *merge, size_t at)
+static void sift_down(struct run_merge *merge, size_t at)
 {
-    struct head *heap = merge->heap;
-    struct head sinking = heap[at];
+    struct merge_head *heap = merge->heap;
+    struct merge_head sinking = heap[at];
     for (size_t child; (child = 2 * at + 1) < merge->heap_count; at = child) {
         if (child + 1 < merge->heap_count && precedes(&heap[child + 1].entry, &heap[child].entry))
             child++;
@@ -213,7 +209,7 @@ static void sift_down(struct merge *merge, size_t at)
     heap[at] = sinking;
 }
 
-static enum step advance(struct head *head, struct failure *failure)
+static enum step advance(struct merge_head *head, struct failure *failure)
 {
     struct record record;
     enum step step = record_stream_next(&head->input->stream, &record, failure);
@@ -222,33 +218,31 @@ static enum step advance(struct head *head, struct failure *failure)
     return step;
 }
 
-static void end_merge(struct merge *merge)
+static void end_merge(struct run_merge *merge)
 {
     for (size_t i = 0; i < merge->input_count; i++)
         record_stream_free(&merge->inputs[i].stream);
     free(merge->inputs);
     free(merge->heap);
-    *merge = (struct merge){0};
+    *merge = (struct run_merge){0};
 }
 
 /* No run is empty. */
-static bool start_merge(struct sorter *sorter, const struct run *runs, size_t count,
+static bool start_merge(struct sorter *sorter, const struct sorted_run *runs, size_t count,
                         struct failure *failure)
 {
-    struct merge *merge = &sorter->merge;
-    merge->inputs = calloc(count, sizeof *merge->inputs);
-    merge->heap = calloc(count, sizeof *merge->heap);
-    if (!merge->inputs || !merge->heap)
-        return failure_memory(failure);
+    struct run_merge *merge = &sorter->merge;
+    merge->inputs = xcalloc(count, sizeof *merge->inputs);
+    merge->heap = xcalloc(count, sizeof *merge->heap);
     merge->input_count = count;
     for (size_t i = 0; i < count; i++) {
-        struct input *input = &merge->inputs[i];
-        *input = (struct input){&sorter->file,
-                                runs[i].extent,
-                                {.read = read_input,
-                                 .context = input,
-                                 .unread = runs[i].extent.length,
-                                 .window_size = runs[i].window_size}};
+        struct merge_input *input = &merge->inputs[i];
+        *input = (struct merge_input){&sorter->file,
+                                      runs[i].extent,
+                                      {.read = read_input,
+                                       .context = input,
+                                       .unread = runs[i].extent.length,
+                                       .window_size = runs[i].window_size}};
         merge->heap[i].input = input;
         if (advance(&merge->heap[i], failure) == STEP_FAILED)
             return false;
@@ -261,7 +255,7 @@ static bool start_merge(struct sorter *sorter, const struct run *runs, size_t co
 
 static enum step next_merged(struct sorter *sorter, struct record *record, struct failure *failure)
 {
-    struct merge *merge = &sorter->merge;
+    struct run_merge *merge = &sorter->merge;
     if (merge->top_is_given) {
         enum step step = advance(&merge->heap[0], failure);
         if (step == STEP_FAILED)
@@ -281,8 +275,8 @@ static enum step next_merged(struct sorter *sorter, struct record *record, struc
 static bool merge_runs(struct sorter *sorter, struct failure *failure)
 {
     for (;;) {
-        const struct run *runs = BUFFER_ITEMS(sorter->runs, struct run) + sorter->merged_runs;
-        size_t waiting = BUFFER_COUNT(sorter->runs, struct run) - sorter->merged_runs;
+        const struct sorted_run *runs = sorter->runs.items + sorter->merged_runs;
+        size_t waiting = sorter->runs.count - sorter->merged_runs;
         size_t count = 0;
         size_t windows = 0;
         size_t largest = 0;
@@ -307,13 +301,9 @@ static bool merge_runs(struct sorter *sorter, struct failure *failure)
 
 /* ---- The interface */
 
-struct sorter *sorter_new(size_t memory, struct failure *failure)
+struct sorter *sorter_new(size_t memory)
 {
-    struct sorter *sorter = malloc(sizeof *sorter);
-    if (!sorter) {
-        (void)failure_memory(failure);
-        return NULL;
-    }
+    struct sorter *sorter = xmalloc(sizeof *sorter);
     *sorter = (struct sorter){.lock = PTHREAD_MUTEX_INITIALIZER, .memory = memory};
     sorter->file = TEMPORARY_INIT;
     return sorter;
@@ -325,7 +315,7 @@ void sorter_free(struct sorter *sorter)
         return;
     end_merge(&sorter->merge);
     buffer_free(&sorter->records);
-    buffer_free(&sorter->runs);
+    array_free(&sorter->runs);
     temporary_close(&sorter->file);
     pthread_mutex_destroy(&sorter->lock);
     free(sorter);
@@ -337,10 +327,7 @@ static bool add_record(struct sorter *sorter, struct record record, struct failu
     size_t needed = sorter->records.length + size + (sorter->count + 1) * ENTRY_COST;
     if (needed > sorter->memory && sorter->count > 0 && !spill(sorter, failure))
         return false;
-    char *room = buffer_extend(&sorter->records, size);
-    if (!room)
-        return failure_memory(failure);
-    record_put(room, record);
+    record_put(buffer_extend(&sorter->records, size), record);
     sorter->count++;
     sorter->largest = size > sorter->largest ? size : sorter->largest;
     return true;
@@ -356,8 +343,10 @@ bool sorter_add(struct sorter *sorter, struct span key, struct span value, struc
 
 static bool finish_sorting(struct sorter *sorter, struct failure *failure)
 {
-    if (sorter->runs.length == 0)
-        return sorter->count == 0 || sort_records(sorter, failure);
+    if (sorter->runs.count == 0) {
+        sort_records(sorter);
+        return true;
+    }
     if (sorter->count > 0 && !spill(sorter, failure))
         return false;
     buffer_free(&sorter->records);
@@ -371,8 +360,8 @@ enum step sorter_next(struct sorter *sorter, struct span *key, struct span *valu
         return STEP_FAILED;
     sorter->is_sorted = true;
     struct record record;
-    enum step step = sorter->runs.length > 0 ? next_merged(sorter, &record, failure)
-                                             : next_in_memory(sorter, &record, failure);
+    enum step step = sorter->runs.count > 0 ? next_merged(sorter, &record, failure)
+                                            : next_in_memory(sorter, &record, failure);
     if (step == STEP_OK) {
         *key = record.key;
         *value = record.value;

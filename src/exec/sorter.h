@@ -8,8 +8,7 @@
 
 struct sorter;
 
-/* NULL on failure. */
-struct sorter *sorter_new(size_t memory, struct failure *failure);
+struct sorter *sorter_new(size_t memory);
 void sorter_free(struct sorter *sorter);
 
 /* Copies the record. Several threads may call this at once. */

@@ -6,12 +6,10 @@
 #include "exec/sorter.h"
 #include "io/temporary.h"
 
-#include <stdlib.h>
-
 #define BLOCK_IN_MEMORY 256
 #define BLOCK_IN_FILE 8192
 
-struct block {
+struct table_block {
     struct extent extent; /* of `bytes`, or of the file */
     size_t last_key;      /* where its record starts in `last_keys` */
 };
@@ -19,7 +17,7 @@ struct block {
 struct table {
     size_t memory;
     struct sorter *sorter; /* until the table is finished */
-    struct buffer blocks;
+    ARRAY(struct table_block) blocks;
     size_t blocks_in_memory; /* they come first */
     struct buffer last_keys;
     struct buffer bytes;
@@ -41,27 +39,19 @@ static struct span take_sized(struct span *rest)
     return bytes;
 }
 
-struct table *table_new(size_t memory, struct failure *failure)
+struct table *table_new(size_t memory)
 {
-    struct table *table = malloc(sizeof *table);
-    if (!table) {
-        (void)failure_memory(failure);
-        return NULL;
-    }
-    *table = (struct table){memory / 4, sorter_new(memory / 2, failure), .file = TEMPORARY_INIT};
-    if (table->sorter)
-        return table;
-    free(table);
-    return NULL;
+    struct table *table = xmalloc(sizeof *table);
+    *table = (struct table){memory / 4, sorter_new(memory / 2), .file = TEMPORARY_INIT};
+    return table;
 }
 
 void table_free(struct table *table)
 {
     if (!table)
         return;
-    if (table->sorter)
-        sorter_free(table->sorter);
-    buffer_free(&table->blocks);
+    sorter_free(table->sorter);
+    array_free(&table->blocks);
     buffer_free(&table->last_keys);
     buffer_free(&table->bytes);
     temporary_close(&table->file);
@@ -81,7 +71,7 @@ static bool has_room(const struct table *table)
 static bool add_block(struct table *table, struct span records, size_t last_record,
                       struct failure *failure)
 {
-    struct block block = {{table->bytes.length, records.length}, table->last_keys.length};
+    struct table_block block = {{table->bytes.length, records.length}, table->last_keys.length};
     struct span last = span_after(records, last_record);
     add_sized(&table->last_keys, take_sized(&last));
     if (has_room(table)) {
@@ -94,9 +84,7 @@ static bool add_block(struct table *table, struct span records, size_t last_reco
             return false;
         block.extent = writer.extent;
     }
-    buffer_add(&table->blocks, &block, sizeof block);
-    if (table->blocks.failed || table->last_keys.failed || table->bytes.failed)
-        return failure_memory(failure);
+    array_push(&table->blocks, block);
     return true;
 }
 
@@ -110,8 +98,6 @@ static bool fill_blocks(struct table *table, struct buffer *records, struct fail
         last_record = records->length;
         add_sized(records, key);
         add_sized(records, value);
-        if (!buffer_check(records, failure))
-            return false;
         if (records->length < (has_room(table) ? BLOCK_IN_MEMORY : BLOCK_IN_FILE))
             continue;
         if (!add_block(table, buffer_span(records), last_record, failure))
@@ -137,10 +123,9 @@ bool table_finish(struct table *table, struct failure *failure)
 static size_t find_block(const struct table *table, struct span prefix)
 {
     size_t low = 0;
-    for (size_t high = BUFFER_COUNT(table->blocks, struct block); low < high;) {
+    for (size_t high = table->blocks.count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        struct span last = buffer_since(&table->last_keys,
-                                        BUFFER_ITEMS(table->blocks, struct block)[middle].last_key);
+        struct span last = buffer_since(&table->last_keys, table->blocks.items[middle].last_key);
         if (span_compare(take_sized(&last), prefix) < 0)
             low = middle + 1;
         else
@@ -152,14 +137,13 @@ static size_t find_block(const struct table *table, struct span prefix)
 static bool load_block(const struct table *table, size_t number, struct buffer *scratch,
                        struct span *records, struct failure *failure)
 {
-    struct extent extent = BUFFER_ITEMS(table->blocks, struct block)[number].extent;
+    struct extent extent = table->blocks.items[number].extent;
     if (number < table->blocks_in_memory) {
         *records = (struct span){table->bytes.data + extent.offset, (size_t)extent.length};
         return true;
     }
     scratch->length = 0;
-    if (!buffer_extend(scratch, (size_t)extent.length))
-        return failure_memory(failure);
+    buffer_extend(scratch, (size_t)extent.length);
     *records = buffer_span(scratch);
     return temporary_read(&table->file, &extent, scratch->data, scratch->length, failure);
 }
@@ -168,7 +152,7 @@ enum step table_find(const struct table *table, struct span prefix, struct buffe
                      struct span *value, struct failure *failure)
 {
     size_t number = find_block(table, prefix);
-    if (number == BUFFER_COUNT(table->blocks, struct block))
+    if (number == table->blocks.count)
         return STEP_END;
     struct span records;
     if (!load_block(table, number, scratch, &records, failure))

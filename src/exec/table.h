@@ -6,8 +6,7 @@
 
 struct table;
 
-/* NULL on failure. */
-struct table *table_new(size_t memory, struct failure *failure);
+struct table *table_new(size_t memory);
 void table_free(struct table *table);
 
 /* Copies the record. Several threads may call this at once. */

@@ -2,8 +2,8 @@
 #ifndef EXEC_VISIT_H
 #define EXEC_VISIT_H
 
-#include "exec/chain.h"
 #include "exec/grouping.h"
+#include "exec/partition.h"
 
 /* A share must be at least this large. */
 #define VISIT_MIN_MEMORY ((size_t)2 << 20)
@@ -28,23 +28,23 @@ ALWAYS_INLINE uint64_t visit_hash(struct span key, unsigned level)
 }
 
 /* All that one worker touches. */
-struct visit {
+struct visit_worker {
     group_visitor *visitor;
     void *context;
     size_t worker;
     const atomic_bool *is_stopped; /* another worker has failed */
     size_t memory;
-    struct allowance allowance;
-    struct chain_store store;
+    struct pool_budget budget;
+    struct partition_store store;
     char *table; /* room for one partition that is grouped whole */
     size_t table_size;
 };
 
 /* Set the first five members beforehand, and leave the rest as zeros. */
-void visit_start(struct visit *visit, struct temporary *file);
-void visit_end(struct visit *visit);
+void visit_start(struct visit_worker *visit, struct temporary *file);
+void visit_end(struct visit_worker *visit);
 
 /* Calls the visitor for each group. It may skip some once the visit is stopped. */
-bool visit_partition(struct visit *visit, struct partition partition, struct failure *failure);
+bool visit_partition(struct visit_worker *visit, struct partition_set set, struct failure *failure);
 
 #endif

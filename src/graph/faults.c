@@ -60,7 +60,7 @@ static bool sweep_group(void *context, size_t worker_number, struct group *group
     struct span record;
     enum step step;
     while ((step = group_next(group, &record, failure)) == STEP_OK) {
-        if (*record.data == GROUP_LEADER) {
+        if (*record.data == GROUP_BUILD_SIDE) {
             if (!holders_add(sweep->search, worker, record, failure))
                 return false;
             continue;
@@ -79,8 +79,8 @@ static bool offer_example(struct ref_row *row, const struct suspect *suspect,
         return true;
     struct buffer example = {0};
     rows_append_fault(&example, &suspect->fault);
-    examples_offer(&row->examples, REFS_EXAMPLES, suspect->rank, buffer_span(&example));
-    bool is_kept = !example.failed && !examples_has_failed(&row->examples);
+    examples_add(&row->examples, REFS_EXAMPLES, suspect->rank, buffer_span(&example));
+    bool is_kept = !example.failed;
     buffer_free(&example);
     return is_kept || failure_memory(failure);
 }
@@ -109,7 +109,7 @@ static bool report_faults(const struct sweep *sweep, struct failure *failure)
 static bool sift(struct sweep *sweep, recheck_sifter *sifter, size_t memory,
                  struct failure *failure)
 {
-    struct sorter *remaining = sorter_new(memory, failure);
+    struct sorter *remaining = sorter_new(memory);
     if (!remaining)
         return false;
     bool is_done = sifter(sweep->search, sweep->sorter, remaining, failure);
@@ -144,7 +144,7 @@ bool faults_settle(struct refs_search *search, struct failure *failure)
     size_t memory = job->workspace.memory - refs_search_workspace(job, search->options).memory;
     if (must_recheck)
         memory /= 2; /* one sorter is filled while another is read */
-    struct sweep sweep = {search, sorter_new(memory, failure),
+    struct sweep sweep = {search, sorter_new(memory),
                           must_recheck ? SUSPECTS_BY_PIN : SUSPECTS_BY_RANK};
     if (!sweep.sorter)
         return false;

@@ -31,7 +31,7 @@ bool graph_infer(const struct job *job, const struct refs_options *options, stru
     if (!catalog_check(job->catalog, failure))
         return false;
     path_tree_start(&paths, catalog_count(job->catalog));
-    struct grouping *grouping = grouping_new(refs_search_workspace(job, options), failure);
+    struct grouping *grouping = grouping_new(refs_search_workspace(job, options));
     struct refs_search *search =
         grouping ? refs_search_new(job, options, &paths, grouping, failure) : NULL;
     bool is_done = search && search_all(job, options, search, grouping, refs, failure);
@@ -53,7 +53,7 @@ struct graph_reading *graph_start(const struct job *job, const struct refs_optio
     struct graph_reading *reading = xcalloc(1, sizeof *reading);
     struct failure failure;
     path_tree_start(&reading->paths, catalog_count(job->catalog));
-    reading->grouping = grouping_new(refs_search_workspace(job, options), &failure);
+    reading->grouping = grouping_new(refs_search_workspace(job, options));
     reading->search = refs_search_new(job, options, &reading->paths, reading->grouping, &failure);
     if (!reading->grouping || !reading->search)
         memory_exhausted();

@@ -1,6 +1,6 @@
 /* Reads a group. Its holders come first, by collection, so each use can be looked up as it comes.
  */
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 #include "graph/state.h"
 
 bool holders_add(const struct refs_search *search, struct refs_worker *worker, struct span record,

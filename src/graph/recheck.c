@@ -118,8 +118,7 @@ enum likeness { BY_DIGITS, AS_IT_IS };
 static bool phrase_id(struct round *round, struct value id, enum likeness likeness,
                       struct failure *failure)
 {
-    if (!id_key_set(&round->id_key, id, failure))
-        return false;
+    id_key_set(&round->id_key, id);
     round->scratch.length = 0;
     buffer_add_byte(&round->scratch, (int)likeness);
     buffer_add_span(&round->scratch, round->id_key.key);

@@ -1,5 +1,5 @@
 /* Gathers the workers' tallies into a row for each path, and judges them by the row's targets. */
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 #include "graph/state.h"
 
 /* A site that has values. The same path in the dumps of two shards is two sites, and one row. */
@@ -200,10 +200,10 @@ static bool count_tally(struct ref_row *row, const struct tally *tally, struct b
         scratch->length = 0;
         buffer_add_byte(scratch, (int)verdict);
         buffer_add_span(scratch, examples_at(&tally->examples, i));
-        examples_offer(&row->examples, REFS_EXAMPLES, examples_rank(&tally->examples, i),
-                       buffer_span(scratch));
+        examples_add(&row->examples, REFS_EXAMPLES, examples_rank(&tally->examples, i),
+                     buffer_span(scratch));
     }
-    return !scratch->failed && !examples_has_failed(&row->examples);
+    return !scratch->failed;
 }
 
 struct ref_fault refs_example(const struct ref_row *row, size_t index)

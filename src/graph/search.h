@@ -28,7 +28,7 @@ bool refs_search_wants(const struct refs_search *search, size_t collection);
 bool refs_search_take_batch(void *search, struct task *task, struct failure *failure);
 
 /* For any other batch, the job calls the first once, and the second for each document whose nodes
- * it has numbered. It adds the holders itself. Each starts as record_add_holder has it, and the
+ * it has numbered. It adds the holders itself. Each starts as record_add_build_side has it, and the
  * rest is the job's own. */
 bool refs_search_start_batch(struct refs_search *search, const struct task *task,
                              struct failure *failure);

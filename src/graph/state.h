@@ -13,11 +13,11 @@
 #define GRAPH_STATE_H
 
 #include "document/id_key.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 #include "graph/naming.h"
 #include "graph/search.h"
 
-#define USE_RECORD (GROUP_LEADER + 1)
+#define USE_RECORD (GROUP_BUILD_SIDE + 1)
 
 /* A site is a path's number, or this bit and a declaration's index. */
 #define SITE_DECLARED (UINT32_C(1) << 31)

@@ -1,6 +1,6 @@
 #include "graph/suspect.h"
 
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 
 #define NUMBER_SIZE sizeof(uint32_t)
 

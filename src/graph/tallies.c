@@ -1,5 +1,5 @@
 /* Counts the uses that are alike. A database has few kinds of them, however large it is. */
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 #include "graph/state.h"
 
 #define FIRST_SLOT_COUNT 64
@@ -125,9 +125,9 @@ __attribute__((noinline)) static bool offer_example(struct refs_worker *worker, 
     if (!examples_wants(&tally->examples, REFS_EXAMPLES, buffer_span(&worker->rank)))
         return buffer_check(&worker->rank, failure);
     holders_append_use(&worker->record, &use);
-    examples_offer(&tally->examples, REFS_EXAMPLES, buffer_span(&worker->rank),
-                   buffer_span(&worker->record));
-    if (worker->rank.failed || worker->record.failed || examples_has_failed(&tally->examples))
+    examples_add(&tally->examples, REFS_EXAMPLES, buffer_span(&worker->rank),
+                 buffer_span(&worker->record));
+    if (worker->rank.failed || worker->record.failed)
         return failure_memory(failure);
     if (examples_count(&tally->examples) == REFS_EXAMPLES)
         tally->bar = start_of(examples_rank(&tally->examples, REFS_EXAMPLES - 1));
@@ -138,7 +138,7 @@ bool refs_search_take_record(struct refs_search *search, size_t worker_number, s
                              struct span record, struct failure *failure)
 {
     struct refs_worker *worker = &search->workers[worker_number];
-    if (*record.data == GROUP_LEADER)
+    if (*record.data == GROUP_BUILD_SIDE)
         return holders_add(search, worker, record, failure);
 
     struct use use = holders_read_use(key, record);
@@ -185,7 +185,7 @@ bool refs_search_take_group(void *search, size_t worker, struct group *group,
     struct span record;
     enum step step;
     while ((step = group_next(group, &record, failure)) == STEP_OK) {
-        if (group->is_single && *record.data == GROUP_LEADER)
+        if (group->is_single && *record.data == GROUP_BUILD_SIDE)
             return true;
         if (!refs_search_take_record(search, worker, group->key, record, failure))
             return false;

@@ -1,6 +1,6 @@
 /* The records of one document: a use for each id value, and a holder for its _id. */
 #include "document/path.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 #include "graph/state.h"
 
 struct visit {
@@ -34,8 +34,7 @@ ALWAYS_INLINE bool add_use(const struct visit *visit, uint32_t site, struct valu
                            uint32_t pin, struct failure *failure)
 {
     struct id_key *key = &visit->worker->id_key;
-    if (!id_key_set(key, value, failure))
-        return false;
+    id_key_set(key, value);
     flags |= value.type == BSON_TYPE_OID ? 0 : USE_IS_TEXT;
     if (pin == PIN_NONE && add_usual_use(visit, site, flags))
         return true;
@@ -265,7 +264,7 @@ static bool record_holder(struct refs_search *search, const struct task *task, s
     struct refs_worker *worker = &search->workers[task->worker];
     struct buffer *record = &worker->record;
     record->length = 0;
-    record_add_holder(record, task->collection, spelling);
+    record_add_build_side(record, task->collection, spelling);
     return buffer_check(record, failure) &&
            grouping_add(search->grouping, task->worker, worker->id_key.key, buffer_span(record),
                         failure);
@@ -284,8 +283,8 @@ static bool add_holder(struct refs_search *search, const struct task *task, stru
     }
     if (!is_id && !(outline->id.type && search->members[worker->collection].is_declared_target))
         return true;
-    return id_key_set(&worker->id_key, outline->id, failure) &&
-           record_holder(search, task, worker->id_key.spelling, failure);
+    id_key_set(&worker->id_key, outline->id);
+    return record_holder(search, task, worker->id_key.spelling, failure);
 }
 
 bool refs_search_take_batch(void *context, struct task *task, struct failure *failure)

@@ -12,7 +12,7 @@ struct deflater {
 
 struct deflater *deflater_create(void)
 {
-    return calloc(1, sizeof(struct deflater));
+    return xcalloc(1, sizeof(struct deflater));
 }
 
 bool deflater_pack(struct deflater *deflater, struct buffer *out, struct span bytes,
@@ -29,8 +29,6 @@ bool deflater_pack(struct deflater *deflater, struct buffer *out, struct span by
     stream->avail_in = (uint32_t)bytes.length;
     while (stream->internal_state.state != ZSTATE_END) {
         stream->next_out = buffer_extend(out, OUTPUT_STEP);
-        if (!stream->next_out)
-            return failure_memory(failure);
         stream->avail_out = OUTPUT_STEP;
         int status = isal_deflate(stream);
         if (status != COMP_OK)

@@ -6,7 +6,6 @@
 
 struct deflater;
 
-/* Returns NULL if memory ran out. */
 struct deflater *deflater_create(void);
 
 /* Appends one whole gzip member. There must be fewer than 4 GiB of bytes. */

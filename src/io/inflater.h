@@ -10,7 +10,6 @@
 
 struct inflater;
 
-/* Returns NULL if memory ran out. */
 struct inflater *inflater_create(void);
 
 /* Unpacks from the start of `packed`, which it shortens, until that is used up, `size` bytes are

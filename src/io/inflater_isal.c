@@ -1,7 +1,8 @@
 #include "io/inflater.h"
 
+#include "base/memory.h"
+
 #include <isa-l/igzip_lib.h>
-#include <stdlib.h>
 
 #define FLAGS_OFFSET 3
 #define RESERVED_FLAGS 0xe0
@@ -25,9 +26,8 @@ static void start_member(struct inflater *inflater)
 
 struct inflater *inflater_create(void)
 {
-    struct inflater *inflater = malloc(sizeof *inflater);
-    if (inflater)
-        start_member(inflater);
+    struct inflater *inflater = xmalloc(sizeof *inflater);
+    start_member(inflater);
     return inflater;
 }
 

@@ -1,7 +1,8 @@
 /* zlib's gzread would be shorter, but it waits for a full buffer and so cannot follow a pipe. */
 #include "io/inflater.h"
 
-#include <stdlib.h>
+#include "base/memory.h"
+
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -12,11 +13,10 @@ struct inflater {
 struct inflater *inflater_create(void)
 {
     const int gzip_only = 16;
-    struct inflater *inflater = calloc(1, sizeof *inflater);
-    if (inflater && inflateInit2(&inflater->stream, gzip_only + MAX_WBITS) == Z_OK)
-        return inflater;
-    free(inflater);
-    return NULL;
+    struct inflater *inflater = xcalloc(1, sizeof *inflater);
+    if (inflateInit2(&inflater->stream, gzip_only + MAX_WBITS) != Z_OK)
+        memory_exhausted();
+    return inflater;
 }
 
 enum step inflater_run(struct inflater *inflater, struct span *packed, char *out, size_t size,
@@ -38,10 +38,9 @@ enum step inflater_run(struct inflater *inflater, struct span *packed, char *out
         return STEP_END;
     }
     if (status == Z_MEM_ERROR)
-        (void)failure_memory(failure);
-    else
-        failure_set(failure, FAILURE_INPUT, INFLATER_DAMAGE "%s",
-                    stream->msg ? stream->msg : zError(status));
+        memory_exhausted();
+    failure_set(failure, FAILURE_INPUT, INFLATER_DAMAGE "%s",
+                stream->msg ? stream->msg : zError(status));
     return STEP_FAILED;
 }
 

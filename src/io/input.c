@@ -1,11 +1,11 @@
 #include "io/input.h"
 
+#include "base/memory.h"
 #include "base/utf8.h"
 #include "io/inflater.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #ifndef _WIN32
@@ -43,15 +43,12 @@ static void seal_window(struct input *input, size_t length)
     memset(after_window(input), 0, INPUT_PADDING);
 }
 
-static bool start(struct input *input, size_t capacity, struct failure *failure)
+static void start(struct input *input, size_t capacity)
 {
-    input->buffer = malloc(capacity + INPUT_PADDING);
-    if (!input->buffer)
-        return failure_memory(failure);
+    input->buffer = xmalloc(capacity + INPUT_PADDING);
     input->capacity = capacity;
     input->window.data = input->buffer;
     seal_window(input, 0);
-    return true;
 }
 
 /* A descriptor below 0 stands for the failure that errno tells of. */
@@ -62,7 +59,8 @@ static bool adopt(struct input *input, const char *name, int descriptor, enum un
     struct stat status;
     if (input->descriptor < 0 || fstat(input->descriptor, &status) != 0) {
         failure_set_errno(failure, input->name);
-    } else if (start(input, 2 * READ_SIZE, failure)) {
+    } else {
+        start(input, 2 * READ_SIZE);
         input->is_regular = S_ISREG(status.st_mode);
         input->file_size = input->is_regular ? (uint64_t)status.st_size : 0;
         if (unpacking == KEEP_GZIP || input_unpack(input, failure))
@@ -88,15 +86,12 @@ bool input_open_again(struct input *input, const char *name, int descriptor,
     return adopt(input, name, dup(descriptor), KEEP_GZIP, failure);
 }
 
-bool input_open_text(struct input *input, const char *name, struct span text,
-                     struct failure *failure)
+void input_open_text(struct input *input, const char *name, struct span text)
 {
     *input = (struct input){.name = name, .descriptor = NO_DESCRIPTOR, .ended = true};
-    if (!start(input, text.length, failure))
-        return false;
+    start(input, text.length);
     memcpy(input->buffer, text.data, text.length);
     seal_window(input, text.length);
-    return true;
 }
 
 void input_close(struct input *input)
@@ -176,8 +171,7 @@ static enum step read_file(struct input *input, char *bytes, size_t size, size_t
 /* A fault in gzip has its place among the packed bytes. */
 static enum step fail_in_gzip(const struct input *input, struct failure *failure)
 {
-    if (failure->kind != FAILURE_MEMORY)
-        failure_at(failure, input_place_at(input, input->file_done - input->gunzip->packed.length));
+    failure_at(failure, input_place_at(input, input->file_done - input->gunzip->packed.length));
     return STEP_FAILED;
 }
 
@@ -265,14 +259,9 @@ bool input_unpack(struct input *input, struct failure *failure)
     if (!span_starts_with(input->window, GZIP_MAGIC))
         return true;
 
-    struct gunzip *gunzip = malloc(sizeof *gunzip + input->window.length + READ_SIZE);
-    struct inflater *inflater = gunzip ? inflater_create() : NULL;
-    if (!inflater) {
-        free(gunzip);
-        return failure_memory(failure);
-    }
+    struct gunzip *gunzip = xmalloc(sizeof *gunzip + input->window.length + READ_SIZE);
     *gunzip = (struct gunzip){
-        .inflater = inflater,
+        .inflater = inflater_create(),
         .packed = {gunzip->buffer, input->window.length},
         .file_ended = input->ended,
     };
@@ -285,17 +274,14 @@ bool input_unpack(struct input *input, struct failure *failure)
 }
 
 /* Makes room for one more read after the window. */
-static bool make_room(struct input *input, struct failure *failure)
+static void make_room(struct input *input)
 {
     size_t length = input->window.length;
     size_t start = (size_t)(input->window.data - input->buffer);
     if (input->capacity < READ_ALIGNMENT + length + READ_SIZE) {
         size_t capacity = READ_ALIGNMENT + READ_SIZE + input->capacity + input->capacity / 2;
-        char *buffer = realloc(input->buffer, capacity + INPUT_PADDING);
-        if (!buffer)
-            return failure_memory(failure);
-        input->window.data = buffer + start;
-        input->buffer = buffer;
+        input->buffer = xrealloc(input->buffer, capacity + INPUT_PADDING);
+        input->window.data = input->buffer + start;
         input->capacity = capacity;
     }
     /* A window that only grows stays where it is, or it would be moved over and over. */
@@ -303,15 +289,13 @@ static bool make_room(struct input *input, struct failure *failure)
         start = -((uintptr_t)input->buffer + length) % READ_ALIGNMENT;
         input->window.data = memmove(input->buffer + start, input->window.data, length);
     }
-    return true;
 }
 
 enum step input_more(struct input *input, struct failure *failure)
 {
     if (input->ended)
         return STEP_END;
-    if (!make_room(input, failure))
-        return STEP_FAILED;
+    make_room(input);
 
     size_t count;
     enum step step = fetch(input, after_window(input), READ_SIZE, &count, failure);

@@ -39,8 +39,7 @@ enum unpacking { KEEP_GZIP, UNPACK_GZIP };
  * to close. Every failure has the input as its place. */
 bool input_open(struct input *input, const char *path, enum unpacking unpacking,
                 struct failure *failure);
-bool input_open_text(struct input *input, const char *name, struct span text,
-                     struct failure *failure);
+void input_open_text(struct input *input, const char *name, struct span text);
 void input_close(struct input *input);
 
 /* Reads an open file from its start, with KEEP_GZIP. The descriptor stays the caller's, and serves

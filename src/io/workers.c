@@ -13,7 +13,7 @@
 
 #define STACK_SIZE ((size_t)2 << 20)
 
-struct worker {
+struct worker_thread {
     pthread_t thread;
     void (*work)(void *context, size_t worker);
     void *context;
@@ -59,12 +59,12 @@ size_t workers_available(void)
 
 static void *run_worker(void *argument)
 {
-    const struct worker *worker = argument;
+    const struct worker_thread *worker = argument;
     worker->work(worker->context, worker->number);
     return NULL;
 }
 
-static bool start_worker(struct worker *worker)
+static bool start_worker(struct worker_thread *worker)
 {
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) != 0)
@@ -77,10 +77,11 @@ static bool start_worker(struct worker *worker)
 
 void workers_run(size_t count, void (*work)(void *context, size_t worker), void *context)
 {
-    struct worker workers[WORKSPACE_MAX_THREADS];
+    struct worker_thread workers[WORKSPACE_MAX_THREADS];
     size_t running = 1;
     for (; running < count && running < WORKSPACE_MAX_THREADS; running++) {
-        workers[running] = (struct worker){.work = work, .context = context, .number = running};
+        workers[running] =
+            (struct worker_thread){.work = work, .context = context, .number = running};
         if (!start_worker(&workers[running]))
             break;
     }

@@ -19,7 +19,7 @@ struct shape {
     size_t keys;       /* how many there are to choose from */
     size_t key_length; /* the most, as for values */
     size_t value_length;
-    size_t leader_percent;
+    size_t build_side_percent;
     size_t common_percent; /* of records that have one of two keys */
 };
 
@@ -63,7 +63,7 @@ static inline struct samples make_samples(struct shape shape)
         struct span key = make_bytes(at, random_below(&key_seed, shape.key_length + 1), &key_seed);
         at += key.length;
         struct span value = make_bytes(at, 1 + random_below(&seed, shape.value_length), &seed);
-        *at = random_below(&seed, 100) < shape.leader_percent ? GROUP_LEADER : (char)0x80;
+        *at = random_below(&seed, 100) < shape.build_side_percent ? GROUP_BUILD_SIDE : (char)0x80;
         at += value.length;
         samples.records[i] = samples.sorted[i] = (struct record){key, value};
     }

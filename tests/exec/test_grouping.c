@@ -2,9 +2,12 @@
 #include "samples.h"
 
 #include "base/hash.h"
+#include "base/memory.h"
 #include "io/workers.h"
 
 #include <stdatomic.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define BATCH 64
 
@@ -65,8 +68,8 @@ static bool check_values(struct group *group, const struct record *expected, siz
         enum step step = group_next(group, &value, failure);
         if (step != STEP_OK)
             return step == STEP_END ? failure_input(failure, "a value is missing") : false;
-        if (expected[i].value.data[0] == GROUP_LEADER && !span_equal(value, expected[i].value))
-            return failure_input(failure, "a leader is out of order");
+        if (expected[i].value.data[0] == GROUP_BUILD_SIDE && !span_equal(value, expected[i].value))
+            return failure_input(failure, "the build side is out of order");
         difference += hash_bytes(value, 0) - hash_bytes(expected[i].value, 0);
     }
     if (limit < count)
@@ -96,7 +99,7 @@ static bool check_group(void *context, size_t worker, struct group *group, struc
 
 static bool fill(struct trial *trial)
 {
-    trial->grouping = grouping_new(trial->workspace, &trial->failure);
+    trial->grouping = grouping_new(trial->workspace);
     assert_non_null(trial->grouping);
     workers_run(trial->workspace.threads, add_samples, trial);
     return !trial->has_failed;
@@ -172,7 +175,7 @@ TEST(memory_stays_near_the_budget)
     const struct workspace workspaces[] = {{WORKSPACE_MAX_THREADS, MEGABYTE}, {5, 32 * MEGABYTE}};
     for (size_t i = 0; i < COUNT_OF(workspaces); i++) {
         struct trial trial = {0};
-        trial.grouping = grouping_new(workspaces[i], &trial.failure);
+        trial.grouping = grouping_new(workspaces[i]);
         workers_run(workspaces[i].threads, add_flood, &trial);
         assert_true(!trial.has_failed);
         assert_true(grouping_visit(trial.grouping, count_values, &trial, &trial.failure));
@@ -185,20 +188,28 @@ TEST(memory_stays_near_the_budget)
     }
 }
 
-TEST(running_out_of_memory_is_a_failure)
+#define EXIT_EXHAUSTED 42
+
+static void exit_as_exhausted(void)
+{
+    _exit(EXIT_EXHAUSTED);
+}
+
+TEST(running_out_of_memory_calls_the_handler)
 {
     if (getenv("SANITIZED"))
         skip_because("a sanitizer cannot run within the limit");
-    struct trial trial = {0};
-    trial.grouping = grouping_new((struct workspace){64, 256 * MEGABYTE}, &trial.failure);
-    struct rlimit before;
-    assert_int_equal(getrlimit(RLIMIT_DATA, &before), 0);
-    assert_int_equal(setrlimit(RLIMIT_DATA, &(struct rlimit){60 * MEGABYTE, before.rlim_max}), 0);
-    workers_run(64, add_flood, &trial);
-    assert_int_equal(setrlimit(RLIMIT_DATA, &before), 0);
-    grouping_free(trial.grouping);
-    assert_true(trial.has_failed);
-    assert_int_equal(trial.failure.kind, FAILURE_MEMORY);
+    pid_t child = fork();
+    if (child == 0) {
+        memory_set_handler(exit_as_exhausted);
+        struct trial trial = {.grouping = grouping_new((struct workspace){64, 256 * MEGABYTE})};
+        setrlimit(RLIMIT_DATA, &(struct rlimit){60 * MEGABYTE, 60 * MEGABYTE});
+        workers_run(64, add_flood, &trial);
+        _exit(0);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFEXITED(status) && WEXITSTATUS(status) == EXIT_EXHAUSTED);
 }
 
 TEST(no_records_or_a_few)

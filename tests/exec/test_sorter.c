@@ -33,7 +33,7 @@ static bool sorts(const struct samples *samples, size_t memory, size_t threads,
                   struct failure *failure)
 {
     size_t descriptors = count_descriptors();
-    struct filling filling = {.sorter = sorter_new(memory, failure), .samples = samples};
+    struct filling filling = {.sorter = sorter_new(memory), .samples = samples};
     assert_non_null(filling.sorter);
     workers_run(threads, add_samples, &filling);
     *failure = filling.failure;

@@ -5,7 +5,7 @@
 
 static struct table *fill(const struct samples *samples, size_t memory, struct failure *failure)
 {
-    struct table *table = table_new(memory, failure);
+    struct table *table = table_new(memory);
     assert_non_null(table);
     bool is_filled = true;
     for (size_t i = 0; is_filled && i < samples->count; i++)

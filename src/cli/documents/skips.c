@@ -1,6 +1,7 @@
 #include "cli/documents/skips.h"
 
 #include "cli/documents/document_io.h"
+#include "cli/documents/json_writer.h"
 
 void skips_output(const skip_array *skips)
 {
@@ -30,6 +31,20 @@ void skips_complain(const skip_array *skips)
         else
             complain("%s is skipped: %s", skip->file, skip->reason);
     }
+}
+
+void skips_json(const skip_array *skips)
+{
+    json_open_array("skipped");
+    FOR_EACH (skip, skips) {
+        json_open_object(NULL);
+        json_text("name", skip->name.name);
+        json_text("database", skip->name.database);
+        json_text("file", skip->file);
+        json_text("reason", skip->reason);
+        json_close_object();
+    }
+    json_close_array();
 }
 
 void skips_output_json(const skip_array *skips)

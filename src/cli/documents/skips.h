@@ -10,6 +10,9 @@ void skips_output(const skip_array *skips);
 /* A line on stderr for each, where the output has no room for them. */
 void skips_complain(const skip_array *skips);
 
+/* The member "skipped" of an object that json_writer.h has open. */
+void skips_json(const skip_array *skips);
+
 /* The member "skipped":[...] of a JSON object. */
 void skips_output_json(const skip_array *skips);
 

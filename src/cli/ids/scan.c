@@ -38,10 +38,7 @@ static bool is_wanted(struct scan *scan, const objectid_t *id)
     int64_t seconds = objectid_timestamp(id);
     if (seconds < scan->period.start || seconds >= scan->period.end)
         return false;
-    enum id_set_result result = scan->options[UNIQUE] ? id_set_add(&scan->seen, id) : ID_SET_ADDED;
-    if (result == ID_SET_NO_MEMORY)
-        die("out of memory after %zu distinct ids; use 'oid scan | sort -u'", scan->seen.count);
-    return result == ID_SET_ADDED;
+    return !scan->options[UNIQUE] || id_set_add(&scan->seen, id);
 }
 
 static void keep_wanted(struct scan *scan, struct batch *batch)
@@ -128,8 +125,7 @@ static void report(struct scan *scan, const struct batch *batch)
         return;
     if (options[HISTOGRAM]) {
         for (size_t i = 0; i < batch->count; i++) {
-            if (!timeline_add(&timeline, objectid_timestamp(&batch->ids[i])))
-                die("out of memory");
+            timeline_add(&timeline, objectid_timestamp(&batch->ids[i]));
         }
     } else if (options[ANNOTATE] || options[LINE_NUMBER] || options[WITH_FILENAME] ||
                options[JSON]) {

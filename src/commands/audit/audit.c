@@ -39,7 +39,7 @@ static bool finish_row(const struct audit_run *run, size_t number)
         run->audit->is_complete = false;
     }
     run->audit->is_complete &= !findings->fields_unchecked;
-    return is_whole && !examples_has_failed(&findings->first_of_types);
+    return is_whole;
 }
 
 /* Whether memory ran out for an example. */
@@ -108,7 +108,7 @@ static bool start_grouping(struct audit_run *run, struct failure *failure)
 {
     if (run->options->refs)
         run->search = graph_start(run->job, run->options->refs);
-    run->grouping = grouping_new(run->job->workspace, failure);
+    run->grouping = grouping_new(run->job->workspace);
     return run->grouping != NULL;
 }
 
@@ -179,7 +179,7 @@ bool audit_run(const struct job *job, const struct audit_options *options, struc
     if (options->on_finding) {
         size_t list_memory = job->workspace.memory / 4;
         rest.workspace.memory -= list_memory;
-        run.list = sorter_new(list_memory, failure);
+        run.list = sorter_new(list_memory);
         if (!run.list)
             return false;
     }

@@ -4,7 +4,7 @@
 #include "document/bad_text.h"
 #include "document/builder.h"
 #include "document/path.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -110,8 +110,7 @@ static bool count_id(const struct visit *visit, struct failure *failure)
     }
     struct span bytes = outline->id.bytes;
     int64_t seconds = (int64_t)record_take_number(&bytes, sizeof(uint32_t));
-    if (!timeline_add(&findings->timeline, seconds))
-        return failure_memory(failure);
+    timeline_add(&findings->timeline, seconds);
     if (seconds < START_OF_2009 || seconds > visit->run->now + SECONDS_PER_DAY)
         return count_by_id(visit, IMPLAUSIBLE_TIMES, outline->id.bytes, failure);
     return true;
@@ -193,14 +192,13 @@ static bool add_holder(const struct visit *visit, struct failure *failure)
         !audit_find_equated(run, worker, visit->holder.collection, &standing_for, failure))
         return false;
     struct id_key *key = &worker->id_key;
-    if (!id_key_set(key, standing_for, failure))
-        return false;
+    id_key_set(key, standing_for);
 
     struct span document = worker->outline.document;
     XXH128_hash_t hash = XXH3_128bits(document.data, document.length);
     struct buffer *record = &worker->record;
     record->length = 0;
-    record_add_holder(record, visit->first_entry, key->spelling);
+    record_add_build_side(record, visit->first_entry, key->spelling);
     if (run->options->as_one)
         record_add_number(record, visit->holder.collection, RECORD_COLLECTION_SIZE);
     record_add_number(record, visit->holder.position, RECORD_POSITION_SIZE);

@@ -42,7 +42,7 @@ static bool merge_finding(struct finding *finding, struct finding *other, size_t
 {
     finding->count += other->count;
     examples_merge(&finding->examples, limit, &other->examples);
-    return !examples_has_failed(&finding->examples);
+    return true;
 }
 
 bool findings_merge(struct findings *findings, struct findings *other, size_t duplicate_limit)
@@ -56,7 +56,7 @@ bool findings_merge(struct findings *findings, struct findings *other, size_t du
     for (size_t kind = 0; kind < FINDING_KINDS; kind++)
         is_whole &= merge_finding(&findings->found[kind], &other->found[kind],
                                   kind <= CONFLICTING_DUPLICATES ? duplicate_limit : FEW_EXAMPLES);
-    is_whole &= timeline_merge(&findings->timeline, &other->timeline);
+    timeline_merge(&findings->timeline, &other->timeline);
     findings_free(other);
     return is_whole;
 }

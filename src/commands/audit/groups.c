@@ -3,7 +3,7 @@
  * all its holders but the plain ones are twins. */
 #include "commands/audit/run.h"
 #include "document/builder.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 
 #define MAX_PLACES 10 /* of one example */
 
@@ -236,7 +236,7 @@ static bool add_holder(struct visit *visit, struct span record, struct failure *
 /* The other records are there for references, and so are the _ids of a time series. */
 static bool must_be_unique(const struct audit_run *run, struct span record)
 {
-    if (*record.data != GROUP_LEADER)
+    if (*record.data != GROUP_BUILD_SIDE)
         return false;
     size_t collection = record_take_number(&record, 1 + RECORD_COLLECTION_SIZE);
     return run->rows[collection] != NO_ROW &&

@@ -2,7 +2,7 @@
  * tag, the holder's collection and position if it may be a twin, the _id, the count of copies, the
  * path after its length, and the places. A partner has only the tag and a place. */
 #include "commands/audit/run.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 
 /* A partner sorts before the twins that it confirms. */
 enum tag { TAG_PARTNER, TAG_IF_TWIN, TAG_CERTAIN };

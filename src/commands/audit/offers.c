@@ -61,5 +61,5 @@ void audit_offer(struct audit_worker *worker, struct examples *list, size_t limi
     if (!worker->places.failed)
         findings_build_example(&worker->example, id, field, buffer_span(&worker->places));
     worker->places.length = 0;
-    examples_offer(list, limit, buffer_span(&worker->rank), buffer_span(&worker->example));
+    examples_add(list, limit, buffer_span(&worker->rank), buffer_span(&worker->example));
 }

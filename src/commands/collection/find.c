@@ -121,7 +121,7 @@ static bool sift_batch(void *context, struct task *task, struct failure *failure
     }
     if (step == STEP_FAILED)
         return false;
-    return filter_check(&sifter->filter, failure) && filter_check(&sifter->swapped, failure);
+    return true;
 }
 
 static bool compile(struct filter *filter, struct span document, struct span bounds,
@@ -142,7 +142,7 @@ static bool search_start(struct search *search, struct failure *failure)
 
     size_t for_top_ns = query->limit > 0 ? workspace.memory / 2 : 0;
     if (search->find->on_match) {
-        search->sorter = sorter_new(workspace.memory - for_top_ns, failure);
+        search->sorter = sorter_new(workspace.memory - for_top_ns);
         if (!search->sorter)
             return false;
     }

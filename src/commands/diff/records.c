@@ -15,7 +15,7 @@ bool diff_set_key(const struct diff_run *run, struct diff_scratch *scratch, size
         unsigned ignored = run->options->ignored & ~(unsigned)COMPARE_IGNORE_NUMBER_TYPE;
         key_append(key, compare_normalise(&scratch->comparer, id, ignored));
     }
-    return compare_check(&scratch->comparer, failure) && buffer_check(key, failure);
+    return buffer_check(key, failure);
 }
 
 bool diff_set_value(const struct diff_run *run, struct diff_scratch *scratch, struct span document,
@@ -27,7 +27,7 @@ bool diff_set_value(const struct diff_run *run, struct diff_scratch *scratch, st
     scratch->value.length = 0;
     buffer_add(&scratch->value, &digest, sizeof digest);
     buffer_add_span(&scratch->value, tail);
-    return compare_check(&scratch->comparer, failure) && buffer_check(&scratch->value, failure);
+    return buffer_check(&scratch->value, failure);
 }
 
 void diff_scratch_free(struct diff_scratch *scratch)
@@ -41,7 +41,7 @@ bool diff_queues_new(const struct diff_run *run, struct diff_queue queues[DIFF_S
                      struct failure *failure)
 {
     for (size_t side = 0; side < DIFF_SIDES; side++) {
-        queues[side].sorter = sorter_new(run->job->workspace.memory / 5, failure);
+        queues[side].sorter = sorter_new(run->job->workspace.memory / 5);
         if (!queues[side].sorter)
             return false;
     }

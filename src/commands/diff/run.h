@@ -13,7 +13,7 @@
 
 #include "commands/diff/diff.h"
 #include "commands/diff/digest.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 #include "exec/sorter.h"
 
 #include <pthread.h>

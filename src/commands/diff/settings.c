@@ -126,7 +126,7 @@ bool diff_compare_settings(struct diff *diff, const struct diff_row *row, struct
 {
     struct settings settings = {.diff = diff, .collection = row->name};
     compare_row(&settings, row->collections[DIFF_A], row->collections[DIFF_B]);
-    bool ok = compare_check(&settings.comparer, failure) && buffer_check(&diff->settings, failure);
+    bool ok = buffer_check(&diff->settings, failure);
     compare_free(&settings.comparer);
     return ok;
 }

@@ -237,11 +237,11 @@ static bool start(struct sift *sift, struct failure *failure)
     workspace.memory -= mark_bytes;
     if (source_of(sift, DIFF_A)->is_pipe || source_of(sift, DIFF_B)->is_pipe) {
         workspace.memory /= 2;
-        sift->kept = grouping_new(workspace, failure);
+        sift->kept = grouping_new(workspace);
         if (!sift->kept)
             return false;
     }
-    sift->digests = grouping_new(workspace, failure);
+    sift->digests = grouping_new(workspace);
     return sift->digests != NULL;
 }
 

@@ -22,8 +22,8 @@ bool export_refuse(struct export_plan *plan, size_t collection, enum export_obst
     pthread_mutex_lock(&plan->refusal_lock);
     plan->is_refused = true;
     refusal->count++;
-    examples_offer(&refusal->example, 1, rank, span_of(example));
-    bool has_failed = examples_has_failed(&refusal->example);
+    examples_add(&refusal->example, 1, rank, span_of(example));
+    bool has_failed = false;
     pthread_mutex_unlock(&plan->refusal_lock);
     return !has_failed || failure_memory(failure);
 }

@@ -1,9 +1,9 @@
 /* Groups the cells by table and text, as the primary and foreign keys will compare them. */
 #include "commands/export/steps.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 
-#define USE (GROUP_LEADER + 1)
-#define UNIQUE (GROUP_LEADER + 2)
+#define USE (GROUP_BUILD_SIDE + 1)
+#define UNIQUE (GROUP_BUILD_SIDE + 2)
 
 static size_t start_record(struct key_notes *notes, size_t collection, struct span cell)
 {
@@ -25,7 +25,7 @@ bool keys_note_id(struct key_notes *notes, size_t collection, struct span cell, 
                   struct failure *failure)
 {
     size_t key_length = start_record(notes, collection, cell);
-    buffer_add_byte(&notes->record, GROUP_LEADER);
+    buffer_add_byte(&notes->record, GROUP_BUILD_SIDE);
     record_add_value(&notes->record, id);
     return add_record(notes, key_length, failure);
 }

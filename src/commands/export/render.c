@@ -3,7 +3,7 @@
 #include "commands/export/steps.h"
 #include "document/text/number.h"
 #include "document/text/printer.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 #include "exec/sorter.h"
 
 #include <limits.h>
@@ -312,8 +312,8 @@ bool render_rows(const struct job *job, struct export_plan *plan, struct failure
     /* The rows are written once and read once, in long pieces, so they gain least from memory. */
     struct workspace for_keys = job->workspace;
     for_keys.memory -= job->workspace.memory / 4;
-    plan->rows = sorter_new(job->workspace.memory / 4, failure);
-    struct grouping *grouping = plan->rows ? grouping_new(for_keys, failure) : NULL;
+    plan->rows = sorter_new(job->workspace.memory / 4);
+    struct grouping *grouping = plan->rows ? grouping_new(for_keys) : NULL;
     if (!grouping)
         return false;
     bool is_done =

@@ -2,7 +2,7 @@
 #include "commands/export/steps.h"
 #include "document/path.h"
 #include "document/text/number.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 #include "exec/sorter.h"
 
 /* SQLite parses a whole INSERT before it runs it, so a short one stays in the cache. */

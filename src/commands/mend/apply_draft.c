@@ -340,9 +340,9 @@ static bool start_draft(struct draft *draft, struct failure *failure)
 {
     size_t share = mend_plan_spare_memory(draft->job) / 8;
     draft->drafters = worker_states(draft->job, sizeof *draft->drafters);
-    draft->twins = draft->drafters ? sorter_new(2 * share, failure) : NULL;
-    draft->exchanges = draft->twins ? sorter_new(3 * share, failure) : NULL;
-    draft->old_holders = draft->exchanges ? sorter_new(share, failure) : NULL;
+    draft->twins = draft->drafters ? sorter_new(2 * share) : NULL;
+    draft->exchanges = draft->twins ? sorter_new(3 * share) : NULL;
+    draft->old_holders = draft->exchanges ? sorter_new(share) : NULL;
     return draft->old_holders &&
            ties_start(&draft->ties, draft->plan->options->to, 2 * share, failure);
 }

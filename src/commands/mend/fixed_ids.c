@@ -1,7 +1,7 @@
 /* A reference takes the form that its target's _id will have. Where a target's _ids stay, each may
  * have a form of its own, so they are listed. */
 #include "commands/mend/rules.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 
 struct worker {
     WORKER_STATE struct outline outline;
@@ -27,8 +27,7 @@ static bool add_id(const struct run *run, struct worker *worker, size_t collecti
     objectid_t id;
     if (id_form_of(&id, value) == ID_NONE)
         return true;
-    if (!id_key_set(&worker->id_key, value, failure))
-        return false;
+    id_key_set(&worker->id_key, value);
     struct buffer *record = &worker->record;
     record->length = 0;
     fixed_ids_append_key(record, collection, id);
@@ -75,7 +74,7 @@ static bool choose_targets(const struct mend_plan *plan, bool *wanted)
 static bool list_wanted(const struct job *job, struct mend_plan *plan, const bool *wanted,
                         struct failure *failure)
 {
-    plan->rules->fixed_ids = table_new(job->workspace.memory / 4, failure);
+    plan->rules->fixed_ids = table_new(job->workspace.memory / 4);
     struct run run = {plan,
                       plan->rules->fixed_ids ? worker_states(job, sizeof(struct worker)) : NULL};
     if (!run.workers)

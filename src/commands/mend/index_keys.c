@@ -75,11 +75,9 @@ static bool add_filter(struct filter *filter, struct value query, struct failure
 
 static bool compares_text(const struct filter *filter)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(filter->conditions, struct filter_condition); i++) {
-        const struct buffer *operands =
-            &BUFFER_ITEMS(filter->conditions, struct filter_condition)[i].keys;
-        for (size_t k = 0; k < BUFFER_COUNT(*operands, struct span); k++) {
-            uint8_t class = (uint8_t)*BUFFER_ITEMS(*operands, struct span)[k].data;
+    FOR_EACH (condition, &filter->conditions) {
+        FOR_EACH (key, &condition->keys) {
+            uint8_t class = (uint8_t)*key->data;
             if (class == KEY_STRING || class == KEY_OBJECT || class == KEY_ARRAY)
                 return true;
         }
@@ -281,6 +279,5 @@ bool index_keys_list(struct index_keys *keys, struct span document, struct buffe
             reaches[i] = advance((struct reach){document_value(document), keys->fields[i], false});
         add_keys(keys, reaches, out);
     }
-    return filter_check(&keys->filter, failure) && buffer_check(&keys->bytes, failure) &&
-           buffer_check(out, failure);
+    return buffer_check(&keys->bytes, failure) && buffer_check(out, failure);
 }

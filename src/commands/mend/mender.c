@@ -2,7 +2,7 @@
 
 #include "commands/mend/rules.h"
 #include "document/path.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 
 /* Where a node lies in the tree, and what holds for all below it. */
 struct position {
@@ -81,8 +81,7 @@ static enum step find_fixed_id(const struct visit *visit, const struct mend_valu
                                size_t target, struct value *id, struct failure *failure)
 {
     struct mender *mender = visit->mender;
-    if (!id_key_set(&mender->id_key, value->before, failure))
-        return STEP_FAILED;
+    id_key_set(&mender->id_key, value->before);
     mender->key.length = 0;
     fixed_ids_append_key(&mender->key, target, value->id);
     struct span any_form = {NULL, mender->key.length};

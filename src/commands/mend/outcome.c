@@ -1,6 +1,6 @@
 /* Finds in each id's group what would match after the mend, and what would break or collide. */
 #include "commands/mend/rehearsal.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 
 /* Of one collection with one _id. A real database has two or three. */
 #define MAX_TWINS 10000
@@ -220,7 +220,7 @@ static enum step read_holders(struct visit *visit, struct group *group, struct s
     size_t count = 0;
     enum step step;
     while ((step = group_next(group, record, failure)) == STEP_OK &&
-           *record->data == GROUP_LEADER) {
+           *record->data == GROUP_BUILD_SIDE) {
         size_t collection = record_take_number(&(struct span){record->data, record->length},
                                                1 + RECORD_COLLECTION_SIZE);
         count = collection == last_collection ? count + 1 : 1;

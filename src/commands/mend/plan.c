@@ -2,7 +2,7 @@
 #include "commands/mend/rules.h"
 #include "database/live.h"
 #include "document/codes.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 
 struct mend_refusal *mend_plan_refuse(struct mend_plan *plan, enum refusal_kind kind,
                                       size_t collection)

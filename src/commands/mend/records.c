@@ -1,6 +1,6 @@
 /* Mends each document for a rehearsal, and makes the records that rehearsal.h describes. */
 #include "commands/mend/rehearsal.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -22,8 +22,10 @@ static bool set_new_key(const struct rehearser *worker, struct id_key *key, stru
                         struct failure *failure)
 {
     objectid_t id;
-    if (!id_shape_read_foreign(&id, value, new_shape(worker)))
-        return id_key_set(key, value, failure);
+    if (!id_shape_read_foreign(&id, value, new_shape(worker))) {
+        id_key_set(key, value);
+        return true;
+    }
     id_key_set_id(key, &id);
     key->spelling = SPELLING_FOREIGN;
     return true;
@@ -57,19 +59,17 @@ static bool is_of_concern(const struct rehearser *worker, const struct mend_valu
 static bool add_use(struct rehearser *worker, const struct mend_value *value, bool changes,
                     bool is_new_form, struct failure *failure)
 {
-    if (!id_key_set(&worker->before, value->before, failure))
-        return false;
+    id_key_set(&worker->before, value->before);
     struct span after = worker->before.spelling;
     if (changes && is_new_form && id_shape_is_foreign(new_shape(worker))) {
         after = SPELLING_FOREIGN;
     } else if (changes) {
-        if (!id_key_set(&worker->after, value->after, failure))
-            return false;
+        id_key_set(&worker->after, value->after);
         after = worker->after.spelling;
     }
     struct buffer *record = &worker->record;
     record->length = 0;
-    buffer_add_byte(record, GROUP_LEADER + 1);
+    buffer_add_byte(record, GROUP_BUILD_SIDE + 1);
     record_add_number(record, value->place, sizeof(uint32_t));
     record_add_number(record, (uint32_t)value->dbref, sizeof(uint32_t));
     buffer_add_byte(record, (int)value->stay);

@@ -1,6 +1,6 @@
 #include "commands/mend/rehearsal.h"
 
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 
 bool rehearser_start(struct rehearser *worker, struct failure *failure)
 {
@@ -22,8 +22,8 @@ bool mend_offer_example(struct examples *examples, struct value value, struct bu
             return true;
     }
     if (value.type && examples_wants(examples, MEND_EXAMPLES, example))
-        examples_offer(examples, MEND_EXAMPLES, example, example);
-    return !scratch->failed && !examples_has_failed(examples);
+        examples_add(examples, MEND_EXAMPLES, example, example);
+    return !scratch->failed;
 }
 
 bool rehearser_object(struct rehearser *worker, enum refusal_kind kind, uint32_t place,
@@ -79,7 +79,7 @@ static bool merge_objections(const struct rehearsal *rehearsal, uint32_t place,
         refusal->count += own[kind].count;
         examples_merge(&refusal->examples, MEND_EXAMPLES, &own[kind].examples);
     }
-    return !refusal || !examples_has_failed(&refusal->examples);
+    return !refusal || true;
 }
 
 static bool merge_place(const struct rehearsal *rehearsal, uint32_t number)
@@ -127,11 +127,10 @@ static bool rehearse(struct rehearsal *rehearsal, struct failure *failure)
         rehearsal->workers[i].rehearsal = rehearsal;
         rehearsal->workers[i].number = i;
     }
-    if (!plan->rules->losers &&
-        !(rehearsal->losers = table_new(job->workspace.memory / 4, failure)))
+    if (!plan->rules->losers && !(rehearsal->losers = table_new(job->workspace.memory / 4)))
         return false;
-    rehearsal->grouping = grouping_new(
-        (struct workspace){job->workspace.threads, mend_plan_spare_memory(job)}, failure);
+    rehearsal->grouping =
+        grouping_new((struct workspace){job->workspace.threads, mend_plan_spare_memory(job)});
     struct scan_spec pass = {.on_batch = records_take_batch, .context = rehearsal};
     if (!rehearsal->grouping || !scan_documents(job, &pass, failure) ||
         !grouping_visit(rehearsal->grouping, outcome_take_group, rehearsal, failure))

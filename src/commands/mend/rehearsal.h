@@ -20,8 +20,8 @@ enum record_flag {
     USE_OF_KEY = 1
 };
 
-/* A document's _id. Its record holds GROUP_LEADER and then the members in order; those from `entry`
- * on only if it may be a twin. */
+/* A document's _id. Its record holds GROUP_BUILD_SIDE and then the members in order; those from
+ * `entry` on only if it may be a twin. */
 struct holder {
     size_t collection;
     uint8_t flags;
@@ -33,7 +33,8 @@ struct holder {
     struct value id;
 };
 
-/* Any other id. Its record holds a byte that is not GROUP_LEADER, and then the members in order. */
+/* Any other id. Its record holds a byte that is not GROUP_BUILD_SIDE, and then the members in
+ * order. */
 struct use {
     uint32_t place;
     uint32_t dbref;

@@ -3,11 +3,11 @@
 #include "commands/mend/journal_codec.h"
 #include "database/live.h"
 #include "document/key.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 
 bool remarks_start(struct remarks *remarks, size_t memory, struct failure *failure)
 {
-    *remarks = (struct remarks){.sorter = sorter_new(memory, failure)};
+    *remarks = (struct remarks){.sorter = sorter_new(memory)};
     return remarks->sorter != NULL;
 }
 

@@ -3,7 +3,7 @@
  * second records the ids that change, and the two meet in a group. */
 #include "commands/mend/rehearsal.h"
 #include "document/path.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 #include "exec/sorter.h"
 
 /* A plan that is refused for this many paths needs no more reasons. */
@@ -25,7 +25,8 @@ struct text_search {
     struct sorter *held; /* the key is a text's record, and the value is the id */
 };
 
-/* ---- The ids in text. A record has a byte that is not GROUP_LEADER, the collection and the path.
+/* ---- The ids in text. A record has a byte that is not GROUP_BUILD_SIDE, the collection and the
+ * path.
  */
 
 /* Keys in hex become `*`, and so do those in the shape `mended`, if that is foreign. */
@@ -69,7 +70,7 @@ static bool add_text_id(struct text_worker *worker, size_t collection, uint32_t 
     struct text_search *search = worker->search;
     struct buffer *record = &worker->record;
     record->length = 0;
-    buffer_add_byte(record, GROUP_LEADER + 1);
+    buffer_add_byte(record, GROUP_BUILD_SIDE + 1);
     record_add_number(record, collection, RECORD_COLLECTION_SIZE);
     size_t start = record->length;
     /* A plain name may pass for base64, so the path is tried both ways. */
@@ -160,7 +161,7 @@ static bool search_batch(void *context, struct task *task, struct failure *failu
 static bool add_id(const struct text_worker *worker, const objectid_t *id, struct failure *failure)
 {
     return grouping_add(worker->search->grouping, worker->number, value_of_id(id).bytes,
-                        (struct span){&(char){GROUP_LEADER}, 1}, failure);
+                        (struct span){&(char){GROUP_BUILD_SIDE}, 1}, failure);
 }
 
 static bool add_changed_id(void *context, const struct mend_value *value, struct failure *failure)
@@ -202,7 +203,7 @@ static bool take_group(void *context, size_t worker, struct group *group, struct
     struct span record;
     enum step step;
     while ((step = group_next(group, &record, failure)) == STEP_OK) {
-        if (*record.data == GROUP_LEADER)
+        if (*record.data == GROUP_BUILD_SIDE)
             changes = true;
         else if (changes && !sorter_add(search->held, span_after(record, 1), group->key, failure))
             return false;
@@ -239,13 +240,13 @@ static bool refuse_each_path(const struct text_search *search, struct failure *f
 static bool run_search(const struct job *job, struct text_search *search, struct failure *failure)
 {
     size_t share = mend_plan_spare_memory(job) / 4;
-    search->grouping = grouping_new((struct workspace){job->workspace.threads, 3 * share}, failure);
+    search->grouping = grouping_new((struct workspace){job->workspace.threads, 3 * share});
     struct scan_spec pass = {.on_batch = search_batch, .context = search};
     if (!search->grouping || !scan_documents(job, &pass, failure))
         return false;
     if (!search->has_text_ids)
         return true;
-    search->held = sorter_new(share, failure);
+    search->held = sorter_new(share);
     pass.on_batch = mend_batch;
     return search->held && scan_documents(job, &pass, failure) &&
            grouping_visit(search->grouping, take_group, search, failure) &&

@@ -1,7 +1,7 @@
 #include "commands/mend/ties.h"
 
 #include "commands/mend/journal_codec.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 
 /* No form of an id is shorter as text than base64. */
 #define SHORTEST_ID_TEXT 16
@@ -23,9 +23,9 @@ struct search {
 
 bool ties_start(struct ties *ties, enum id_shape to, size_t memory, struct failure *failure)
 {
-    *ties = (struct ties){.to = to, .documents = table_new(memory / 5 * 2, failure)};
-    ties->ids = ties->documents ? table_new(memory / 5 * 2, failure) : NULL;
-    ties->contents = ties->ids ? sorter_new(memory / 5, failure) : NULL;
+    *ties = (struct ties){.to = to, .documents = table_new(memory / 5 * 2)};
+    ties->ids = ties->documents ? table_new(memory / 5 * 2) : NULL;
+    ties->contents = ties->ids ? sorter_new(memory / 5) : NULL;
     return ties->contents != NULL;
 }
 

@@ -1,7 +1,7 @@
 /* Settles the documents of a collection that would get one _id. One of them is kept. Those that
  * differ from it only in the form of their ids are merged into it, and the others are set aside. */
 #include "commands/mend/rehearsal.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 
 void twins_append_key(struct buffer *out, size_t entry, uint64_t position, struct value id)
 {

@@ -379,7 +379,7 @@ static bool survey(struct undo *undo, struct failure *failure)
     size_t rounds = undo->journal->round_count;
     free_layers(undo);
     undo->waiting = 0;
-    undo->layers[0] = table_new(2 * share, failure);
+    undo->layers[0] = table_new(2 * share);
     struct scan_spec pass = {.wanted = undo->wanted, .on_batch = hash_batch, .context = undo};
     if (!undo->layers[0] || !scan_documents(undo->job, &pass, failure))
         return false;
@@ -387,7 +387,7 @@ static bool survey(struct undo *undo, struct failure *failure)
     for (size_t round = rounds; round-- > 0;) {
         if (!table_finish(undo->layers[undo->layer_count++], failure))
             return false;
-        if (round > 0 && !(undo->layers[undo->layer_count] = table_new(share / rounds, failure)))
+        if (round > 0 && !(undo->layers[undo->layer_count] = table_new(share / rounds)))
             return false;
         if (!walk_round(undo, round, survey_batch, &position, failure))
             return false;
@@ -533,8 +533,8 @@ static bool start(struct undo *undo, struct failure *failure)
     if (!undo->wanted || !undo->layers)
         return failure_memory(failure);
     size_t share = undo->job->workspace.memory / 8;
-    undo->origins = table_new(share, failure);
-    undo->old_holders = undo->origins ? table_new(share / 2, failure) : NULL;
+    undo->origins = table_new(share);
+    undo->old_holders = undo->origins ? table_new(share / 2) : NULL;
     return undo->old_holders &&
            ties_start(&undo->ties, undo->journal->plan.to, share / 2 * 5, failure) &&
            walk_back(undo, index_batch, failure) && table_finish(undo->origins, failure);

@@ -4,8 +4,8 @@
 #include "commands/mend/index_keys.h"
 #include "commands/mend/mender.h"
 #include "commands/mend/metadata.h"
-#include "exec/fields.h"
 #include "exec/grouping.h"
+#include "exec/record_codec.h"
 
 #define EXAMPLES 3
 #define NO_ORIGIN 0
@@ -91,7 +91,7 @@ static bool add_records(const struct run *run, size_t worker_number, size_t inde
         record_add_number(record, index, sizeof(uint32_t));
         buffer_add(record, &entries[i].key, sizeof entries->key);
         size_t key_length = record->length;
-        buffer_add_byte(record, GROUP_LEADER + 1);
+        buffer_add_byte(record, GROUP_BUILD_SIDE + 1);
         record_add_number(record, entries[i].origin, sizeof entries->origin);
         record_add_value(record, worker->outline.id);
         if (!buffer_check(record, failure) ||
@@ -136,7 +136,7 @@ static void offer_once(struct examples *list, struct span id)
             return;
     }
     if (*id.data != TYPE_MISSING && examples_wants(list, EXAMPLES, id))
-        examples_offer(list, EXAMPLES, id, id);
+        examples_add(list, EXAMPLES, id, id);
 }
 
 /* False if memory ran out. */
@@ -144,7 +144,7 @@ static bool offer_all(struct examples *list, const struct examples *other)
 {
     for (size_t i = 0; i < examples_count(other); i++)
         offer_once(list, examples_at(other, i));
-    return !examples_has_failed(list) && !examples_has_failed(other);
+    return true;
 }
 
 static bool take_group(void *context, size_t worker, struct group *group, struct failure *failure)
@@ -248,8 +248,8 @@ static bool search(struct run *run, struct failure *failure)
         if (!start_worker(run, &run->workers[i], failure))
             return false;
     }
-    run->grouping = grouping_new(
-        (struct workspace){job->workspace.threads, mend_plan_spare_memory(job)}, failure);
+    run->grouping =
+        grouping_new((struct workspace){job->workspace.threads, mend_plan_spare_memory(job)});
     if (!run->grouping || !read_collections(run, failure) ||
         !grouping_visit(run->grouping, take_group, run, failure))
         return false;

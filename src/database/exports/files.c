@@ -64,8 +64,10 @@ static bool open_input(struct exports *exports, struct input *input, const char 
     switch (exports->origin) {
     case FROM_PATHS:
         return reopen(&exports->source, input, path, failure);
-    case FROM_MEMORY:
-        return input_open_text(input, path, buffer_span(&exports->text), failure);
+    case FROM_MEMORY: {
+        input_open_text(input, path, buffer_span(&exports->text));
+        return true;
+    }
     case FROM_PIPE:
         *input = exports->pipe;
         exports->origin = FROM_USED_PIPE;

@@ -33,7 +33,7 @@ static struct store_key_range range_of_types(const struct filter_condition *cond
 
 static struct store_key_range range_of_bound(const struct filter_condition *condition)
 {
-    struct span bound = BUFFER_ITEMS(condition->keys, struct span)[0];
+    struct span bound = condition->keys.items[0];
     unsigned class = (uint8_t)*bound.data;
     if (condition->test == FILTER_GT || condition->test == FILTER_GTE)
         return (struct store_key_range){bound, edge((class == KEY_MIN ? KEY_MAX : class) + 1)};
@@ -43,15 +43,13 @@ static struct store_key_range range_of_bound(const struct filter_condition *cond
 struct store_plan store_plan_for(const struct filter *filter)
 {
     struct store_plan plan = {.range = {edge(KEY_MIN), edge(KEY_MAX)}, .count = 1};
-    for (size_t i = 0; i < BUFFER_COUNT(filter->conditions, struct filter_condition); i++) {
-        const struct filter_condition *condition =
-            &BUFFER_ITEMS(filter->conditions, struct filter_condition)[i];
+    FOR_EACH (condition, &filter->conditions) {
         if (!span_is(condition->path, "_id") || condition->negated ||
             condition->test == FILTER_EXISTS)
             continue;
         if (condition->test == FILTER_IN) {
-            plan.points = BUFFER_ITEMS(condition->keys, struct span);
-            plan.count = BUFFER_COUNT(condition->keys, struct span);
+            plan.points = condition->keys.items;
+            plan.count = condition->keys.count;
             break;
         }
         struct store_key_range range =

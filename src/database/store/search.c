@@ -8,7 +8,7 @@ bool store_search_start(struct store_search *search, const char *name, struct qu
         !filter_add(&search->filter, query.bounds, failure))
         return false;
     search->plan = store_plan_for(&search->filter);
-    search->checks_documents = search->filter.conditions.length > 0;
+    search->checks_documents = search->filter.conditions.count > 0;
     return true;
 }
 

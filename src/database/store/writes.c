@@ -136,7 +136,7 @@ bool store_change(struct source *source, struct collection_name name, const stru
     bool ok = run_change(&changer, source, name.name, failure);
     store_search_free(&changer.search);
     batch_free(&changer.matches);
-    buffer_free(&changer.update.edits);
+    update_free(&changer.update);
     buffer_free(&changer.key);
     buffer_free(&changer.changed);
     return ok;

@@ -33,8 +33,7 @@ static bool read_argument(struct buffer *out, const char *what, const char *text
                           bool id_means_filter, struct failure *failure)
 {
     struct input input;
-    if (!input_open_text(&input, what, span_trim(span_of(text)), failure))
-        return false;
+    input_open_text(&input, what, span_trim(span_of(text)));
     struct parser parser = {0};
     struct value value;
     bool ok = parser_read_value(&parser, &value, input.window, ANY_DIALECT, failure);

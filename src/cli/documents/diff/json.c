@@ -33,8 +33,7 @@ static void add_path(void *context, const struct compare_difference *difference)
 static bool find_paths(struct paths *paths, const struct span documents[DIFF_SIDES],
                        unsigned ignored, struct failure *failure)
 {
-    if (!compare_documents(documents[DIFF_A], documents[DIFF_B], ignored, add_path, paths, failure))
-        return false;
+    compare_documents(documents[DIFF_A], documents[DIFF_B], ignored, add_path, paths);
     return !paths->has_failed || failure_memory(failure);
 }
 

@@ -97,9 +97,8 @@ bool diff_keep_example(void *context, const struct diff_row *row, enum diff_stat
     add_value(lines, id);
     buffer_format(lines, " is %s%c", words[status], 0);
     report->places = 0;
-    if (status == DIFF_CHANGED && !compare_documents(documents[DIFF_A], documents[DIFF_B],
-                                                     report->ignored, add_place, report, failure))
-        return false;
+    if (status == DIFF_CHANGED)
+        compare_documents(documents[DIFF_A], documents[DIFF_B], report->ignored, add_place, report);
     if (report->places > MOST_PLACES)
         buffer_format(lines, "    and %zu more%c", report->places - MOST_PLACES, 0);
     return buffer_check(lines, failure);

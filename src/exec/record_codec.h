@@ -1,6 +1,6 @@
-/* Numbers in the records that jobs group and sort. They are big-endian, so that they sort. */
-#ifndef EXEC_FIELDS_H
-#define EXEC_FIELDS_H
+/* Writes and reads the parts of a record. Numbers are big-endian, so that they sort. */
+#ifndef EXEC_RECORD_CODEC_H
+#define EXEC_RECORD_CODEC_H
 
 #include "base/buffer.h"
 #include "document/value.h"
@@ -55,9 +55,9 @@ static inline struct value record_take_value(struct span *record)
     return (struct value){type, record_take_bytes(record, value_size(type, record->data))};
 }
 
-/* Starts the record of a document's _id. Its first byte is 0, which makes it a leader in its group.
- */
-ALWAYS_INLINE void record_add_holder(struct buffer *record, size_t collection, struct span spelling)
+/* Starts the record of a document's _id. Its first byte is 0, which is GROUP_BUILD_SIDE. */
+ALWAYS_INLINE void record_add_build_side(struct buffer *record, size_t collection,
+                                         struct span spelling)
 {
     record_add_number(record, collection, 1 + RECORD_COLLECTION_SIZE);
     record_add_spelling(record, spelling);
