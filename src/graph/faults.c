@@ -1,6 +1,6 @@
 /* Goes over the groups again, now that the targets are known, and sorts out every bad value. */
 #include "database/live.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 #include "graph/recheck.h"
 
 struct sweep {

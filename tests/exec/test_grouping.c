@@ -318,7 +318,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(memory_stays_near_the_budget),
-        cmocka_unit_test(running_out_of_memory_is_a_failure),
+        cmocka_unit_test(running_out_of_memory_calls_the_handler),
         cmocka_unit_test(no_records_or_a_few),
         cmocka_unit_test(groups_that_are_mostly_single),
         cmocka_unit_test(small_groups_with_lengths_of_one_byte_and_two),

@@ -106,6 +106,7 @@ static bool finish_refs(struct audit_run *run, struct failure *failure)
 
 static bool start_grouping(struct audit_run *run, struct failure *failure)
 {
+    (void)failure;
     if (run->options->refs)
         run->search = graph_start(run->job, run->options->refs);
     run->grouping = grouping_new(run->job->workspace);

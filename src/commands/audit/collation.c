@@ -1,7 +1,7 @@
 /* Only a server can tell which strings its collation holds equal, so it is asked beforehand. */
 #include "commands/audit/run.h"
 #include "database/live.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 
 static bool equate_group(struct equated_ids *equated, size_t collection, struct span group,
                          struct failure *failure)

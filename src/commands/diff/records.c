@@ -40,6 +40,7 @@ void diff_scratch_free(struct diff_scratch *scratch)
 bool diff_queues_new(const struct diff_run *run, struct diff_queue queues[DIFF_SIDES],
                      struct failure *failure)
 {
+    (void)failure;
     for (size_t side = 0; side < DIFF_SIDES; side++) {
         queues[side].sorter = sorter_new(run->job->workspace.memory / 5);
         if (!queues[side].sorter)

@@ -103,7 +103,7 @@ bool diff_compare_shard_keys(struct diff_run *run, struct failure *failure)
               index_layouts(&sides[DIFF_B], buffer_span(&diff->layouts[DIFF_B]), failure);
     for (size_t i = 0; ok && i < diff_count(diff); i++)
         compare_keys(diff, diff_at(diff, i), sides, &comparer);
-    ok = ok && compare_check(&comparer, failure) && buffer_check(&diff->settings, failure);
+    ok = ok && buffer_check(&diff->settings, failure);
     compare_free(&comparer);
     for (size_t side = 0; side < DIFF_SIDES; side++) {
         ok = ok && buffer_check(&sides[side].wanted, failure);

@@ -5,7 +5,7 @@
 #include "commands/mend/mender.h"
 #include "commands/mend/ties.h"
 #include "database/live.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 
 /* Twins go first, since one that loses may be in another document's way in a unique index. */
 enum rank { RANK_TWINS, RANK_SINGLE };

@@ -3,7 +3,7 @@
  * end, whatever a crash leaves of the rest. The head counts later rounds for the same reason. */
 #include "commands/mend/journal_codec.h"
 #include "database/live.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 
 #include <errno.h>
 #include <fcntl.h>

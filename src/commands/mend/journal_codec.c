@@ -1,7 +1,7 @@
 #include "commands/mend/journal_codec.h"
 
 #include "database/live.h"
-#include "exec/fields.h"
+#include "exec/record_codec.h"
 
 /* The numbers of the forms in a journal, which must not follow changes to the enum. */
 static const enum id_shape shapes[] = {

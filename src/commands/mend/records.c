@@ -21,6 +21,7 @@ static bool add_record(struct rehearser *worker, struct span key, struct failure
 static bool set_new_key(const struct rehearser *worker, struct id_key *key, struct value value,
                         struct failure *failure)
 {
+    (void)failure;
     objectid_t id;
     if (!id_shape_read_foreign(&id, value, new_shape(worker))) {
         id_key_set(key, value);

@@ -7,6 +7,7 @@
 
 bool remarks_start(struct remarks *remarks, size_t memory, struct failure *failure)
 {
+    (void)failure;
     *remarks = (struct remarks){.sorter = sorter_new(memory)};
     return remarks->sorter != NULL;
 }

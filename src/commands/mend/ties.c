@@ -23,6 +23,7 @@ struct search {
 
 bool ties_start(struct ties *ties, enum id_shape to, size_t memory, struct failure *failure)
 {
+    (void)failure;
     *ties = (struct ties){.to = to, .documents = table_new(memory / 5 * 2)};
     ties->ids = ties->documents ? table_new(memory / 5 * 2) : NULL;
     ties->contents = ties->ids ? sorter_new(memory / 5) : NULL;
