@@ -67,8 +67,7 @@ static bool visit_source(struct source *source, visitor *visit, void *context,
                          struct failure *fault)
 {
     size_t count = listing_count(&source->listing);
-    bool *wanted = calloc(count + 1, sizeof *wanted);
-    fuzz_require(wanted, "out of memory");
+    bool *wanted = xcalloc(count, sizeof *wanted);
     for (size_t i = 0; i < count; i++)
         wanted[i] = collection_has_documents(listing_at(&source->listing, i));
     part_array parts = {0};

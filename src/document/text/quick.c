@@ -12,8 +12,8 @@
 #include "document/text/grammar.h"
 #include "document/text/number.h"
 
-/* The most that is written after a check for room: an index, or the last block of a name, and then
- * a value of fixed size or a string's first block. */
+/* The most that is written after a check for room: an index, or the last two blocks of a name, and
+ * then a value of fixed size or a string's first two blocks. */
 #define SLACK 128
 /* A container that is declined late is read twice, and so are its contents. This limit keeps the
  * time in proportion to the text. Past it the general parser takes over. */
@@ -93,7 +93,8 @@ ALWAYS_INLINE struct quick_position make_room(struct quick *quick, struct quick_
 }
 
 /* Has the general parser read one value. Its type goes to the offset `field`. */
-NEVER_INLINE struct quick_position delegate(struct quick *quick, const char *at, size_t offset, size_t field)
+NEVER_INLINE struct quick_position delegate(struct quick *quick, const char *at, size_t offset,
+                                            size_t field)
 {
     struct parser *parser = quick->parser;
     if (quick->abandoned)
@@ -138,7 +139,8 @@ ALWAYS_INLINE bool take_literal(const char **at, const char *literal)
     return true;
 }
 
-NEVER_INLINE struct quick_position copy_long_text(const struct quick *quick, struct quick_position here)
+NEVER_INLINE struct quick_position copy_long_text(const struct quick *quick,
+                                                  struct quick_position here)
 {
     while (here.to <= quick->limit) {
         size_t length;
@@ -159,13 +161,21 @@ NEVER_INLINE struct quick_position copy_long_text(const struct quick *quick, str
     return DECLINED;
 }
 
+ALWAYS_INLINE size_t copy_block(struct quick_position *here)
+{
+    size_t length = block_plain_length(here->at, '"');
+    memcpy(here->to, here->at, BLOCK_SIZE);
+    here->at += length;
+    here->to += length;
+    return length;
+}
+
 /* Copies text that has no escapes, from after its opening quote, and ends it with a NUL. */
 ALWAYS_INLINE struct quick_position copy_text(const struct quick *quick, struct quick_position here)
 {
-    size_t length = block_plain_length(here.at, '"');
-    memcpy(here.to, here.at, BLOCK_SIZE);
-    here.at += length;
-    here.to += length;
+    /* An id's hex digits take a second block. */
+    if (copy_block(&here) == BLOCK_SIZE)
+        copy_block(&here);
     if (UNLIKELY(*here.at != '"')) {
         here = copy_long_text(quick, here);
         if (!here.at)
@@ -175,7 +185,8 @@ ALWAYS_INLINE struct quick_position copy_text(const struct quick *quick, struct 
     return (struct quick_position){here.at + 1, here.to + 1};
 }
 
-ALWAYS_INLINE struct quick_position read_string(const struct quick *quick, struct quick_position here)
+ALWAYS_INLINE struct quick_position read_string(const struct quick *quick,
+                                                struct quick_position here)
 {
     char *text = here.to + LENGTH_SIZE;
     struct quick_position end = copy_text(quick, (struct quick_position){here.at + 1, text});
@@ -324,8 +335,8 @@ ALWAYS_INLINE struct quick_position read_date_text(struct quick_position here)
     }
     if (!take_literal(&at, "Z") || calendar_fault(&time))
         return DECLINED;
-    return (struct quick_position){at,
-                         put64(here.to, (uint64_t)calendar_to_seconds(&time) * 1000 + fraction)};
+    return (struct quick_position){
+        at, put64(here.to, (uint64_t)calendar_to_seconds(&time) * 1000 + fraction)};
 }
 
 /* Steps over a wrapper's name, its colon and the mark that opens its value, or else stays. */
@@ -401,7 +412,8 @@ ALWAYS_INLINE struct quick_position read_constant(struct quick_position here, ch
 }
 
 /* Reads what starts with a brace or a bracket, and is not a common wrapper. */
-NEVER_INLINE struct quick_position read_container(struct quick *quick, struct quick_position here, char *type)
+NEVER_INLINE struct quick_position read_container(struct quick *quick, struct quick_position here,
+                                                  char *type)
 {
     size_t offset = offset_of(quick, here.to);
     size_t field = offset_of(quick, type);
@@ -419,7 +431,8 @@ NEVER_INLINE struct quick_position read_container(struct quick *quick, struct qu
 
 /* It does not look at what follows the value, such as the n of 5n. The container does, and is
  * declined as a whole unless that is a comma or its closing mark. */
-ALWAYS_INLINE struct quick_position read_value(struct quick *quick, struct quick_position here, char *type)
+ALWAYS_INLINE struct quick_position read_value(struct quick *quick, struct quick_position here,
+                                               char *type)
 {
     here.at = after_blanks(here.at);
     struct quick_position end;
@@ -428,7 +441,8 @@ ALWAYS_INLINE struct quick_position read_value(struct quick *quick, struct quick
         end = read_string(quick, here);
     } else if (*here.at == '{') {
         const char *name = after_blanks(here.at + 1);
-        end = name[1] == '$' ? read_wrapper((struct quick_position){name, here.to}, type) : DECLINED;
+        end =
+            name[1] == '$' ? read_wrapper((struct quick_position){name, here.to}, type) : DECLINED;
         if (!end.at)
             return read_container(quick, here, type);
     } else if (*here.at <= '9') {
@@ -443,8 +457,8 @@ ALWAYS_INLINE struct quick_position read_value(struct quick *quick, struct quick
     return delegate(quick, here.at, offset_of(quick, here.to), offset_of(quick, type));
 }
 
-ALWAYS_INLINE struct quick_position close_container(struct quick *quick, struct quick_position here, size_t start,
-                                          char closing)
+ALWAYS_INLINE struct quick_position close_container(struct quick *quick, struct quick_position here,
+                                                    size_t start, char closing)
 {
     if (!take_mark(&here.at, closing))
         return DECLINED;
@@ -520,7 +534,7 @@ ALWAYS_INLINE void add_name(struct name_set *names, struct span name)
 /* Copies a name from after its opening quote. It declines one that is empty or makes the object a
  * wrapper. */
 ALWAYS_INLINE struct quick_position read_name(const struct quick *quick, struct quick_position here,
-                                    struct name_set *names)
+                                              struct name_set *names)
 {
     struct quick_position end = copy_text(quick, here);
     if (!end.at)
