@@ -80,13 +80,16 @@ static void damage(struct buffer *text, uint64_t *seed, size_t start)
 #define GENERAL_OPENING "{/**/"
 #define QUICK_OPENING "{    "
 
+/* It is kept from one text to the next, and so expects the names of earlier objects. */
+static struct parser quick;
+
 /* Returns whether the text, which starts with GENERAL_OPENING, is a document. */
 static bool compare_parsers(struct span source, size_t earlier)
 {
     char *copy = calloc(source.length + PARSER_LOOKAHEAD, 1);
     assert_non_null(copy);
     struct span text = {memcpy(copy, source.data, source.length), source.length};
-    struct parser general = {0}, quick = {0};
+    struct parser general = {0};
     struct failure expected, failure;
     struct span document;
     bool parsed = parser_read_document(&general, &document, text, &expected);
@@ -104,7 +107,6 @@ static bool compare_parsers(struct span source, size_t earlier)
     }
     buffer_free(&out);
     parser_free(&general);
-    parser_free(&quick);
     free(copy);
     return parsed;
 }
@@ -139,6 +141,29 @@ TEST(a_repeated_name_is_found_among_any_number_of_others)
             buffer_format(&text, "\"%0*d\":2}", last % 40, last);
             assert_int_equal(compare_parsers(buffer_span(&text), 0), last == count);
         }
+    }
+    buffer_free(&text);
+}
+
+TEST(a_name_that_was_expected_may_not_come_again)
+{
+    static const char *const names[] = {"a", "i", "ab", "fifteen letters", "just sixteen now"};
+    const size_t kinds = COUNT_OF(names);
+    uint64_t seed = 4;
+    struct buffer text = {0};
+    for (int round = 0; round < 20000; round++) {
+        text.length = 0;
+        buffer_add_string(&text, GENERAL_OPENING "\"_id\":1");
+        unsigned seen = 0;
+        bool repeats = false;
+        for (size_t left = random_below(&seed, kinds); left > 0; left--) {
+            size_t choice = random_below(&seed, kinds);
+            repeats |= seen >> choice & 1;
+            seen |= 1U << choice;
+            buffer_format(&text, ",\"%s\":{\"_id\":1,\"%s\":2}", names[choice], PICK(&seed, names));
+        }
+        buffer_add_byte(&text, '}');
+        assert_int_equal(compare_parsers(buffer_span(&text), 0), !repeats);
     }
     buffer_free(&text);
 }
@@ -230,6 +255,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_parsers_give_the_same_bytes_and_errors),
         cmocka_unit_test(a_repeated_name_is_found_among_any_number_of_others),
+        cmocka_unit_test(a_name_that_was_expected_may_not_come_again),
         cmocka_unit_test(limits_count_from_the_start_of_the_appended_document),
         cmocka_unit_test(decimals_are_rounded_as_strtod_rounds_them),
         cmocka_unit_test(doubles_are_printed_as_printf_prints_them),

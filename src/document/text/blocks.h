@@ -41,6 +41,19 @@ static inline size_t block_plain_length(const char block[BLOCK_SIZE], char quote
 #endif
 }
 
+/* Whether the first `length` bytes of two blocks are the same. All of both must be readable. */
+static inline bool block_starts_alike(const char a[BLOCK_SIZE], const char b[BLOCK_SIZE],
+                                      size_t length)
+{
+#ifdef __SSE2__
+    __m128i same =
+        _mm_cmpeq_epi8(_mm_loadu_si128((const void *)a), _mm_loadu_si128((const void *)b));
+    return (unsigned)__builtin_ctz(~(unsigned)_mm_movemask_epi8(same)) >= length;
+#else
+    return memcmp(a, b, length) == 0;
+#endif
+}
+
 /* Counts the plain bytes at the start of a text that ends with a NUL and a block of padding. */
 static inline size_t block_plain_run(const char *text, char quote)
 {

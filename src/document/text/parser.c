@@ -392,4 +392,6 @@ void parser_free(struct parser *parser)
     buffer_free(&parser->out);
     array_free(&parser->names);
     buffer_free(&parser->scratch);
+    free(parser->shapes);
+    parser->shapes = NULL;
 }

@@ -28,8 +28,9 @@ struct parser {
     size_t origin; /* where in `out` the value starts */
     enum dialect dialect;
     struct failure *failure;
-    ARRAY(struct span) names; /* of the object that is being checked */
-    struct buffer scratch; /* what is being turned into a typed value */
+    ARRAY(struct span) names;   /* of the object that is being checked */
+    struct buffer scratch;      /* what is being turned into a typed value */
+    struct quick_shape *shapes; /* see quick.c */
     int depth;
     int deepest;
     int keyword_depth; /* the level at which a call takes name=value, or 0 */

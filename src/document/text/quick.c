@@ -5,7 +5,8 @@
  * and the general parser starts it afresh, so that every error comes from there.
  *
  * Its speed comes from keeping both positions in registers, and from checking for room once for
- * each member, after which it writes whole blocks and steps over only the part that counts. */
+ * each member, after which it writes whole blocks and steps over only the part that counts. It also
+ * expects each object to have the names of an earlier one, which need no second check. */
 #include "base/calendar.h"
 #include "base/utf8.h"
 #include "document/text/blocks.h"
@@ -20,10 +21,24 @@
 #define MAX_QUICK_DEPTH 12
 #define MAX_HASHED_NAMES 256
 #define NAME_FILTER_BITS 8
+#define MAX_SHAPE_NAMES 32
+#define SHAPES_PER_DEPTH 8
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define NEVER_INLINE __attribute__((noinline)) static
+
+struct quick_name {
+    char text[BLOCK_SIZE]; /* with its closing quote */
+    uint32_t length;       /* of those */
+    uint32_t hash;
+};
+
+/* The first names of an earlier object. They all differ, and none makes a wrapper. */
+struct quick_shape {
+    size_t count;
+    struct quick_name names[MAX_SHAPE_NAMES];
+};
 
 struct quick {
     struct parser *parser;
@@ -517,13 +532,12 @@ NEVER_INLINE bool has_hash(const uint32_t *hashes, size_t count, uint32_t hash)
     return matches > 0;
 }
 
-ALWAYS_INLINE void add_name(struct name_set *names, struct span name)
+ALWAYS_INLINE void add_hash(struct name_set *names, uint32_t hash)
 {
     if (UNLIKELY(names->count == MAX_HASHED_NAMES)) {
         names->may_repeat = true;
         return;
     }
-    uint32_t hash = hash_name(name);
     uint32_t bit = hash >> (32 - NAME_FILTER_BITS);
     if (UNLIKELY(names->filter[bit / 64] >> bit % 64 & 1))
         names->may_repeat |= has_hash(names->hashes, names->count, hash);
@@ -531,10 +545,11 @@ ALWAYS_INLINE void add_name(struct name_set *names, struct span name)
     names->hashes[names->count++] = hash;
 }
 
-/* Copies a name from after its opening quote. It declines one that is empty or makes the object a
- * wrapper. */
-ALWAYS_INLINE struct quick_position read_name(const struct quick *quick, struct quick_position here,
-                                              struct name_set *names)
+/* Copies the name of the field at `index`, from after its opening quote, and makes the shape expect
+ * it. It declines a name that is empty or makes the object a wrapper. */
+ALWAYS_INLINE struct quick_position read_new_name(const struct quick *quick,
+                                                  struct quick_position here, size_t index,
+                                                  struct quick_shape *shape, struct name_set *names)
 {
     struct quick_position end = copy_text(quick, here);
     if (!end.at)
@@ -542,8 +557,45 @@ ALWAYS_INLINE struct quick_position read_name(const struct quick *quick, struct 
     struct span name = span_between(here.at, end.at - 1);
     if (UNLIKELY(*name.data <= '$') && (name.length == 0 || parser_is_wrapper_name(name)))
         return DECLINED;
-    add_name(names, name);
+
+    if (shape->count > index)
+        shape->count = index;
+    while (names->count < shape->count) /* the names that came as expected */
+        add_hash(names, shape->names[names->count].hash);
+    uint32_t hash = hash_name(name);
+    add_hash(names, hash);
+
+    bool fits = index < MAX_SHAPE_NAMES && name.length < BLOCK_SIZE;
+    if (shape->count == index && fits && !names->may_repeat) {
+        struct quick_name *kept = &shape->names[shape->count++];
+        memcpy(kept->text, name.data, BLOCK_SIZE);
+        kept->length = (uint32_t)name.length + 1;
+        kept->hash = hash;
+    }
     return end;
+}
+
+ALWAYS_INLINE struct quick_position read_name(const struct quick *quick, struct quick_position here,
+                                              size_t index, struct quick_shape *shape,
+                                              struct name_set *names)
+{
+    if (LIKELY(index < shape->count)) {
+        const struct quick_name *expected = &shape->names[index];
+        size_t length = expected->length;
+        if (LIKELY(block_starts_alike(here.at, expected->text, length))) {
+            memcpy(here.to, here.at, BLOCK_SIZE);
+            here.to[length - 1] = '\0';
+            return (struct quick_position){here.at + length, here.to + length};
+        }
+    }
+    return read_new_name(quick, here, index, shape, names);
+}
+
+/* Each depth has shapes of its own, so that no object changes the shape of one around it. */
+ALWAYS_INLINE struct quick_shape *shape_for(const struct quick *quick, char first_letter)
+{
+    size_t row = (size_t)(quick->depth - 1) * SHAPES_PER_DEPTH;
+    return &quick->parser->shapes[row + (uint8_t)first_letter % SHAPES_PER_DEPTH];
 }
 
 static struct quick_position read_object(struct quick *quick, struct quick_position here)
@@ -554,12 +606,14 @@ static struct quick_position read_object(struct quick *quick, struct quick_posit
         return close_container(quick, here, start, '}');
     uint32_t hashes[MAX_HASHED_NAMES];
     struct name_set names = {.hashes = hashes};
+    struct quick_shape *shape = shape_for(quick, here.at[1]);
+    size_t index = 0;
     do {
         here = make_room(quick, here);
         if (!here.at || !take_mark(&here.at, '"'))
             return DECLINED;
         char *type = here.to++;
-        here = read_name(quick, here, &names);
+        here = read_name(quick, here, index++, shape, &names);
         if (!here.at || !take_mark(&here.at, ':'))
             return DECLINED;
         here = read_value(quick, here, type);
@@ -578,6 +632,9 @@ bool quick_read_document(struct parser *parser)
 {
     if (*parser->at != '{')
         return false;
+    if (!parser->shapes)
+        parser->shapes =
+            xcalloc((size_t)MAX_QUICK_DEPTH * SHAPES_PER_DEPTH, sizeof *parser->shapes);
     struct quick quick = {.parser = parser, .depth = 1};
     struct quick_position here = resume(&quick, parser->at, parser->origin);
     if (here.at)
