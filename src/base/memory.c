@@ -37,6 +37,14 @@ void *xrealloc(void *memory, size_t size)
     return checked(realloc(memory, size ? size : 1));
 }
 
+#ifndef _WIN32
+void *xaligned_alloc(size_t alignment, size_t size)
+{
+    size_t blocks = size > 0 ? (size - 1) / alignment + 1 : 1;
+    return checked(aligned_alloc(alignment, blocks * alignment));
+}
+#endif
+
 char *xstrdup(const char *string)
 {
     return xmemdup(string, strlen(string));

@@ -19,6 +19,11 @@ NEVER_NULL void *xcalloc(size_t count, size_t size);
 NEVER_NULL void *xrealloc(void *memory, size_t size);
 NEVER_NULL char *xstrdup(const char *string);
 
+#ifndef _WIN32
+/* The alignment is a power of two. */
+NEVER_NULL void *xaligned_alloc(size_t alignment, size_t size);
+#endif
+
 /* The copy has a NUL after it. */
 NEVER_NULL void *xmemdup(const void *bytes, size_t length);
 

@@ -1,10 +1,10 @@
 #include "cli/command.h"
 
+#include "base/memory.h"
 #include "base/utf8.h"
 
 #include <errno.h>
 #include <getopt.h>
-#include <stdlib.h>
 
 /* getopt_long's codes for the long forms lie above every letter. */
 #define FIRST_LONG_CODE 256
@@ -25,6 +25,15 @@ const struct option_spec *command_option(const struct command *command, int inde
     if (index < count)
         return &command->options[index];
     return index == count ? &help_option : NULL;
+}
+
+int command_find_option(const struct command *command, const char *name)
+{
+    for (int i = 0; i < count_options(command); i++) {
+        if (strcmp(command->options[i].name, name) == 0)
+            return i;
+    }
+    return NO_OPTION;
 }
 
 static void print_help(const struct command *command)
@@ -123,9 +132,7 @@ enum exit_status run_command(const struct command *command, int word_count, char
     output_start(command->name);
     /* Static, so that it is still reachable when a wrong call exits. */
     static struct given_option *given;
-    given = calloc((size_t)word_count, sizeof *given);
-    if (!given)
-        die("out of memory");
+    given = xcalloc((size_t)word_count, sizeof *given);
 
     struct call call = {.command = command};
     enum exit_status status = EXIT_DONE;

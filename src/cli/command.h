@@ -7,6 +7,7 @@
 
 #define MAX_OPTIONS 20
 #define ANY_NUMBER SIZE_MAX
+#define NO_OPTION (-1)
 
 struct option_spec {
     const char *name;
@@ -44,6 +45,9 @@ struct command {
 
 /* Returns the option at this index, or NULL past the last. --help follows the command's own. */
 const struct option_spec *command_option(const struct command *command, int index);
+
+/* Returns the index of the option with this name, or NO_OPTION. */
+int command_find_option(const struct command *command, const char *name);
 
 /* Parses the words, of which the first is the command's name, and runs it. */
 enum exit_status run_command(const struct command *command, int word_count, char **words);

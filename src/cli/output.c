@@ -1,6 +1,5 @@
 #include "cli/output.h"
 
-#include "base/memory.h"
 #include "base/utf8.h"
 
 #include <errno.h>
@@ -19,14 +18,8 @@ static const char *command_name;
 static bool has_colour;
 static bool status_line_shown;
 
-static void die_for_memory(void)
-{
-    die("out of memory");
-}
-
 void output_start(const char *command)
 {
-    memory_set_handler(die_for_memory);
     command_name = command;
 #ifdef _WIN32
     /* Bytes are bytes: no CR is added, and Ctrl-Z ends nothing. */
@@ -204,6 +197,17 @@ void die(const char *format, ...)
     complain_with(format, arguments);
     va_end(arguments);
     exit(EXIT_TROUBLE);
+}
+
+void die_at_once(const char *format, ...)
+{
+    char message[sizeof(struct failure)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    print_message(message);
+    _exit(EXIT_TROUBLE);
 }
 
 const char *cure_text(enum cure cure)

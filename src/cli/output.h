@@ -42,6 +42,8 @@ const char *colour(enum colour which);
 PRINTF_LIKE(1) void complain(const char *format, ...);
 /* Prints one line on stderr, and then exits with EXIT_TROUBLE. */
 PRINTF_LIKE(1) _Noreturn void die(const char *format, ...);
+/* The same while other threads may be printing results, so what is buffered is dropped. */
+PRINTF_LIKE(1) _Noreturn void die_at_once(const char *format, ...);
 /* Prints the failure, and returns the exit status that suits it. */
 enum exit_status report_failure(const struct failure *failure);
 /* The words for a cure, to follow a message. */

@@ -2,6 +2,7 @@
 
 #include "base/calendar.h"
 #include "base/utf8.h"
+#include "cli/json.h"
 #include "cli/output.h"
 
 #include <errno.h>
@@ -149,4 +150,10 @@ void output_time(int64_t seconds)
 {
     char *text = output_reserve(ZONE_TIME_ROOM);
     output_commit((size_t)(zone_format(text, seconds) - text));
+}
+
+void json_time(int64_t seconds)
+{
+    char text[ZONE_TIME_ROOM];
+    json_string("time", span_between(text, zone_format(text, seconds)));
 }

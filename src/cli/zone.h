@@ -17,6 +17,9 @@ int zone_moments(int64_t moments[2], int64_t wall);
 /* Prints 2012-10-17T21:13:27Z in UTC, and 2012-10-17T23:13:27+02:00 in any other zone. */
 void output_time(int64_t seconds);
 
+/* The same as the member "time" of a JSON object. */
+void json_time(int64_t seconds);
+
 /* Writes the same, and returns its end. It may use all the room. */
 #define ZONE_TIME_ROOM sizeof "YYYY-MM-DDThh:mm:ss+hh:mm:ss"
 char *zone_format(char text[ZONE_TIME_ROOM], int64_t seconds);

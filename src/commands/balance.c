@@ -2,19 +2,10 @@
 
 #include "exec/sorter.h"
 
-#include <stdlib.h>
-
-/* All that one worker touches. */
-struct gatherer {
-    WORKER_STATE struct outline outline;
-    uint64_t documents;
-    uint64_t other_ids;
-};
-
-struct gathering {
+struct balance_scan {
     const struct balance *balance;
     struct sorter *sorter;
-    struct gatherer *gatherers;
+    struct balance_result *result;
 };
 
 static bool is_in_period(const struct balance *balance, struct span bytes)
@@ -25,52 +16,39 @@ static bool is_in_period(const struct balance *balance, struct span bytes)
     return seconds >= balance->start && seconds < balance->end;
 }
 
-static bool gather_batch(void *context, struct task *task, struct failure *failure)
+/* A worker's state is a balance_result, of which it fills the two totals. */
+static bool add_id(void *context, struct task *task, struct failure *failure)
 {
-    const struct gathering *gathering = context;
-    struct gatherer *gatherer = &gathering->gatherers[task->worker];
-    struct document document;
-    enum step step;
-    while ((step = batch_next(task->batch, &document, &gatherer->outline, failure)) == STEP_OK) {
-        struct value id = gatherer->outline.id;
-        if (id.type != BSON_TYPE_OID) {
-            gatherer->other_ids++;
-        } else if (is_in_period(gathering->balance, id.bytes)) {
-            gatherer->documents++;
-            if (!sorter_add(gathering->sorter, id.bytes, SPAN(""), failure))
-                return false;
-        }
+    const struct balance_scan *scan = context;
+    struct balance_result *counts = task->state;
+    struct value id = task->outline.id;
+    if (id.type != BSON_TYPE_OID) {
+        counts->other_ids++;
+        return true;
     }
-    return step == STEP_END;
+    if (!is_in_period(scan->balance, id.bytes))
+        return true;
+    counts->documents++;
+    return sorter_add(scan->sorter, id.bytes, SPAN(""), failure);
 }
 
-static bool gather(const struct job *job, const struct balance *balance, struct sorter *sorter,
-                   struct balance_result *result, struct failure *failure)
+static void add_counts(void *context, void *state)
 {
-    struct gatherer *gatherers = worker_states(job, sizeof *gatherers);
-    if (!gatherers)
-        return false;
-    struct gathering gathering = {balance, sorter, gatherers};
-    bool ok = scan_documents(
-        job, &(struct scan_spec){.on_batch = gather_batch, .context = &gathering}, failure);
-    for (size_t i = 0; i < job->workspace.threads; i++) {
-        result->documents += gatherers[i].documents;
-        result->other_ids += gatherers[i].other_ids;
-        outline_free(&gatherers[i].outline);
-    }
-    free(gatherers);
-    return ok;
+    const struct balance_scan *scan = context;
+    const struct balance_result *counts = state;
+    scan->result->documents += counts->documents;
+    scan->result->other_ids += counts->other_ids;
 }
 
 /* A walk through the sorted ids. */
-struct walk {
+struct balance_walk {
     struct sorter *sorter;
     uint64_t taken;
     objectid_t id;  /* the last that was taken */
     uint64_t below; /* how many are less than that one */
 };
 
-static bool walk_to(struct walk *walk, uint64_t rank, struct failure *failure)
+static bool walk_to(struct balance_walk *walk, uint64_t rank, struct failure *failure)
 {
     for (; walk->taken <= rank; walk->taken++) {
         struct span key;
@@ -100,7 +78,7 @@ static bool cut(const struct balance *balance, struct sorter *sorter, struct bal
                 struct failure *failure)
 {
     /* With no ids at all, every cut is at the start. */
-    struct walk walk = {.sorter = sorter};
+    struct balance_walk walk = {.sorter = sorter};
     if (objectid_first_at(&walk.id, balance->start) != OBJECTID_OK)
         return failure_request(failure, "no ObjectId has the time at which the period starts");
 
@@ -122,12 +100,12 @@ bool balance_run(const struct job *job, const struct balance *balance,
                  struct balance_result *result, struct failure *failure)
 {
     *result = (struct balance_result){.fewest = UINT64_MAX};
-    struct sorter *sorter = sorter_new(job->workspace.memory);
-    if (!sorter)
-        return false;
-    bool ok = gather(job, balance, sorter, result, failure);
-    if (ok)
-        ok = cut(balance, sorter, result, failure);
-    sorter_free(sorter);
+    struct balance_scan scan = {balance, sorter_new(job->workspace.memory), result};
+    struct scan_spec spec = {.on_document = add_id,
+                             .state_size = sizeof(struct balance_result),
+                             .finish = add_counts,
+                             .context = &scan};
+    bool ok = scan_documents(job, &spec, failure) && cut(balance, scan.sorter, result, failure);
+    sorter_free(scan.sorter);
     return ok;
 }

@@ -9,19 +9,13 @@ struct held_misfit {
 };
 
 /* A worker holds a batch's results until its turn. */
-struct worker {
-    WORKER_STATE struct outline outline;
-    struct document document;
+struct rewrite_worker {
+    const struct task *task;
     struct splice splice;
     struct buffer changed;
     struct buffer output;
-    struct buffer misfits;
+    ARRAY(struct held_misfit) misfits;
     uint64_t converted;
-};
-
-struct run {
-    struct rewrite *rewrite;
-    struct worker *workers;
 };
 
 static const struct rewrite_field *find_field(const struct rewrite *rewrite, path_test *test,
@@ -62,30 +56,32 @@ static bool needs_no_change(const struct rewrite *rewrite, struct value value)
            (id_shape_is_uuid(rewrite->to) && rewrite->from == SHAPE_ANY && value_is_uuid(value));
 }
 
-static void hold_misfit(struct worker *worker, struct span field, struct value value,
+static void hold_misfit(struct rewrite_worker *worker, struct span field, struct value value,
                         struct misfit misfit)
 {
-    struct held_misfit held = {{worker->document.place, field, value, misfit},
+    struct held_misfit held = {{worker->task->document.place, field, value, misfit},
                                worker->output.length};
-    buffer_add(&worker->misfits, &held, sizeof held);
+    array_push(&worker->misfits, held);
 }
 
-static void replace_value(const struct rewrite *rewrite, struct worker *worker, uint32_t number,
-                          objectid_t id)
+static void replace_value(const struct rewrite *rewrite, struct rewrite_worker *worker,
+                          uint32_t number, objectid_t id)
 {
     struct shaped_id room;
     splice_value(&worker->splice, number, id_shape_value(&room, id, rewrite->to));
     worker->converted++;
 }
 
-static void convert_key(const struct rewrite *rewrite, struct worker *worker, uint32_t number)
+static void convert_key(const struct rewrite *rewrite, struct rewrite_worker *worker,
+                        uint32_t number)
 {
-    const struct node *node = outline_at(&worker->outline, number);
-    const struct rewrite_field *field = find_field(rewrite, path_has_key, &worker->outline, node);
+    const struct node *node = outline_at(&worker->task->outline, number);
+    const struct rewrite_field *field =
+        find_field(rewrite, path_has_key, &worker->task->outline, node);
     objectid_t id;
     struct shaped_id room;
     if (!field || rewrite->to == SHAPE_HEX ||
-        !id_form_is_key(&id, outline_name(&worker->outline, node)))
+        !id_form_is_key(&id, outline_name(&worker->task->outline, node)))
         return;
     if (rewrite->to == SHAPE_OBJECTID) {
         hold_misfit(worker, field->path, MISSING_VALUE,
@@ -97,15 +93,17 @@ static void convert_key(const struct rewrite *rewrite, struct worker *worker, ui
 }
 
 /* Returns whether the nodes within this one are dealt with too. */
-static bool convert_value(const struct rewrite *rewrite, struct worker *worker, uint32_t number)
+static bool convert_value(const struct rewrite *rewrite, struct rewrite_worker *worker,
+                          uint32_t number)
 {
-    const struct node *node = outline_at(&worker->outline, number);
-    const struct rewrite_field *field = find_field(rewrite, path_has_value, &worker->outline, node);
+    const struct node *node = outline_at(&worker->task->outline, number);
+    const struct rewrite_field *field =
+        find_field(rewrite, path_has_value, &worker->task->outline, node);
     if (!field || node->type == BSON_TYPE_ARRAY)
         return false;
     if (node->type == BSON_TYPE_DOCUMENT && !node->form && leads_to_another(rewrite, field))
         return false;
-    struct value value = outline_value(&worker->outline, node);
+    struct value value = outline_value(&worker->task->outline, node);
     if (needs_no_change(rewrite, value))
         return true;
 
@@ -118,9 +116,9 @@ static bool convert_value(const struct rewrite *rewrite, struct worker *worker, 
     return !misfit.cause;
 }
 
-static struct span convert_document(const struct rewrite *rewrite, struct worker *worker)
+static struct span convert_document(const struct rewrite *rewrite, struct rewrite_worker *worker)
 {
-    const struct outline *outline = &worker->outline;
+    const struct outline *outline = &worker->task->outline;
     worker->changed.length = 0;
     splice_start(&worker->splice, outline, &worker->changed);
     for (uint32_t number = 0; number < outline_count(outline); number++) {
@@ -138,26 +136,23 @@ static struct span convert_document(const struct rewrite *rewrite, struct worker
     return splice_finish(&worker->splice);
 }
 
-static bool rewrite_document(const struct rewrite *rewrite, struct worker *worker,
+static bool rewrite_document(const struct rewrite *rewrite, struct rewrite_worker *worker,
                              struct failure *failure)
 {
     struct span result = convert_document(rewrite, worker);
-    if (worker->changed.failed || worker->misfits.failed)
-        return failure_memory(failure);
     /* A server holds documents of a little more than the limit, and those may pass. */
-    if (result.length > MAX_DOCUMENT_SIZE && result.length > worker->document.bson.length)
+    if (result.length > MAX_DOCUMENT_SIZE && result.length > worker->task->document.bson.length)
         return failure_limit(failure, "once converted, " TOO_LARGE);
-    return style_append(&worker->output, result, worker->outline.has_bad_text, rewrite->style,
+    return style_append(&worker->output, result, worker->task->outline.has_bad_text, rewrite->style,
                         failure);
 }
 
-static void hand_over(struct rewrite *rewrite, const struct worker *worker,
+static void hand_over(struct rewrite *rewrite, const struct rewrite_worker *worker,
                       const struct batch *batch)
 {
     struct span output = buffer_span(&worker->output);
     size_t given = 0;
-    for (size_t i = 0; i < BUFFER_COUNT(worker->misfits, struct held_misfit); i++) {
-        const struct held_misfit *held = &BUFFER_ITEMS(worker->misfits, struct held_misfit)[i];
+    FOR_EACH (held, &worker->misfits) {
         rewrite->on_output(rewrite->context,
                            (struct span){output.data + given, held->output_before - given}, false);
         given = held->output_before;
@@ -169,40 +164,41 @@ static void hand_over(struct rewrite *rewrite, const struct worker *worker,
     rewrite->converted += worker->converted;
 }
 
-static bool rewrite_batch(void *context, struct task *task, struct failure *failure)
+/* The documents before one that fails are still handed over. */
+static bool rewrite_batch(void *rewrite, struct task *task, struct failure *failure)
 {
-    const struct run *run = context;
-    struct worker *worker = &run->workers[task->worker];
-    worker->output.length = worker->misfits.length = worker->converted = 0;
-    worker->outline.has_all_fields = run->rewrite->field_count > 0;
+    struct rewrite_worker *worker = task->state;
+    worker->task = task;
+    worker->output.length = worker->misfits.count = worker->converted = 0;
 
     enum step step;
-    while ((step = batch_next(task->batch, &worker->document, &worker->outline, failure)) ==
-           STEP_OK) {
-        if (!rewrite_document(run->rewrite, worker, failure)) {
-            failure_at(failure, worker->document.place);
+    while ((step = scan_next_document(task, failure)) == STEP_OK) {
+        if (!rewrite_document(rewrite, worker, failure)) {
+            failure_at(failure, task->document.place);
             break;
         }
     }
     if (scan_wait_turn(task))
-        hand_over(run->rewrite, worker, task->batch);
+        hand_over(rewrite, worker, task->batch);
     return step == STEP_END;
+}
+
+static void free_worker(void *unused, void *state)
+{
+    (void)unused;
+    struct rewrite_worker *worker = state;
+    buffer_free(&worker->changed);
+    buffer_free(&worker->output);
+    array_free(&worker->misfits);
 }
 
 bool rewrite_run(const struct job *job, struct rewrite *rewrite, struct failure *failure)
 {
-    struct run run = {rewrite, worker_states(job, sizeof(struct worker))};
-    if (!run.workers)
-        return false;
-    struct scan_spec pass = {.is_one_series = true, .on_batch = rewrite_batch, .context = &run};
-    bool is_done = scan_documents(job, &pass, failure);
-    for (struct worker *worker = run.workers; worker < run.workers + job->workspace.threads;
-         worker++) {
-        outline_free(&worker->outline);
-        buffer_free(&worker->changed);
-        buffer_free(&worker->output);
-        buffer_free(&worker->misfits);
-    }
-    free(run.workers);
-    return is_done;
+    struct scan_spec spec = {.is_one_series = true,
+                             .has_all_fields = rewrite->field_count > 0,
+                             .on_batch = rewrite_batch,
+                             .state_size = sizeof(struct rewrite_worker),
+                             .finish = free_worker,
+                             .context = rewrite};
+    return scan_documents(job, &spec, failure);
 }

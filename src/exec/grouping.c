@@ -55,9 +55,7 @@ struct grouping *grouping_new(struct workspace workspace)
 
     struct grouping *grouping = xmalloc(sizeof *grouping);
     struct grouping_buffers *buffers =
-        aligned_alloc(WORKERS_APART, buffers_count * sizeof *buffers);
-    if (!buffers)
-        memory_exhausted();
+        xaligned_alloc(WORKERS_APART, buffers_count * sizeof *buffers);
     *grouping = (struct grouping){.workspace = workspace,
                                   .buffers_count = buffers_count,
                                   .buffers = buffers,

@@ -7,6 +7,7 @@ import functools
 import itertools
 import json
 import os
+import re
 import shlex
 import shutil
 import sqlite3
@@ -66,6 +67,9 @@ def check_failure(done, stored, right, before, after):
     if done.args[1] == "insert" and done.stdout.endswith(b"}\n"):
         tap.same(len(stored - before), json.loads(done.stdout)["insertedCount"])
     else:
+        if done.args[1] == "insert" and stored != before:
+            said = re.search(rb"at least (\d+) documents? went in|cannot write", done.stderr)
+            assert said and int(said[1] or 0) <= len(stored - before), "no count"
         assert right.stdout.startswith(done.stdout), "wrong output"
     assert stored == after or before <= stored <= before | after, "wrong documents"
 
@@ -96,4 +100,21 @@ def check_call(call):
     assert errors > 0
 
 
-tap.run([(call, functools.partial(check_call, call)) for call in CALLS])
+def check_dump_without_memory():
+    """Also on a worker's thread and within libbson, it leaves no hidden dump."""
+    shutil.copytree(tap.SAMPLES / "dump", "dump")
+    words = ["mend", "dump", "--to", "uuid", "--threads", "2", "--out", "mended"]
+    stops = 0
+    for number in itertools.count(1, 7):
+        done, _ = attempt(words, FAIL_CALL="alloc", FAIL_AT=str(number))
+        assert done.returncode in (0, 2), (number, done.stderr)
+        tap.same(list(Path().glob(".oid-*")), [])
+        stops += b"out of memory" in done.stderr and b"--memory" in done.stderr
+        if not os.path.exists("failed"):
+            break
+        shutil.rmtree("mended", ignore_errors=True)
+    assert stops > 0 and os.path.exists("mended")
+
+
+tap.run([(call, functools.partial(check_call, call)) for call in CALLS] + [
+    ("mend --out without memory", check_dump_without_memory)])

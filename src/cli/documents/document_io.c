@@ -19,8 +19,6 @@ enum output_style output_option(const struct call *call, int option)
 
 static void output_text(void)
 {
-    if (text.failed)
-        die("out of memory");
     output_span(buffer_span(&text));
     text.length = 0;
 }
@@ -42,8 +40,7 @@ void output_value(struct value value, enum syntax syntax)
 
 void output_value_excerpt(struct value value)
 {
-    struct value_excerpt shown = value_excerpt(value);
-    output_string(shown.text);
+    output_string(value_excerpt(value).text);
 }
 
 void output_json_string(struct span string)

@@ -24,7 +24,6 @@ enum output_style output_option(const struct call *call, int option);
 bool output_document(const struct outline *outline, enum output_style style,
                      struct failure *failure);
 
-/* These exit if memory runs out. */
 void output_value(struct value value, enum syntax syntax);
 void output_value_excerpt(struct value value);
 void output_json_string(struct span string);

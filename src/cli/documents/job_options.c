@@ -5,7 +5,6 @@
 #include "database/live.h"
 
 #define DEFAULT_MEMORY ((size_t)1 << 30)
-#define NO_OPTION (-1)
 
 static void print_note(const char *note)
 {
@@ -19,19 +18,9 @@ struct source_options job_source_options(void)
     return (struct source_options){.password = getenv("OID_PASSWORD"), .on_note = print_note};
 }
 
-static int find_option(const struct call *call, const char *name)
-{
-    const struct option_spec *option;
-    for (int i = 0; (option = command_option(call->command, i)); i++) {
-        if (strcmp(option->name, name) == 0)
-            return i;
-    }
-    return NO_OPTION;
-}
-
 static size_t threads_option(const struct call *call)
 {
-    int option = find_option(call, "threads");
+    int option = command_find_option(call->command, "threads");
     size_t cores = workers_available();
     uint64_t threads = option == NO_OPTION ? cores : number_option(call, option, 1, cores);
     return threads < WORKSPACE_MAX_THREADS ? (size_t)threads : WORKSPACE_MAX_THREADS;
@@ -57,7 +46,7 @@ static bool read_size(double *size, const char *text)
 
 static size_t memory_option(const struct call *call)
 {
-    int option = find_option(call, "memory");
+    int option = command_find_option(call->command, "memory");
     const char *text = option == NO_OPTION ? NULL : call->options[option];
     if (!text)
         return DEFAULT_MEMORY;
@@ -80,7 +69,7 @@ struct job job_from_call(const struct call *call, const struct catalog *catalog,
 
 bool job_exclude_named(struct catalog *catalog, const struct call *call, struct failure *failure)
 {
-    int option = find_option(call, "exclude");
+    int option = command_find_option(call->command, "exclude");
     for (size_t i = 0; i < call->given_count; i++) {
         const char *name = call->given[i].value;
         if (call->given[i].option == option && !catalog_exclude(catalog, name))
@@ -92,17 +81,14 @@ bool job_exclude_named(struct catalog *catalog, const struct call *call, struct 
 
 static bool select_named(struct catalog *catalog, const struct call *call, struct failure *failure)
 {
-    int option = find_option(call, "collection");
-    const char **names = calloc(call->given_count + 1, sizeof *names);
-    if (!names)
-        return failure_memory(failure);
-    size_t count = 0;
+    int option = command_find_option(call->command, "collection");
+    ARRAY(const char *) names = {0};
     for (size_t i = 0; i < call->given_count; i++) {
         if (call->given[i].option == option)
-            names[count++] = call->given[i].value;
+            array_push(&names, call->given[i].value);
     }
-    bool is_selected = catalog_select(catalog, names, count, failure);
-    free((void *)names);
+    bool is_selected = catalog_select(catalog, names.items, names.count, failure);
+    array_free(&names);
     return is_selected && job_exclude_named(catalog, call, failure);
 }
 

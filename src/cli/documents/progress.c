@@ -11,7 +11,9 @@
 #define BAR_WIDTH 30
 
 static pthread_mutex_t output_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool is_shown;
 static int64_t due_ms;
+static _Atomic uint64_t documents_read;
 
 void progress_lock_output(void)
 {
@@ -23,10 +25,11 @@ void progress_unlock_output(void)
     pthread_mutex_unlock(&output_lock);
 }
 
-static void draw(void *unused, uint64_t documents, double share)
+static void note_progress(void *unused, uint64_t documents, double share)
 {
     (void)unused;
-    if (clock_monotonic_ms() < due_ms)
+    documents_read = documents;
+    if (!is_shown || clock_monotonic_ms() < due_ms)
         return;
     char line[BAR_WIDTH + 64] = "";
     if (share >= 0) {
@@ -46,8 +49,13 @@ static void draw(void *unused, uint64_t documents, double share)
 struct progress_hook progress_start(bool streams_results)
 {
     due_ms = clock_monotonic_ms() + FIRST_DRAW_MS;
-    bool is_shown = isatty(STDERR_FILENO) && !(streams_results && isatty(STDOUT_FILENO));
-    return (struct progress_hook){is_shown ? draw : NULL, NULL};
+    is_shown = isatty(STDERR_FILENO) && !(streams_results && isatty(STDOUT_FILENO));
+    return (struct progress_hook){note_progress, NULL};
+}
+
+uint64_t progress_documents(void)
+{
+    return documents_read;
 }
 
 void progress_end(void)

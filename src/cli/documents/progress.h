@@ -8,6 +8,9 @@
 struct progress_hook progress_start(bool streams_results);
 void progress_end(void);
 
+/* How many documents the latest scan has read. Any thread may ask. */
+uint64_t progress_documents(void);
+
 /* While a job runs, its hooks may come on different threads. Each prints between these two. */
 void progress_lock_output(void);
 void progress_unlock_output(void);

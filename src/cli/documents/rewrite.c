@@ -44,9 +44,7 @@ static void configure(struct rewrite *rewrite, const struct call *call)
         die("%s needs --field, since other text can look like an id; 'oid audit' lists the fields",
             call->options[FROM] ? "--from" : "--to objectid");
 
-    rewrite->fields = calloc(call->given_count, sizeof *rewrite->fields);
-    if (!rewrite->fields)
-        die("out of memory");
+    rewrite->fields = xcalloc(call->given_count, sizeof *rewrite->fields);
     for (size_t i = 0; i < call->given_count; i++) {
         if (call->given[i].option == FIELD)
             rewrite->fields[rewrite->field_count++].path = span_of(call->given[i].value);

@@ -72,8 +72,6 @@ struct shell_name shell_fresh_name(unsigned *used, const char *stem, const char 
 
 void shell_output(struct shell_command *command, const char *indent)
 {
-    if (command->text.failed)
-        die("out of memory");
     output_string(indent);
     if (command->is_unsafe)
         output_string("(No command is shown: a name has a character that is not safe to paste.)");

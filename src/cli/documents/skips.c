@@ -7,8 +7,7 @@ void skips_output(const skip_array *skips)
 {
     if (skips->count > 0)
         output_format("\n%sSkipped%s\n", colour(BOLD), colour(PLAIN));
-    for (size_t i = 0; i < skips->count; i++) {
-        const struct skip *skip = &skips->items[i];
+    FOR_EACH (skip, skips) {
         output_string("  ");
         if (*skip->name.name || !*skip->file)
             output_collection_name(skip->name);
@@ -22,8 +21,7 @@ void skips_output(const skip_array *skips)
 
 void skips_complain(const skip_array *skips)
 {
-    for (size_t i = 0; i < skips->count; i++) {
-        const struct skip *skip = &skips->items[i];
+    FOR_EACH (skip, skips) {
         struct collection_name name = skip->name;
         if (*name.name || !*skip->file)
             complain("%s%s%s is skipped: %s", name.database,

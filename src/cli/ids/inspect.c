@@ -1,6 +1,7 @@
 #include "base/calendar.h"
 #include "cli/commands.h"
 #include "cli/ids/id_input.h"
+#include "cli/json.h"
 #include "cli/time_option.h"
 #include "cli/zone.h"
 
@@ -32,13 +33,17 @@ static void output_age(int64_t seconds)
 
 static void output_json(const char *hex, int64_t seconds, bool legacy)
 {
-    output_format("{\"id\":\"%s\",\"time\":\"", hex);
-    output_time(seconds);
-    output_format("\",\"seconds\":%lld,\"random\":\"%.10s\",\"counter\":%lu", (long long)seconds,
-                  hex + RANDOM_AT, strtoul(hex + COUNTER_AT, NULL, 16));
-    if (legacy)
-        output_format(",\"machine\":\"%.6s\",\"pid\":\"%.4s\"", hex + RANDOM_AT, hex + PID_AT);
-    output_string("}\n");
+    json_open_object(NULL);
+    json_text("id", hex);
+    json_time(seconds);
+    json_number("seconds", (uint64_t)seconds);
+    json_string("random", span_between(hex + RANDOM_AT, hex + COUNTER_AT));
+    json_number("counter", strtoul(hex + COUNTER_AT, NULL, 16));
+    if (legacy) {
+        json_string("machine", span_between(hex + RANDOM_AT, hex + PID_AT));
+        json_string("pid", span_between(hex + PID_AT, hex + COUNTER_AT));
+    }
+    json_close_object();
 }
 
 static void output_part(const char *label, enum colour shade, const char *digits, int length)

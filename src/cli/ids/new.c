@@ -7,13 +7,13 @@ enum { COUNT, AT, ORDERED, FORMAT, ZONE };
 
 #define NO_TIME (-1)
 
-struct maker {
+struct id_maker {
     int64_t at;
     bool ordered;
     objectid_sequence_t sequence;
 };
 
-static objectid_status_t make_one(struct maker *maker, objectid_t *id)
+static objectid_status_t make_one(struct id_maker *maker, objectid_t *id)
 {
     if (!maker->ordered)
         return objectid_new_at(id, maker->at);
@@ -26,7 +26,7 @@ static objectid_status_t make_one(struct maker *maker, objectid_t *id)
     return status;
 }
 
-static objectid_status_t make_many(struct maker *maker, objectid_t *ids, size_t count)
+static objectid_status_t make_many(struct id_maker *maker, objectid_t *ids, size_t count)
 {
     if (!maker->ordered && maker->at == NO_TIME)
         return objectid_new_many(ids, count);
@@ -39,8 +39,8 @@ static objectid_status_t make_many(struct maker *maker, objectid_t *ids, size_t 
 static enum exit_status run(const struct call *call)
 {
     zone_select(call->options[ZONE]);
-    struct maker maker = {time_option(call, AT, NO_TIME), call->options[ORDERED] != NULL,
-                          OBJECTID_SEQUENCE_INIT};
+    struct id_maker maker = {time_option(call, AT, NO_TIME), call->options[ORDERED] != NULL,
+                             OBJECTID_SEQUENCE_INIT};
     enum form form = form_option(call, FORMAT);
 
     for (uint64_t left = number_option(call, COUNT, 0, 1); left > 0;) {

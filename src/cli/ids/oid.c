@@ -1,11 +1,11 @@
 /* The oid command. */
+#include "base/memory.h"
 #include "base/utf8.h"
 #include "cli/commands.h"
 #include "cli/ids/hand_over.h"
 #include "cli/ids/range.h"
 
 #include <objectid.h>
-#include <stdlib.h>
 
 static const struct command_entry entries[] = {ID_COMMANDS(COMMAND_LINKED)
                                                    DOCUMENT_COMMANDS(COMMAND_ELSEWHERE)};
@@ -79,8 +79,14 @@ static _Noreturn void reject_command(struct span word)
         utf8_excerpt(word).text);
 }
 
+static void die_for_memory(void)
+{
+    die("out of memory");
+}
+
 int main(int argc, char **argv)
 {
+    memory_set_handler(die_for_memory);
     static char help_option[] = "--help";
     if (argc == 3 && strcmp(argv[1], "help") == 0) {
         argv[1] = argv[2];

@@ -1,23 +1,24 @@
 #include "base/id_set.h"
-#include "base/quote.h"
+#include "base/memory.h"
 #include "base/utf8.h"
 #include "cli/chart.h"
 #include "cli/commands.h"
 #include "cli/ids/forms.h"
 #include "cli/ids/id_input.h"
+#include "cli/json.h"
 #include "cli/time_option.h"
 #include "cli/zone.h"
 #include "io/foreign.h"
 
 enum { COUNT, UNIQUE, SINCE, UNTIL, ANNOTATE, HISTOGRAM, LINE_NUMBER, WITH_FILENAME, JSON, ZONE };
 
-struct batch {
+struct id_batch {
     objectid_t ids[ID_BATCH];
     uint64_t offsets[ID_BATCH];
     size_t count;
 };
 
-struct scan {
+struct id_scan {
     const char *const *options;
     struct period period;
     struct id_set seen;
@@ -28,12 +29,11 @@ struct scan {
     objectid_scanner_t scanner;
     uint64_t line; /* at the start of the window */
     bool nul_matters;
-    struct buffer json_file; /* the field that names it, or nothing */
 };
 
 static struct timeline timeline;
 
-static bool is_wanted(struct scan *scan, const objectid_t *id)
+static bool is_wanted(struct id_scan *scan, const objectid_t *id)
 {
     int64_t seconds = objectid_timestamp(id);
     if (seconds < scan->period.start || seconds >= scan->period.end)
@@ -41,7 +41,7 @@ static bool is_wanted(struct scan *scan, const objectid_t *id)
     return !scan->options[UNIQUE] || id_set_add(&scan->seen, id);
 }
 
-static void keep_wanted(struct scan *scan, struct batch *batch)
+static void keep_wanted(struct id_scan *scan, struct id_batch *batch)
 {
     size_t kept = 0;
     for (size_t i = 0; i < batch->count; i++) {
@@ -54,7 +54,7 @@ static void keep_wanted(struct scan *scan, struct batch *batch)
 }
 
 /* Consumes the text up to `offset`, copying it or counting its lines where that is asked for. */
-static void pass_text(struct scan *scan, uint64_t offset)
+static void pass_text(struct id_scan *scan, uint64_t offset)
 {
     struct span text = {scan->input.window.data, (size_t)(offset - scan->input.offset)};
     if (scan->options[ANNOTATE])
@@ -67,7 +67,7 @@ static void pass_text(struct scan *scan, uint64_t offset)
     input_consume(&scan->input, text.length);
 }
 
-static void output_filename(const struct scan *scan)
+static void output_filename(const struct id_scan *scan)
 {
     if (scan->options[WITH_FILENAME]) {
         output_printable(span_of(scan->input.name));
@@ -75,28 +75,18 @@ static void output_filename(const struct scan *scan)
     }
 }
 
-static void prepare_json_file(struct scan *scan)
+static void output_json(const struct id_scan *scan, const objectid_t *id)
 {
-    scan->json_file.length = 0;
-    buffer_format(&scan->json_file, ",\"file\":");
-    quote_add(&scan->json_file, span_of(scan->input.name), '"');
-    if (scan->json_file.failed)
-        die("out of memory");
+    json_open_object(NULL);
+    json_text("id", hex_text(id).text);
+    json_time(objectid_timestamp(id));
+    json_number("line", scan->line);
+    if (scan->options[WITH_FILENAME])
+        json_text("file", scan->input.name);
+    json_close_object();
 }
 
-static void output_json(const struct scan *scan, const objectid_t *id)
-{
-    output_string("{\"id\":\"");
-    output_string(hex_text(id).text);
-    output_string("\",\"time\":\"");
-    output_time(objectid_timestamp(id));
-    output_string("\",\"line\":");
-    output_number(scan->line);
-    output_span(buffer_span(&scan->json_file));
-    output_string("}\n");
-}
-
-static void output_in_place(struct scan *scan, const objectid_t *id, uint64_t offset)
+static void output_in_place(struct id_scan *scan, const objectid_t *id, uint64_t offset)
 {
     pass_text(scan, offset + OBJECTID_HEX_LENGTH);
     if (scan->options[JSON]) {
@@ -117,16 +107,15 @@ static void output_in_place(struct scan *scan, const objectid_t *id, uint64_t of
     output_ids(id, 1, FORM_HEX);
 }
 
-static void report(struct scan *scan, const struct batch *batch)
+static void report(struct id_scan *scan, const struct id_batch *batch)
 {
     const char *const *options = scan->options;
     scan->total += batch->count;
     if (options[COUNT])
         return;
     if (options[HISTOGRAM]) {
-        for (size_t i = 0; i < batch->count; i++) {
+        for (size_t i = 0; i < batch->count; i++)
             timeline_add(&timeline, objectid_timestamp(&batch->ids[i]));
-        }
     } else if (options[ANNOTATE] || options[LINE_NUMBER] || options[WITH_FILENAME] ||
                options[JSON]) {
         for (size_t i = 0; i < batch->count; i++)
@@ -136,7 +125,7 @@ static void report(struct scan *scan, const struct batch *batch)
     }
 }
 
-static void scan_window(struct scan *scan)
+static void scan_window(struct id_scan *scan)
 {
     struct input *input = &scan->input;
     /* UTF-16 hides every id. Once one has shown, NULs are only noise and not worth a search. */
@@ -150,7 +139,7 @@ static void scan_window(struct scan *scan)
     else
         objectid_scanner_feed(&scan->scanner, input->window.data, input->window.length);
 
-    struct batch batch;
+    struct id_batch batch;
     while (
         (batch.count = objectid_scanner_next(&scan->scanner, batch.ids, batch.offsets, ID_BATCH))) {
         scan->nul_matters = false;
@@ -174,7 +163,7 @@ static enum step read_start(struct input *input, struct failure *failure)
     return STEP_FAILED;
 }
 
-static bool scan_file(struct scan *scan, const char *path, struct failure *failure)
+static bool scan_file(struct id_scan *scan, const char *path, struct failure *failure)
 {
     if (!input_open(&scan->input, path, KEEP_GZIP, failure))
         return false;
@@ -183,8 +172,6 @@ static bool scan_file(struct scan *scan, const char *path, struct failure *failu
     scan->scanner = (objectid_scanner_t)OBJECTID_SCANNER_INIT;
     scan->line = 1;
     scan->nul_matters = true;
-    if (scan->options[JSON] && scan->options[WITH_FILENAME])
-        prepare_json_file(scan);
 
     uint64_t total_before = scan->total;
     enum step step = read_start(&scan->input, failure);
@@ -214,24 +201,30 @@ static void check_options(const struct call *call)
         forbid_together(call, conflicts[i][0], conflicts[i][1]);
 }
 
+static void die_of_distinct_ids(void)
+{
+    die("out of memory for the distinct ids; use 'oid scan | sort -u'");
+}
+
 static enum exit_status run(const struct call *call)
 {
     check_options(call);
+    if (call->options[UNIQUE])
+        memory_set_handler(die_of_distinct_ids);
     zone_select(call->options[ZONE]);
-    struct scan scan = {.options = call->options, .period = period_options(call, SINCE, UNTIL)};
+    struct id_scan scan = {.options = call->options, .period = period_options(call, SINCE, UNTIL)};
 
-    bool failed = false;
+    bool has_failed = false;
     for (size_t i = 0; i == 0 || i < call->argument_count; i++) {
         struct failure failure;
         if (!scan_file(&scan, call->argument_count ? call->arguments[i] : "-", &failure)) {
             report_failure(&failure);
-            failed = true;
+            has_failed = true;
         }
     }
     id_set_free(&scan.seen);
-    buffer_free(&scan.json_file);
     /* A total of part of the input would pass for that of all. */
-    if (failed)
+    if (has_failed)
         return EXIT_TROUBLE;
 
     if (call->options[COUNT] && !call->options[WITH_FILENAME])

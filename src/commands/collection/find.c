@@ -6,8 +6,6 @@
 #include "document/key.h"
 #include "exec/top_n.h"
 
-#include <stdlib.h>
-
 /* ---- A store file or a server */
 
 static bool give_batch(const struct find *find, struct batch *batch, struct outline *outline,
@@ -23,9 +21,9 @@ static bool give_batch(const struct find *find, struct batch *batch, struct outl
     return step == STEP_END;
 }
 
-static bool give_answer(const struct find *find, uint64_t *count, struct failure *failure)
+static bool give_results(const struct find *find, uint64_t *count, struct failure *failure)
 {
-    const struct target *target = find->target;
+    const struct collection_target *target = find->target;
     struct reader *reader = source_query(target->source, target->name, &find->query, failure);
     if (!reader)
         return false;
@@ -43,12 +41,12 @@ static bool give_answer(const struct find *find, uint64_t *count, struct failure
     return step == STEP_END;
 }
 
-static bool ask(const struct find *find, uint64_t *count, struct miss *miss,
-                struct failure *failure)
+static bool query_source(const struct find *find, uint64_t *count, struct filter_miss *miss,
+                         struct failure *failure)
 {
-    const struct target *target = find->target;
+    const struct collection_target *target = find->target;
     bool ok = find->on_match
-                  ? give_answer(find, count, failure)
+                  ? give_results(find, count, failure)
                   : source_count(target->source, target->name, &find->query, count, failure);
     if (ok && *count == 0)
         miss_explain(miss, target, &find->query);
@@ -57,24 +55,25 @@ static bool ask(const struct find *find, uint64_t *count, struct miss *miss,
 
 /* ---- Any other source */
 
-/* All that one worker touches. */
-struct sifter {
-    WORKER_STATE struct filter filter;
+struct find_worker {
+    bool is_started;
+    struct filter filter;
     struct filter swapped; /* tried on the way, since a pipe cannot be read again for a hint */
-    struct outline outline;
     struct buffer key;
     struct top_n top_n;
     uint64_t matches;
     bool swapped_matches;
 };
 
-struct search {
-    const struct job *job;
+struct find_scan {
     const struct find *find;
-    struct span swapped;   /* the filter with the other type of _id, or no bytes */
-    struct sorter *sorter; /* NULL if the matches are only counted */
-    struct sifter *sifters;
-    bool *wanted;
+    struct span swapped; /* the filter with the other type of _id, or no bytes */
+    struct top_n top_n;  /* for each worker to copy; it has no sorter if matches are only counted */
+
+    uint64_t matches;
+    bool swapped_matches;
+    bool flush_failed;
+    struct failure flush_failure;
 };
 
 /* The _id's key, and then the document's position. With KEY_END after it, no key is the start of
@@ -91,89 +90,82 @@ static void build_sort_key(struct buffer *key, struct value id, bool descending,
     buffer_add(key, order.bytes, sizeof order.bytes);
 }
 
-static bool sift_document(const struct search *search, const struct task *task,
-                          struct span document, struct failure *failure)
-{
-    struct sifter *sifter = &search->sifters[task->worker];
-    if (!filter_matches(&sifter->filter, document)) {
-        if (search->swapped.length > 0 && sifter->matches == 0 && !sifter->swapped_matches)
-            sifter->swapped_matches = filter_matches(&sifter->swapped, document);
-        return true;
-    }
-    sifter->matches++;
-    if (!search->sorter)
-        return true;
-    build_sort_key(&sifter->key, sifter->outline.id, search->find->query.descending, task);
-    if (!buffer_check(&sifter->key, failure))
-        return false;
-    return top_n_add(&sifter->top_n, buffer_span(&sifter->key), document, failure);
-}
-
-static bool sift_batch(void *context, struct task *task, struct failure *failure)
-{
-    const struct search *search = context;
-    struct sifter *sifter = &search->sifters[task->worker];
-    struct document document;
-    enum step step;
-    while ((step = batch_next(task->batch, &document, &sifter->outline, failure)) == STEP_OK) {
-        if (!sift_document(search, task, document.bson, failure))
-            return false;
-    }
-    if (step == STEP_FAILED)
-        return false;
-    return true;
-}
-
 static bool compile(struct filter *filter, struct span document, struct span bounds,
                     struct failure *failure)
 {
     return filter_add(filter, document, failure) && filter_add(filter, bounds, failure);
 }
 
-static bool search_start(struct search *search, struct failure *failure)
+/* A wrong filter is refused even if there is no document. */
+static bool check_query(const struct query *query, struct failure *failure)
 {
-    const struct query *query = &search->find->query;
-    struct workspace workspace = search->job->workspace;
-    search->sifters = worker_states(search->job, sizeof *search->sifters);
-    search->wanted = calloc(catalog_count(search->job->catalog), sizeof *search->wanted);
-    if (!search->sifters || !search->wanted)
-        return failure_memory(failure);
-    search->wanted[search->find->target->number] = true;
-
-    size_t for_top_ns = query->limit > 0 ? workspace.memory / 2 : 0;
-    if (search->find->on_match) {
-        search->sorter = sorter_new(workspace.memory - for_top_ns);
-        if (!search->sorter)
-            return false;
-    }
-    for (size_t i = 0; i < workspace.threads; i++) {
-        struct sifter *sifter = &search->sifters[i];
-        sifter->top_n = (struct top_n){.sorter = search->sorter,
-                                       .wanted = query->limit,
-                                       .memory = for_top_ns / workspace.threads};
-        if (!compile(&sifter->filter, query->filter, query->bounds, failure))
-            return false;
-        if (search->swapped.length > 0 &&
-            !compile(&sifter->swapped, search->swapped, query->bounds, failure))
-            return false;
-    }
-    return true;
+    struct filter filter = {0};
+    bool is_sound = compile(&filter, query->filter, query->bounds, failure);
+    filter_free(&filter);
+    return is_sound;
 }
 
-static void search_free(struct search *search)
+static bool start_worker(const struct find_scan *scan, struct find_worker *worker,
+                         struct failure *failure)
 {
-    for (size_t i = 0; search->sifters && i < search->job->workspace.threads; i++) {
-        struct sifter *sifter = &search->sifters[i];
-        filter_free(&sifter->filter);
-        filter_free(&sifter->swapped);
-        outline_free(&sifter->outline);
-        buffer_free(&sifter->key);
-        top_n_free(&sifter->top_n);
+    const struct query *query = &scan->find->query;
+    worker->is_started = true;
+    worker->top_n = scan->top_n;
+    if (!compile(&worker->filter, query->filter, query->bounds, failure))
+        return false;
+    return scan->swapped.length == 0 ||
+           compile(&worker->swapped, scan->swapped, query->bounds, failure);
+}
+
+static bool match_document(void *context, struct task *task, struct failure *failure)
+{
+    const struct find_scan *scan = context;
+    struct find_worker *worker = task->state;
+    if (!worker->is_started && !start_worker(scan, worker, failure))
+        return false;
+
+    struct span document = task->document.bson;
+    if (!filter_matches(&worker->filter, document)) {
+        bool may_need_hint = worker->matches == 0 && !worker->swapped_matches;
+        if (may_need_hint && scan->swapped.length > 0)
+            worker->swapped_matches = filter_matches(&worker->swapped, document);
+        return true;
     }
-    if (search->sorter)
-        sorter_free(search->sorter);
-    free(search->sifters);
-    free(search->wanted);
+    worker->matches++;
+    if (!worker->top_n.sorter)
+        return true;
+    build_sort_key(&worker->key, task->outline.id, scan->find->query.descending, task);
+    return top_n_add(&worker->top_n, buffer_span(&worker->key), document, failure);
+}
+
+static void finish_worker(void *context, void *state)
+{
+    struct find_scan *scan = context;
+    struct find_worker *worker = state;
+    scan->matches += worker->matches;
+    scan->swapped_matches |= worker->swapped_matches;
+    if (!scan->flush_failed)
+        scan->flush_failed = !top_n_flush(&worker->top_n, &scan->flush_failure);
+    filter_free(&worker->filter);
+    filter_free(&worker->swapped);
+    buffer_free(&worker->key);
+    top_n_free(&worker->top_n);
+}
+
+static bool find_matches(const struct job *job, struct find_scan *scan, struct failure *failure)
+{
+    bool *wanted = xcalloc(catalog_count(job->catalog), sizeof *wanted);
+    wanted[scan->find->target->number] = true;
+    struct scan_spec spec = {.wanted = wanted,
+                             .on_document = match_document,
+                             .state_size = sizeof(struct find_worker),
+                             .finish = finish_worker,
+                             .context = scan};
+    bool is_read = scan_documents(job, &spec, failure);
+    free(wanted);
+    if (is_read && scan->flush_failed)
+        *failure = scan->flush_failure;
+    return is_read && !scan->flush_failed;
 }
 
 /* The sorter's records lack the padding that an outline needs. */
@@ -184,14 +176,13 @@ static bool give_copy(const struct find *find, struct span document, struct buff
     copy->length = 0;
     buffer_add_span(copy, document);
     buffer_add(copy, padding, sizeof padding);
-    if (!buffer_check(copy, failure))
-        return false;
     if (!outline_draw(outline, (struct span){copy->data, document.length}, failure))
         return false;
     return find->on_match(find->context, outline, failure);
 }
 
-static bool give_sorted(const struct search *search, uint64_t count, struct failure *failure)
+static bool give_sorted(const struct find *find, struct sorter *sorter, uint64_t count,
+                        struct failure *failure)
 {
     struct buffer padded = {0};
     struct outline outline = {0};
@@ -199,52 +190,43 @@ static bool give_sorted(const struct search *search, uint64_t count, struct fail
     for (uint64_t i = 0; ok && i < count; i++) {
         struct span key;
         struct span document;
-        enum step step = sorter_next(search->sorter, &key, &document, failure);
+        enum step step = sorter_next(sorter, &key, &document, failure);
         if (step == STEP_END)
             failure_set(failure, FAILURE_SYSTEM, "a temporary file has lost some documents");
-        ok = step == STEP_OK && give_copy(search->find, document, &padded, &outline, failure);
+        ok = step == STEP_OK && give_copy(find, document, &padded, &outline, failure);
     }
     outline_free(&outline);
     buffer_free(&padded);
     return ok;
 }
 
-static bool search_run(struct search *search, uint64_t *count, struct miss *miss,
-                       struct failure *failure)
+static bool search(const struct job *job, const struct find *find, uint64_t *count,
+                   struct filter_miss *miss, struct failure *failure)
 {
-    if (!search_start(search, failure))
-        return false;
-    struct scan_spec pass = {.wanted = search->wanted, .on_batch = sift_batch, .context = search};
-    if (!scan_documents(search->job, &pass, failure))
-        return false;
+    uint64_t limit = find->query.limit;
+    size_t for_top_ns = limit > 0 ? job->workspace.memory / 2 : 0;
+    struct sorter *sorter = find->on_match ? sorter_new(job->workspace.memory - for_top_ns) : NULL;
+    struct find_scan scan = {
+        .find = find,
+        .top_n = {.sorter = sorter, .wanted = limit, .memory = for_top_ns / job->workspace.threads},
+    };
+    if (id_rules_swap_filter(&miss->filter, find->query.filter))
+        scan.swapped = buffer_span(&miss->filter);
 
-    bool swapped_matches = false;
-    for (size_t i = 0; i < search->job->workspace.threads; i++) {
-        struct sifter *sifter = &search->sifters[i];
-        if (!top_n_flush(&sifter->top_n, failure))
-            return false;
-        *count += sifter->matches;
-        swapped_matches |= sifter->swapped_matches;
-    }
-    uint64_t limit = search->find->query.limit;
-    if (limit > 0 && *count > limit)
-        *count = limit;
-    if (*count == 0 && swapped_matches)
+    bool ok = find_matches(job, &scan, failure);
+    *count = limit > 0 && scan.matches > limit ? limit : scan.matches;
+    if (ok && scan.matches == 0 && scan.swapped_matches)
         miss->kind = MISS_WRONG_ID_TYPE;
-    return !search->sorter || give_sorted(search, *count, failure);
+    ok = ok && (!sorter || give_sorted(find, sorter, *count, failure));
+    sorter_free(sorter);
+    return ok;
 }
 
-bool find_run(const struct job *job, const struct find *find, uint64_t *count, struct miss *miss,
-              struct failure *failure)
+bool find_run(const struct job *job, const struct find *find, uint64_t *count,
+              struct filter_miss *miss, struct failure *failure)
 {
     *count = 0;
     if (source_is_live(find->target->source))
-        return ask(find, count, miss, failure);
-
-    struct search search = {.job = job, .find = find};
-    if (id_rules_swap_filter(&miss->filter, find->query.filter))
-        search.swapped = buffer_span(&miss->filter);
-    bool ok = search_run(&search, count, miss, failure);
-    search_free(&search);
-    return ok;
+        return query_source(find, count, miss, failure);
+    return check_query(&find->query, failure) && search(job, find, count, miss, failure);
 }

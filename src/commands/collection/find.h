@@ -9,7 +9,7 @@
 #include "exec/scan.h"
 
 struct find {
-    const struct target *target;
+    const struct collection_target *target;
     struct query query;
     /* Is called on the caller's thread, and returns false, with the failure set, to stop. If it is
      * NULL, the matches are only counted. */
@@ -18,7 +18,7 @@ struct find {
 };
 
 /* The job's catalog is the target's. If nothing matches, `miss` may tell why. */
-bool find_run(const struct job *job, const struct find *find, uint64_t *count, struct miss *miss,
-              struct failure *failure);
+bool find_run(const struct job *job, const struct find *find, uint64_t *count,
+              struct filter_miss *miss, struct failure *failure);
 
 #endif

@@ -5,8 +5,6 @@
 #include "document/id_rules.h"
 #include "document/text/printer.h"
 
-#include <stdlib.h>
-
 /* An insertion is one transaction or one bulk write. Beyond this size, it would be no faster. */
 #define INSERTION_BYTES ((size_t)8 << 20)
 #define INSERTION_DOCUMENTS 50000
@@ -48,10 +46,10 @@ static const char *refusal_message(struct importer *importer, const struct inser
                   name.database, name.name);
     printer_add_value(&importer->message, id, SYNTAX_SERVER);
     buffer_add(&importer->message, " }", sizeof " }");
-    return importer->message.failed ? "E11000 duplicate key error" : importer->message.data;
+    return importer->message.data;
 }
 
-static void tell_fates(struct importer *importer)
+static void report_outcomes(struct importer *importer)
 {
     const struct import_hooks *hooks = &importer->import->hooks;
     const struct insertion *insertion = &importer->insertion;
@@ -81,7 +79,7 @@ static void check_sharding(struct importer *importer)
     const struct import *import = importer->import;
     struct buffer key = {0};
     source_append_loose_shard_key(import->target->source, import->target->name, &key);
-    if (key.length > 0 && !key.failed)
+    if (key.length > 0)
         import->hooks.on_loose_shard_key(import->hooks.context, buffer_span(&key));
     buffer_free(&key);
 }
@@ -100,24 +98,22 @@ static bool flush(struct importer *importer, struct failure *failure)
 {
     const struct import *import = importer->import;
     struct insertion *insertion = &importer->insertion;
-    struct failure trouble;
+    struct failure write_failure;
     bool written = true;
     if (has_pending(insertion))
         written = source_insert(import->target->source, import->target->name, insertion,
-                                import->ordered, &trouble);
-    tell_fates(importer);
+                                import->ordered, &write_failure);
+    report_outcomes(importer);
     check_sharding(importer);
     importer->first_index += insertion_count(insertion);
     insertion->entries.count = insertion->documents.length = insertion->messages.length = 0;
-    if (!written) {
-        *failure = trouble;
-        return false;
-    }
-    return buffer_check(&importer->message, failure) && buffer_check(&insertion->messages, failure);
+    if (!written)
+        *failure = write_failure;
+    return written;
 }
 
 /* Refuses the entry if that takes no look at the collection. */
-static void judge(struct importer *importer, struct insertion_entry *entry)
+static void check_entry(struct importer *importer, struct insertion_entry *entry)
 {
     struct insertion *insertion = &importer->insertion;
     /* A server keeps any bytes as text. A file would take them for damage. */
@@ -150,9 +146,7 @@ static bool add_document(struct importer *importer, struct failure *failure)
 
     struct insertion_entry entry = {.offset = insertion->documents.length};
     id_rules_build_with_id(&insertion->documents, importer->outline.document, id);
-    if (!buffer_check(&insertion->documents, failure))
-        return false;
-    judge(importer, &entry);
+    check_entry(importer, &entry);
     array_push(&insertion->entries, entry);
 
     bool is_full = insertion->documents.length >= INSERTION_BYTES ||
@@ -188,7 +182,8 @@ static void tell_progress(struct importer *importer)
     hook->call(hook->context, importer->first_index + insertion_count(&importer->insertion), share);
 }
 
-static bool add_scan(struct importer *importer, struct reader *reader, struct failure *failure)
+static bool add_from_reader(struct importer *importer, struct reader *reader,
+                            struct failure *failure)
 {
     const struct import_hooks *hooks = &importer->import->hooks;
     while (!has_stopped(importer)) {
@@ -215,11 +210,11 @@ static bool add_scan(struct importer *importer, struct reader *reader, struct fa
 /* A collection that is read into itself refuses every document, unless it is a time series. A scan
  * of that would meet its own copies for ever. But there a query reads all before it gives any,
  * since it has to sort. Two URIs may well be one server, so only the names can tell. */
-static struct reader *open_scan(const struct importer *importer, const struct part *part,
-                                struct failure *failure)
+static struct reader *open_reader(const struct importer *importer, const struct part *part,
+                                  struct failure *failure)
 {
     struct source *source = catalog_source(importer->job->catalog, 0);
-    const struct target *target = importer->import->target;
+    const struct collection_target *target = importer->import->target;
     if (source->kind != SOURCE_SERVER || target->source->kind != SOURCE_SERVER)
         return source_read(source, part, failure);
     const struct collection *collection = listing_at(&source->listing, part->collection);
@@ -234,13 +229,13 @@ static bool add_part(struct importer *importer, const struct part *part, struct 
 {
     const struct import_hooks *hooks = &importer->import->hooks;
     hooks->before_read();
-    struct reader *reader = open_scan(importer, part, failure);
+    struct reader *reader = open_reader(importer, part, failure);
     hooks->after_read();
     if (!reader) {
         catalog_blame(NULL, failure);
         return false;
     }
-    bool ok = add_scan(importer, reader, failure);
+    bool ok = add_from_reader(importer, reader, failure);
     reader_close(reader);
     return ok;
 }
@@ -262,20 +257,16 @@ static bool plan(const struct catalog *catalog, bool *wanted, part_array *parts,
 static bool add_source(struct importer *importer, struct failure *failure)
 {
     const struct catalog *catalog = importer->job->catalog;
-    bool *wanted = calloc(catalog_count(catalog) + 1, sizeof *wanted);
-    if (!wanted)
-        return failure_memory(failure);
+    bool *wanted = xcalloc(catalog_count(catalog), sizeof *wanted);
     part_array planned = {0};
     importer->import->hooks.before_read();
     bool ok = plan(catalog, wanted, &planned, failure);
     importer->import->hooks.after_read();
 
-    const struct part *parts = planned.items;
-    size_t count = planned.count;
-    for (size_t i = 0; i < count; i++)
-        importer->input_size += parts[i].size;
-    for (size_t i = 0; ok && i < count && !has_stopped(importer); i++)
-        ok = add_part(importer, &parts[i], failure);
+    FOR_EACH (part, &planned)
+        importer->input_size += part->size;
+    for (size_t i = 0; ok && i < planned.count && !has_stopped(importer); i++)
+        ok = add_part(importer, &planned.items[i], failure);
     batch_free(&importer->batch);
     array_free(&planned);
     free(wanted);
@@ -301,21 +292,17 @@ bool import_run(const struct job *job, const struct import *import, struct impor
     return ok;
 }
 
-static bool check_batch(void *outline, struct task *task, struct failure *failure)
+/* The scan checks each document before it calls this. */
+static bool accept_document(void *unused, struct task *task, struct failure *failure)
 {
-    struct document document;
-    enum step step = STEP_OK;
-    while (step == STEP_OK)
-        step = batch_next(task->batch, &document, outline, failure);
-    return step == STEP_END;
+    (void)unused;
+    (void)task;
+    (void)failure;
+    return true;
 }
 
-bool import_rehearse(const struct catalog *catalog, struct failure *failure)
+bool import_dry_run(const struct catalog *catalog, struct failure *failure)
 {
     struct job job = {.catalog = catalog, .workspace = {1, WORKSPACE_MIN_MEMORY}};
-    struct outline outline = {0};
-    bool ok = scan_documents(
-        &job, &(struct scan_spec){.on_batch = check_batch, .context = &outline}, failure);
-    outline_free(&outline);
-    return ok;
+    return scan_documents(&job, &(struct scan_spec){.on_document = accept_document}, failure);
 }

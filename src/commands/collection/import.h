@@ -8,7 +8,7 @@
 
 /* None may be NULL. */
 struct import_hooks {
-    /* Each document's fate is told once it is certain, in order. */
+    /* Each document's outcome is told once it is certain, in order. */
     void (*on_inserted)(void *context, struct value id);
     void (*on_refused)(void *context, uint64_t index, int code, const char *message);
     /* Is told once if documents with their own _ids went where two shards can hold one _id. */
@@ -21,8 +21,8 @@ struct import_hooks {
 };
 
 struct import {
-    const struct target *target; /* opened with SOURCE_TO_CHANGE */
-    bool ordered;                /* stop at the first refusal */
+    const struct collection_target *target; /* opened with SOURCE_TO_CHANGE */
+    bool ordered;                           /* stop at the first refusal */
     struct import_hooks hooks;
 };
 
@@ -39,6 +39,6 @@ bool import_run(const struct job *job, const struct import *import, struct impor
                 struct failure *failure);
 
 /* Reads the same documents and inserts none, so that a fault can be found beforehand. */
-bool import_rehearse(const struct catalog *catalog, struct failure *failure);
+bool import_dry_run(const struct catalog *catalog, struct failure *failure);
 
 #endif

@@ -3,7 +3,7 @@
 #include "database/live.h"
 #include "document/id_rules.h"
 
-static bool matches_other_type(struct buffer *filter, const struct target *target,
+static bool matches_other_type(struct buffer *filter, const struct collection_target *target,
                                const struct query *query)
 {
     if (!id_rules_swap_filter(filter, query->filter))
@@ -14,7 +14,8 @@ static bool matches_other_type(struct buffer *filter, const struct target *targe
     return source_count(target->source, target->name, &swapped, &count, &ignored) && count > 0;
 }
 
-void miss_explain(struct miss *miss, const struct target *target, const struct query *query)
+void miss_explain(struct filter_miss *miss, const struct collection_target *target,
+                  const struct query *query)
 {
     enum absence absence = source_find_absence(target->source, target->name);
     if (target->source->is_missing)

@@ -14,12 +14,13 @@ enum miss_kind {
 };
 
 /* Start it as all zeros, and free `filter`. */
-struct miss {
+struct filter_miss {
     enum miss_kind kind;
     struct buffer filter; /* for MISS_WRONG_ID_TYPE, the one that does match */
 };
 
 /* Asks the target, which is a store file or a server. */
-void miss_explain(struct miss *miss, const struct target *target, const struct query *query);
+void miss_explain(struct filter_miss *miss, const struct collection_target *target,
+                  const struct query *query);
 
 #endif

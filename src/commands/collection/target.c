@@ -1,13 +1,12 @@
 #include "commands/collection/target.h"
 
-static bool refuse_name(const struct target *target, const char *name, size_t namesakes,
+static bool refuse_name(const struct collection_target *target, const char *name, size_t namesakes,
                         struct failure *failure)
 {
     struct buffer names = {0};
     catalog_append_names(&target->catalog, &names);
-    buffer_add_string(&names, names.length > 0 ? "" : "none");
     buffer_add_byte(&names, 0);
-    const char *list = names.failed ? "..." : names.data;
+    const char *list = *names.data ? names.data : "none";
     if (catalog_source(&target->catalog, 0)->is_loose)
         failure_set(failure, FAILURE_REQUEST,
                     "there is no collection '%s': this is not a database, and holds only '%s'",
@@ -24,7 +23,7 @@ static bool refuse_name(const struct target *target, const char *name, size_t na
     return false;
 }
 
-static bool choose(struct target *target, const char *name, struct failure *failure)
+static bool choose(struct collection_target *target, const char *name, struct failure *failure)
 {
     size_t namesakes = 0;
     for (size_t i = 0; i < catalog_count(&target->catalog); i++) {
@@ -46,10 +45,10 @@ static bool choose(struct target *target, const char *name, struct failure *fail
     return true;
 }
 
-bool target_open(struct target *target, const char *location, const char *name, enum source_use use,
-                 const struct source_options *options, struct failure *failure)
+bool target_open(struct collection_target *target, const char *location, const char *name,
+                 enum source_use use, const struct source_options *options, struct failure *failure)
 {
-    *target = (struct target){0};
+    *target = (struct collection_target){0};
     struct source *source = source_open(location, use, options, failure);
     if (!source)
         return false;
@@ -72,10 +71,10 @@ bool target_open(struct target *target, const char *location, const char *name, 
     return true;
 }
 
-void target_close(struct target *target)
+void target_close(struct collection_target *target)
 {
     if (target->source && source_is_live(target->source))
         source_close(target->source);
     catalog_free(&target->catalog);
-    *target = (struct target){0};
+    *target = (struct collection_target){0};
 }

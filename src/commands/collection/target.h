@@ -4,10 +4,10 @@
 
 #include "database/catalog.h"
 
-struct target {
+struct collection_target {
     struct source *source;
     struct collection_name name;
-    /* A source that answers no queries is read in a pass, so it has a catalog. */
+    /* A source that answers no queries is read in a scan, so it has a catalog. */
     struct catalog catalog;
     size_t number; /* in that catalog */
 };
@@ -15,10 +15,11 @@ struct target {
 /* In a store file or a server, `name` is a collection of the location's database, and need not
  * exist. Elsewhere it is the NAME or DATABASE.NAME of one collection that can be read. Both texts
  * must outlive the target. After a failure there is nothing to close. */
-bool target_open(struct target *target, const char *location, const char *name, enum source_use use,
-                 const struct source_options *options, struct failure *failure);
+bool target_open(struct collection_target *target, const char *location, const char *name,
+                 enum source_use use, const struct source_options *options,
+                 struct failure *failure);
 
 /* A second call does nothing. */
-void target_close(struct target *target);
+void target_close(struct collection_target *target);
 
 #endif

@@ -7,13 +7,19 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <libgen.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define SHELTER_TEMPLATE ".oid-unfinished-XXXXXX"
 #define WRITEBACK_BYTES ((off_t)8 << 20)
-#define OPEN_FOLDERS 4 /* for nftw */
+#define OPEN_FOLDERS 4   /* for nftw */
+#define REMOVAL_TRIES 10 /* other threads may still be making files */
+
+/* For draft_abandon. */
+static struct draft *_Atomic latest;
+static pthread_mutex_t ending = PTHREAD_MUTEX_INITIALIZER;
 
 static bool fail_as_taken(const struct draft *draft, struct failure *failure)
 {
@@ -44,6 +50,7 @@ static bool make_shelter(struct draft *draft, struct failure *failure)
     if (!mkdtemp(shelter))
         return failure_errno(failure, draft->path);
     memcpy(draft->shelter, shelter, sizeof shelter);
+    latest = draft;
     return file_name_join(draft->staged, shelter, "draft", failure);
 }
 
@@ -167,7 +174,10 @@ bool draft_publish(struct draft *draft, struct failure *failure)
                      : nftw(draft->staged, sync_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
     if (result != 0)
         return failure_errno(failure, draft->path);
-    if (move_into_place(draft) != 0)
+    pthread_mutex_lock(&ending);
+    result = move_into_place(draft);
+    pthread_mutex_unlock(&ending);
+    if (result != 0)
         return errno == EEXIST || errno == ENOTEMPTY ? fail_as_taken(draft, failure)
                                                      : failure_errno(failure, draft->path);
     /* A folder that we may write to but not read cannot be synced. */
@@ -178,14 +188,32 @@ bool draft_publish(struct draft *draft, struct failure *failure)
     return false;
 }
 
+static bool remove_shelter(const struct draft *draft)
+{
+    (void)remove(draft->staged); /* unlike the walk, this needs no memory */
+    if (rmdir(draft->shelter) != 0)
+        (void)nftw(draft->shelter, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    return access(draft->shelter, F_OK) != 0;
+}
+
 void draft_close(struct draft *draft)
 {
+    pthread_mutex_lock(&ending);
     if (draft->is_file)
         close(draft->descriptor);
-    if (draft->shelter[0]) {
-        (void)remove(draft->staged); /* unlike the walk, this needs no memory */
-        if (rmdir(draft->shelter) != 0)
-            (void)nftw(draft->shelter, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    }
+    if (draft->shelter[0])
+        remove_shelter(draft);
+    if (latest == draft)
+        latest = NULL;
     *draft = (struct draft){0};
+    pthread_mutex_unlock(&ending);
+}
+
+void draft_abandon(void)
+{
+    /* The lock is kept, so that nobody publishes what is left. */
+    pthread_mutex_lock(&ending);
+    int tries = REMOVAL_TRIES;
+    while (latest && latest->shelter[0] && tries > 0 && !remove_shelter(latest))
+        tries--;
 }

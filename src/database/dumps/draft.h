@@ -33,4 +33,8 @@ bool draft_publish(struct draft *draft, struct failure *failure);
 /* Removes whatever has not been published. */
 void draft_close(struct draft *draft);
 
+/* Removes the draft that was started last, if it is still open, for a process that is about to
+ * exit. Any thread may call it, even while others write. */
+void draft_abandon(void);
+
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/utf8.h"
 #include "cli/documents/job_options.h"
-#include "database/live.h"
+#include "cli/json.h"
 #include "document/builder.h"
 #include "document/text/parser.h"
 #include "io/input.h"
@@ -15,7 +15,7 @@ static const char *location_of(const struct call *call)
     return from_environment && *from_environment ? from_environment : "oid.db";
 }
 
-bool collection_open(struct target *target, const struct call *call, enum source_use use,
+bool collection_open(struct collection_target *target, const struct call *call, enum source_use use,
                      struct failure *failure)
 {
     struct span name = span_of(call->arguments[0]);
@@ -55,7 +55,7 @@ static bool read_argument(struct buffer *out, const char *what, const char *text
     }
     parser_free(&parser);
     input_close(&input);
-    return ok && buffer_check(out, failure);
+    return ok;
 }
 
 bool collection_read_filter(struct buffer *out, const struct call *call, struct failure *failure)
@@ -70,11 +70,11 @@ static void suggest_filter(struct span filter)
     printer_add_value(&text, document_value(filter), SYNTAX_SHELL);
     buffer_add_byte(&text, 0);
     complain("nothing matches, since a string never equals an ObjectId. This filter would: %s",
-             text.failed ? "..." : text.data);
+             text.data);
     buffer_free(&text);
 }
 
-void collection_print_miss(const struct target *target, const struct miss *miss)
+void collection_print_miss(const struct collection_target *target, const struct filter_miss *miss)
 {
     switch (miss->kind) {
     case MISS_UNEXPLAINED:
@@ -96,17 +96,22 @@ void collection_print_miss(const struct target *target, const struct miss *miss)
     }
 }
 
-static void print_change(const struct change_request *request, struct change_result result)
+static void print_change(const struct modify_request *request, struct change_result result)
 {
-    if (request->change.kind >= CHANGE_DELETE_ONE)
-        output_format("{\"deletedCount\":%llu%s}\n", (unsigned long long)result.modified,
-                      request->is_dry_run ? ",\"dryRun\":true" : "");
-    else
-        output_format("{\"matchedCount\":%llu,\"modifiedCount\":%llu}\n",
-                      (unsigned long long)result.matched, (unsigned long long)result.modified);
+    enum change_kind kind = request->change.kind;
+    json_open_object(NULL);
+    if (kind == CHANGE_DELETE_ONE || kind == CHANGE_DELETE_MANY) {
+        json_number("deletedCount", result.modified);
+    } else {
+        json_number("matchedCount", result.matched);
+        json_number("modifiedCount", result.modified);
+    }
+    if (request->is_dry_run)
+        json_bool("dryRun", true);
+    json_close_object();
 }
 
-static bool make_change(const struct call *call, struct change_request request,
+static bool make_change(const struct call *call, struct modify_request request,
                         struct buffer *filter, struct buffer *document, struct failure *failure)
 {
     if (!collection_read_filter(filter, call, failure))
@@ -115,15 +120,15 @@ static bool make_change(const struct call *call, struct change_request request,
                        request.change.kind == CHANGE_UPDATE ? "the update" : "the document",
                        call->argument_count > 2 ? call->arguments[2] : "{}", false, failure))
         return false;
-    struct target target;
+    struct collection_target target;
     if (!collection_open(&target, call, SOURCE_TO_CHANGE, failure))
         return false;
 
     request.change.filter = buffer_span(filter);
     request.change.document = buffer_span(document);
     struct change_result result;
-    struct miss miss = {0};
-    bool ok = change_run(&target, &request, &result, &miss, failure);
+    struct filter_miss miss = {0};
+    bool ok = modify_run(&target, &request, &result, &miss, failure);
     if (ok) {
         print_change(&request, result);
         collection_print_miss(&target, &miss);
@@ -133,7 +138,7 @@ static bool make_change(const struct call *call, struct change_request request,
     return ok;
 }
 
-enum exit_status collection_run_request(const struct call *call, struct change_request request)
+enum exit_status collection_run_request(const struct call *call, struct modify_request request)
 {
     struct buffer filter = {0};
     struct buffer document = {0};
@@ -146,5 +151,5 @@ enum exit_status collection_run_request(const struct call *call, struct change_r
 
 enum exit_status collection_run_change(const struct call *call, enum change_kind kind)
 {
-    return collection_run_request(call, (struct change_request){.change.kind = kind});
+    return collection_run_request(call, (struct modify_request){.change.kind = kind});
 }

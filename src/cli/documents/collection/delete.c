@@ -12,8 +12,8 @@ static enum exit_status run(const struct call *call)
         die("too few arguments; usage: oid delete [OPTION]... COLLECTION FILTER");
     zone_select(call->options[ZONE]);
     struct period period = period_options(call, SINCE, UNTIL);
-    struct change_period seconds = {period.start, period.end};
-    struct change_request request = {
+    struct modify_period seconds = {period.start, period.end};
+    struct modify_request request = {
         .change.kind = call->options[MANY] ? CHANGE_DELETE_MANY : CHANGE_DELETE_ONE,
         .period = has_period ? &seconds : NULL,
         .is_dry_run = call->options[DRY_RUN] != NULL,

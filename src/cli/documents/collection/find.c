@@ -35,14 +35,14 @@ static void put_bounds(struct buffer *out, struct period period)
 static bool print_matches(const struct call *call, struct query query, enum output_style style,
                           struct failure *failure)
 {
-    struct target target = {0};
+    struct collection_target target = {0};
     struct job job = job_from_call(call, &target.catalog, false);
     if (!collection_open(&target, call, SOURCE_TO_QUERY, failure))
         return false;
 
     struct find find = {&target, query, call->options[COUNT] ? NULL : print_match, &style};
     uint64_t count;
-    struct miss miss = {0};
+    struct filter_miss miss = {0};
     bool ok = find_run(&job, &find, &count, &miss, failure);
     progress_end();
     if (ok && call->options[COUNT])
@@ -68,7 +68,7 @@ static enum exit_status run(const struct call *call)
     }
     struct buffer filter = {0};
     struct failure failure;
-    bool ok = buffer_check(&bounds, &failure) && collection_read_filter(&filter, call, &failure);
+    bool ok = collection_read_filter(&filter, call, &failure);
     if (ok) {
         query.filter = buffer_span(&filter);
         ok = print_matches(call, query, style, &failure);

@@ -1,12 +1,12 @@
 #include "cli/commands.h"
+#include "cli/documents/collection/backlog.h"
 #include "cli/documents/collection/collection_io.h"
+#include "cli/documents/exhaustion.h"
 #include "cli/documents/interrupt.h"
 #include "cli/documents/job_options.h"
+#include "cli/documents/json_writer.h"
 #include "cli/documents/progress.h"
-#include "cli/documents/spool.h"
 #include "commands/collection/import.h"
-
-#include <signal.h>
 
 enum { DB, SOURCE_FILE, COLLECTION, UNORDERED, QUIET };
 
@@ -14,37 +14,53 @@ enum { DB, SOURCE_FILE, COLLECTION, UNORDERED, QUIET };
 /* While a pipe trickles, documents wait at most this long for others to share their commit. */
 #define PATIENCE_MS 250
 
+struct write_error {
+    uint64_t index;
+    uint64_t code;
+};
+
 /* All that the result needs, whether the command ends by itself or by a signal. */
-struct receipt {
-    struct target target;
+struct insert_receipt {
+    struct collection_target target;
     struct import_counts counts;
     bool quiet;
     bool is_printed;
-    struct spool ids;
-    struct spool errors;
+    struct backlog ids;    /* each record has the _id's type, and its bytes */
+    struct backlog errors; /* each record has a write_error, and the message */
 };
 
 static void record_id(void *context, struct value id)
 {
-    struct receipt *receipt = context;
-    if (receipt->quiet)
-        return;
-    buffer_add_string(&receipt->ids.text, spool_is_empty(&receipt->ids) ? "" : ",");
-    printer_add_value(&receipt->ids.text, id, SYNTAX_RELAXED);
-    spool_trim(&receipt->ids);
+    struct insert_receipt *receipt = context;
+    char type = (char)id.type;
+    if (!receipt->quiet)
+        backlog_add(&receipt->ids, (struct record){{&type, 1}, id.bytes});
+}
+
+static void print_id(struct record record)
+{
+    json_value(NULL, (struct value){(uint8_t)*record.key.data, record.value});
 }
 
 static void record_error(void *context, uint64_t index, int code, const char *message)
 {
-    struct receipt *receipt = context;
-    struct buffer *text = &receipt->errors.text;
-    buffer_format(text, "%s{\"index\":%llu,\"code\":%d,\"errmsg\":",
-                  spool_is_empty(&receipt->errors) ? "" : ",", (unsigned long long)index, code);
-    printer_add_json_string(text, span_of(message));
-    buffer_add_byte(text, '}');
-    spool_trim(&receipt->errors);
+    struct insert_receipt *receipt = context;
+    struct write_error error = {index, (uint64_t)code};
+    backlog_add(&receipt->errors,
+                (struct record){{(const char *)&error, sizeof error}, span_of(message)});
     if (receipt->counts.refused <= MAX_COMPLAINTS)
         complain("index %llu: code %d: %s", (unsigned long long)index, code, message);
+}
+
+static void print_error(struct record record)
+{
+    struct write_error error;
+    memcpy(&error, record.key.data, sizeof error);
+    json_open_object(NULL);
+    json_number("index", error.index);
+    json_number("code", error.code);
+    json_string("errmsg", record.value);
+    json_close_object();
 }
 
 static void warn_of_sharding(void *context, struct span key)
@@ -55,34 +71,46 @@ static void warn_of_sharding(void *context, struct span key)
              value_excerpt(document_value(key)).text);
 }
 
-/* False if the lists are incomplete. */
-static bool print_receipt(struct receipt *receipt)
+static bool print_list(const char *key, struct backlog *list, void (*print)(struct record record),
+                       struct failure *failure)
+{
+    json_open_array(key);
+    bool is_whole = backlog_print(list, print, failure);
+    json_close_array();
+    return is_whole;
+}
+
+/* Fails if the lists are incomplete. */
+static bool print_receipt(struct insert_receipt *receipt, struct failure *failure)
 {
     unsigned long long uncertain = receipt->counts.uncertain;
     receipt->is_printed = true;
     progress_end();
-    output_format("{\"insertedCount\":%llu", (unsigned long long)receipt->counts.inserted);
+    json_open_object(NULL);
+    json_number("insertedCount", receipt->counts.inserted);
     if (uncertain > 0)
-        output_format(",\"uncertainCount\":%llu", uncertain);
-    output_string(receipt->quiet ? "" : ",\"insertedIds\":[");
-    bool whole = spool_output(&receipt->ids);
-    output_string(receipt->quiet ? ",\"writeErrors\":[" : "],\"writeErrors\":[");
-    whole &= spool_output(&receipt->errors);
-    output_string("]}\n");
+        json_number("uncertainCount", uncertain);
+    bool is_whole = receipt->quiet || print_list("insertedIds", &receipt->ids, print_id, failure);
+    is_whole &= print_list("writeErrors", &receipt->errors, print_error, failure);
+    json_close_object();
     if (receipt->counts.refused > MAX_COMPLAINTS)
         complain("%llu documents were refused; the first are shown",
                  (unsigned long long)receipt->counts.refused);
     if (uncertain > 0)
         complain("the fate of the last write is unknown: up to %llu more document%s may be in",
                  uncertain, plural(uncertain));
-    return whole;
+    if (!is_whole)
+        failure_within(failure, "the count is right, but the lists are incomplete");
+    return is_whole;
 }
 
 static void report_interruption(void *context)
 {
-    struct receipt *receipt = context;
+    struct insert_receipt *receipt = context;
     if (!receipt->is_printed) {
-        print_receipt(receipt);
+        struct failure failure;
+        if (!print_receipt(receipt, &failure))
+            report_failure(&failure);
         complain("interrupted; the result counts what went in");
     }
     target_close(&receipt->target);
@@ -98,7 +126,7 @@ static bool add_argument(struct catalog *catalog, const char *text, struct failu
 static bool open_argument(struct catalog *catalog, const char *text, struct failure *failure)
 {
     struct catalog trial = {0};
-    bool is_sound = add_argument(&trial, text, failure) && import_rehearse(&trial, failure);
+    bool is_sound = add_argument(&trial, text, failure) && import_dry_run(&trial, failure);
     catalog_free(&trial);
     return is_sound && add_argument(catalog, text, failure);
 }
@@ -134,7 +162,7 @@ static bool open_documents(struct catalog *catalog, const struct call *call,
     return job_select_one(catalog, name_to_take(catalog, call), failure);
 }
 
-static bool insert(struct receipt *receipt, struct catalog *catalog, const struct call *call,
+static bool insert(struct insert_receipt *receipt, struct catalog *catalog, const struct call *call,
                    struct failure *failure)
 {
     if (!collection_open(&receipt->target, call, SOURCE_TO_CHANGE, failure))
@@ -154,9 +182,9 @@ static bool insert(struct receipt *receipt, struct catalog *catalog, const struc
     };
     struct job job = job_from_call(call, catalog, false);
     bool ok = import_run(&job, &import, &receipt->counts, failure);
-    if (!print_receipt(receipt) && ok) {
-        failure_set(failure, FAILURE_MEMORY,
-                    "the count is right, but the lists are incomplete: out of memory");
+    struct failure list_failure;
+    if (!print_receipt(receipt, &list_failure) && ok) {
+        *failure = list_failure;
         return false;
     }
     return ok;
@@ -166,13 +194,14 @@ static enum exit_status run(const struct call *call)
 {
     if (call->argument_count > 1 && call->options[SOURCE_FILE])
         die("give the documents as an argument or with --file, not both");
-    signal(SIGXFSZ, SIG_IGN); /* a limit on file size should act as a full disk does */
 
-    struct receipt receipt = {.quiet = call->options[QUIET] != NULL};
+    struct insert_receipt receipt = {
+        .quiet = call->options[QUIET] != NULL, .ids = BACKLOG_INIT, .errors = BACKLOG_INIT};
     struct failure failure;
     if (!interrupt_watch(report_interruption, &receipt, &failure))
         return report_failure(&failure);
     struct catalog catalog = {0};
+    exhaustion_count_inserted(&receipt.counts.inserted);
     bool ok = insert(&receipt, &catalog, call, &failure);
     output_flush();
     enum exit_status status = receipt.counts.refused > 0 ? EXIT_NO : EXIT_DONE;
@@ -181,6 +210,9 @@ static enum exit_status run(const struct call *call)
     catalog_free(&catalog);
     target_close(&receipt.target);
     interrupt_unwatch();
+    exhaustion_count_inserted(NULL);
+    backlog_free(&receipt.ids);
+    backlog_free(&receipt.errors);
     return status;
 }
 

@@ -1,4 +1,4 @@
-#include "commands/collection/change.h"
+#include "commands/collection/modify.h"
 
 #include "base/utf8.h"
 #include "database/live.h"
@@ -30,41 +30,41 @@ static bool check_shape(const struct change *change, struct failure *failure)
     return true;
 }
 
-/* A stretch of ObjectIds. */
-struct stretch {
+/* A range of ObjectIds. */
+struct id_range {
     objectid_t low;
     objectid_t high;
     bool includes_low;
     bool includes_high;
 };
 
-static bool stretch_of_period(struct stretch *stretch, const struct change_period *period,
-                              struct failure *failure)
+static bool range_of_period(struct id_range *range, const struct modify_period *period,
+                            struct failure *failure)
 {
-    stretch->includes_low = true;
-    if (objectid_first_at(&stretch->low, period->start) != OBJECTID_OK)
+    range->includes_low = true;
+    if (objectid_first_at(&range->low, period->start) != OBJECTID_OK)
         return failure_request(failure, "no ObjectId has the time at which the period starts");
-    stretch->includes_high = period->end > OBJECTID_MAX_SECONDS;
-    if (stretch->includes_high)
-        memset(&stretch->high, 0xff, sizeof stretch->high);
-    else if (objectid_first_at(&stretch->high, period->end) != OBJECTID_OK)
+    range->includes_high = period->end > OBJECTID_MAX_SECONDS;
+    if (range->includes_high)
+        memset(&range->high, 0xff, sizeof range->high);
+    else if (objectid_first_at(&range->high, period->end) != OBJECTID_OK)
         return failure_request(failure, "no ObjectId has the time at which the period ends");
     return true;
 }
 
 /* A bound that is an ObjectId matches no other type. */
-static void put_id_condition(struct buffer *out, const struct stretch *stretch)
+static void put_id_condition(struct buffer *out, const struct id_range *range)
 {
     size_t condition = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("_id"));
-    build_field(out, span_of(stretch->includes_low ? "$gte" : "$gt"), value_of_id(&stretch->low));
-    build_field(out, span_of(stretch->includes_high ? "$lte" : "$lt"), value_of_id(&stretch->high));
+    build_field(out, span_of(range->includes_low ? "$gte" : "$gt"), value_of_id(&range->low));
+    build_field(out, span_of(range->includes_high ? "$lte" : "$lt"), value_of_id(&range->high));
     build_end_document(out, condition);
 }
 
-/* Sets `out` to the filter, kept to the stretch. The filter may have an _id of its own. A store
+/* Sets `out` to the filter, kept to the range. The filter may have an _id of its own. A store
  * file has no $and but meets every field, and a server promises nothing for a repeated name. */
-static bool narrow_filter(struct buffer *out, const struct target *target, struct span filter,
-                          const struct stretch *stretch, struct failure *failure)
+static void narrow_filter(struct buffer *out, const struct collection_target *target,
+                          struct span filter, const struct id_range *range)
 {
     out->length = 0;
     size_t whole = build_begin(out);
@@ -72,22 +72,21 @@ static bool narrow_filter(struct buffer *out, const struct target *target, struc
         size_t list = build_begin_field(out, BSON_TYPE_ARRAY, SPAN("$and"));
         build_element(out, 0, document_value(filter));
         size_t bounds = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("1"));
-        put_id_condition(out, stretch);
+        put_id_condition(out, range);
         build_end_document(out, bounds);
         build_end_document(out, list);
     } else {
         buffer_add_span(out, span_between(filter.data + LENGTH_SIZE, span_end(filter) - 1));
-        put_id_condition(out, stretch);
+        put_id_condition(out, range);
     }
     build_end_document(out, whole);
-    return buffer_check(out, failure);
 }
 
-/* Counts the ObjectIds among the first CHANGE_BATCH matches, and gives the last. */
-static bool read_ahead(const struct target *target, struct span filter, size_t *count,
+/* Counts the ObjectIds among the first DELETE_BATCH matches, and gives the last. */
+static bool read_ahead(const struct collection_target *target, struct span filter, size_t *count,
                        objectid_t *last, struct failure *failure)
 {
-    struct query query = query_for(filter, CHANGE_BATCH);
+    struct query query = query_for(filter, DELETE_BATCH);
     struct reader *reader = source_query(target->source, target->name, &query, failure);
     if (!reader)
         return false;
@@ -113,27 +112,26 @@ static bool read_ahead(const struct target *target, struct span filter, size_t *
 
 /* Deletes the matches at the start of `rest`, and takes that part off it. The read only chooses
  * where the write ends, so one that is out of date can neither spare nor add a document. */
-static enum step delete_batch(const struct target *target, struct span filter, struct stretch *rest,
-                              struct buffer *scratch, uint64_t *deleted, struct failure *failure)
+static enum step delete_batch(const struct collection_target *target, struct span filter,
+                              struct id_range *rest, struct buffer *scratch, uint64_t *deleted,
+                              struct failure *failure)
 {
     /* A store file is locked while a write searches, so there all documents count to a batch. */
     struct span counted = target->source->kind == SOURCE_STORE ? EMPTY_DOCUMENT : filter;
-    if (!narrow_filter(scratch, target, counted, rest, failure))
-        return STEP_FAILED;
+    narrow_filter(scratch, target, counted, rest);
     size_t count = 0;
     objectid_t last;
     if (!read_ahead(target, buffer_span(scratch), &count, &last, failure))
         return STEP_FAILED;
 
-    struct stretch part = *rest;
-    bool is_full = count == CHANGE_BATCH;
+    struct id_range part = *rest;
+    bool is_full = count == DELETE_BATCH;
     if (is_full) {
         part.high = rest->low = last;
         part.includes_high = true;
         rest->includes_low = false;
     }
-    if (!narrow_filter(scratch, target, filter, &part, failure))
-        return STEP_FAILED;
+    narrow_filter(scratch, target, filter, &part);
     struct change change = {CHANGE_DELETE_MANY, buffer_span(scratch), EMPTY_DOCUMENT};
     struct change_result result;
     if (!source_change(target->source, target->name, &change, &result, failure))
@@ -142,8 +140,9 @@ static enum step delete_batch(const struct target *target, struct span filter, s
     return is_full ? STEP_OK : STEP_END;
 }
 
-static bool delete_in_batches(const struct target *target, struct span filter, struct stretch rest,
-                              struct change_result *result, struct failure *failure)
+static bool delete_in_batches(const struct collection_target *target, struct span filter,
+                              struct id_range rest, struct change_result *result,
+                              struct failure *failure)
 {
     struct buffer scratch = {0};
     enum step step = STEP_OK;
@@ -157,7 +156,7 @@ static bool delete_in_batches(const struct target *target, struct span filter, s
     return step == STEP_END;
 }
 
-static bool change_at_once(const struct target *target, const struct change *change,
+static bool change_at_once(const struct collection_target *target, const struct change *change,
                            bool is_dry_run, struct change_result *result, struct failure *failure)
 {
     if (!is_dry_run)
@@ -169,54 +168,50 @@ static bool change_at_once(const struct target *target, const struct change *cha
     return true;
 }
 
-static bool change_within(const struct target *target, const struct change_request *request,
-                          const struct stretch *stretch, struct change_result *result,
-                          struct failure *failure)
+static bool change_within(const struct collection_target *target,
+                          const struct modify_request *request, const struct id_range *range,
+                          struct change_result *result, struct failure *failure)
 {
     struct change change = request->change;
     if (change.kind == CHANGE_DELETE_MANY && !request->is_dry_run)
-        return delete_in_batches(target, change.filter, *stretch, result, failure);
+        return delete_in_batches(target, change.filter, *range, result, failure);
 
     struct buffer narrowed = {0};
-    bool ok = narrow_filter(&narrowed, target, change.filter, stretch, failure);
-    if (ok) {
-        change.filter = buffer_span(&narrowed);
-        ok = change_at_once(target, &change, request->is_dry_run, result, failure);
-    }
+    narrow_filter(&narrowed, target, change.filter, range);
+    change.filter = buffer_span(&narrowed);
+    bool ok = change_at_once(target, &change, request->is_dry_run, result, failure);
     buffer_free(&narrowed);
     return ok;
 }
 
-static void explain_miss(struct miss *miss, const struct target *target, struct span filter,
-                         const struct stretch *stretch)
+static void explain_miss(struct filter_miss *miss, const struct collection_target *target,
+                         struct span filter, const struct id_range *range)
 {
     struct query query = query_for(filter, 1);
     struct buffer bounds = {0};
-    struct failure ignored;
-    if (!stretch) {
-        miss_explain(miss, target, &query);
-    } else if (narrow_filter(&bounds, target, EMPTY_DOCUMENT, stretch, &ignored)) {
+    if (range) {
+        narrow_filter(&bounds, target, EMPTY_DOCUMENT, range);
         query.bounds = buffer_span(&bounds);
-        miss_explain(miss, target, &query);
     }
+    miss_explain(miss, target, &query);
     buffer_free(&bounds);
 }
 
-bool change_run(const struct target *target, const struct change_request *request,
-                struct change_result *result, struct miss *miss, struct failure *failure)
+bool modify_run(const struct collection_target *target, const struct modify_request *request,
+                struct change_result *result, struct filter_miss *miss, struct failure *failure)
 {
     *result = (struct change_result){0};
     const struct change *change = &request->change;
     if (!check_shape(change, failure))
         return false;
-    struct stretch stretch;
-    if (request->period && !stretch_of_period(&stretch, request->period, failure))
+    struct id_range range;
+    if (request->period && !range_of_period(&range, request->period, failure))
         return false;
 
     bool ok = request->period
-                  ? change_within(target, request, &stretch, result, failure)
+                  ? change_within(target, request, &range, result, failure)
                   : change_at_once(target, change, request->is_dry_run, result, failure);
     if (ok && result->matched == 0)
-        explain_miss(miss, target, change->filter, request->period ? &stretch : NULL);
+        explain_miss(miss, target, change->filter, request->period ? &range : NULL);
     return ok;
 }
