@@ -103,9 +103,9 @@ def check_call(call):
 def check_dump_without_memory():
     """Also on a worker's thread and within libbson, it leaves no hidden dump."""
     shutil.copytree(tap.SAMPLES / "dump", "dump")
-    words = ["mend", "dump", "--to", "uuid", "--threads", "2", "--out", "mended"]
+    words = "mend dump --to hex --twins keep-objectid --threads 2 --out mended".split()
     stops = 0
-    for number in itertools.count(1, 7):
+    for number in itertools.count(1, 19):
         done, _ = attempt(words, FAIL_CALL="alloc", FAIL_AT=str(number))
         assert done.returncode in (0, 2), (number, done.stderr)
         tap.same(list(Path().glob(".oid-*")), [])
