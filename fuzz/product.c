@@ -207,7 +207,7 @@ static uint64_t total_of(const struct findings *findings)
 
 static void check_audit(const struct job *job)
 {
-    struct refs_options refs = {.on_fault = count_fault};
+    struct graph_options refs = {.on_fault = count_fault};
     struct audit_options everything = {.refs = &refs, .on_finding = count_finding};
     struct audit audit;
     listed = 0;
@@ -215,8 +215,8 @@ static void check_audit(const struct job *job)
     uint64_t counted = 0;
     for (size_t i = 0; i < audit_count(&audit); i++)
         counted += total_of(&audit_at(&audit, i)->findings);
-    for (size_t i = 0; i < refs_count(&audit.refs); i++)
-        counted += refs_faults_of(refs_at(&audit.refs, i));
+    for (size_t i = 0; i < audit.refs.rows.count; i++)
+        counted += refs_faults_of(&audit.refs.rows.items[i]);
     fuzz_require(listed == counted, "the list and the counts disagree");
     audit_free(&audit);
 }

@@ -132,7 +132,7 @@ endif()
 # ---- The commands. The asan stage runs both of their labels, and the tsan stage threaded-commands.
 
 if(TARGET oid_exec)
-  foreach(name grouping sorter table)
+  foreach(name grouping join sorter table)
     add_executable(test_${name} exec/test_${name}.c)
     target_link_libraries(test_${name} PRIVATE testing oid_exec)
     suite(exec/${name} threaded-commands COMMAND test_${name})

@@ -93,12 +93,11 @@ static uint32_t remember(const struct path_tree *tree, const struct names *names
 }
 
 /* It needs the lock, and the turn. */
-static size_t add_within_limit(struct path_tree *tree, uint32_t parent, struct span name)
+static size_t add_within_limit(struct path_tree *tree, struct path_quota *quota, uint32_t parent, struct span name)
 {
     size_t index = names_find(&tree->found, parent, name);
     if (index != NO_NAME)
         return index;
-    struct path_quota *quota = &tree->quotas[tree->paths.items[parent].collection];
     quota->paths++;
     quota->bytes += tree->paths.items[parent].length + name.length + 1;
     quota->is_spent |= quota->paths > PATH_LIMIT || quota->bytes > PATH_BYTES_LIMIT ||
@@ -106,18 +105,29 @@ static size_t add_within_limit(struct path_tree *tree, uint32_t parent, struct s
     return quota->is_spent ? NO_NAME : add_path(tree, &tree->found, parent, name);
 }
 
+static bool leads_to_id(const struct outline *outline, const struct node *node)
+{
+    for (const struct node *end = outline->nodes.items + node->after; node < end; node++) {
+        if (node->form || node->has_id_key)
+            return true;
+    }
+    return false;
+}
+
 static uint32_t find_or_add(struct path_labeller *labeller, uint32_t parent, struct span name,
                             struct names_cache_slot *slot)
 {
     struct path_tree *tree = labeller->tree;
+    bool is_plain = tree->favours_ids && !leads_to_id(labeller->outline, labeller->node);
     pthread_mutex_lock(&tree->lock);
+    struct path_quota *quota = &tree->quotas[tree->paths.items[parent].collection][is_plain];
     size_t index = names_find(&tree->found, parent, name);
-    if (index == NO_NAME && !tree->quotas[tree->paths.items[parent].collection].is_spent) {
+    if (index == NO_NAME && !quota->is_spent) {
         pthread_mutex_unlock(&tree->lock);
         if (labeller->wait_turn && !labeller->wait_turn(labeller->context))
             return NO_PATH;
         pthread_mutex_lock(&tree->lock);
-        index = add_within_limit(tree, parent, name);
+        index = add_within_limit(tree, quota, parent, name);
     }
     uint32_t path = remember(tree, &tree->found, index, name, slot);
     pthread_mutex_unlock(&tree->lock);
@@ -158,8 +168,10 @@ void path_tree_label(struct path_labeller *labeller, size_t collection, struct o
 {
     if (!labeller->cache)
         labeller->cache = xcalloc(1, sizeof *labeller->cache);
+    labeller->outline = outline;
     for (uint32_t i = 0; i < outline_count(outline); i = outline_next(outline, i)) {
         struct node *node = &outline->nodes.items[i];
+        labeller->node = node;
         node->path = parent_path(collection, outline, node);
         if (!node->is_element && node->path != NO_PATH)
             node->path = find_child(labeller, node->path,
@@ -171,6 +183,7 @@ uint32_t path_tree_label_key(struct path_labeller *labeller, size_t collection,
                              const struct outline *outline, const struct node *node)
 {
     uint32_t parent = parent_path(collection, outline, node);
+    labeller->node = node;
     return parent == NO_PATH ? NO_PATH : find_child(labeller, parent, KEY_NAME);
 }
 

@@ -34,6 +34,7 @@ struct path_quota {
 
 struct path_tree {
     bool is_fixed; /* set this to find no paths beside the given ones */
+    bool favours_ids; /* set this to give the paths that lead to no id a limit of their own */
 
     size_t collection_count;
     struct names given;
@@ -42,7 +43,7 @@ struct path_tree {
     pthread_mutex_t lock; /* guards all below */
     struct names found;
     ARRAY(struct path) paths;
-    struct path_quota *quotas;
+    struct path_quota (*quotas)[2]; /* for each collection: the usual one, and that of no id */
 };
 
 void path_tree_start(struct path_tree *tree, size_t collection_count);
@@ -64,6 +65,8 @@ struct path_labeller {
     const void *context;
 
     struct names_cache *cache;
+    const struct outline *outline;
+    const struct node *node; /* the one in hand */
 };
 
 void path_labeller_free(struct path_labeller *labeller);
@@ -94,7 +97,7 @@ static inline const struct path *path_tree_at(const struct path_tree *tree, uint
 
 static inline bool path_tree_is_cut_short(const struct path_tree *tree, size_t collection)
 {
-    return tree->quotas[collection].is_spent;
+    return tree->quotas[collection][0].is_spent;
 }
 
 enum path_writing { PATH_BARE, PATH_ESCAPED };

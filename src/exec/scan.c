@@ -7,6 +7,8 @@
 #include "exec/scan.h"
 #include "database/live.h"
 
+#include "exec/parallel.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -397,8 +399,5 @@ bool scan_documents(const struct job *job, const struct scan_spec *spec, struct 
 
 void *worker_states(const struct job *job, size_t size)
 {
-    void *states = aligned_alloc(WORKERS_APART, job->workspace.threads * size);
-    if (!states)
-        memory_exhausted();
-    return memset(states, 0, job->workspace.threads * size);
+    return parallel_states(job->workspace.threads, size);
 }

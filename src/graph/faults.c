@@ -1,154 +1,119 @@
-/* Goes over the groups again, now that the targets are known, and sorts out every bad value. */
-#include "database/live.h"
-#include "exec/record_codec.h"
+#include "graph/faults.h"
+
 #include "graph/recheck.h"
 
-struct sweep {
-    struct refs_search *search;
-    struct sorter *sorter;
-    enum suspect_order order;
+struct fault_worker {
+    WORKER_STATE struct pair_map verdicts;
+    struct candidate_writer writer;
+    ARRAY(struct examples) examples; /* by row */
 };
 
-bool faults_are_needed(const struct job *job, const struct refs_options *options)
-{
-    for (size_t i = 0; i < catalog_source_count(job->catalog); i++) {
-        if (source_is_live(catalog_source(job->catalog, i)))
-            return true;
-    }
-    return options->on_fault != NULL;
-}
+struct fault_search {
+    const struct judge *judge;
+    bool *may_fault; /* for each tag */
+    struct sorter *sorter; /* NULL if only examples are wanted */
+    enum candidate_order order;
+    struct fault_worker *workers;
+};
 
-static bool sort_if_bad(const struct sweep *sweep, struct refs_worker *worker,
-                        const struct use *use, struct failure *failure)
+static bool take_fault(const struct fault_search *search, struct fault_worker *worker, const struct value_cursor *at, enum ref_verdict verdict, struct failure *failure)
 {
-    const struct refs_search *search = sweep->search;
-    uint32_t number = search->rows_of_sites[refs_site_index(search, use->site)];
-    if (number == NO_ROW || refs_faults_of(refs_at(search->refs, number)) == 0)
-        return true;
-    const struct ref_row *row = refs_at(search->refs, number);
-    if (!holders_find(worker, use->spelling, failure))
-        return false;
-    enum ref_verdict verdict;
-    struct holding holding = holding_of_bytes(buffer_span(&worker->holding));
-    if (!rows_judge(row, holding, use->pin, use->flags, &verdict) || verdict == REF_MATCHED)
-        return true;
-
-    worker->rank.length = 0;
-    holders_append_rank(&worker->rank, use);
-    size_t rank_length = worker->rank.length;
-    buffer_add_byte(&worker->rank, (int)verdict);
-    holders_append_use(&worker->rank, use);
-    if (!buffer_check(&worker->rank, failure))
-        return false;
-    struct span bytes = buffer_span(&worker->rank);
-    struct suspect suspect = {
-        .row = number,
-        .pin = row->basis == BASIS_CONVENTION ? use->pin : PIN_NONE,
-        .is_key = use->flags & USE_IS_KEY,
-        .rank = record_take_bytes(&bytes, rank_length),
+    const struct collector *collector = search->judge->collector;
+    const struct tag *tag = collector_tag(collector, at->tag);
+    uint32_t row = judge_row_of(search->judge, at->tag);
+    struct shaped_id rooms[2];
+    struct fault_candidate candidate = {
+        .row = row,
+        .dbref = search->judge->rows->items[row].basis == BASIS_CONVENTION ? tag->dbref : DBREF_NONE,
+        .is_name = tag->flags & TAG_IS_NAME,
+        .fault = {verdict, value_cursor_id(collector, at, &rooms[0]), value_cursor_value(collector, at, &rooms[1])},
     };
-    suspect.fault = rows_take_fault(&bytes);
-    return suspect_sort(sweep->sorter, sweep->order, &suspect, &worker->record, failure);
+    if (search->sorter)
+        return candidate_sort(&worker->writer, search->sorter, search->order, &candidate, failure);
+    array_pad(&worker->examples, (size_t)row + 1);
+    candidate_offer(&worker->writer, &worker->examples.items[row], &candidate);
+    return true;
 }
 
-static bool sweep_group(void *context, size_t worker_number, struct group *group,
-                        struct failure *failure)
+static bool search_block(void *context, size_t number, const struct join_block *block, struct failure *failure)
 {
-    const struct sweep *sweep = context;
-    struct refs_worker *worker = &sweep->search->workers[worker_number];
-    worker->holders.length = 0;
-    struct span record;
-    enum step step;
-    while ((step = group_next(group, &record, failure)) == STEP_OK) {
-        if (*record.data == GROUP_BUILD_SIDE) {
-            if (!holders_add(sweep->search, worker, record, failure))
-                return false;
+    const struct fault_search *search = context;
+    struct fault_worker *worker = &search->workers[number];
+    for (struct value_cursor at = {.block = block}; value_cursor_next(&at);) {
+        if (!search->may_fault[at.tag])
             continue;
+        struct pair_entry *known = pair_map_at(&worker->verdicts, at.tag, at.set);
+        if (!known->has_result) {
+            known->result = judge_value(search->judge, at.tag, at.set, TAG_BEFORE);
+            known->has_result = true;
         }
-        struct use use = holders_read_use(group->key, record);
-        if (!sort_if_bad(sweep, worker, &use, failure))
+        if (ref_is_fault(known->result) && !take_fault(search, worker, &at, known->result, failure))
             return false;
     }
-    return step == STEP_END;
+    return true;
 }
 
-static bool offer_example(struct ref_row *row, const struct suspect *suspect,
-                          struct failure *failure)
+static bool search_values(struct fault_search *search, row_array *rows, struct failure *failure)
 {
-    if (examples_count(&row->examples) == REFS_EXAMPLES)
-        return true;
-    struct buffer example = {0};
-    rows_append_fault(&example, &suspect->fault);
-    examples_add(&row->examples, REFS_EXAMPLES, suspect->rank, buffer_span(&example));
-    bool is_kept = !example.failed;
-    buffer_free(&example);
-    return is_kept || failure_memory(failure);
-}
-
-/* The examples are chosen anew, since a recheck may have cleared the first ones. */
-static bool report_faults(const struct sweep *sweep, struct failure *failure)
-{
-    const struct refs_options *options = sweep->search->options;
-    for (size_t i = 0; i < refs_count(sweep->search->refs); i++)
-        examples_free(&rows_at(sweep->search, i)->examples);
-    struct span key;
-    struct span value;
-    enum step step;
-    while ((step = sorter_next(sweep->sorter, &key, &value, failure)) == STEP_OK) {
-        struct suspect suspect = suspect_take(&value);
-        struct ref_row *row = rows_at(sweep->search, suspect.row);
-        if (!offer_example(row, &suspect, failure))
-            return false;
-        if (options->on_fault)
-            options->on_fault(options->context, row, &suspect.fault);
+    const struct collector *collector = search->judge->collector;
+    search->may_fault = xcalloc(collector->tags.list.count, sizeof *search->may_fault);
+    for (uint32_t tag = 0; tag < collector->tags.list.count; tag++) {
+        uint32_t row = judge_row_of(search->judge, tag);
+        search->may_fault[tag] = row != NO_ROW && refs_faults_of(&rows->items[row]) > 0;
     }
-    return step == STEP_END;
-}
-
-/* Replaces the sweep's sorter with one that holds the suspects that remain. */
-static bool sift(struct sweep *sweep, recheck_sifter *sifter, size_t memory,
-                 struct failure *failure)
-{
-    struct sorter *remaining = sorter_new(memory);
-    if (!remaining)
-        return false;
-    bool is_done = sifter(sweep->search, sweep->sorter, remaining, failure);
-    sorter_free(sweep->sorter);
-    sweep->sorter = remaining;
+    search->workers = worker_states(collector->job, sizeof *search->workers);
+    bool is_done = join_visit(collector->join, search_block, search, failure);
+    for (size_t i = 0; i < collector->job->workspace.threads; i++) {
+        struct fault_worker *worker = &search->workers[i];
+        for (size_t row = 0; row < worker->examples.count; row++)
+            examples_merge(&rows->items[row].examples, REFS_EXAMPLES, &worker->examples.items[row]);
+        array_free(&worker->examples);
+        pair_map_free(&worker->verdicts);
+        candidate_writer_free(&worker->writer);
+    }
+    free(search->workers);
+    free(search->may_fault);
     return is_done;
 }
 
-static bool sweep_all(struct sweep *sweep, size_t memory, struct failure *failure)
+static bool report_sorted(struct sorter *sorter, row_array *rows, struct fault_listener listener, struct failure *failure)
 {
-    if (!grouping_visit(sweep->search->grouping, sweep_group, sweep, failure))
-        return false;
-    if (sweep->order == SUSPECTS_BY_PIN && (!sift(sweep, recheck_targets, memory, failure) ||
-                                            !sift(sweep, recheck_documents, memory, failure)))
-        return false;
-    return report_faults(sweep, failure);
+    struct candidate_writer writer = {0};
+    struct span key;
+    struct span record;
+    enum step step;
+    while ((step = sorter_next(sorter, &key, &record, failure)) == STEP_OK) {
+        struct fault_candidate candidate = candidate_take(&record);
+        struct ref_row *row = &rows->items[candidate.row];
+        if (examples_count(&row->examples) < REFS_EXAMPLES)
+            candidate_offer(&writer, &row->examples, &candidate);
+        if (listener.call)
+            listener.call(listener.context, row, &candidate.fault);
+    }
+    candidate_writer_free(&writer);
+    return step == STEP_END;
 }
 
-bool faults_settle(struct refs_search *search, struct failure *failure)
+bool faults_find(const struct judge *judge, row_array *rows, struct fault_listener listener, size_t memory, struct failure *failure)
 {
-    bool must_list = false;
+    const struct collector *collector = judge->collector;
+    bool has_faults = false;
     bool must_recheck = false;
-    for (size_t i = 0; i < refs_count(search->refs); i++) {
-        const struct ref_row *row = refs_at(search->refs, i);
-        must_list |= refs_faults_of(row) > 0 && search->options->on_fault;
-        must_recheck |= refs_faults_of(row) > 0 && recheck_applies(search, row);
+    FOR_EACH (row, rows) {
+        has_faults |= refs_faults_of(row) > 0;
+        must_recheck |= refs_faults_of(row) > 0 && recheck_applies(collector, row);
     }
-    if (!must_list && !must_recheck)
+    struct fault_search search = {judge, .order = must_recheck ? CANDIDATES_BY_TARGET : CANDIDATES_BY_VALUE};
+    if (!has_faults)
         return true;
+    if (!must_recheck && !listener.call)
+        return search_values(&search, rows, failure);
 
-    const struct job *job = search->job;
-    size_t memory = job->workspace.memory - refs_search_workspace(job, search->options).memory;
-    if (must_recheck)
-        memory /= 2; /* one sorter is filled while another is read */
-    struct sweep sweep = {search, sorter_new(memory),
-                          must_recheck ? SUSPECTS_BY_PIN : SUSPECTS_BY_RANK};
-    if (!sweep.sorter)
-        return false;
-    bool is_done = sweep_all(&sweep, memory, failure);
-    sorter_free(sweep.sorter);
+    memory /= must_recheck ? 2 : 1; /* One sorter is filled while another is read. */
+    search.sorter = sorter_new(memory);
+    bool is_done = search_values(&search, rows, failure) &&
+                   (!must_recheck || recheck_candidates(collector, rows, &search.sorter, memory, failure)) &&
+                   report_sorted(search.sorter, rows, listener, failure);
+    sorter_free(search.sorter);
     return is_done;
 }

@@ -53,18 +53,14 @@ static struct span stem_of(struct stem *stem, struct span words)
     return word;
 }
 
-bool naming_add(struct naming *naming, const struct catalog *catalog, size_t collection,
-                struct failure *failure)
+void naming_add(struct naming *naming, const struct catalog *catalog, size_t collection)
 {
     const struct catalog_entry *entry = catalog_at(catalog, collection);
     struct stem stem;
     size_t number = names_add(&naming->stems, entry->database,
                               stem_of(&stem, span_of(entry->collection->name.name)));
-    if (number == NO_NAME)
-        return failure_memory(failure);
-    if (number == BUFFER_COUNT(naming->collections, size_t))
-        buffer_add(&naming->collections, &collection, sizeof collection);
-    return buffer_check(&naming->collections, failure);
+    if (number == naming->collections.count)
+        array_push(&naming->collections, collection);
 }
 
 bool naming_is_alike(struct span one, struct span other)
@@ -115,7 +111,7 @@ static size_t find_stem(const struct naming *naming, size_t database, struct spa
 {
     struct stem stem;
     size_t number = names_find(&naming->stems, database, stem_of(&stem, words));
-    return number == NO_NAME ? NO_NAME : BUFFER_ITEMS(naming->collections, size_t)[number];
+    return number == NO_NAME ? NO_NAME : naming->collections.items[number];
 }
 
 struct named naming_find(const struct naming *naming, size_t database, struct span path)
@@ -145,5 +141,5 @@ struct named naming_find(const struct naming *naming, size_t database, struct sp
 void naming_free(struct naming *naming)
 {
     names_free(&naming->stems);
-    buffer_free(&naming->collections);
+    array_free(&naming->collections);
 }

@@ -7,12 +7,11 @@
 /* Start it as all zeros. */
 struct naming {
     struct names stems;        /* scoped by database */
-    struct buffer collections; /* of size_t, for each stem */
+    size_array collections; /* for each stem */
 };
 
 /* Of two collections whose names differ only in case, number or marks, the first is kept. */
-bool naming_add(struct naming *naming, const struct catalog *catalog, size_t collection,
-                struct failure *failure);
+void naming_add(struct naming *naming, const struct catalog *catalog, size_t collection);
 
 /* Whether the names differ only so. */
 bool naming_is_alike(struct span one, struct span other);

@@ -4,19 +4,14 @@
 #ifndef GRAPH_RECHECK_H
 #define GRAPH_RECHECK_H
 
-#include "graph/suspect.h"
+#include "graph/candidate.h"
+#include "graph/collector.h"
 
 /* Whether the row's collection or one of its targets can be looked up. */
-bool recheck_applies(const struct refs_search *search, const struct ref_row *row);
+bool recheck_applies(const struct collector *collector, const struct ref_row *row);
 
-/* Reads the suspects in `in`, corrects the rows' counts, and adds to `out` those that remain. */
-typedef bool recheck_sifter(struct refs_search *search, struct sorter *in, struct sorter *out,
-                            struct failure *failure);
-
-/* Takes them by pin, and gives them by document. */
-recheck_sifter recheck_targets;
-
-/* Takes them by document, so that one with many is not read for each, and gives them by rank. */
-recheck_sifter recheck_documents;
+/* Takes a sorter of candidates by target, and replaces it with one of those that remain, by value. It
+ * corrects the rows' counts. */
+bool recheck_candidates(const struct collector *collector, row_array *rows, struct sorter **candidates, size_t memory, struct failure *failure);
 
 #endif

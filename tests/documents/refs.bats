@@ -196,7 +196,7 @@ END
     rows '{"n":[1,1.0,{"$numberLong":"1"},2,"1",null],"s":["ann","Ann",""]}' \
         '{"c":[{"a":1,"b":"x"},{"b":"x","a":1},{"a":1}]}' >uses.jsonl
     run -1 oid refs keys.jsonl uses.jsonl --json --ref uses.n=keys --ref uses.s=keys --ref uses.c=keys
-    same "$(counts <<<"$output")" "$(rows '["c",1,0,2]' '["n",3,0,2]' '["s",1,0,1]')"
+    same "$(counts <<<"$output")" "$(rows '["c",1,0,2]' '["n",3,1,1]' '["s",1,0,1]')"
     run -1 oid refs keys.jsonl uses.jsonl --list --ref uses.s=keys
     same "$(jq .value <<<"$output")" '"Ann"'
 }

@@ -28,15 +28,18 @@ def dump(folder, database):
 def rows(*arguments):
     """The rows by database, collection and path. The exit status must agree with them."""
     done = tap.oid("refs", "--json", *arguments, status=None)
-    assert done.returncode < 2, done.stderr
-    found = json.loads(done.stdout)["paths"]
-    tap.same(done.returncode, any(row.get("wrong_type") or row.get("dangling") for row in found))
+    assert done.stdout, done.stderr
+    report = json.loads(done.stdout)
+    found = report["paths"]
+    has_faults = any(row.get(count) for row in found for count in COUNTS[1:])
+    tap.same(done.returncode, 1 if has_faults else 0 if report["complete"] else 2)
     return {(row["database"], row["collection"], row["path"]): row for row in found}
 
 
 def listed(*arguments):
     done = tap.oid("refs", "--list", *arguments, status=None)
-    assert done.returncode == bool(done.stdout), done.stderr
+    assert (done.returncode == 1) == bool(done.stdout), done.stderr
+    assert done.returncode < 2 or "could not be checked" in done.stderr, done.stderr
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 

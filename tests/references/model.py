@@ -11,7 +11,7 @@ NAMED = {"userId": "users", "org_id": "orgs", "note": "notes", "tags": "tags"}
 ZERO = ObjectId("0" * 24)
 
 # `pin` is the (database, collection) that a DBRef gives.
-Use = namedtuple("Use", "document path value is_key is_element pin")
+Use = namedtuple("Use", "document path value is_key pin")
 
 
 def id_of(value):
@@ -28,18 +28,18 @@ def digits_of(value):
     return id_of(value) or value
 
 
-def walk(database, document, value, path=(), pin=None, is_element=False):
+def walk(database, document, value, path=(), pin=None):
     """Every value but arrays, and every key that is an id."""
     if isinstance(value, list):
         for item in value:
-            yield from walk(database, document, item, path, is_element=True)
+            yield from walk(database, document, item, path)
         return
     if path and path != ("_id",):
-        yield Use(document, ".".join(path), value, False, is_element, pin)
+        yield Use(document, ".".join(path), value, False, pin)
     if isinstance(value, dict) and not id_of(value):
         for name, field in value.items():
             if id_of(name):
-                yield Use(document, ".".join((*path, "$key")), name, True, False, None)
+                yield Use(document, ".".join((*path, "$key")), name, True, None)
             pin = (value.get("$db", database), value["$ref"]) if name == "$id" else None
             yield from walk(database, document, field,
                             (*path, "*" if id_of(name) else name.replace(".", r"\.")), pin)
@@ -74,7 +74,7 @@ class Model:
                     self.uses.setdefault((database, name, use.path), []).append(use)
         self.paths = [key for key, uses in self.uses.items() if any(id_of(u.value) for u in uses)]
         self.own_ids = [id_of(use.value) for key in self.paths for use in self.uses[key]
-                        if is_own_id(use.path) and not use.is_element and key not in declared]
+                        if is_own_id(use.path) and key not in declared]
         self.spelled = {collection: [id_of(held) for held in ids if id_of(held)]
                         for collection, ids in self.ids.items()}
         self.sizes = {(db, name): len(world[db][name]) for db, name in self.ids}

@@ -87,8 +87,8 @@ static bool count_broken_references(const struct audit_run *run, struct failure 
     size_t *counts = calloc(catalog_count(catalog), sizeof *counts);
     if (!counts)
         return failure_memory(failure);
-    for (size_t i = 0; i < refs_count(refs); i++)
-        counts[refs_at(refs, i)->collection] += refs_faults_of(refs_at(refs, i)) > 0;
+    for (size_t i = 0; i < refs->rows.count; i++)
+        counts[refs->rows.items[i].collection] += refs_faults_of(&refs->rows.items[i]) > 0;
     for (size_t row = 0; row < audit_count(run->audit); row++)
         audit_row_at(run, row)->broken_references =
             counts[catalog_at(catalog, audit_first_entry(run, row))->namesake];

@@ -25,7 +25,7 @@ struct listed_finding {
 
 struct audit_options {
     bool as_one; /* all the selected collections count as one, as the dumps of shards do */
-    const struct refs_options *refs; /* NULL to leave references out, as as_one must */
+    const struct graph_options *refs; /* NULL to leave references out, as as_one must */
     /* Unless it is NULL, this is told of every finding, on one thread, by row and then by kind.
      * That is after all has been read, and after the faults of the references. */
     void (*on_finding)(const struct listed_finding *finding);

@@ -39,14 +39,14 @@ static bool list_tables_and_links(struct export_plan *plan, struct failure *fail
 {
     const struct catalog *catalog = plan->catalog;
     plan->tables = calloc(catalog_count(catalog), sizeof *plan->tables);
-    plan->links = calloc(refs_count(&plan->refs) + 1, sizeof *plan->links);
+    plan->links = calloc(plan->refs.rows.count + 1, sizeof *plan->links);
     if (!plan->tables || !plan->links)
         return failure_memory(failure);
     for (size_t i = 0; i < catalog_count(catalog); i++)
         plan->tables[catalog_at(catalog, i)->namesake].is_exported |= export_takes(catalog, i);
 
-    for (size_t i = 0; i < refs_count(&plan->refs); i++) {
-        const struct ref_row *row = refs_at(&plan->refs, i);
+    for (size_t i = 0; i < plan->refs.rows.count; i++) {
+        const struct ref_row *row = &plan->refs.rows.items[i];
         struct export_table *table = &plan->tables[row->collection];
         if (row->kind != REF_REFERENCE || !table->is_exported)
             continue;
@@ -64,8 +64,8 @@ static bool list_tables_and_links(struct export_plan *plan, struct failure *fail
 /* A reference beyond the limit of paths would lose its foreign key unnoticed. */
 static bool require_all_paths(const struct export_plan *plan, struct failure *failure)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(plan->refs.cut_short, size_t); i++) {
-        size_t collection = BUFFER_ITEMS(plan->refs.cut_short, size_t)[i];
+    for (size_t i = 0; i < plan->refs.cut_short.count; i++) {
+        size_t collection = plan->refs.cut_short.items[i];
         if (!plan->tables[collection].is_exported)
             continue;
         failure_set(failure, FAILURE_LIMIT,

@@ -85,7 +85,7 @@ struct export_renaming {
 struct export_options {
     struct cell_style style;
     bool has_jsonb; /* only for PostgreSQL */
-    struct refs_options refs;
+    struct graph_options refs;
 };
 
 /* It refers to the job's catalog and the options, which must outlive it. */

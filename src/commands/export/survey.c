@@ -69,8 +69,8 @@ static bool survey_batch(void *context, struct task *task, struct failure *failu
 static void choose_collections(const struct export_plan *plan, bool *wanted)
 {
     for (size_t i = 0; i < plan->link_count; i++) {
-        for (size_t t = 0; t < refs_target_count(plan->links[i].row); t++)
-            wanted[refs_target(plan->links[i].row, t)] = true;
+        for (size_t t = 0; t < plan->links[i].row->targets.count; t++)
+            wanted[plan->links[i].row->targets.items[t]] = true;
     }
     for (size_t i = catalog_count(plan->catalog); i-- > 0;) {
         const struct catalog_entry *entry = catalog_at(plan->catalog, i);
@@ -82,8 +82,8 @@ static void choose_collections(const struct export_plan *plan, bool *wanted)
 static void settle_link(const struct export_plan *plan, struct export_link *link)
 {
     unsigned types = CELL_ALL_TYPES;
-    for (size_t i = 0; i < refs_target_count(link->row); i++) {
-        const struct export_table *target = &plan->tables[refs_target(link->row, i)];
+    for (size_t i = 0; i < link->row->targets.count; i++) {
+        const struct export_table *target = &plan->tables[link->row->targets.items[i]];
         types &= target->fitting_types;
         link->counts_zero_id |= target->has_zero_id;
     }
@@ -91,8 +91,8 @@ static void settle_link(const struct export_plan *plan, struct export_link *link
     for (size_t at = link->branch; at != NO_NAME; at = export_branch_at(plan, at)->parent)
         link->is_table |= export_branch_at(plan, at)->is_repeated;
     bool has_constraint =
-        refs_target_count(link->row) == 1 && plan->tables[refs_target(link->row, 0)].is_exported;
-    link->target = has_constraint ? refs_target(link->row, 0) : EXPORT_NONE;
+        link->row->targets.count == 1 && plan->tables[link->row->targets.items[0]].is_exported;
+    link->target = has_constraint ? link->row->targets.items[0] : EXPORT_NONE;
 }
 
 static bool read_collections(const struct job *job, struct survey *survey, struct failure *failure)

@@ -59,14 +59,14 @@ static bool carry_spots(struct buffer *fresh, const struct catalog *fresh_catalo
 }
 
 /* `declarations` each end in a NUL. */
-static bool declare_all(struct refs_options *options, const struct catalog *catalog,
+static bool declare_all(struct graph_options *options, const struct catalog *catalog,
                         struct span declarations, struct failure *failure)
 {
     while (declarations.length > 0) {
         struct span declaration = span_of(declarations.data);
         declarations = span_after(declarations, declaration.length + 1);
         /* One whose collection can no longer be read is of no more concern. */
-        if (!refs_declare(options, catalog, declaration, failure) &&
+        if (!rules_add(&options->rules, catalog, declaration, failure) &&
             failure_is_environmental(failure))
             return false;
     }
@@ -80,17 +80,15 @@ bool apply_carry_options(struct mend_options *fresh, const struct catalog *fresh
 {
     *fresh = *first;
     fresh->fields = fresh->keeps = (struct buffer){0};
-    fresh->refs = (struct refs_options){.allows_empty = true};
+    fresh->refs = (struct graph_options){.allows_empty = true};
     fresh->allows_idle_keeps = true;
     struct buffer declarations = {0};
     buffer_add_span(&declarations, journal->plan.references);
-    buffer_add_span(&declarations, buffer_span(&first->refs.idle_rules));
-    for (size_t i = 0; i < BUFFER_COUNT(first->refs.declarations, struct ref_declaration); i++) {
-        const struct ref_declaration *own =
-            &BUFFER_ITEMS(first->refs.declarations, struct ref_declaration)[i];
-        struct ref_row row = {own->collection, own->path, .targets = own->targets,
-                              .absent = own->absent};
-        refs_append_declaration(&declarations, first_catalog, &row);
+    FOR_EACH (rule, &first->refs.rules.idle)
+ buffer_add(&declarations, *rule, strlen(*rule) + 1);
+    for (size_t i = 0; i < first->refs.rules.list.count; i++) {
+        const struct rule *own = &first->refs.rules.list.items[i];
+        rule_append(&declarations, first_catalog, own);
         buffer_add_byte(&declarations, '\0');
     }
     bool is_done =

@@ -246,7 +246,8 @@ static void describe_references(const struct mend_plan *plan, struct journal_pla
         head->matched_before += place->row->counts[REF_MATCHED];
         head->matched_after += place->counts.matched_after;
         if (place->row->basis == BASIS_VALUES) {
-            refs_append_declaration(declarations, plan->catalog, place->row);
+            struct rule rule = ref_row_rule(place->row);
+            rule_append(declarations, plan->catalog, &rule);
             buffer_add_byte(declarations, '\0');
         }
     }

@@ -61,8 +61,8 @@ static bool choose_targets(const struct mend_plan *plan, bool *wanted)
         const struct mend_place *place = mend_place_at(plan, i);
         if (!place_is_reference(place) || place->stay > STAY_NO_REFERENCE)
             continue;
-        for (size_t t = 0; t < refs_target_count(place->row); t++) {
-            size_t target = refs_target(place->row, t);
+        for (size_t t = 0; t < place->row->targets.count; t++) {
+            size_t target = place->row->targets.items[t];
             has_any |= wanted[target] = rules_fix_ids(plan, target);
         }
     }

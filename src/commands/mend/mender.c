@@ -109,8 +109,8 @@ static enum step find_target_form(const struct visit *visit, struct mend_value *
         return STEP_END;
     const struct ref_row *row = mend_place_at(plan, value->place)->row;
     enum step step = STEP_END;
-    for (size_t i = 0; step == STEP_END && i < refs_target_count(row); i++) {
-        size_t target = refs_target(row, i);
+    for (size_t i = 0; step == STEP_END && i < row->targets.count; i++) {
+        size_t target = row->targets.items[i];
         bool is_pinned = row->basis == BASIS_CONVENTION && value->dbref != DBREF_NONE;
         if (rules_fix_ids(plan, target) && (!is_pinned || value->dbref == target))
             step = find_fixed_id(visit, value, target, &value->after, failure);

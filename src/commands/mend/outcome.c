@@ -143,8 +143,8 @@ static bool points_at(const struct mend_place *place, const struct use *use,
         return false;
     if (place->row->basis == BASIS_CONVENTION && use->dbref != (uint32_t)DBREF_NONE)
         return use->dbref == holder->collection;
-    for (size_t i = 0; i < refs_target_count(place->row); i++) {
-        if (refs_target(place->row, i) == holder->collection)
+    for (size_t i = 0; i < place->row->targets.count; i++) {
+        if (place->row->targets.items[i] == holder->collection)
             return true;
     }
     return false;

@@ -99,11 +99,11 @@ static bool mark_shard_key(struct mend_plan *plan, const struct catalog_entry *e
  */
 static bool mark_declared_maps(struct mend_plan *plan)
 {
-    const struct buffer *declarations = &plan->options->refs.declarations;
-    for (size_t i = 0; i < BUFFER_COUNT(*declarations, struct ref_declaration); i++) {
-        const struct ref_declaration *own = &BUFFER_ITEMS(*declarations, struct ref_declaration)[i];
+    const struct rules *declarations = &plan->options->refs.rules;
+    for (size_t i = 0; i < declarations->list.count; i++) {
+        const struct rule *own = &declarations->list.items[i];
         struct mend_spot spot = {own->collection, span_of(own->path)};
-        if (own->targets.length + own->absent.length == 0 && strstr(own->path, PATH_ANY_ID) &&
+        if (!rule_has_target(own) && strstr(own->path, PATH_ANY_ID) &&
             !mark(plan, spot, STAY_NO_REFERENCE))
             return false;
     }
@@ -166,8 +166,8 @@ static bool add_place(struct mend_plan *plan, size_t collection, const struct re
     if (branch->place == NO_PLACE)
         branch->place = (uint32_t)mend_place_count(plan);
     plan->rules->collections[collection].has_declared |= row && row->basis == BASIS_DECLARED;
-    for (size_t i = 0; row && row->basis == BASIS_DECLARED && i < refs_target_count(row); i++)
-        plan->rules->collections[refs_target(row, i)].is_declared_target = true;
+    for (size_t i = 0; row && row->basis == BASIS_DECLARED && i < row->targets.count; i++)
+        plan->rules->collections[row->targets.items[i]].is_declared_target = true;
     buffer_add(&plan->places, &place, sizeof place);
     plan->rules->collections[collection].end_place = (uint32_t)mend_place_count(plan);
     return !plan->places.failed;
@@ -176,8 +176,8 @@ static bool add_place(struct mend_plan *plan, size_t collection, const struct re
 static bool add_places(struct mend_plan *plan, size_t *first_rows)
 {
     const struct graph *refs = &plan->refs;
-    for (size_t i = refs_count(refs); i-- > 0;)
-        first_rows[refs_at(refs, i)->collection] = i;
+    for (size_t i = refs->rows.count; i-- > 0;)
+        first_rows[refs->rows.items[i].collection] = i;
     for (size_t collection = 0; collection < catalog_count(plan->catalog); collection++) {
         const struct catalog_entry *entry = catalog_at(plan->catalog, collection);
         plan->collections[collection].id_place = NO_PLACE;
@@ -187,8 +187,8 @@ static bool add_places(struct mend_plan *plan, size_t *first_rows)
         if (!add_place(plan, collection, NULL))
             return false;
         for (size_t i = first_rows[collection];
-             i < refs_count(refs) && refs_at(refs, i)->collection == collection; i++) {
-            if (!add_place(plan, collection, refs_at(refs, i)))
+             i < refs->rows.count && refs->rows.items[i].collection == collection; i++) {
+            if (!add_place(plan, collection, &refs->rows.items[i]))
                 return false;
         }
     }

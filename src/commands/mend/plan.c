@@ -120,8 +120,8 @@ static void refuse_for_gaps(struct mend_plan *plan)
         if (is_gap(plan, i))
             mend_plan_refuse(plan, is_oplog ? REFUSAL_OPLOG : REFUSAL_UNREAD, i);
     }
-    for (size_t i = 0; i < BUFFER_COUNT(plan->refs.cut_short, size_t); i++) {
-        size_t collection = BUFFER_ITEMS(plan->refs.cut_short, size_t)[i];
+    for (size_t i = 0; i < plan->refs.cut_short.count; i++) {
+        size_t collection = plan->refs.cut_short.items[i];
         if (mend_collection_of(plan, collection)->stay != STAY_KEPT &&
             !catalog_at(plan->catalog, collection)->is_excluded)
             mend_plan_refuse(plan, REFUSAL_TOO_MANY_PATHS, collection);
@@ -156,12 +156,11 @@ static bool is_chunks_of(struct collection_name chunks, struct collection_name f
 /* Of one that cannot be read, only a rule or a convention can tell. */
 static bool refers_to_moved_ids(const struct mend_plan *plan, const struct catalog_entry *excluded)
 {
-    const struct buffer *rules = &plan->options->refs.declarations;
-    for (size_t i = 0; i < BUFFER_COUNT(*rules, struct ref_declaration); i++) {
-        const struct ref_declaration *rule = &BUFFER_ITEMS(*rules, struct ref_declaration)[i];
-        for (size_t t = 0; t < BUFFER_COUNT(rule->targets, size_t); t++) {
-            if (rule->collection == excluded->namesake &&
-                moves_ids(plan, BUFFER_ITEMS(rule->targets, size_t)[t]))
+    const struct rules *rules = &plan->options->refs.rules;
+    for (size_t i = 0; i < rules->list.count; i++) {
+        const struct rule *rule = &rules->list.items[i];
+        for (size_t t = 0; t < rule->targets.count; t++) {
+            if (rule->collection == excluded->namesake && moves_ids(plan, rule->targets.items[t]))
                 return true;
         }
     }
@@ -234,7 +233,7 @@ bool mend_plan_make(const struct job *job, const struct mend_options *options,
         return failure_memory(failure);
     const struct job whole = {&plan->rules->all, job->workspace, job->on_progress};
     /* A reference that an earlier mend did not reach still leads to its mended target. */
-    struct refs_options refs_options = options->refs;
+    struct graph_options refs_options = options->refs;
     refs_options.mended_shape = options->to;
     if (!select_all(job, plan, failure) ||
         !graph_infer(&whole, &refs_options, &plan->refs, failure) || !places_make(plan, failure) ||

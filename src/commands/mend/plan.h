@@ -28,7 +28,7 @@ struct mend_options {
     enum twin_policy twins;
     struct buffer fields; /* of struct mend_spot: paths whose strings change, references or not */
     struct buffer keeps;  /* of struct mend_spot: what stays, with all below it */
-    struct refs_options refs;
+    struct graph_options refs;
     bool bypasses_validation;
     bool bypasses_filters;  /* those of views and partial indexes */
     bool allows_idle_keeps; /* an earlier plan has checked their spelling */

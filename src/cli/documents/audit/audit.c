@@ -52,7 +52,7 @@ static void output_report(const struct call *call, const struct catalog *catalog
 }
 
 static enum exit_status audit_sources(const struct call *call, struct catalog *catalog,
-                                      struct refs_options *refs, struct audit *audit)
+                                      struct graph_options *refs, struct audit *audit)
 {
     struct job job = job_from_call(call, catalog, call->options[LIST] != NULL);
     struct audit_options options = {
@@ -84,11 +84,11 @@ static enum exit_status run(const struct call *call)
         forbid_together(call, option, AS_ONE);
     }
     struct catalog catalog = {0};
-    struct refs_options refs = {0};
+    struct graph_options refs = {0};
     struct audit audit = {0};
     enum exit_status status = audit_sources(call, &catalog, &refs, &audit);
     audit_free(&audit);
-    refs_options_free(&refs);
+    rules_free(&refs.rules);
     catalog_free(&catalog);
     return status;
 }

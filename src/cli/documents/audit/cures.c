@@ -133,8 +133,8 @@ static void add_odd_field(struct shell_command *command, const struct cures *cur
                           const struct graph *refs, size_t collection, const char *path)
 {
     bool is_known = strcmp(path, "_id") == 0;
-    for (size_t i = 0; i < refs_count(refs); i++) {
-        const struct ref_row *row = refs_at(refs, i);
+    for (size_t i = 0; i < refs->rows.count; i++) {
+        const struct ref_row *row = &refs->rows.items[i];
         if (row->collection != collection || !is_written_as(row->path, path))
             continue;
         is_known = true;
@@ -162,8 +162,8 @@ void cures_output_mend(const struct cures *cures, const struct graph *refs,
     mend_command_start(&command, cures->catalog, cures->call, options);
     bool is_needed = false;
     bool has_twins = false;
-    for (size_t i = 0; i < refs_count(refs); i++)
-        is_needed |= refs_at(refs, i)->counts[REF_WRONG_TYPE] > 0;
+    for (size_t i = 0; i < refs->rows.count; i++)
+        is_needed |= refs->rows.items[i].counts[REF_WRONG_TYPE] > 0;
     for (size_t i = 0; audit && i < audit_count(audit); i++) {
         const struct audit_row *row = audit_at(audit, i);
         if (!needs_conversion(&row->findings) || !can_mend(cures, row))

@@ -2,6 +2,7 @@
 #include "base/calendar.h"
 #include "cli/documents/audit/report.h"
 #include "cli/documents/document_io.h"
+#include "cli/documents/json_writer.h"
 #include "cli/documents/refs/report.h"
 #include "cli/documents/skips.h"
 
@@ -95,22 +96,22 @@ static void output_references(const struct audit_report *report)
         output_json_text(",\"references_left_out\":", report->why_no_refs);
         return;
     }
-    output_string(",");
-    refs_output_json(&report->audit->refs, report->catalog);
-    output_string(",");
-    refs_output_json_gaps(&report->audit->refs, report->catalog);
+    refs_json_paths(&report->audit->refs, report->catalog);
+    refs_json_gaps(&report->audit->refs, report->catalog);
 }
 
 void audit_output_json(const struct audit_report *report)
 {
     const struct audit *audit = report->audit;
-    output_string("{\"collections\":[");
+    json_open_object(NULL);
+    json_open_array("collections");
     for (size_t i = 0; i < audit_count(audit); i++) {
         output_string(i ? "," : "");
         output_row(audit_at(audit, i));
     }
-    output_format("],\"complete\":%s,", audit->is_complete ? "true" : "false");
+    json_close_array();
+    output_format(",\"complete\":%s,", audit->is_complete ? "true" : "false");
     skips_output_json(&audit->skips);
     output_references(report);
-    output_string("}\n");
+    json_close_object();
 }

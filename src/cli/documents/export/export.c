@@ -85,7 +85,7 @@ static enum exit_status run(const struct call *call)
     struct catalog catalog = {0};
     struct export_options options = options_from_call(call);
     enum exit_status status = export_sources(call, &catalog, &options);
-    refs_options_free(&options.refs);
+    rules_free(&options.refs.rules);
     catalog_free(&catalog);
     return status;
 }

@@ -58,14 +58,14 @@ static void append_spots(struct buffer *out, const struct catalog *catalog, cons
 }
 
 static void append_declaration(struct buffer *out, const struct catalog *catalog,
-                               const struct ref_declaration *declaration)
+                               const struct rule *declaration)
 {
     append_place(out, catalog, " --ref ",
                  (struct mend_spot){declaration->collection, span_of(declaration->path)});
-    buffer_add_string(out, declaration->targets.length > 0 ? "" : "=none");
-    for (size_t i = 0; i < BUFFER_COUNT(declaration->targets, size_t); i++)
+    buffer_add_string(out, declaration->targets.count > 0 ? "" : "=none");
+    for (size_t i = 0; i < declaration->targets.count; i++)
         append_place(out, catalog, i ? "," : "=",
-                     (struct mend_spot){BUFFER_ITEMS(declaration->targets, size_t)[i], SPAN("")});
+                     (struct mend_spot){declaration->targets.items[i], SPAN("")});
 }
 
 /* Journals store this text, so its form must not change. */
@@ -88,9 +88,9 @@ static void append_options(struct buffer *out, const struct mend_call *mend)
         if (catalog_at(catalog, i)->is_excluded)
             append_place(out, catalog, " --exclude ", (struct mend_spot){i, SPAN("")});
     }
-    const struct buffer *declarations = &options->refs.declarations;
-    for (size_t i = 0; i < BUFFER_COUNT(*declarations, struct ref_declaration); i++)
-        append_declaration(out, catalog, &BUFFER_ITEMS(*declarations, struct ref_declaration)[i]);
+    const struct rules *declarations = &options->refs.rules;
+    for (size_t i = 0; i < declarations->list.count; i++)
+        append_declaration(out, catalog, &declarations->list.items[i]);
 }
 
 static bool check_agrees(const struct in_place *run, const char *what, struct span journals,

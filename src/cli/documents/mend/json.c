@@ -1,5 +1,6 @@
 /* A mend's plan, for programs. */
 #include "cli/documents/document_io.h"
+#include "cli/documents/json_writer.h"
 #include "cli/documents/mend/mend.h"
 #include "cli/documents/mend/words.h"
 #include "cli/documents/refs/report.h"
@@ -20,27 +21,27 @@ static void open_object(const struct mend_plan *plan, size_t collection, bool is
 
 static void output_paths(const struct mend_plan *plan)
 {
-    output_string(",\"paths\":[");
+    json_open_array("paths");
     for (size_t i = 0; i < mend_place_count(plan); i++) {
         const struct mend_place *place = mend_place_at(plan, i);
-        open_object(plan, place->collection, i == 0);
-        output_string(",\"path\":");
-        output_json_string(span_of(place->path));
+        json_open_object(NULL);
+        json_collection(catalog_at(plan->catalog, place->collection)->collection->name);
+        json_string("path", span_of(place->path));
         if (place->row)
-            refs_output_json_kind(plan->catalog, place->row);
+            refs_json_kind(plan->catalog, place->row);
         else
             output_string(",\"kind\":\"id\",\"targets\":[],\"basis\":null");
         output_count("changes", place->counts.changes);
         output_count("stays", place->counts.stays);
         const char *why = place->stay ? mend_stay_words(place->stay).name : "target_stays";
-        output_json_text(",\"why\":", place->counts.stays > 0 ? why : NULL);
+        json_text("why", place->counts.stays > 0 ? why : NULL);
         if (place->row && place->row->kind == REF_REFERENCE) {
             output_count("matched_before", place->row->counts[REF_MATCHED]);
             output_count("matched_after", place->counts.matched_after);
         }
-        output_string("}");
+        json_close_object();
     }
-    output_string("]");
+    json_close_array();
 }
 
 static void output_collections(const struct mend_plan *plan)
@@ -87,7 +88,8 @@ static void output_refusal(const struct mend_plan *plan, const struct mend_refus
 void mend_output_plan_json(const struct mend_plan *plan)
 {
     struct mend_totals totals = mend_totals_of(plan);
-    output_format("{\"to\":\"%s\"", id_shapes[plan->options->to]);
+    json_open_object(NULL);
+json_text("to", id_shapes[plan->options->to]);
     output_format(",\"complete\":%s", mend_plan_is_complete(plan) ? "true" : "false");
     output_count("changes", totals.changes);
     output_count("matched_before", totals.matched_before);
@@ -99,6 +101,5 @@ void mend_output_plan_json(const struct mend_plan *plan)
         output_refusal(plan, &BUFFER_ITEMS(plan->refusals, struct mend_refusal)[i], i == 0);
     output_string("],");
     skips_output_json(&plan->refs.skips);
-    output_string(",");
-    refs_output_json_gaps(&plan->refs, plan->catalog);
+    refs_json_gaps(&plan->refs, plan->catalog);
 }

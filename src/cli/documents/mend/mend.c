@@ -87,7 +87,7 @@ void mend_close(struct mend_call *mend)
 {
     buffer_free(&mend->options.fields);
     buffer_free(&mend->options.keeps);
-    refs_options_free(&mend->options.refs);
+    rules_free(&mend->options.refs.rules);
     catalog_free(&mend->catalog);
 }
 

@@ -144,9 +144,9 @@ static void offer(struct writer *writer, const char *lead, const char *option, c
 static void offer_to_keep_targets(struct writer *writer, const struct ref_row *row)
 {
     buffer_add_string(&writer->cure.text, "To leave the _ids that they point at alone, add");
-    for (size_t i = 0; i < refs_target_count(row); i++) {
+    for (size_t i = 0; i < row->targets.count; i++) {
         buffer_add_string(&writer->cure.text, " --keep");
-        mend_command_add_spot(&writer->cure, writer->plan->catalog, refs_target(row, i), "_id");
+        mend_command_add_spot(&writer->cure, writer->plan->catalog, row->targets.items[i], "_id");
     }
     buffer_add_byte(&writer->cure.text, '\n');
 }
@@ -159,7 +159,7 @@ static void add_cure_for_staying(struct writer *writer, const struct mend_place 
         offer(writer, "To change them too", "--field", place->path);
     else if (place->stay == STAY_CAPPED || place->stay == STAY_SHARD_KEY)
         buffer_add_string(&writer->cure.text, "To change them too, write a new dump with --out.\n");
-    if (place->row && refs_target_count(place->row) > 0)
+    if (place->row && place->row->targets.count > 0)
         offer_to_keep_targets(writer, place->row);
     offer(writer, "To accept that they match no more", "--keep", place->path);
 }

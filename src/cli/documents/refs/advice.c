@@ -56,12 +56,10 @@ static void advise_correction(const struct catalog *catalog, const struct call *
                               const struct ref_row *row)
 {
     struct buffer rule = {0};
-    refs_append_declaration(&rule, catalog,
-                            &(struct ref_row){.collection = row->collection, .path = row->path});
+    rule_append(&rule, catalog, &(struct rule){.collection = row->collection, .path = row->path});
     struct shell_command command = same_search(catalog, call);
     buffer_add_string(&command.text, " --ref");
     shell_add_word(&command, buffer_span(&rule));
-    command.text.failed |= rule.failed;
     buffer_free(&rule);
     output_string("  If a target is guessed wrongly, give the right one, or none:\n");
     shell_output(&command, INDENT);

@@ -9,7 +9,7 @@
 #define MERMAID_MAX_EDGES 500
 
 /* What to print around the parts of a diagram. A node is called by a letter and its number. */
-struct language {
+struct diagram_syntax {
     const char *start;
     const char *end;
     const char *cluster_start; /* its number follows */
@@ -20,18 +20,19 @@ struct language {
     const char *node_label_end;
     const char *line_break;
     void (*output_text)(struct span text);
-    void (*output_edge)(const struct language *language, const struct ref_row *row, size_t target);
+    void (*output_edge)(const struct diagram_syntax *language, const struct ref_row *row,
+                        size_t target);
 };
 
 /* A label shows a name as the text report does, with control characters as \xNN. */
-static void output_name(const struct language *language, const char *name)
+static void output_name(const struct diagram_syntax *language, const char *name)
 {
     char printable[LONGEST_LABEL];
     utf8_make_printable(printable, sizeof printable, span_of(*name ? name : "(no name)"));
     language->output_text(span_of(printable));
 }
 
-static void output_edge_label(const struct language *language, const struct ref_row *row)
+static void output_edge_label(const struct diagram_syntax *language, const struct ref_row *row)
 {
     output_name(language, row->path);
     if (row->counts[REF_DANGLING] > 0)
@@ -74,7 +75,7 @@ static void output_mermaid_text(struct span text)
     }
 }
 
-static void output_mermaid_edge(const struct language *language, const struct ref_row *row,
+static void output_mermaid_edge(const struct diagram_syntax *language, const struct ref_row *row,
                                 size_t target)
 {
     output_format("  c%zu %s|\"", row->collection, refs_faults_of(row) > 0 ? "-.->" : "-->");
@@ -86,9 +87,8 @@ static void output_mermaid_edge(const struct language *language, const struct re
 static void output_mermaid_styles(const struct graph *refs)
 {
     size_t edge = 0;
-    for (size_t i = 0; i < refs_count(refs); i++) {
-        const struct ref_row *row = refs_at(refs, i);
-        for (size_t t = 0; t < refs_target_count(row); t++, edge++) {
+    FOR_EACH (row, &refs->rows) {
+        for (size_t t = 0; t < row->targets.count; t++, edge++) {
             if (refs_faults_of(row) > 0)
                 output_format("  linkStyle %zu stroke:" BROKEN_COLOUR ",stroke-width:2px\n", edge);
         }
@@ -109,7 +109,7 @@ static void output_dot_text(struct span text)
     }
 }
 
-static void output_dot_edge(const struct language *language, const struct ref_row *row,
+static void output_dot_edge(const struct diagram_syntax *language, const struct ref_row *row,
                             size_t target)
 {
     output_format("  c%zu -> c%zu [label=\"", row->collection, target);
@@ -121,7 +121,7 @@ static void output_dot_edge(const struct language *language, const struct ref_ro
 
 /* ---- Either */
 
-static const struct language languages[] = {
+static const struct diagram_syntax languages[] = {
     [DIAGRAM_MERMAID] =
         {
             .start = "flowchart LR\n",
@@ -155,48 +155,46 @@ static const struct language languages[] = {
         },
 };
 
-struct drawn {
+struct diagram_node {
     size_t database;
     size_t collection;
 };
 
-static int compare_drawn(const void *left, const void *right)
+typedef ARRAY(struct diagram_node) node_array;
+
+static int compare_nodes(const void *left, const void *right)
 {
-    const struct drawn *a = left;
-    const struct drawn *b = right;
+    const struct diagram_node *a = left;
+    const struct diagram_node *b = right;
     if (a->database != b->database)
         return a->database < b->database ? -1 : 1;
     return (a->collection > b->collection) - (a->collection < b->collection);
 }
 
-static void add_drawn(struct buffer *list, const struct catalog *catalog, size_t collection)
+static void add_node(node_array *nodes, const struct catalog *catalog, size_t collection)
 {
-    struct drawn drawn = {catalog_at(catalog, collection)->database, collection};
-    buffer_add(list, &drawn, sizeof drawn);
+    array_push(nodes, (struct diagram_node){catalog_at(catalog, collection)->database, collection});
 }
 
 /* The selected collections and their targets, by database. Some are there several times. */
-static struct buffer list_drawn(const struct graph *refs, const struct catalog *catalog)
+static node_array list_nodes(const struct graph *graph, const struct catalog *catalog)
 {
-    struct buffer list = {0};
+    node_array nodes = {0};
     for (size_t i = 0; i < catalog_count(catalog); i++) {
         const struct catalog_entry *entry = catalog_at(catalog, i);
         if (entry->is_selected && refs_takes_part(entry->collection))
-            add_drawn(&list, catalog, entry->namesake);
+            add_node(&nodes, catalog, entry->namesake);
     }
-    for (size_t i = 0; i < refs_count(refs); i++) {
-        for (size_t t = 0; t < refs_target_count(refs_at(refs, i)); t++)
-            add_drawn(&list, catalog, refs_target(refs_at(refs, i), t));
+    FOR_EACH (row, &graph->rows) {
+        FOR_EACH (target, &row->targets)
+            add_node(&nodes, catalog, *target);
     }
-    if (list.failed)
-        die("out of memory");
-    if (list.length > 0)
-        qsort(list.data, BUFFER_COUNT(list, struct drawn), sizeof(struct drawn), compare_drawn);
-    return list;
+    array_sort(&nodes, compare_nodes);
+    return nodes;
 }
 
-static void output_nodes(const struct language *language, const struct catalog *catalog,
-                         const struct drawn *nodes, size_t count)
+static void output_nodes(const struct diagram_syntax *language, const struct catalog *catalog,
+                         const struct diagram_node *nodes, size_t count)
 {
     bool has_clusters = count > 0 && nodes[0].database != nodes[count - 1].database;
     for (size_t i = 0; i < count; i++) {
@@ -221,15 +219,14 @@ static void output_nodes(const struct language *language, const struct catalog *
 void refs_output_diagram(const struct graph *refs, const struct catalog *catalog,
                          enum diagram_language which)
 {
-    const struct language *language = &languages[which];
-    struct buffer nodes = list_drawn(refs, catalog);
+    const struct diagram_syntax *language = &languages[which];
+    node_array nodes = list_nodes(refs, catalog);
     output_string(language->start);
-    output_nodes(language, catalog, BUFFER_ITEMS(nodes, struct drawn),
-                 BUFFER_COUNT(nodes, struct drawn));
-    buffer_free(&nodes);
-    for (size_t i = 0; i < refs_count(refs); i++) {
-        for (size_t t = 0; t < refs_target_count(refs_at(refs, i)); t++)
-            language->output_edge(language, refs_at(refs, i), refs_target(refs_at(refs, i), t));
+    output_nodes(language, catalog, nodes.items, nodes.count);
+    array_free(&nodes);
+    FOR_EACH (row, &refs->rows) {
+        FOR_EACH (target, &row->targets)
+            language->output_edge(language, row, *target);
     }
     if (which == DIAGRAM_MERMAID)
         output_mermaid_styles(refs);

@@ -1,5 +1,5 @@
 /* References for programs: --json and --list. */
-#include "cli/documents/document_io.h"
+#include "cli/documents/json_writer.h"
 #include "cli/documents/progress.h"
 #include "cli/documents/refs/report.h"
 
@@ -19,88 +19,75 @@ const char *refs_basis_name(enum ref_basis basis)
     return names[basis];
 }
 
-/* Opens an object, with its first two members. */
-static void open_object(const struct catalog *catalog, size_t collection)
+static void write_collection(const struct catalog *catalog, size_t collection)
 {
-    struct collection_name name = catalog_at(catalog, collection)->collection->name;
-    output_string("{\"collection\":");
-    output_json_string(span_of(name.name));
-    output_json_text(",\"database\":", name.database);
+    json_collection(catalog_at(catalog, collection)->collection->name);
 }
 
-static void output_target(const struct catalog *catalog, const struct ref_row *row, size_t target)
+static void write_targets(const struct catalog *catalog, const struct ref_row *row)
 {
-    const struct catalog_entry *entry = catalog_at(catalog, target);
-    struct collection_name name = entry->collection->name;
     struct buffer text = {0};
-    if (entry->database != catalog_at(catalog, row->collection)->database && *name.database)
-        buffer_format(&text, "%s.", name.database);
-    buffer_add_string(&text, name.name);
-    if (text.failed)
-        die("out of memory");
-    output_json_string(buffer_span(&text));
+    json_open_array("targets");
+    FOR_EACH (target, &row->targets) {
+        const struct catalog_entry *entry = catalog_at(catalog, *target);
+        struct collection_name name = entry->collection->name;
+        text.length = 0;
+        if (entry->database != catalog_at(catalog, row->collection)->database && *name.database)
+            buffer_format(&text, "%s.", name.database);
+        buffer_add_string(&text, name.name);
+        json_string(NULL, buffer_span(&text));
+    }
+    for (size_t i = 0; row->rule && i < row->rule->absent.count; i++)
+        json_string(NULL, span_unquote(span_of(row->rule->absent.items[i])));
+    json_close_array();
     buffer_free(&text);
 }
 
-void refs_output_json_kind(const struct catalog *catalog, const struct ref_row *row)
+void refs_json_kind(const struct catalog *catalog, const struct ref_row *row)
 {
-    output_format(",\"kind\":\"%s\",\"targets\":[", kinds[row->kind]);
-    for (size_t i = 0; i < refs_target_count(row); i++) {
-        output_string(i ? "," : "");
-        output_target(catalog, row, refs_target(row, i));
-    }
-    for (size_t at = 0; at < row->absent.length; at += strlen(row->absent.data + at) + 1) {
-        output_string(at > 0 || refs_target_count(row) > 0 ? "," : "");
-        output_json_string(span_unquote(span_of(row->absent.data + at)));
-    }
-    output_json_text("],\"basis\":", refs_basis_name(row->basis));
+    json_text("kind", kinds[row->kind]);
+    write_targets(catalog, row);
+    json_text("basis", refs_basis_name(row->basis));
 }
 
-static void output_row(const struct catalog *catalog, const struct ref_row *row)
+void refs_json_paths(const struct graph *graph, const struct catalog *catalog)
 {
-    open_object(catalog, row->collection);
-    output_string(",\"path\":");
-    output_json_string(span_of(row->path));
-    refs_output_json_kind(catalog, row);
-    output_format(",\"values\":%llu", (unsigned long long)row->values);
-    for (size_t i = 0; row->kind == REF_REFERENCE && i < REF_VERDICTS; i++)
-        output_format(",\"%s\":%llu", verdicts[i], (unsigned long long)row->counts[i]);
-    output_string("}");
+    json_open_array("paths");
+    FOR_EACH (row, &graph->rows) {
+        json_open_object(NULL);
+        write_collection(catalog, row->collection);
+        json_string("path", span_of(row->path));
+        refs_json_kind(catalog, row);
+        json_number("values", row->values);
+        for (size_t i = 0; row->kind == REF_REFERENCE && i < REF_VERDICTS; i++)
+            json_number(verdicts[i], row->counts[i]);
+        json_close_object();
+    }
+    json_close_array();
 }
 
-void refs_output_json(const struct graph *refs, const struct catalog *catalog)
+void refs_json_gaps(const struct graph *graph, const struct catalog *catalog)
 {
-    output_string("\"paths\":[");
-    for (size_t i = 0; i < refs_count(refs); i++) {
-        output_string(i ? "," : "");
-        output_row(catalog, refs_at(refs, i));
+    json_open_array("cut_short");
+    FOR_EACH (collection, &graph->cut_short) {
+        json_open_object(NULL);
+        write_collection(catalog, *collection);
+        json_close_object();
     }
-    output_string("]");
-}
-
-void refs_output_json_gaps(const struct graph *refs, const struct catalog *catalog)
-{
-    output_string("\"cut_short\":[");
-    for (size_t i = 0; i < BUFFER_COUNT(refs->cut_short, size_t); i++) {
-        output_string(i ? "," : "");
-        open_object(catalog, BUFFER_ITEMS(refs->cut_short, size_t)[i]);
-        output_string("}");
-    }
-    output_format("],\"unchecked_dbrefs\":%llu", (unsigned long long)refs->unchecked);
+    json_close_array();
+    json_number("unchecked_dbrefs", graph->unchecked);
 }
 
 void refs_output_fault(void *catalog, const struct ref_row *row, const struct ref_fault *fault)
 {
     progress_lock_output();
-    open_object(catalog, row->collection);
-    if (fault->id.type) {
-        output_string(",\"_id\":");
-        output_value(fault->id, SYNTAX_RELAXED);
-    }
-    output_string(",\"path\":");
-    output_json_string(span_of(row->path));
-    output_string(",\"value\":");
-    output_value(fault->value, SYNTAX_RELAXED);
-    output_format(",\"problem\":\"%s\"}\n", verdicts[fault->verdict]);
+    json_open_object(NULL);
+    write_collection(catalog, row->collection);
+    if (fault->id.type)
+        json_value("_id", fault->id);
+    json_string("path", span_of(row->path));
+    json_value("value", fault->value);
+    json_text("problem", verdicts[fault->verdict]);
+    json_close_object();
     progress_unlock_output();
 }

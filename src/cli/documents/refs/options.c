@@ -33,16 +33,17 @@ static enum step peek_line(struct input *input, struct span *line, struct failur
 }
 
 /* If lines could end in CR alone, the first comment would hide every rule. */
-static bool declare_line(struct refs_options *options, const struct catalog *catalog,
+static bool declare_line(struct graph_options *options, const struct catalog *catalog,
                          struct span line, struct failure *failure)
 {
     line = span_trim(line);
     if (span_has(line, '\r'))
         return failure_input(failure, "a line must end in LF or CR LF, not in CR alone");
-    return line.length == 0 || *line.data == '#' || refs_declare(options, catalog, line, failure);
+    return line.length == 0 || *line.data == '#' ||
+           rules_add(&options->rules, catalog, line, failure);
 }
 
-static bool declare_lines(struct refs_options *options, const struct catalog *catalog,
+static bool declare_lines(struct graph_options *options, const struct catalog *catalog,
                           struct input *input, struct failure *failure)
 {
     if (!input_skip_bom(input, failure))
@@ -58,7 +59,7 @@ static bool declare_lines(struct refs_options *options, const struct catalog *ca
     }
 }
 
-static bool declare_file(struct refs_options *options, const struct catalog *catalog,
+static bool declare_file(struct graph_options *options, const struct catalog *catalog,
                          const char *path, struct failure *failure)
 {
     for (size_t i = 0; strcmp(path, "-") == 0 && i < catalog_source_count(catalog); i++) {
@@ -78,7 +79,7 @@ static bool is_called(const struct call *call, const struct given_option *given,
     return strcmp(call->command->options[given->option].name, name) == 0;
 }
 
-bool refs_options_from_call(struct refs_options *options, const struct call *call,
+bool refs_options_from_call(struct graph_options *options, const struct call *call,
                             const struct catalog *catalog, struct failure *failure)
 {
     for (size_t i = 0; i < call->given_count; i++) {
@@ -90,7 +91,7 @@ bool refs_options_from_call(struct refs_options *options, const struct call *cal
         if (!is_called(call, &call->given[i], "ref"))
             continue;
         struct span text = span_of(call->given[i].value);
-        if (!refs_require(options, catalog, text, failure)) {
+        if (!rules_require(&options->rules, catalog, text, failure)) {
             failure_within(failure, "--ref '%s'", utf8_excerpt(text).text);
             return false;
         }

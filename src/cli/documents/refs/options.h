@@ -20,7 +20,7 @@
     }
 
 /* Declares what the call's --refs files say, and then its --ref options. */
-bool refs_options_from_call(struct refs_options *options, const struct call *call,
+bool refs_options_from_call(struct graph_options *options, const struct call *call,
                             const struct catalog *catalog, struct failure *failure);
 
 #endif

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/documents/job_options.h"
+#include "cli/documents/json_writer.h"
 #include "cli/documents/progress.h"
 #include "cli/documents/refs/options.h"
 #include "cli/documents/refs/report.h"
@@ -24,13 +25,12 @@ static enum report choose_report(const struct call *call)
 
 static void output_json(const struct graph *refs, const struct catalog *catalog)
 {
-    output_string("{");
-    refs_output_json(refs, catalog);
-    output_format(",\"complete\":%s,", refs->is_complete ? "true" : "false");
-    skips_output_json(&refs->skips);
-    output_string(",");
-    refs_output_json_gaps(refs, catalog);
-    output_string("}\n");
+    json_open_object(NULL);
+    refs_json_paths(refs, catalog);
+    json_bool("complete", refs->is_complete);
+    skips_json(&refs->skips);
+    refs_json_gaps(refs, catalog);
+    json_close_object();
 }
 
 static void output_report(enum report report, const struct graph *refs,
@@ -54,7 +54,7 @@ static void output_report(enum report report, const struct graph *refs,
 }
 
 static enum exit_status check_sources(const struct call *call, struct catalog *catalog,
-                                      struct refs_options *options, struct graph *refs)
+                                      struct graph_options *options, struct graph *refs)
 {
     enum report report = choose_report(call);
     struct job job = job_from_call(call, catalog, report == AS_LIST);
@@ -75,11 +75,11 @@ static enum exit_status check_sources(const struct call *call, struct catalog *c
 static enum exit_status run(const struct call *call)
 {
     struct catalog catalog = {0};
-    struct refs_options options = {0};
+    struct graph_options options = {0};
     struct graph refs = {0};
     enum exit_status status = check_sources(call, &catalog, &options, &refs);
     graph_free(&refs);
-    refs_options_free(&options);
+    rules_free(&options.rules);
     catalog_free(&catalog);
     return status;
 }

@@ -52,14 +52,11 @@ void refs_output_diagram(const struct graph *refs, const struct catalog *catalog
 /* "declared", "convention", "values" or "name", or NULL for BASIS_NONE. */
 const char *refs_basis_name(enum ref_basis basis);
 
-/* The members "cut_short":[...] and "unchecked_dbrefs":N of a JSON object. */
-void refs_output_json_gaps(const struct graph *refs, const struct catalog *catalog);
-
-/* A row's members "kind", "targets" and "basis", each after a comma. */
-void refs_output_json_kind(const struct catalog *catalog, const struct ref_row *row);
-
-/* The member "paths":[...] of a JSON object. */
-void refs_output_json(const struct graph *refs, const struct catalog *catalog);
+/* Members for the object that json_writer.h has open: "paths"; "cut_short" and "unchecked_dbrefs";
+ * and a row's "kind", "targets" and "basis". */
+void refs_json_paths(const struct graph *graph, const struct catalog *catalog);
+void refs_json_gaps(const struct graph *graph, const struct catalog *catalog);
+void refs_json_kind(const struct catalog *catalog, const struct ref_row *row);
 
 /* A line of --list. It suits refs_options.on_fault, with the catalog as its context. */
 void refs_output_fault(void *catalog, const struct ref_row *row, const struct ref_fault *fault);

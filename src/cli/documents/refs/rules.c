@@ -7,7 +7,7 @@ static bool needs_its_dbrefs(const struct graph *refs, const struct ref_row *row
 {
     if (row->basis != BASIS_CONVENTION || !span_ends_with(span_of(row->path), ".$id"))
         return false;
-    return refs->unchecked > 0 || (refs_faults_of(row) > 0 && refs_target_count(row) > 1);
+    return refs->unchecked > 0 || (refs_faults_of(row) > 0 && row->targets.count > 1);
 }
 
 /* Why the row's rule is only a comment, or NULL if it is to be in force. */
@@ -27,16 +27,15 @@ void refs_output_rules(const struct graph *refs, const struct catalog *catalog)
     output_string("# For 'oid refs --refs FILE'. A rule is COLLECTION.PATH=TARGET[,TARGET], or "
                   "=none.\n");
     struct buffer line = {0};
-    for (size_t i = 0; i < refs_count(refs); i++) {
-        const char *reason = reason_to_leave(refs, refs_at(refs, i));
+    for (size_t i = 0; i < refs->rows.count; i++) {
+        const char *reason = reason_to_leave(refs, &refs->rows.items[i]);
         line.length = 0;
         buffer_add_string(&line, reason ? "# " : "");
-        refs_append_declaration(&line, catalog, refs_at(refs, i));
+        struct rule rule = ref_row_rule(&refs->rows.items[i]);
+        rule_append(&line, catalog, &rule);
         if (reason)
             buffer_format(&line, "  # %s", reason);
         buffer_add_byte(&line, '\n');
-        if (line.failed)
-            die("out of memory");
         output_span(buffer_span(&line));
     }
     buffer_free(&line);

@@ -5,6 +5,7 @@
 #include "cli/documents/refs/advice.h"
 #include "cli/documents/refs/report.h"
 #include "cli/documents/skips.h"
+#include "cli/documents/text_table.h"
 #include "document/path_tree.h"
 
 #define MAX_ROWS 60
@@ -37,8 +38,7 @@ static bool is_declared_as_none(const struct ref_row *row)
 struct refs_totals refs_totals_of(const struct graph *refs)
 {
     struct refs_totals totals = {0};
-    for (size_t i = 0; i < refs_count(refs); i++) {
-        const struct ref_row *row = refs_at(refs, i);
+    FOR_EACH (row, &refs->rows) {
         totals.references += row->kind == REF_REFERENCE;
         totals.broken += refs_faults_of(row) > 0;
         totals.unknown += is_unexplained(row);
@@ -78,11 +78,11 @@ void refs_output_verdict(struct refs_totals totals)
 /* ---- Names */
 
 /* For use within one expression. */
-struct label {
+struct refs_label {
     char text[3 * LONGEST_NAME];
 };
 
-static void add_to_label(struct label *label, const char *name, const char *after)
+static void add_to_label(struct refs_label *label, const char *name, const char *after)
 {
     char printable[LONGEST_NAME];
     utf8_make_printable(printable, sizeof printable, span_of(name));
@@ -90,61 +90,60 @@ static void add_to_label(struct label *label, const char *name, const char *afte
     snprintf(label->text + used, sizeof label->text - used, "%s%s", printable, after);
 }
 
-static struct label label_of(const struct catalog *catalog, size_t collection, bool with_database)
+static struct refs_label label_of(const struct catalog *catalog, size_t collection,
+                                  bool with_database)
 {
     struct collection_name name = catalog_at(catalog, collection)->collection->name;
-    struct label label = {""};
+    struct refs_label label = {""};
     if (with_database && *name.database)
         add_to_label(&label, name.database, ".");
     add_to_label(&label, name.name, "");
     return label;
 }
 
-static struct label collection_label(const struct catalog *catalog, size_t collection)
+static struct refs_label collection_label(const struct catalog *catalog, size_t collection)
 {
     return label_of(catalog, collection, names_count(&catalog->databases) > 1);
 }
 
-static struct label path_label(const struct catalog *catalog, const struct ref_row *row)
+static struct refs_label path_label(const struct catalog *catalog, const struct ref_row *row)
 {
-    struct label label = collection_label(catalog, row->collection);
+    struct refs_label label = collection_label(catalog, row->collection);
     add_to_label(&label, ".", "");
     add_to_label(&label, row->path, "");
     return label;
 }
 
-static void output_reference(const struct catalog *catalog, const struct ref_row *row)
+static void append_reference(struct buffer *out, const struct catalog *catalog,
+                             const struct ref_row *row)
 {
     size_t home = catalog_at(catalog, row->collection)->database;
-    output_string(path_label(catalog, row).text);
-    for (size_t i = 0; i < refs_target_count(row) && i < MAX_TARGETS; i++) {
-        size_t target = refs_target(row, i);
-        output_format(
-            "%s%s", i ? ", " : " -> ",
+    buffer_add_string(out, path_label(catalog, row).text);
+    for (size_t i = 0; i < row->targets.count && i < MAX_TARGETS; i++) {
+        size_t target = row->targets.items[i];
+        buffer_format(
+            out, "%s%s", i ? ", " : " -> ",
             label_of(catalog, target, catalog_at(catalog, target)->database != home).text);
     }
-    if (refs_target_count(row) > MAX_TARGETS)
-        output_format(" and %zu more", refs_target_count(row) - MAX_TARGETS);
-    for (size_t at = 0; at < row->absent.length; at += strlen(row->absent.data + at) + 1) {
-        output_string(at > 0 || refs_target_count(row) > 0 ? ", " : " -> ");
-        output_printable(span_of(row->absent.data + at));
-        output_string(" (absent)");
-    }
+    if (row->targets.count > MAX_TARGETS)
+        buffer_format(out, " and %zu more", row->targets.count - MAX_TARGETS);
+    for (size_t i = 0; row->rule && i < row->rule->absent.count; i++)
+        buffer_format(out, "%s%s (absent)", i > 0 || row->targets.count > 0 ? ", " : " -> ",
+                      utf8_excerpt(span_of(row->rule->absent.items[i])).text);
 }
 
 /* ---- The table */
 
 /* The references with the most bad values. Equals stay in the order of their names. */
-struct ranking {
+struct refs_ranking {
     const struct ref_row *rows[MAX_ROWS];
     size_t count;
 };
 
-static struct ranking rank(const struct graph *refs, size_t limit)
+static struct refs_ranking rank(const struct graph *refs, size_t limit)
 {
-    struct ranking ranking = {0};
-    for (size_t i = 0; i < refs_count(refs); i++) {
-        const struct ref_row *row = refs_at(refs, i);
+    struct refs_ranking ranking = {0};
+    FOR_EACH (row, &refs->rows) {
         if (row->kind != REF_REFERENCE)
             continue;
         size_t at = ranking.count;
@@ -159,36 +158,29 @@ static struct ranking rank(const struct graph *refs, size_t limit)
     return ranking;
 }
 
-static int width_for(uint64_t number, const char *heading)
+static void output_table(const struct refs_ranking *ranking, const struct catalog *catalog)
 {
-    int digits = snprintf(NULL, 0, "%llu", (unsigned long long)number);
-    return digits > (int)strlen(heading) ? digits : (int)strlen(heading);
-}
-
-static void output_fault_count(uint64_t count, int width)
-{
-    output_format("  %s%*llu%s", colour(count > 0 ? RED : DIM), width, (unsigned long long)count,
-                  colour(PLAIN));
-}
-
-/* The names come last, so that neither a long one nor a wide character upsets a column. */
-static void output_table(const struct ranking *ranking, const struct catalog *catalog,
-                         struct refs_totals totals)
-{
-    int dangling = width_for(totals.counts[REF_DANGLING], "dangling");
-    int wrong = width_for(totals.counts[REF_WRONG_TYPE], "wrong type");
-    int values = width_for(totals.values, "values");
-    output_format("\n%s  %*s  %*s  %*s  basis       reference%s\n", colour(BOLD), dangling,
-                  "dangling", wrong, "wrong type", values, "values", colour(PLAIN));
+    static const char *const headings[] = {"dangling", "wrong type", "values", "basis     ",
+                                           "reference"};
+    struct text_table table = {.alignments = "rrrll"};
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        text_table_heading(&table, headings[i]);
+    struct buffer reference = {0};
     for (size_t i = 0; i < ranking->count; i++) {
         const struct ref_row *row = ranking->rows[i];
-        output_fault_count(row->counts[REF_DANGLING], dangling);
-        output_fault_count(row->counts[REF_WRONG_TYPE], wrong);
-        output_format("  %*llu  %-10s  ", values, (unsigned long long)row->values,
-                      refs_basis_name(row->basis));
-        output_reference(catalog, row);
-        output_string("\n");
+        text_table_number(&table, row->counts[REF_DANGLING] > 0 ? RED : DIM,
+                          row->counts[REF_DANGLING]);
+        text_table_number(&table, row->counts[REF_WRONG_TYPE] > 0 ? RED : DIM,
+                          row->counts[REF_WRONG_TYPE]);
+        text_table_number(&table, PLAIN, row->values);
+        text_table_text(&table, PLAIN, span_of(refs_basis_name(row->basis)));
+        reference.length = 0;
+        append_reference(&reference, catalog, row);
+        text_table_text(&table, PLAIN, buffer_span(&reference));
     }
+    buffer_free(&reference);
+    output_string("\n");
+    text_table_output(&table);
 }
 
 /* ---- Examples */
@@ -196,16 +188,18 @@ static void output_table(const struct ranking *ranking, const struct catalog *ca
 static bool involves_csv(const struct catalog *catalog, const struct ref_row *row)
 {
     bool is_csv = catalog_at(catalog, row->collection)->collection->is_csv;
-    for (size_t i = 0; i < refs_target_count(row); i++)
-        is_csv |= catalog_at(catalog, refs_target(row, i))->collection->is_csv;
+    for (size_t i = 0; i < row->targets.count; i++)
+        is_csv |= catalog_at(catalog, row->targets.items[i])->collection->is_csv;
     return is_csv;
 }
 
 static void output_examples(const struct catalog *catalog, const struct ref_row *row)
 {
-    output_format("\n%s", colour(YELLOW));
-    output_reference(catalog, row);
-    output_format("%s\n", colour(PLAIN));
+    struct buffer reference = {0};
+    append_reference(&reference, catalog, row);
+    output_format("\n%s%.*s%s\n", colour(YELLOW), (int)reference.length, reference.data,
+                  colour(PLAIN));
+    buffer_free(&reference);
     if (row->basis == BASIS_NAME)
         output_string("  No value is in the target, which is guessed from the name alone.\n");
     size_t count = examples_count(&row->examples);
@@ -231,8 +225,7 @@ static void output_meanings(const struct graph *refs, const struct catalog *cata
     if (totals.counts[REF_WRONG_TYPE] > 0)
         output_string("Wrong type: the document is there, but no join finds it, as with a string "
                       "for an ObjectId.\n");
-    for (size_t i = 0; i < refs_count(refs); i++) {
-        const struct ref_row *row = refs_at(refs, i);
+    FOR_EACH (row, &refs->rows) {
         if (row->counts[REF_WRONG_TYPE] > 0 && involves_csv(catalog, row)) {
             output_string("CSV has no types, so where one side is CSV the database may be right.\n"
                           "To know, check a JSON export or a dump.\n");
@@ -242,7 +235,7 @@ static void output_meanings(const struct graph *refs, const struct catalog *cata
 }
 
 static void output_faults(const struct graph *refs, const struct catalog *catalog,
-                          const struct ranking *ranking, struct refs_totals totals)
+                          const struct refs_ranking *ranking, struct refs_totals totals)
 {
     for (size_t i = 0; i < ranking->count && i < MAX_ROWS_WITH_EXAMPLES; i++) {
         if (refs_faults_of(ranking->rows[i]) > 0)
@@ -257,13 +250,13 @@ static void output_faults(const struct graph *refs, const struct catalog *catalo
 static void tell_gaps(const struct graph *refs, const struct catalog *catalog,
                       void (*tell)(const char *sentence))
 {
-    char sentence[2 * sizeof(struct label)];
-    for (size_t i = 0; i < BUFFER_COUNT(refs->cut_short, size_t); i++) {
+    char sentence[2 * sizeof(struct refs_label)];
+    for (size_t i = 0; i < refs->cut_short.count; i++) {
         snprintf(sentence, sizeof sentence,
                  "%s has more paths than the limit of %d, or of %zu MiB of names, and the rest "
                  "were not checked",
-                 collection_label(catalog, BUFFER_ITEMS(refs->cut_short, size_t)[i]).text,
-                 PATH_LIMIT, PATH_BYTES_LIMIT >> 20);
+                 collection_label(catalog, refs->cut_short.items[i]).text, PATH_LIMIT,
+                 PATH_BYTES_LIMIT >> 20);
         tell(sentence);
     }
     if (refs->unchecked > 0) {
@@ -272,18 +265,17 @@ static void tell_gaps(const struct graph *refs, const struct catalog *catalog,
                  (unsigned long long)refs->unchecked, plural(refs->unchecked));
         tell(sentence);
     }
-    for (size_t i = 0; i < refs_count(refs); i++) {
-        if (!refs_at(refs, i)->fits_nothing)
+    for (size_t i = 0; i < refs->rows.count; i++) {
+        if (!refs->rows.items[i].fits_nothing)
             continue;
         snprintf(sentence, sizeof sentence,
                  "%s is declared, but no document has that path; check its spelling",
-                 path_label(catalog, refs_at(refs, i)).text);
+                 path_label(catalog, &refs->rows.items[i]).text);
         tell(sentence);
     }
-    for (const char *rule = refs->idle_rules.data; rule && rule < span_end(refs->idle_rules);
-         rule += strlen(rule) + 1) {
+    FOR_EACH (rule, &refs->idle_rules) {
         snprintf(sentence, sizeof sentence, "the rule '%s' fits no collection; check its spelling",
-                 utf8_excerpt(span_of(rule)).text);
+                 utf8_excerpt(span_of(*rule)).text);
         tell(sentence);
     }
 }
@@ -307,8 +299,7 @@ static void output_other_paths(const struct graph *refs, const struct catalog *c
                                bool (*is_listed)(const struct ref_row *row), const char *heading)
 {
     size_t count = 0;
-    for (size_t i = 0; i < refs_count(refs); i++) {
-        const struct ref_row *row = refs_at(refs, i);
+    FOR_EACH (row, &refs->rows) {
         if (!is_listed(row))
             continue;
         if (count++ == 0)
@@ -328,10 +319,10 @@ void refs_output_unknown_paths(const struct graph *refs, const struct catalog *c
 
 void refs_complain_of_unknown_paths(const struct graph *refs, const struct catalog *catalog)
 {
-    for (size_t i = 0; i < refs_count(refs); i++) {
-        if (is_unexplained(refs_at(refs, i)))
+    for (size_t i = 0; i < refs->rows.count; i++) {
+        if (is_unexplained(&refs->rows.items[i]))
             complain("%s holds ids with no known target",
-                     path_label(catalog, refs_at(refs, i)).text);
+                     path_label(catalog, &refs->rows.items[i]).text);
     }
 }
 
@@ -341,11 +332,11 @@ void refs_output_problems(const struct graph *refs, const struct catalog *catalo
                           const struct call *call)
 {
     struct refs_totals totals = refs_totals_of(refs);
-    struct ranking ranking =
+    struct refs_ranking ranking =
         rank(refs, totals.broken < MAX_ROWS_IN_AUDIT ? totals.broken : MAX_ROWS_IN_AUDIT);
     if (totals.broken > 0) {
         output_format("\n%sBroken references%s\n", colour(BOLD), colour(PLAIN));
-        output_table(&ranking, catalog, totals);
+        output_table(&ranking, catalog);
         if (totals.broken > ranking.count)
             output_format("  and %zu more, which --json lists\n", totals.broken - ranking.count);
         output_faults(refs, catalog, &ranking, totals);
@@ -383,13 +374,13 @@ void refs_output_text(const struct graph *refs, const struct catalog *catalog,
                       const struct call *call, bool is_strict)
 {
     struct refs_totals totals = refs_totals_of(refs);
-    struct ranking ranking = rank(refs, MAX_ROWS);
+    struct refs_ranking ranking = rank(refs, MAX_ROWS);
     output_headline(refs, totals, is_strict);
     skips_output(&refs->skips);
     tell_gaps(refs, catalog, output_gap);
 
     if (ranking.count > 0)
-        output_table(&ranking, catalog, totals);
+        output_table(&ranking, catalog);
     size_t broken_shown = totals.broken < ranking.count ? totals.broken : ranking.count;
     if (totals.references > ranking.count)
         output_format("  and %zu more, %zu of them broken, which --json lists\n",

@@ -1,0 +1,450 @@
+/* A hybrid hash join. Keys and probes are kept as they come, and the first visit does the work:
+ *
+ * 1. A Bloom filter of the probes picks out the lazy keys that may be sought. They are the ids of
+ *    subdocuments, which outnumber all other keys and are seldom referred to.
+ * 2. If the keys fit, they make one table, and each block is probed where it lies.
+ * 3. Otherwise each run of blocks is copied in order of partition, and each partition is joined by
+ *    itself. Within a partition the probes keep their order, so going through the run's blocks again
+ *    tells which result belongs to which probe, and no position needs to be stored. */
+#include "exec/join.h"
+
+#include "exec/parallel.h"
+#include "exec/spool.h"
+#include "io/workers.h"
+
+#include <stdatomic.h>
+
+#define MAX_PARTITIONS 4096
+#define SHORTEST_RUN ((size_t)64 << 10) /* records */
+#define FILTER_BITS_PER_PROBE 8
+#define PREFETCH_DISTANCE 32
+
+/* Its room holds the records, and for probes then their sets and the payload. */
+struct stored_block {
+    struct spool_room room;
+    size_t count;
+    size_t payload_size;
+    size_t lazy_count;
+};
+
+/* Its room holds the records of some blocks in order of partition, and for probes then their sets. */
+struct join_run {
+    size_t first_block;
+    size_t end_block;
+    struct spool_room room;
+    uint32_t *starts; /* of each partition, and then the end */
+};
+
+struct join_side {
+    ARRAY(struct stored_block) blocks;
+    ARRAY(struct join_run) runs;
+    size_t count;
+};
+
+struct join_worker {
+    _Alignas(WORKERS_APART) struct buffer scratch;
+    struct buffer more_scratch;
+    ARRAY(struct join_record) records;
+    uint32_array sets;
+    struct pair_map insertions;
+};
+
+struct join {
+    struct workspace workspace;
+    struct join_worker *workers;
+    struct spool spool;
+    pthread_mutex_t lock; /* guards the sides' blocks and counts while they grow */
+    struct join_side keys;
+    struct join_side probes;
+    size_t lazy_count;
+
+    struct pages filter;
+    struct tag_sets sets;
+    struct key_table table;
+    size_t partition_count;
+    size_t partition; /* the one in hand */
+    struct join_side *side; /* the one in hand */
+    bool has_sets;
+
+    join_visitor *visit;
+    void *context;
+};
+
+/* The spool has half of the budget. This share is the filter's, and then the table's. */
+static size_t table_memory(const struct join *join)
+{
+    return join->workspace.memory / 8 * 3;
+}
+
+struct join *join_new(struct workspace workspace)
+{
+    struct join *join = xmalloc(sizeof *join);
+    *join = (struct join){workspace, parallel_states(workspace.threads, sizeof *join->workers), .lock = PTHREAD_MUTEX_INITIALIZER};
+    spool_start(&join->spool, workspace.memory / 2);
+    tag_sets_start(&join->sets);
+    return join;
+}
+
+static void free_side(struct join_side *side)
+{
+    FOR_EACH (run, &side->runs)
+        free(run->starts);
+    array_free(&side->runs);
+    array_free(&side->blocks);
+}
+
+void join_free(struct join *join)
+{
+    for (struct join_worker *worker = join->workers; worker < join->workers + join->workspace.threads; worker++) {
+        buffer_free(&worker->scratch);
+        buffer_free(&worker->more_scratch);
+        array_free(&worker->records);
+        array_free(&worker->sets);
+        pair_map_free(&worker->insertions);
+    }
+    free(join->workers);
+    spool_free(&join->spool);
+    free_side(&join->keys);
+    free_side(&join->probes);
+    tag_sets_free(&join->sets);
+    pthread_mutex_destroy(&join->lock);
+    free(join);
+}
+
+const struct tag_sets *join_sets(const struct join *join)
+{
+    return &join->sets;
+}
+
+/* ---- Storing */
+
+static size_t records_size(size_t count)
+{
+    return count * sizeof(struct join_record);
+}
+
+static size_t records_and_sets_size(size_t count)
+{
+    return records_size(count) + count * sizeof(uint32_t);
+}
+
+static void append_block(struct join *join, struct join_side *side, struct stored_block block)
+{
+    pthread_mutex_lock(&join->lock);
+    array_push(&side->blocks, block);
+    side->count += block.count;
+    join->lazy_count += block.lazy_count;
+    pthread_mutex_unlock(&join->lock);
+}
+
+bool join_add_keys(struct join *join, const struct join_record *keys, size_t count, struct failure *failure)
+{
+    struct stored_block stored = {.count = count};
+    if (count == 0)
+        return true;
+    if (!spool_allocate(&join->spool, records_size(count), &stored.room, failure) ||
+        !spool_write(&join->spool, stored.room, keys, records_size(count), failure))
+        return false;
+    append_block(join, &join->keys, stored);
+    return true;
+}
+
+bool join_add_probes(struct join *join, struct join_block block, struct failure *failure)
+{
+    struct stored_block stored = {.count = block.count, .payload_size = block.payload.length};
+    if (block.count == 0)
+        return true;
+    for (size_t i = 0; i < block.count; i++)
+        stored.lazy_count += (block.records[i].label & JOIN_LAZY_KEY) != 0;
+    size_t payload_at = records_and_sets_size(block.count);
+    if (!spool_allocate(&join->spool, payload_at + block.payload.length, &stored.room, failure) ||
+        !spool_write(&join->spool, stored.room, block.records, records_size(block.count), failure) ||
+        !spool_write(&join->spool, spool_skip(stored.room, payload_at), block.payload.data, block.payload.length, failure))
+        return false;
+    append_block(join, &join->probes, stored);
+    return true;
+}
+
+static const struct join_record *read_records(struct join *join, size_t worker, const struct stored_block *block, struct failure *failure)
+{
+    return spool_read(&join->spool, block->room, records_size(block->count), &join->workers[worker].scratch, failure);
+}
+
+static bool for_each(struct join *join, size_t count, parallel_body *body, struct failure *failure)
+{
+    return parallel_for(join->workspace.threads, count, body, join, failure);
+}
+
+/* ---- Lazy keys */
+
+ALWAYS_INLINE _Atomic uint64_t *filter_word(const struct join *join, uint64_t hash)
+{
+    return (_Atomic uint64_t *)join->filter.start + ((hash >> 32) * (join->filter.size / sizeof(uint64_t)) >> 32);
+}
+
+ALWAYS_INLINE uint64_t filter_bits(uint64_t hash)
+{
+    return UINT64_C(1) << (hash >> 26) % 64 | UINT64_C(1) << (hash >> 20) % 64 | UINT64_C(1) << (hash >> 14) % 64;
+}
+
+ALWAYS_INLINE bool filter_has(const struct join *join, uint64_t hash)
+{
+    return (~atomic_load_explicit(filter_word(join, hash), memory_order_relaxed) & filter_bits(hash)) == 0;
+}
+
+/* Copies to the worker the block's records that have just these of the join's flags. */
+static bool select_records(struct join *join, size_t number, size_t index, uint32_t flags, struct failure *failure)
+{
+    struct join_worker *worker = &join->workers[number];
+    const struct stored_block *block = &join->probes.blocks.items[index];
+    const struct join_record *records = read_records(join, number, block, failure);
+    array_reserve(&worker->records, block->count);
+    size_t count = 0;
+    for (size_t i = 0; records && i < block->count; i++) {
+        worker->records.items[count] = records[i];
+        count += (records[i].label & (JOIN_LAZY_KEY | JOIN_PASSENGER)) == flags;
+    }
+    worker->records.count = count;
+    return records != NULL;
+}
+
+static bool fill_filter(void *context, size_t worker, size_t index, struct failure *failure)
+{
+    struct join *join = context;
+    if (!select_records(join, worker, index, 0, failure))
+        return false;
+    const struct join_record *records = join->workers[worker].records.items;
+    for (size_t i = 0, count = join->workers[worker].records.count; i < count; i++) {
+        if (i + PREFETCH_DISTANCE < count)
+            __builtin_prefetch(filter_word(join, join_hash(&records[i + PREFETCH_DISTANCE].key)));
+        uint64_t hash = join_hash(&records[i].key);
+        if (!filter_has(join, hash))
+            atomic_fetch_or_explicit(filter_word(join, hash), filter_bits(hash), memory_order_relaxed);
+    }
+    return true;
+}
+
+static bool add_sought_keys(void *context, size_t worker, size_t index, struct failure *failure)
+{
+    struct join *join = context;
+    if (join->probes.blocks.items[index].lazy_count == 0)
+        return true;
+    if (!select_records(join, worker, index, JOIN_LAZY_KEY, failure))
+        return false;
+    struct join_record *records = join->workers[worker].records.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < join->workers[worker].records.count; i++) {
+        records[kept] = records[i];
+        kept += filter_has(join, join_hash(&records[i].key));
+    }
+    return join_add_keys(join, records, kept, failure);
+}
+
+static bool add_lazy_keys(struct join *join, struct failure *failure)
+{
+    if (join->lazy_count == 0)
+        return true;
+    size_t size = (join->probes.count - join->lazy_count) * FILTER_BITS_PER_PROBE / 8;
+    join->filter = pages_map((size < table_memory(join) ? size : table_memory(join)) + sizeof(uint64_t));
+    bool is_done = for_each(join, join->probes.blocks.count, fill_filter, failure) &&
+                   for_each(join, join->probes.blocks.count, add_sought_keys, failure);
+    pages_unmap(join->filter);
+    return is_done;
+}
+
+/* ---- Visiting */
+
+/* `fresh_sets` is NULL if the block has its sets already. */
+static bool visit_block(struct join *join, size_t worker, const struct stored_block *stored, const struct join_record *records, const uint32_t *fresh_sets, struct failure *failure)
+{
+    struct spool_room sets_room = spool_skip(stored->room, records_size(stored->count));
+    size_t sets_size = stored->count * sizeof(uint32_t);
+    if (fresh_sets && !spool_write(&join->spool, sets_room, fresh_sets, sets_size, failure))
+        return false;
+    const uint32_t *sets = spool_read(&join->spool, sets_room, sets_size + stored->payload_size, &join->workers[worker].more_scratch, failure);
+    if (!sets)
+        return false;
+    struct join_block block = {records, stored->count, {(const char *)sets + sets_size, stored->payload_size}, sets};
+    return join->visit(join->context, worker, &block, failure);
+}
+
+static bool probe_and_visit(void *context, size_t worker, size_t index, struct failure *failure)
+{
+    struct join *join = context;
+    const struct stored_block *block = &join->probes.blocks.items[index];
+    const struct join_record *records = read_records(join, worker, block, failure);
+    if (!records || join->has_sets)
+        return records && visit_block(join, worker, block, records, NULL, failure);
+    uint32_array *sets = &join->workers[worker].sets;
+    array_reserve(sets, block->count);
+    key_table_probe(&join->table, records, block->count, sets->items);
+    return visit_block(join, worker, block, records, sets->items, failure);
+}
+
+/* ---- One table */
+
+static bool insert_block(void *context, size_t worker, size_t index, struct failure *failure)
+{
+    struct join *join = context;
+    const struct stored_block *block = &join->keys.blocks.items[index];
+    const struct join_record *records = read_records(join, worker, block, failure);
+    if (records)
+        key_table_insert(&join->table, &join->workers[worker].insertions, records, block->count);
+    return records != NULL;
+}
+
+static void merge_insertions(struct join *join)
+{
+    for (size_t i = 0; i < join->workspace.threads; i++)
+        tag_sets_merge(&join->sets, &join->workers[i].insertions);
+}
+
+static bool join_in_memory(struct join *join, struct failure *failure)
+{
+    key_table_start(&join->table, &join->sets, join->keys.count, table_memory(join));
+    bool is_built = for_each(join, join->keys.blocks.count, insert_block, failure);
+    merge_insertions(join);
+    bool is_done = is_built && for_each(join, join->probes.blocks.count, probe_and_visit, failure);
+    key_table_free(&join->table);
+    return is_done;
+}
+
+/* ---- Partitions */
+
+ALWAYS_INLINE size_t partition_of(const struct join *join, const struct join_record *record)
+{
+    return (size_t)((join_hash(&record->key) & UINT32_MAX) * join->partition_count >> 32);
+}
+
+static bool partition_run(void *context, size_t number, size_t index, struct failure *failure)
+{
+    struct join *join = context;
+    struct join_worker *worker = &join->workers[number];
+    struct join_run *run = &join->side->runs.items[index];
+    run->starts = xcalloc(join->partition_count + 1, sizeof *run->starts);
+    worker->records.count = 0;
+    for (size_t at = run->first_block; at < run->end_block; at++) {
+        const struct stored_block *block = &join->side->blocks.items[at];
+        const struct join_record *records = read_records(join, number, block, failure);
+        if (!records)
+            return false;
+        for (const struct join_record *record = records; record < records + block->count; record++) {
+            if (record->label & JOIN_PASSENGER)
+                continue;
+            array_push(&worker->records, *record);
+            run->starts[partition_of(join, record)]++;
+        }
+    }
+    for (size_t i = 0; i < join->partition_count; i++)
+        run->starts[i + 1] += run->starts[i];
+
+    /* Filling each partition from its end leaves its start behind. */
+    size_t count = worker->records.count;
+    worker->scratch.length = 0;
+    struct join_record *sorted = buffer_extend(&worker->scratch, records_size(count));
+    for (size_t i = count; i-- > 0;)
+        sorted[--run->starts[partition_of(join, &worker->records.items[i])]] = worker->records.items[i];
+    return spool_allocate(&join->spool, records_and_sets_size(count), &run->room, failure) &&
+           spool_write(&join->spool, run->room, sorted, records_size(count), failure);
+}
+
+static bool partition_side(struct join *join, struct join_side *side, struct failure *failure)
+{
+    /* The last eighth of the budget holds two copies of a run for each thread. */
+    size_t longest = join->workspace.memory / 8 / join->workspace.threads / records_size(2);
+    longest = longest < SHORTEST_RUN ? SHORTEST_RUN : longest > 16 * SHORTEST_RUN ? 16 * SHORTEST_RUN : longest;
+    for (size_t first = 0, end = 0; first < side->blocks.count; first = end) {
+        for (size_t count = 0; end < side->blocks.count && count < longest; end++)
+            count += side->blocks.items[end].count;
+        array_push(&side->runs, (struct join_run){.first_block = first, .end_block = end});
+    }
+    join->side = side;
+    return for_each(join, side->runs.count, partition_run, failure);
+}
+
+static struct spool_room sets_of_run(const struct join *join, const struct join_run *run)
+{
+    return spool_skip(run->room, records_size(run->starts[join->partition_count]));
+}
+
+/* Inserts or probes the part of one run that is in the partition in hand. */
+static bool join_slice(void *context, size_t number, size_t index, struct failure *failure)
+{
+    struct join *join = context;
+    struct join_worker *worker = &join->workers[number];
+    const struct join_run *run = &join->side->runs.items[index];
+    size_t start = run->starts[join->partition];
+    size_t count = run->starts[join->partition + 1] - start;
+    const struct join_record *records = spool_read(&join->spool, spool_skip(run->room, records_size(start)), records_size(count), &worker->scratch, failure);
+    if (!records)
+        return false;
+    if (join->side == &join->keys) {
+        key_table_insert(&join->table, &worker->insertions, records, count);
+        return true;
+    }
+    array_reserve(&worker->sets, count);
+    key_table_probe(&join->table, records, count, worker->sets.items);
+    return spool_write(&join->spool, spool_skip(sets_of_run(join, run), start * sizeof(uint32_t)), worker->sets.items, count * sizeof(uint32_t), failure);
+}
+
+static bool join_partition(struct join *join, struct failure *failure)
+{
+    size_t key_count = 0;
+    FOR_EACH (run, &join->keys.runs)
+        key_count += run->starts[join->partition + 1] - run->starts[join->partition];
+    key_table_start(&join->table, &join->sets, key_count, table_memory(join));
+    join->side = &join->keys;
+    bool is_done = for_each(join, join->keys.runs.count, join_slice, failure);
+    join->side = &join->probes;
+    is_done = is_done && for_each(join, join->probes.runs.count, join_slice, failure);
+    key_table_free(&join->table);
+    return is_done;
+}
+
+static bool visit_run(void *context, size_t number, size_t index, struct failure *failure)
+{
+    struct join *join = context;
+    uint32_array *sets = &join->workers[number].sets;
+    struct join_run *run = &join->probes.runs.items[index];
+    struct buffer scratch = {0};
+    const uint32_t *results = spool_read(&join->spool, sets_of_run(join, run), run->starts[join->partition_count] * sizeof(uint32_t), &scratch, failure);
+    bool is_fine = results != NULL;
+    for (size_t at = run->first_block; is_fine && at < run->end_block; at++) {
+        const struct stored_block *block = &join->probes.blocks.items[at];
+        const struct join_record *records = read_records(join, number, block, failure);
+        array_reserve(sets, block->count);
+        for (size_t i = 0; records && i < block->count; i++)
+            sets->items[i] = records[i].label & JOIN_PASSENGER ? EMPTY_SET : results[run->starts[partition_of(join, &records[i])]++];
+        is_fine = records && visit_block(join, number, block, records, sets->items, failure);
+    }
+    buffer_free(&scratch);
+    return is_fine;
+}
+
+static bool join_by_partitions(struct join *join, struct failure *failure)
+{
+    /* Partitions are planned a third under the capacity, since their sizes vary. */
+    size_t count = join->keys.count / (key_table_capacity(table_memory(join)) / 3 * 2 + 1) + 1;
+    join->partition_count = count < MAX_PARTITIONS ? count : MAX_PARTITIONS;
+    if (!partition_side(join, &join->keys, failure) || !partition_side(join, &join->probes, failure))
+        return false;
+    for (join->partition = 0; join->partition < join->partition_count; join->partition++) {
+        if (!join_partition(join, failure))
+            return false;
+    }
+    merge_insertions(join);
+    return for_each(join, join->probes.runs.count, visit_run, failure);
+}
+
+bool join_visit(struct join *join, join_visitor *visit, void *context, struct failure *failure)
+{
+    join->visit = visit;
+    join->context = context;
+    if (join->has_sets)
+        return for_each(join, join->probes.blocks.count, probe_and_visit, failure);
+    if (!add_lazy_keys(join, failure))
+        return false;
+    bool fits = join->keys.count <= key_table_capacity(table_memory(join));
+    join->has_sets = fits ? join_in_memory(join, failure) : join_by_partitions(join, failure);
+    return join->has_sets;
+}

@@ -1,0 +1,22 @@
+#include "exec/pair_map.h"
+
+#define FIRST_SIZE 256
+
+struct pair_entry *pair_map_add(struct pair_map *map, uint32_t first, uint32_t second)
+{
+    if (map->used >= map->entries.count / 4) {
+        struct pair_map grown = {.used = map->used};
+        size_t size = map->used > 0 ? 2 * map->entries.count : FIRST_SIZE;
+        array_pad(&grown.entries, size);
+        FOR_EACH (entry, &map->entries) {
+            if (entry->is_used)
+                *pair_map_probe(&grown, entry->first, entry->second) = *entry;
+        }
+        pair_map_free(map);
+        *map = grown;
+    }
+    map->used++;
+    struct pair_entry *entry = pair_map_probe(map, first, second);
+    *entry = (struct pair_entry){first, second, .is_used = true};
+    return entry;
+}

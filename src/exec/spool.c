@@ -1,0 +1,64 @@
+#include "exec/spool.h"
+
+#define ALIGNMENT 16
+#define SMALLEST_SLAB ((size_t)64 << 10)
+#define LARGEST_SLAB ((size_t)32 << 20)
+
+void spool_start(struct spool *spool, size_t budget)
+{
+    *spool = (struct spool){PTHREAD_MUTEX_INITIALIZER, budget, .file = TEMPORARY_INIT};
+}
+
+void spool_free(struct spool *spool)
+{
+    FOR_EACH (slab, &spool->slabs)
+        pages_unmap(*slab);
+    array_free(&spool->slabs);
+    temporary_close(&spool->file);
+    pthread_mutex_destroy(&spool->lock);
+}
+
+/* Slabs double in size, so that a small job maps little and a large one gets huge pages. */
+static char *take_memory(struct spool *spool, size_t size)
+{
+    if (spool->slabs.count == 0 || size > array_last(&spool->slabs)->size - spool->slab_used) {
+        size_t slab = SMALLEST_SLAB;
+        size_t left = spool->budget - spool->mapped;
+        while (slab < size || (slab < spool->mapped && slab < LARGEST_SLAB && 2 * slab <= left))
+            slab *= 2;
+        if (slab > left)
+            return NULL;
+        array_push(&spool->slabs, pages_map(slab));
+        spool->mapped += slab;
+        spool->slab_used = 0;
+    }
+    spool->slab_used += size;
+    return (char *)array_last(&spool->slabs)->start + spool->slab_used - size;
+}
+
+bool spool_allocate(struct spool *spool, size_t size, struct spool_room *room, struct failure *failure)
+{
+    pthread_mutex_lock(&spool->lock);
+    *room = (struct spool_room){take_memory(spool, size + -size % ALIGNMENT), 0};
+    pthread_mutex_unlock(&spool->lock);
+    return room->memory || temporary_allocate(&spool->file, size, &room->offset, failure);
+}
+
+bool spool_write(const struct spool *spool, struct spool_room room, const void *bytes, size_t size, struct failure *failure)
+{
+    if (!room.memory)
+        return temporary_write_at(&spool->file, room.offset, (struct span){bytes, size}, failure);
+    if (size > 0)
+        memcpy(room.memory, bytes, size);
+    return true;
+}
+
+void *spool_read(const struct spool *spool, struct spool_room room, size_t size, struct buffer *scratch, struct failure *failure)
+{
+    if (room.memory)
+        return room.memory;
+    scratch->length = 0;
+    void *bytes = buffer_extend(scratch, size);
+    struct extent extent = {room.offset, size};
+    return temporary_read(&spool->file, &extent, bytes, size, failure) ? bytes : NULL;
+}

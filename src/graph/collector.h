@@ -1,0 +1,114 @@
+/* Turns documents into the records of a join: a key for each _id, and a probe for each value that
+ * may refer. A document's probes follow a passenger that holds its _id, and a value that its
+ * fingerprint does not tell goes into the block's payload. So the sources are read only once. */
+#ifndef GRAPH_COLLECTOR_H
+#define GRAPH_COLLECTOR_H
+
+#include "exec/join.h"
+#include "exec/record_codec.h"
+#include "exec/scan.h"
+#include "graph/rules.h"
+#include "graph/tags.h"
+
+#include <stdatomic.h>
+
+#define HAS_PAYLOAD JOIN_OWN_FLAG
+
+struct collected {
+    bool is_in_scope; /* its database is read, and it is not excluded */
+    bool takes_part;
+    bool has_rules;
+    bool is_live;        /* it can be queried by _id, through an index */
+    bool has_live_part;  /* some entry of its name can */
+    bool has_other_part; /* some entry of its name cannot */
+    uint32_t id_path;
+    _Atomic uint64_t documents;
+};
+
+/* Set the members down to the gap, and leave the rest as zeros. */
+struct collector {
+    const struct job *job;
+    const struct rules *rules;
+    bool infers; /* ids are collected at every path, and not only at those of the rules */
+    /* If this is foreign, an _id in this shape is also a key for its id, in the wrong type. */
+    enum id_shape mended_shape;
+
+    struct join *join;
+    struct path_tree paths;
+    struct tags tags;
+    struct collected *collections; /* for each entry of the catalog */
+    uint32_array rule_paths;       /* for each rule */
+    uint32_array path_rules;       /* for given paths: the number of its rule plus one, or 0 */
+    atomic_bool *has_fitted;       /* for each rule */
+    _Atomic uint64_t unchecked;    /* DBRefs whose target is not read */
+    struct collector_worker *workers;
+};
+
+/* Targets are sought in every collection of a database that has a selected one, or a rule's target.
+ */
+void collector_start(struct collector *collector, size_t memory);
+void collector_free(struct collector *collector);
+
+/* Takes all the documents of the task's batch, from the first, and stores their records. */
+bool collector_take_batch(struct collector *collector, struct task *task, struct failure *failure);
+
+/* Takes the task's document, and what an edit makes of it: the same span, another, or no bytes. */
+void collector_take_edited(struct collector *collector, const struct task *task, struct span after);
+
+/* Stores the records of the documents that the task's worker has taken. */
+bool collector_flush(struct collector *collector, const struct task *task, struct failure *failure);
+
+/* The calls below are for when all is collected. */
+
+static inline const struct tag *collector_tag(const struct collector *collector, uint32_t tag)
+{
+    return &collector->tags.list.items[tag];
+}
+
+static inline size_t collector_collection_of(const struct collector *collector,
+                                             const struct tag *tag)
+{
+    return path_tree_at(&collector->paths, tag->path)->collection;
+}
+
+/* for (struct value_cursor at = {block}; value_cursor_next(&at);) goes through a block's values. */
+struct value_cursor {
+    const struct join_block *block;
+    size_t next;
+    size_t payload_at;
+
+    uint32_t tag;
+    uint32_t set;
+    size_t document; /* the index of its passenger */
+    struct value stored_id;
+    struct value stored_value;
+};
+
+ALWAYS_INLINE bool value_cursor_next(struct value_cursor *at)
+{
+    while (at->next < at->block->count) {
+        const struct join_record *record = &at->block->records[at->next++];
+        if (record->label & HAS_PAYLOAD) {
+            struct span rest = span_after(at->block->payload, at->payload_at);
+            *(record->label & JOIN_PASSENGER ? &at->stored_id : &at->stored_value) =
+                record_take_value(&rest);
+            at->payload_at = at->block->payload.length - rest.length;
+        }
+        if (record->label & JOIN_PASSENGER) {
+            at->document = at->next - 1;
+            continue;
+        }
+        at->tag = join_tag(record);
+        at->set = at->block->sets[at->next - 1];
+        return true;
+    }
+    return false;
+}
+
+/* The value in hand, and the _id of its document. Each may lie in its room. */
+struct value value_cursor_value(const struct collector *collector, const struct value_cursor *at,
+                                struct shaped_id *room);
+struct value value_cursor_id(const struct collector *collector, const struct value_cursor *at,
+                             struct shaped_id *room);
+
+#endif
