@@ -32,10 +32,15 @@ struct timeline_slots {
     size_t slot;
 };
 
+static bool has_fixed_length(enum unit unit)
+{
+    return units[unit].seconds > 0;
+}
+
 /* Consecutive periods have consecutive numbers. */
 static int64_t period_of(int64_t seconds, enum unit unit)
 {
-    if (unit <= DAY)
+    if (has_fixed_length(unit))
         return (uint32_t)seconds / (uint32_t)units[unit].seconds;
     struct civil_time time = calendar_from_seconds(seconds);
     return unit == YEAR ? time.year : time.year * 12 + time.month - 1;
@@ -43,7 +48,7 @@ static int64_t period_of(int64_t seconds, enum unit unit)
 
 static int64_t start_of(int64_t period, enum unit unit)
 {
-    if (unit <= DAY)
+    if (has_fixed_length(unit))
         return period * units[unit].seconds;
     int months = (int)(unit == YEAR ? period * 12 : period);
     return calendar_to_seconds(
@@ -83,7 +88,7 @@ static void widen(struct timeline *timeline, int64_t oldest, int64_t newest)
     struct timeline before = *timeline;
     stretch(timeline, oldest, newest);
     enum unit unit = timeline->slots->unit;
-    while (unit < YEAR &&
+    while (unit != YEAR &&
            periods_between(timeline->oldest, timeline->newest, unit) > BARS_ON_A_SCREEN)
         unit++;
     if (unit == timeline->slots->unit)

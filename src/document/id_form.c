@@ -54,23 +54,23 @@ static bool read_object(objectid_t *id, struct span object)
 {
     bool is_marked = false;
     bool needs_mark = false;
-    size_t holders = 0;
+    size_t id_fields = 0;
     struct cursor field;
     for (cursor_start(&field, object); cursor_next(&field);) {
         if (span_is(field.name, "_bsontype") && is_class_mark(field.value)) {
             is_marked = true;
         } else if ((span_is(field.name, "$oid") && read_string(id, field.value)) ||
                    (span_is(field.name, "buffer") && read_buffer(id, field.value))) {
-            holders++; /* the buffer is from version 5 of npm's bson, whose mark is not copied */
+            id_fields++; /* the buffer is from version 5 of npm's bson, whose mark is not copied */
         } else if (span_is(field.name, "id") &&
                    (read_buffer(id, field.value) || read_string(id, field.value))) {
-            holders++;
+            id_fields++;
             needs_mark = true;
         } else if (!span_is(field.name, "__id") || !is_marked) { /* its cache of the digits */
             return false;
         }
     }
-    return holders == 1 && (is_marked || !needs_mark);
+    return id_fields == 1 && (is_marked || !needs_mark);
 }
 
 enum id_form id_form_of(objectid_t *id, struct value value)

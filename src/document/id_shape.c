@@ -17,7 +17,7 @@ static struct misfit misfit_unless(bool fits, const char *cause)
 static struct misfit read_uuid(objectid_t *id, const uint8_t *uuid, enum id_shape from)
 {
     bool is_found = false;
-    for (enum id_shape shape = SHAPE_UUID; shape <= SHAPE_UUID_ZEROS_BEFORE; shape++) {
+    for (enum id_shape shape = SHAPE_UUID; id_shape_is_uuid(shape); shape++) {
         objectid_t candidate;
         if ((from != SHAPE_ANY && from != shape) ||
             objectid_from_uuid(&candidate, uuid, mapping_of(shape)) != OBJECTID_OK)

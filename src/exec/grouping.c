@@ -13,7 +13,6 @@
 #include "io/workers.h"
 
 #include <stdalign.h>
-#include <stdlib.h>
 
 #define PARTITIONS 256
 #define MIN_BLOCK_SIZE ((size_t)4 << 10)

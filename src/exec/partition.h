@@ -65,10 +65,11 @@ struct partition_set {
     const struct partition_store *store; /* that of any of them */
 };
 
+/* How many records they have, and how many bytes. */
 uint64_t partition_set_count(struct partition_set set);
 uint64_t partition_set_size(struct partition_set set);
 
-/* Set `set`, and leave the rest as zeros. */
+/* Fill in the set, and leave the rest as zeros. */
 struct partition_reader {
     struct partition_set set;
     size_t partitions_begun;

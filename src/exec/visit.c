@@ -9,8 +9,6 @@
 
 #include "exec/sorter.h"
 
-#include <stdlib.h>
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 

@@ -2,7 +2,7 @@
 #ifndef EXEC_VISIT_H
 #define EXEC_VISIT_H
 
-#include "exec/grouping.h"
+#include "exec/group.h"
 #include "exec/partition.h"
 
 /* A share must be at least this large. */

@@ -165,7 +165,7 @@ static bool parse_uuid(objectid_t *id, struct span text, enum form form, struct 
     if (objectid_from_uuid(id, uuid, mapping_of(form)) == OBJECTID_OK)
         return true;
 
-    for (enum form other = FORM_UUID; other <= FORM_UUID_ZEROS_BEFORE; other++) {
+    for (enum form other = FORM_UUID; form_is_uuid(other); other++) {
         if (objectid_from_uuid(id, uuid, mapping_of(other)) == OBJECTID_OK)
             return failure_input(failure, "no ObjectId maps to '%s' as %s; try --from %s",
                                  utf8_excerpt(text).text, form_names[form], form_names[other]);
@@ -193,7 +193,7 @@ bool parse_form(objectid_t *id, struct span text, enum form form, struct failure
         return parse_strict(id, text, failure);
     if (form == FORM_BASE64)
         return parse_base64(id, text, failure);
-    if (form >= FORM_UUID)
+    if (form_is_uuid(form))
         return parse_uuid(id, text, form, failure);
     return parse_pasted(id, text, failure);
 }

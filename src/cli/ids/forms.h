@@ -22,6 +22,17 @@ enum form {
     FORM_STRICT_HEX /* for reading only: 24 digits and nothing else */
 };
 
+static inline bool form_is_uuid(enum form form)
+{
+    return form == FORM_UUID || form == FORM_UUID_ZEROS_AFTER || form == FORM_UUID_ZEROS_BEFORE;
+}
+
+/* Whether an id in this form holds its 24 hex digits. */
+static inline bool form_has_hex(enum form form)
+{
+    return !form_is_uuid(form) && form != FORM_BASE64 && form != FORM_RAW;
+}
+
 /* The names of the forms up to FORM_RAW, in order. They end with NULL. */
 extern const char *const form_names[];
 

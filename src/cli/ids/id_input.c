@@ -153,7 +153,7 @@ static bool read_any_line(struct id_reader *reader)
 
 static void read_lines(struct id_reader *reader)
 {
-    bool is_hex = reader->form < FORM_UUID || reader->form == FORM_STRICT_HEX;
+    bool is_hex = form_has_hex(reader->form);
     for (;;) {
         bool at_line_start = !reader->in_long_line && !reader->after_cr;
         if (is_hex && at_line_start && read_plain_lines(reader))
