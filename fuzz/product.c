@@ -200,8 +200,8 @@ static uint64_t total_of(const struct findings *findings)
     uint64_t total = 0;
     for (size_t kind = 0; kind < FINDING_KINDS; kind++)
         total += findings->found[kind].count;
-    for (size_t i = 0; i < BUFFER_COUNT(findings->odd_fields, struct odd_field); i++)
-        total += odd_field_is_mixed(&BUFFER_ITEMS(findings->odd_fields, struct odd_field)[i]);
+    FOR_EACH (field, &findings->odd_fields)
+        total += odd_field_is_mixed(field);
     return total;
 }
 
@@ -213,10 +213,10 @@ static void check_audit(const struct job *job)
     listed = 0;
     require(audit_run(job, &everything, &audit, &failure), "the audit failed");
     uint64_t counted = 0;
-    for (size_t i = 0; i < audit_count(&audit); i++)
-        counted += total_of(&audit_at(&audit, i)->findings);
-    for (size_t i = 0; i < audit.refs.rows.count; i++)
-        counted += refs_faults_of(&audit.refs.rows.items[i]);
+    for (size_t i = 0; i < audit.rows.count; i++)
+        counted += total_of(&audit.rows.items[i].findings);
+    FOR_EACH (path, &audit.refs.rows)
+        counted += refs_faults_of(path);
     fuzz_require(listed == counted, "the list and the counts disagree");
     audit_free(&audit);
 }

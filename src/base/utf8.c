@@ -80,7 +80,8 @@ void utf8_make_printable(char *printable, size_t size, struct span text)
         }
         text = span_after(text, length);
     }
-    snprintf(printable + used, size - used, "%s", text.length > 0 ? "..." : "");
+    const char *ending = text.length > 0 ? "..." : "";
+    memcpy(printable + used, ending, strlen(ending) + 1);
 }
 
 struct excerpt utf8_excerpt(struct span text)

@@ -27,6 +27,32 @@ void path_append_name(struct buffer *out, struct span name)
     }
 }
 
+void path_append_of_value(struct buffer *out, const struct outline *outline,
+                          const struct node *node, enum path_writing writing)
+{
+    if (node->parent != OUTLINE_TOP) {
+        path_append_of_value(out, outline, outline_at(outline, node->parent), writing);
+        if (node->is_element)
+            return;
+        buffer_add_byte(out, '.');
+    }
+    if (node->has_id_key)
+        buffer_add_string(out, PATH_ANY_ID);
+    else if (writing == PATH_ESCAPED)
+        path_append_name(out, outline_name(outline, node));
+    else
+        buffer_add_span(out, outline_name(outline, node));
+}
+
+void path_append_of_key(struct buffer *out, const struct outline *outline, const struct node *node)
+{
+    if (node->parent != OUTLINE_TOP) {
+        path_append_of_value(out, outline, outline_at(outline, node->parent), PATH_ESCAPED);
+        buffer_add_byte(out, '.');
+    }
+    buffer_add_string(out, PATH_KEY);
+}
+
 enum path_part path_take_name(struct span *path, struct buffer *name)
 {
     struct span written = {path->data, 0};

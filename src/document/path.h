@@ -43,6 +43,13 @@ struct value path_get(struct span document, struct span path);
 /* Appends a name as one part of an id's path, with the backslashes that it needs. */
 void path_append_name(struct buffer *out, struct span name);
 
+enum path_writing { PATH_BARE, PATH_ESCAPED };
+
+/* These append the path of a node's value, and that of its name, which is an id. */
+void path_append_of_value(struct buffer *out, const struct outline *outline,
+                          const struct node *node, enum path_writing writing);
+void path_append_of_key(struct buffer *out, const struct outline *outline, const struct node *node);
+
 enum path_part { PART_NAME, PART_ANY_ID, PART_KEY };
 
 /* Takes the first part off an id's path, and appends it without its backslashes. After the last

@@ -100,7 +100,6 @@ static inline bool path_tree_is_cut_short(const struct path_tree *tree, size_t c
     return tree->quotas[collection][0].is_spent;
 }
 
-enum path_writing { PATH_BARE, PATH_ESCAPED };
 void path_tree_append(const struct path_tree *tree, uint32_t path, enum path_writing writing,
                       struct buffer *out);
 

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/documents/document_io.h"
 #include "cli/documents/job_options.h"
+#include "cli/documents/json_writer.h"
 #include "cli/documents/progress.h"
 #include "cli/documents/skips.h"
 #include "cli/ids/id_input.h"
@@ -12,14 +13,14 @@ enum { JSON, COLLECTION, EXCLUDE, THREADS, MEMORY };
 /* ---- The ids */
 
 /* for_each_id gives its handler only the call, so that comes first. */
-struct id_intake {
+struct where_intake {
     struct call call;
     struct where *where;
 };
 
 static void take_ids(const struct call *call, const objectid_t *ids, size_t count)
 {
-    struct where *where = ((const struct id_intake *)call)->where;
+    struct where *where = ((const struct where_intake *)call)->where;
     struct failure failure;
     for (size_t i = 0; i < count; i++) {
         if (!where_add_id(where, &ids[i], &failure))
@@ -30,7 +31,7 @@ static void take_ids(const struct call *call, const objectid_t *ids, size_t coun
 /* It reports each bad id, and then returns false. */
 static bool read_ids(const struct call *call, struct where *where)
 {
-    struct id_intake intake = {.call = {.command = call->command}, .where = where};
+    struct where_intake intake = {.call = {.command = call->command}, .where = where};
     if (call->argument_count == 1)
         return for_each_id(&intake.call, FORM_HEX, take_ids) == EXIT_DONE;
 
@@ -50,7 +51,9 @@ static bool read_ids(const struct call *call, struct where *where)
 
 /* ---- The report */
 
-struct totals {
+struct where_report {
+    const struct catalog *catalog;
+    bool is_json;
     uint64_t ids;
     uint64_t found;
     uint64_t places;
@@ -67,25 +70,23 @@ static void output_json_place(const struct catalog *catalog, const struct where_
         complain("%s is found nowhere%s", hex_text(&place->id).text, scope_of(catalog));
         return;
     }
-    struct collection_name name = catalog_at(catalog, place->collection)->collection->name;
-    output_json_text("{\"id\":", hex_text(&place->id).text);
-    output_string(",\"collection\":");
-    output_json_string(span_of(name.name));
-    output_json_text(",\"database\":", name.database);
-    output_string(",\"_id\":");
-    if (place->document_id.type)
-        output_value(place->document_id, SYNTAX_RELAXED);
-    else
-        output_string("null");
-    output_string(",\"path\":");
-    output_json_string(place->path);
-    output_string("}\n");
+    json_open_object(NULL);
+    json_text("id", hex_text(&place->id).text);
+    json_collection(catalog_at(catalog, place->collection)->collection->name);
+    json_value("_id", place->document_id);
+    json_string("path", place->path);
+    json_close_object();
 }
 
 static void output_heading(const struct catalog *catalog, const struct where_place *place)
 {
-    output_format("%s%s%s, made %s\n", colour(BOLD), hex_text(&place->id).text, colour(PLAIN),
-                  calendar_utc_text(objectid_timestamp(&place->id)).text);
+    /* There may be millions of these lines, and output_format is slow. */
+    output_string(colour(BOLD));
+    output_string(hex_text(&place->id).text);
+    output_string(colour(PLAIN));
+    output_string(", made ");
+    output_string(calendar_utc_text(objectid_timestamp(&place->id)).text);
+    output_string("\n");
     if (place->role == WHERE_NOWHERE)
         output_format("  %sis found nowhere%s%s\n", colour(YELLOW), scope_of(catalog),
                       colour(PLAIN));
@@ -96,10 +97,10 @@ static void output_heading(const struct catalog *catalog, const struct where_pla
 static void output_text_place(const struct catalog *catalog, const struct where_place *place)
 {
     static const char *const forms[] = {
-        [WHERE_AS_OBJECTID] = "\n",
-        [WHERE_AS_STRING] = ", as a string\n",
-        [WHERE_AS_OBJECT] = ", as an object\n",
-        [WHERE_AS_KEY] = "\n",
+        [ID_NONE] = "\n",
+        [ID_OBJECTID] = "\n",
+        [ID_STRING] = ", as a string\n",
+        [ID_OBJECT] = ", as an object\n",
     };
     if (place->is_first)
         output_heading(catalog, place);
@@ -121,66 +122,55 @@ static void output_text_place(const struct catalog *catalog, const struct where_
     output_string(forms[place->form]);
 }
 
-static bool output_places(const struct call *call, const struct catalog *catalog,
-                          struct where *where, struct totals *totals, struct failure *failure)
+static void output_place(void *context, const struct where_place *place)
 {
-    struct where_place place;
-    enum step step;
-    while ((step = where_next(where, &place, failure)) == STEP_OK) {
-        totals->ids += place.is_first;
-        totals->found += place.is_first && place.role != WHERE_NOWHERE;
-        totals->places += place.role != WHERE_NOWHERE;
-        (call->options[JSON] ? output_json_place : output_text_place)(catalog, &place);
-    }
-    return step == STEP_END;
+    struct where_report *report = context;
+    if (report->ids == 0)
+        progress_end();
+    report->ids += place->is_first;
+    report->found += place->is_first && place->role != WHERE_NOWHERE;
+    report->places += place->role != WHERE_NOWHERE;
+    (report->is_json ? output_json_place : output_text_place)(report->catalog, place);
 }
 
-static void output_totals(struct totals totals)
-{
-    output_format("\nFound %llu of %llu id%s", (unsigned long long)totals.found,
-                  (unsigned long long)totals.ids, plural(totals.ids));
-    if (totals.places > 0)
-        output_format(", in %llu place%s", (unsigned long long)totals.places,
-                      plural(totals.places));
-    output_string(".\n");
-}
-
-static enum exit_status report(const struct call *call, const struct catalog *catalog,
-                               struct where *where)
+static void output_ending(const struct where_report *report)
 {
     skip_array skips = {0};
-    struct totals totals = {0};
-    struct failure failure;
-    catalog_append_skips(catalog, &skips);
-    if (!output_places(call, catalog, where, &totals, &failure)) {
-        array_free(&skips);
-        return report_failure(&failure);
-    }
-    if (totals.ids == 0) {
+    catalog_append_skips(report->catalog, &skips);
+    if (report->ids == 0) {
         complain("there is no id on stdin");
-    } else if (call->options[JSON]) {
+    } else if (report->is_json) {
         skips_complain(&skips);
     } else {
-        output_totals(totals);
+        output_format("\nFound %llu of %llu id%s", (unsigned long long)report->found,
+                      (unsigned long long)report->ids, plural(report->ids));
+        if (report->places > 0)
+            output_format(", in %llu place%s", (unsigned long long)report->places,
+                          plural(report->places));
+        output_string(".\n");
         skips_output(&skips);
     }
     array_free(&skips);
-    if (totals.found > 0)
-        return EXIT_DONE;
-    return catalog_is_complete(catalog) ? EXIT_NO : EXIT_TROUBLE;
 }
 
 /* ---- The command */
 
-static enum exit_status search(const struct call *call, const struct job *job, struct where *where)
+static enum exit_status search(const struct call *call, struct catalog *catalog,
+                               struct where *where)
 {
+    struct where_report report = {.catalog = catalog, .is_json = call->options[JSON] != NULL};
     struct failure failure;
+    if (!job_open_sources(catalog, call, call->arguments, 1, &failure))
+        return report_failure(&failure);
     if (!read_ids(call, where))
         return EXIT_TROUBLE;
-    if (!where_search(where, &failure))
+    if (!where_search(where, output_place, &report, &failure))
         return report_failure(&failure);
     progress_end();
-    return report(call, job->catalog, where);
+    output_ending(&report);
+    if (report.found > 0)
+        return EXIT_DONE;
+    return catalog_is_complete(catalog) ? EXIT_NO : EXIT_TROUBLE;
 }
 
 static enum exit_status run(const struct call *call)
@@ -191,11 +181,8 @@ static enum exit_status run(const struct call *call)
 
     struct catalog catalog = {0};
     struct job job = job_from_call(call, &catalog, false);
-    struct failure failure;
-    struct where *where = NULL;
-    if (job_open_sources(&catalog, call, call->arguments, 1, &failure))
-        where = where_new(&job, &failure);
-    enum exit_status status = where ? search(call, &job, where) : report_failure(&failure);
+    struct where *where = where_new(&job);
+    enum exit_status status = search(call, &catalog, where);
     where_free(where);
     catalog_free(&catalog);
     return status;

@@ -1,57 +1,55 @@
-/* Only a server can tell which strings its collation holds equal, so it is asked beforehand. */
-#include "commands/audit/run.h"
+#include "commands/audit/collation.h"
+
 #include "database/live.h"
+#include "document/key.h"
 #include "exec/record_codec.h"
 
-static bool equate_group(struct equated_ids *equated, size_t collection, struct span group,
-                         struct failure *failure)
+static bool add_group(struct collated_ids *ids, size_t collection, struct span group,
+                      struct failure *failure)
 {
-    struct value ids = document_get(group, SPAN("ids"));
-    if (ids.type != BSON_TYPE_ARRAY)
+    struct value members = document_get(group, SPAN("ids"));
+    if (members.type != BSON_TYPE_ARRAY)
         return failure_server(failure, "the server gave a group of _ids in an unknown form");
 
-    size_t leader = equated->values.length;
+    size_t first = ids->values.length;
     struct buffer key = {0};
-    bool is_whole = true;
     struct cursor id;
-    for (cursor_start(&id, ids.bytes); is_whole && cursor_next(&id);) {
-        if (equated->values.length == leader)
-            record_add_value(&equated->values, id.value);
+    for (cursor_start(&id, members.bytes); cursor_next(&id);) {
+        if (ids->values.length == first)
+            record_add_value(&ids->values, id.value);
         key.length = 0;
         key_append(&key, id.value);
-        size_t number = names_add(&equated->keys, collection, buffer_span(&key));
-        if (number == BUFFER_COUNT(equated->leaders, size_t))
-            buffer_add(&equated->leaders, &leader, sizeof leader);
-        is_whole =
-            number != NO_NAME && !key.failed && !equated->leaders.failed && !equated->values.failed;
+        if (names_add(&ids->keys, collection, buffer_span(&key)) == ids->firsts.count)
+            array_push(&ids->firsts, first);
     }
     buffer_free(&key);
-    return is_whole || failure_memory(failure);
+    return true;
 }
 
-static bool equate_batch(struct audit_run *run, size_t collection, struct batch *batch,
-                         struct failure *failure)
+static bool add_batch(struct collated_ids *ids, size_t collection, struct batch *batch,
+                      struct failure *failure)
 {
+    struct outline outline = {0};
     struct document group;
     enum step step;
-    while ((step = batch_next(batch, &group, &run->workers->outline, failure)) == STEP_OK) {
-        if (!run->options->as_one && !equate_group(&run->equated, collection, group.bson, failure))
-            return false;
+    while ((step = batch_next(batch, &group, &outline, failure)) == STEP_OK) {
+        if (!add_group(ids, collection, group.bson, failure))
+            break;
     }
+    outline_free(&outline);
     return step == STEP_END;
 }
 
-bool audit_equate_ids(struct audit_run *run, size_t collection, bool *has_any,
-                      struct failure *failure)
+bool collated_ids_fetch(struct collated_ids *ids, const struct catalog *catalog, size_t collection,
+                        struct failure *failure)
 {
-    const struct catalog_entry *entry = catalog_at(run->job->catalog, collection);
+    const struct catalog_entry *entry = catalog_at(catalog, collection);
     struct reader *reader =
         source_query_collated_ids(entry->source, entry->collection->name, failure);
     struct batch batch = {0};
     enum step step = STEP_FAILED;
     while (reader && (step = reader_next(reader, &batch, failure)) == STEP_OK) {
-        *has_any |= batch_count(&batch) > 0;
-        if (!equate_batch(run, collection, &batch, failure))
+        if (!add_batch(ids, collection, &batch, failure))
             break;
     }
     batch_free(&batch);
@@ -62,19 +60,23 @@ bool audit_equate_ids(struct audit_run *run, size_t collection, bool *has_any,
     return step == STEP_END;
 }
 
-bool audit_find_equated(const struct audit_run *run, struct audit_worker *worker, size_t collection,
-                        struct value *id, struct failure *failure)
+struct value collated_ids_find(const struct collated_ids *ids, size_t collection, struct value id,
+                               struct buffer *scratch)
 {
-    const struct equated_ids *equated = &run->equated;
-    worker->rank.length = 0;
-    key_append(&worker->rank, *id);
-    if (!buffer_check(&worker->rank, failure))
-        return false;
-    size_t number = names_find(&equated->keys, collection, buffer_span(&worker->rank));
-    if (number != NO_NAME) {
-        struct span value =
-            buffer_since(&equated->values, BUFFER_ITEMS(equated->leaders, size_t)[number]);
-        *id = record_take_value(&value);
-    }
-    return true;
+    if (ids->firsts.count == 0)
+        return id;
+    scratch->length = 0;
+    key_append(scratch, id);
+    size_t number = names_find(&ids->keys, collection, buffer_span(scratch));
+    if (number == NO_NAME)
+        return id;
+    struct span first = buffer_since(&ids->values, ids->firsts.items[number]);
+    return record_take_value(&first);
+}
+
+void collated_ids_free(struct collated_ids *ids)
+{
+    names_free(&ids->keys);
+    array_free(&ids->firsts);
+    buffer_free(&ids->values);
 }

@@ -1,278 +1,306 @@
-/* What an audit learns from each document by itself. */
+#include "commands/audit/documents.h"
+
 #include "base/calendar.h"
-#include "commands/audit/run.h"
+#include "commands/audit/duplicates.h"
+#include "commands/audit/fields.h"
+#include "commands/audit/list.h"
 #include "document/bad_text.h"
 #include "document/builder.h"
-#include "document/path.h"
 #include "exec/record_codec.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include <time.h>
 
 #define START_OF_2009 INT64_C(1230768000) /* when MongoDB came out */
 
-/* What stays the same through a batch, and the document in hand. */
-struct visit {
-    const struct audit_run *run;
-    struct audit_worker *worker;
-    struct task *task;
-    const struct collection *collection;
-    size_t first_entry;
-    struct findings *findings;
-    bool is_live;
-    struct holder holder;
-    struct buffer shard_key;
+struct audit_scan {
+    const struct audit_scope *scope;
+    const struct collated_ids *collated;
+    struct grouping *ids;
+    struct graph_reading *graph;
+    int64_t latest_plausible; /* of the times in ids */
+    struct path_tree paths;   /* a row's paths are under its first entry, and not its namesake */
+    field_counts_array fields;
+    pthread_mutex_t rows_lock; /* guards their findings */
 };
 
-static void offer_here(const struct visit *visit, struct examples *list, size_t limit,
-                       struct value id, struct span field)
+struct audit_worker {
+    struct audit_scan *scan;
+    const struct task *task;
+    struct audit_place place; /* of the document in hand */
+    struct findings findings; /* in that row, since the worker came to it */
+    field_counts_array fields;
+    struct path_labeller labeller;
+    struct finding_draft draft;
+    struct id_key id_key;
+    struct buffer shard_key;
+    struct buffer scratch;
+};
+
+/* ---- Findings in the document in hand */
+
+static void rank_in_order(struct audit_worker *worker)
 {
-    audit_add_place(visit->run, visit->worker, &visit->holder);
-    audit_offer(visit->worker, list, limit, id, field);
+    struct scan_order order = scan_order(worker->task);
+    worker->draft.rank.length = 0;
+    buffer_add(&worker->draft.rank, &order, sizeof order);
 }
 
-static void rank_in_order(const struct visit *visit)
+static void add_example(struct audit_worker *worker, struct finding *finding, size_t limit,
+                        struct value id, struct span field)
 {
-    struct scan_order order = scan_order(visit->task);
-    visit->worker->rank.length = 0;
-    buffer_add(&visit->worker->rank, &order, sizeof order);
+    finding_draft_add_place(&worker->draft, worker->scan->scope, &worker->place);
+    finding_draft_as_example(&worker->draft, &finding->examples, limit, id, field);
 }
 
-static bool list_here(const struct visit *visit, enum finding_kind kind, struct span path,
-                      struct failure *failure)
+static bool add_to_list(struct audit_worker *worker, enum finding_kind kind, struct span path,
+                        struct failure *failure)
 {
-    const struct audit_run *run = visit->run;
-    if (!run->list)
+    const struct audit_scope *scope = worker->scan->scope;
+    if (!scope->list)
         return true;
-    struct listed_finding finding = {.row = audit_row_at(run, visit->holder.row),
+    struct listed_finding finding = {.row = audit_row_at(scope, worker->place.row),
                                      .kind = kind,
-                                     .id = visit->worker->outline.id,
+                                     .id = worker->task->outline.id,
                                      .path = path};
-    rank_in_order(visit);
-    audit_add_place(run, visit->worker, &visit->holder);
-    return audit_list(run, visit->worker, &finding, failure);
+    rank_in_order(worker);
+    finding_draft_add_place(&worker->draft, scope, &worker->place);
+    return audit_list(scope, &worker->draft, &finding, failure);
 }
 
 /* A worker meets documents in their order, so only its first few can rank first. */
-static void count_in_order(const struct visit *visit, struct finding *finding, size_t limit,
+static void count_in_order(struct audit_worker *worker, struct finding *finding, size_t limit,
                            struct value id, struct span field)
 {
     if (finding->count++ >= limit)
         return;
-    rank_in_order(visit);
-    offer_here(visit, &finding->examples, limit, id, field);
+    rank_in_order(worker);
+    add_example(worker, finding, limit, id, field);
 }
 
-static bool count_by_id(const struct visit *visit, enum finding_kind kind, struct span id_bytes,
+static bool count_by_id(struct audit_worker *worker, enum finding_kind kind, struct span id_bytes,
                         struct failure *failure)
 {
-    struct finding *finding = &visit->findings->found[kind];
-    struct buffer *rank = &visit->worker->rank;
+    struct finding *finding = &worker->findings.found[kind];
+    struct buffer *rank = &worker->draft.rank;
     finding->count++;
     rank->length = 0;
     buffer_add_span(rank, id_bytes);
-    record_add_number(rank, visit->holder.collection, RECORD_COLLECTION_SIZE);
-    record_add_number(rank, visit->holder.position, RECORD_POSITION_SIZE);
+    record_add_number(rank, worker->place.collection, RECORD_COLLECTION_SIZE);
+    record_add_number(rank, worker->place.position, RECORD_POSITION_SIZE);
     if (examples_wants(&finding->examples, FEW_EXAMPLES, buffer_span(rank)))
-        offer_here(visit, &finding->examples, FEW_EXAMPLES, visit->worker->outline.id, SPAN(""));
-    return list_here(visit, kind, SPAN(""), failure);
+        add_example(worker, finding, FEW_EXAMPLES, worker->task->outline.id, SPAN(""));
+    return add_to_list(worker, kind, SPAN(""), failure);
 }
 
-static bool count_bad_text(const struct visit *visit, struct failure *failure)
-{
-    const struct outline *outline = &visit->worker->outline;
-    struct buffer path = {0};
-    bool is_found = bad_text_find(&path, outline->document);
-    bool is_whole = buffer_check(&path, failure);
-    if (is_found && is_whole) {
-        count_in_order(visit, &visit->findings->found[BAD_TEXT], FEW_EXAMPLES, outline->id,
-                       buffer_span(&path));
-        is_whole = list_here(visit, BAD_TEXT, buffer_span(&path), failure);
-    }
-    buffer_free(&path);
-    return is_whole;
-}
+/* ---- What is checked */
 
-static bool count_id(const struct visit *visit, struct failure *failure)
+static bool check_text(struct audit_worker *worker, struct failure *failure)
 {
-    const struct outline *outline = &visit->worker->outline;
-    struct findings *findings = visit->findings;
-    struct finding *of_type = findings_of_type(findings, outline->id.type);
-    if (!of_type)
-        return failure_memory(failure);
-    count_in_order(visit, of_type, 1, outline->id, SPAN(""));
-
-    if (outline->id.type != BSON_TYPE_OID) {
-        if (outline->id_node != OUTLINE_TOP &&
-            outline_at(outline, outline->id_node)->form == ID_STRING)
-            return count_by_id(visit, HEX_STRINGS, value_text(outline->id), failure);
+    const struct outline *outline = &worker->task->outline;
+    worker->scratch.length = 0;
+    if (!outline->has_bad_text || !bad_text_find(&worker->scratch, outline->document))
         return true;
+    struct span path = buffer_span(&worker->scratch);
+    count_in_order(worker, &worker->findings.found[BAD_TEXT], FEW_EXAMPLES, outline->id, path);
+    return add_to_list(worker, BAD_TEXT, path, failure);
+}
+
+static bool check_id(struct audit_worker *worker, struct failure *failure)
+{
+    const struct outline *outline = &worker->task->outline;
+    struct value id = outline->id;
+    count_in_order(worker, findings_of_type(&worker->findings, id.type), 1, id, SPAN(""));
+    if (id.type != BSON_TYPE_OID) {
+        bool is_hex = outline->id_node != OUTLINE_TOP &&
+                      outline_at(outline, outline->id_node)->form == ID_STRING;
+        return !is_hex || count_by_id(worker, HEX_STRINGS, value_text(id), failure);
     }
-    struct span bytes = outline->id.bytes;
+    struct span bytes = id.bytes;
     int64_t seconds = (int64_t)record_take_number(&bytes, sizeof(uint32_t));
-    timeline_add(&findings->timeline, seconds);
-    if (seconds < START_OF_2009 || seconds > visit->run->now + SECONDS_PER_DAY)
-        return count_by_id(visit, IMPLAUSIBLE_TIMES, outline->id.bytes, failure);
-    return true;
+    timeline_add(&worker->findings.timeline, seconds);
+    bool is_plausible = seconds >= START_OF_2009 && seconds <= worker->scan->latest_plausible;
+    return is_plausible || count_by_id(worker, IMPLAUSIBLE_TIMES, id.bytes, failure);
 }
 
-static struct path_counts *counts_at(struct audit_worker *worker, uint32_t path)
-{
-    size_t count = BUFFER_COUNT(worker->path_counts, struct path_counts *);
-    if (path >= count) {
-        size_t size = (path + 1 - count) * sizeof(struct path_counts *);
-        void *room = buffer_extend(&worker->path_counts, size);
-        if (!room)
-            return NULL;
-        memset(room, 0, size);
-    }
-    struct path_counts **counts = &BUFFER_ITEMS(worker->path_counts, struct path_counts *)[path];
-    if (!*counts)
-        *counts = calloc(1, sizeof **counts);
-    return *counts;
-}
-
-/* The path comes from the outline, since it may lie past the limit of the table of paths. */
-static void append_path(struct buffer *out, const struct outline *outline, const struct node *node)
-{
-    if (node->parent != OUTLINE_TOP)
-        append_path(out, outline, outline_at(outline, node->parent));
-    if (node->is_element)
-        return;
-    if (node->parent != OUTLINE_TOP)
-        buffer_add_byte(out, '.');
-    buffer_add_span(out, node->has_id_key ? SPAN(PATH_ANY_ID) : outline_name(outline, node));
-}
-
-static bool count_object(const struct visit *visit, const struct node *node,
+/* The path comes from the outline, since it may lie past the limit of the tree of paths. */
+static bool count_object(struct audit_worker *worker, const struct node *node,
                          struct failure *failure)
 {
-    visit->findings->found[IDS_AS_OBJECTS].count++;
-    if (!visit->run->list)
-        return true;
-    struct buffer path = {0};
-    append_path(&path, &visit->worker->outline, node);
-    bool is_listed = buffer_check(&path, failure) &&
-                     list_here(visit, IDS_AS_OBJECTS, buffer_span(&path), failure);
-    buffer_free(&path);
-    return is_listed;
+    worker->findings.found[IDS_AS_OBJECTS].count++;
+    worker->scratch.length = 0;
+    path_append_of_value(&worker->scratch, &worker->task->outline, node, PATH_BARE);
+    return add_to_list(worker, IDS_AS_OBJECTS, buffer_span(&worker->scratch), failure);
 }
 
-static bool count_fields(const struct visit *visit, struct failure *failure)
+static bool check_fields(struct audit_worker *worker, struct failure *failure)
 {
-    struct audit_worker *worker = visit->worker;
-    const struct outline *outline = &worker->outline;
+    const struct outline *outline = &worker->task->outline;
     for (uint32_t i = 0; i < outline_count(outline); i = outline_next(outline, i)) {
         const struct node *node = outline_at(outline, i);
-        uint32_t path = node->path;
-        if (node->form == ID_OBJECT && !count_object(visit, node, failure))
+        if (node->form == ID_OBJECT && !count_object(worker, node, failure))
             return false;
-        if (node->form == ID_NONE || path == NO_PATH)
+        if (node->form == ID_NONE || node->path == NO_PATH)
             continue;
-        struct path_counts *counts = counts_at(worker, path);
-        if (!counts)
-            return failure_memory(failure);
+        struct field_counts *counts = field_counts_at(&worker->fields, node->path);
         if (node->form == ID_OBJECTID)
             counts->objectids++;
         else if (node->form == ID_STRING)
-            count_in_order(visit, &counts->strings, 1, outline_value(outline, node), SPAN(""));
+            count_in_order(worker, &counts->strings, 1, outline_value(outline, node), SPAN(""));
         else
-            count_in_order(visit, &counts->objects, 1, outline->id, SPAN(""));
+            count_in_order(worker, &counts->objects, 1, outline->id, SPAN(""));
     }
     return true;
 }
 
-static bool add_holder(const struct visit *visit, struct failure *failure)
+static bool add_id_record(struct audit_worker *worker, struct failure *failure)
 {
-    const struct audit_run *run = visit->run;
-    struct audit_worker *worker = visit->worker;
-    struct value id = worker->outline.id;
-    struct value standing_for = id;
-    if (run->equated.values.length > 0 &&
-        !audit_find_equated(run, worker, visit->holder.collection, &standing_for, failure))
-        return false;
-    struct id_key *key = &worker->id_key;
-    id_key_set(key, standing_for);
-
-    struct span document = worker->outline.document;
-    XXH128_hash_t hash = XXH3_128bits(document.data, document.length);
-    struct buffer *record = &worker->record;
+    const struct audit_scan *scan = worker->scan;
+    const struct task *task = worker->task;
+    struct buffer *record = &worker->scratch;
+    id_key_set(&worker->id_key,
+               collated_ids_find(scan->collated, task->collection, task->outline.id, record));
     record->length = 0;
-    record_add_build_side(record, visit->first_entry, key->spelling);
-    if (run->options->as_one)
-        record_add_number(record, visit->holder.collection, RECORD_COLLECTION_SIZE);
-    record_add_number(record, visit->holder.position, RECORD_POSITION_SIZE);
-    buffer_add(record, &hash, DOCUMENT_HASH_SIZE);
-    if (!id_key_tells_value(key->key, key->spelling))
-        record_add_value(record, id);
-    if (visit->holder.shard_key.length > 0)
-        buffer_add_span(record, visit->holder.shard_key);
-    return buffer_check(record, failure) &&
-           grouping_add(run->grouping, visit->task->worker, key->key, buffer_span(record), failure);
+    duplicates_encode(record, scan->scope, &worker->place, &worker->id_key, &task->outline);
+    return grouping_add(scan->ids, task->worker, worker->id_key.key, buffer_span(record), failure);
 }
 
-static bool find_place(struct visit *visit, const struct document *document,
-                       struct failure *failure)
-{
-    if (!visit->is_live) {
-        visit->holder.position =
-            document->place.position << 1 | (document->place.unit == PLACE_LINE);
-        return true;
-    }
-    if (visit->collection->loose_shard_key.length == 0)
-        return true;
+/* ---- The scan */
 
-    visit->shard_key.length = 0;
-    size_t start = build_begin(&visit->shard_key);
+/* The document's values for the fields of the key. */
+static struct span build_shard_key(struct buffer *out, struct span key, struct span document)
+{
+    out->length = 0;
+    size_t start = build_begin(out);
     struct cursor field;
-    for (cursor_start(&field, visit->collection->loose_shard_key); cursor_next(&field);) {
-        struct value value = path_get(document->bson, field.name);
-        build_field(&visit->shard_key, field.name, value.type ? value : NULL_VALUE);
+    for (cursor_start(&field, key); cursor_next(&field);) {
+        struct value value = path_get(document, field.name);
+        build_field(out, field.name, value.type ? value : NULL_VALUE);
     }
-    build_end_document(&visit->shard_key, start);
-    visit->holder.shard_key = buffer_span(&visit->shard_key);
-    return buffer_check(&visit->shard_key, failure);
+    build_end_document(out, start);
+    return buffer_span(out);
 }
 
-static bool take_document(struct visit *visit, const struct document *document,
-                          struct failure *failure)
+static bool take_document(struct audit_worker *worker, struct task *task, struct failure *failure)
 {
-    const struct outline *outline = &visit->worker->outline;
-    visit->findings->documents++;
-    path_tree_label(&visit->task->labeller, visit->first_entry, &visit->worker->outline);
-    if (!find_place(visit, document, failure) || !count_id(visit, failure) ||
-        !count_fields(visit, failure))
-        return false;
-    if (outline->has_bad_text && !count_bad_text(visit, failure))
-        return false;
-    return !outline->id.type || add_holder(visit, failure);
+    const struct audit_scope *scope = worker->scan->scope;
+    const struct audit_row *row = audit_row_at(scope, worker->place.row);
+    const struct collection *collection =
+        catalog_at(scope->job->catalog, task->collection)->collection;
+    struct document document = task->document;
+    if (!row->is_live)
+        worker->place.position = document.place.position << 1 | (document.place.unit == PLACE_LINE);
+    else if (collection->loose_shard_key.length > 0)
+        worker->place.shard_key =
+            build_shard_key(&worker->shard_key, collection->loose_shard_key, document.bson);
+
+    worker->findings.documents++;
+    path_tree_label(&worker->labeller, row->entries.items[0], &task->outline);
+    bool must_be_unique =
+        task->outline.id.type != TYPE_MISSING && collection->kind != COLLECTION_TIME_SERIES;
+    return check_id(worker, failure) && check_fields(worker, failure) &&
+           check_text(worker, failure) && (!must_be_unique || add_id_record(worker, failure));
 }
 
-bool audit_take_batch(struct audit_run *run, struct task *task, struct failure *failure)
+static void move_findings_to_row(struct audit_worker *worker)
 {
-    struct audit_worker *worker = &run->workers[task->worker];
-    uint32_t row = run->rows[task->collection];
-    if (row != worker->pending_row && !audit_hand_in(run, worker))
-        return failure_memory(failure);
-    worker->pending_row = row;
-    task->labeller.tree = &run->paths;
-    struct visit visit = {
-        .run = run,
-        .worker = worker,
-        .task = task,
-        .collection = catalog_at(run->job->catalog, task->collection)->collection,
-        .first_entry = audit_first_entry(run, row),
-        .findings = &worker->pending,
-        .is_live = audit_row_is_live(run, row),
-        .holder = {.row = row, .collection = task->collection},
-    };
+    if (worker->findings.documents == 0)
+        return;
+    struct audit_row *row = audit_row_at(worker->scan->scope, worker->place.row);
+    pthread_mutex_lock(&worker->scan->rows_lock);
+    findings_merge(&row->findings, &worker->findings, audit_duplicate_limit(row));
+    pthread_mutex_unlock(&worker->scan->rows_lock);
+}
 
-    struct document document;
+static bool wait_to_add_path(const void *task)
+{
+    return scan_wait_turn(task);
+}
+
+static bool take_documents(struct audit_scan *scan, struct task *task, struct failure *failure)
+{
+    struct audit_worker *worker = task->state;
+    uint32_t row = scan->scope->entry_rows[task->collection];
+    if (row != worker->place.row)
+        move_findings_to_row(worker);
+    worker->scan = scan;
+    worker->task = task;
+    worker->place = (struct audit_place){.row = row, .collection = task->collection};
+    worker->labeller =
+        (struct path_labeller){&scan->paths, wait_to_add_path, task, worker->labeller.cache};
     enum step step;
-    while ((step = batch_next(task->batch, &document, &worker->outline, failure)) == STEP_OK) {
-        if (!take_document(&visit, &document, failure))
-            break;
+    while ((step = scan_next_document(task, failure)) == STEP_OK) {
+        if (!take_document(worker, task, failure))
+            return false;
     }
-    buffer_free(&visit.shard_key);
     return step == STEP_END;
+}
+
+static bool take_batch(void *context, struct task *task, struct failure *failure)
+{
+    struct audit_scan *scan = context;
+    if (batch_count(task->batch) == 0)
+        return true;
+    if (scan->scope->entry_rows[task->collection] != AUDIT_NO_ROW)
+        return take_documents(scan, task, failure) &&
+               (!scan->graph || graph_take_batch(scan->graph, task, failure));
+
+    /* It is read only as a target of references. Its file may hold many collections. */
+    if (graph_take_batch(scan->graph, task, failure))
+        return true;
+    if (failure->kind == FAILURE_INPUT || failure->kind == FAILURE_LIMIT)
+        failure_within(
+            failure, "in %s",
+            catalog_at(scan->scope->job->catalog, task->collection)->collection->name.name);
+    return false;
+}
+
+static void finish_worker(void *context, void *state)
+{
+    struct audit_scan *scan = context;
+    struct audit_worker *worker = state;
+    move_findings_to_row(worker);
+    field_counts_merge(&scan->fields, &worker->fields);
+    path_labeller_free(&worker->labeller);
+    finding_draft_free(&worker->draft);
+    id_key_free(&worker->id_key);
+    buffer_free(&worker->shard_key);
+    buffer_free(&worker->scratch);
+}
+
+bool audit_read(const struct audit_scope *scope, const struct collated_ids *collated,
+                struct grouping *ids, struct graph_reading *graph, struct failure *failure)
+{
+    const struct catalog *catalog = scope->job->catalog;
+    bool *wanted = xcalloc(catalog_count(catalog), sizeof *wanted);
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        const struct catalog_entry *entry = catalog_at(catalog, i);
+        bool must_fail = entry->is_selected && entry->collection->kind == COLLECTION_LOST;
+        wanted[i] =
+            scope->entry_rows[i] != AUDIT_NO_ROW || must_fail || (graph && graph_wants(graph, i));
+    }
+    struct audit_scan scan = {
+        .scope = scope,
+        .collated = collated,
+        .ids = ids,
+        .graph = graph,
+        .latest_plausible = time(NULL) + SECONDS_PER_DAY,
+        .rows_lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    path_tree_start(&scan.paths, catalog_count(catalog));
+    struct scan_spec spec = {
+        .wanted = wanted,
+        .is_one_series = scope->as_one,
+        .keeps_collections_whole = scope->as_one, /* for the lines of a live one */
+        .needs_documents = true,
+        .on_batch = take_batch,
+        .state_size = sizeof(struct audit_worker),
+        .finish = finish_worker,
+        .context = &scan,
+    };
+    bool is_read = scan_documents(scope->job, &spec, failure);
+    field_counts_report(&scan.fields, scope, &scan.paths);
+    path_tree_free(&scan.paths);
+    pthread_mutex_destroy(&scan.rows_lock);
+    free(wanted);
+    return is_read;
 }

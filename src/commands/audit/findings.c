@@ -2,63 +2,48 @@
 
 #include "document/builder.h"
 
-static size_t type_count(const struct findings *findings)
-{
-    return BUFFER_COUNT(findings->id_types, struct id_type);
-}
-
-static struct id_type *types_of(const struct findings *findings)
-{
-    return BUFFER_ITEMS(findings->id_types, struct id_type);
-}
-
 struct finding *findings_of_type(struct findings *findings, bson_type_t type)
 {
-    size_t count = type_count(findings);
+    size_t count = findings->id_types.count;
     size_t at = 0;
-    while (at < count && types_of(findings)[at].type < type)
+    while (at < count && findings->id_types.items[at].type < type)
         at++;
-    if (at < count && types_of(findings)[at].type == type)
-        return &types_of(findings)[at].ids;
-
-    if (!buffer_extend(&findings->id_types, sizeof(struct id_type)))
-        return NULL;
-    struct id_type *room = &types_of(findings)[at];
-    memmove(room + 1, room, (count - at) * sizeof *room);
-    *room = (struct id_type){.type = type};
-    return &room->ids;
+    if (at == count || findings->id_types.items[at].type != type) {
+        array_pad(&findings->id_types, count + 1);
+        struct id_type *room = &findings->id_types.items[at];
+        memmove(room + 1, room, (count - at) * sizeof *room);
+        *room = (struct id_type){.type = type};
+    }
+    return &findings->id_types.items[at].ids;
 }
 
 uint64_t findings_count_type(const struct findings *findings, bson_type_t type)
 {
-    for (size_t i = 0; i < type_count(findings); i++) {
-        if (types_of(findings)[i].type == type)
-            return types_of(findings)[i].ids.count;
+    FOR_EACH (own, &findings->id_types) {
+        if (own->type == type)
+            return own->ids.count;
     }
     return 0;
 }
 
-static bool merge_finding(struct finding *finding, struct finding *other, size_t limit)
+void finding_merge(struct finding *finding, struct finding *other, size_t limit)
 {
     finding->count += other->count;
     examples_merge(&finding->examples, limit, &other->examples);
-    return true;
 }
 
-bool findings_merge(struct findings *findings, struct findings *other, size_t duplicate_limit)
+void findings_merge(struct findings *findings, struct findings *other, size_t duplicate_limit)
 {
-    bool is_whole = true;
     findings->documents += other->documents;
-    for (size_t i = 0; i < type_count(other); i++) {
-        struct finding *ids = findings_of_type(findings, types_of(other)[i].type);
-        is_whole &= ids && merge_finding(ids, &types_of(other)[i].ids, 1);
+    FOR_EACH (type, &other->id_types)
+        finding_merge(findings_of_type(findings, type->type), &type->ids, 1);
+    for (size_t kind = 0; kind < FINDING_KINDS; kind++) {
+        bool is_duplicate = kind == DUPLICATES || kind == CONFLICTING_DUPLICATES;
+        finding_merge(&findings->found[kind], &other->found[kind],
+                      is_duplicate ? duplicate_limit : FEW_EXAMPLES);
     }
-    for (size_t kind = 0; kind < FINDING_KINDS; kind++)
-        is_whole &= merge_finding(&findings->found[kind], &other->found[kind],
-                                  kind <= CONFLICTING_DUPLICATES ? duplicate_limit : FEW_EXAMPLES);
     timeline_merge(&findings->timeline, &other->timeline);
     findings_free(other);
-    return is_whole;
 }
 
 bool findings_are_clean(const struct findings *findings)
@@ -67,22 +52,21 @@ bool findings_are_clean(const struct findings *findings)
         if (findings->found[kind].count > 0)
             return false;
     }
-    return findings->odd_fields.length == 0;
+    return findings->odd_fields.count == 0;
 }
 
 void findings_free(struct findings *findings)
 {
-    for (size_t i = 0; i < type_count(findings); i++)
-        examples_free(&types_of(findings)[i].ids.examples);
+    FOR_EACH (type, &findings->id_types)
+        examples_free(&type->ids.examples);
     for (size_t kind = 0; kind < FINDING_KINDS; kind++)
         examples_free(&findings->found[kind].examples);
-    for (size_t i = 0; i < BUFFER_COUNT(findings->odd_fields, struct odd_field); i++) {
-        struct odd_field *field = &BUFFER_ITEMS(findings->odd_fields, struct odd_field)[i];
+    FOR_EACH (field, &findings->odd_fields) {
         free(field->path);
         examples_free(&field->strings.examples);
     }
-    buffer_free(&findings->id_types);
-    buffer_free(&findings->odd_fields);
+    array_free(&findings->id_types);
+    array_free(&findings->odd_fields);
     examples_free(&findings->first_of_types);
     timeline_free(&findings->timeline);
     *findings = (struct findings){0};

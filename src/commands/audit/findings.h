@@ -51,22 +51,23 @@ static inline bool odd_field_is_mixed(const struct odd_field *field)
 /* Start it as all zeros. */
 struct findings {
     uint64_t documents;
-    struct buffer id_types; /* in the order of their numbers */
+    ARRAY(struct id_type) id_types; /* in the order of their numbers */
     struct finding found[FINDING_KINDS];
     struct timeline timeline; /* of the ObjectId _ids */
 
     /* These are filled in at the end. */
-    struct examples first_of_types; /* the examples of id_types, in the documents' order */
-    struct buffer odd_fields;       /* in the order of their paths */
-    bool fields_unchecked;          /* there were too many distinct paths to follow them all */
+    struct examples first_of_types;     /* the examples of id_types, in the documents' order */
+    ARRAY(struct odd_field) odd_fields; /* in the order of their paths */
+    bool fields_unchecked;              /* there were too many distinct paths to follow them all */
 };
 
-/* Adds the type if it is new. NULL if memory ran out. The pointer lasts until the next call. */
+/* Adds the type if it is new. The pointer lasts until the next call. */
 struct finding *findings_of_type(struct findings *findings, bson_type_t type);
 uint64_t findings_count_type(const struct findings *findings, bson_type_t type);
 
-/* Moves what a worker found over, and frees that. False if memory ran out, now or earlier. */
-bool findings_merge(struct findings *findings, struct findings *other, size_t duplicate_limit);
+/* Each moves what a worker found over, and frees that. */
+void finding_merge(struct finding *finding, struct finding *other, size_t limit);
+void findings_merge(struct findings *findings, struct findings *other, size_t duplicate_limit);
 
 /* Whether there is nothing to mend. */
 bool findings_are_clean(const struct findings *findings);

@@ -1,13 +1,16 @@
-#include "commands/diff/run.h"
+#include "commands/diff/diff.h"
 
-#include <stdlib.h>
+#include "commands/diff/candidates.h"
+#include "commands/diff/pairs.h"
+#include "commands/diff/recheck.h"
+#include "commands/diff/rows.h"
 
 /* Two empty inputs prove nothing, unless their metadata was compared. */
 static bool require_input(const struct diff *diff, struct failure *failure)
 {
-    for (size_t i = 0; i < diff_count(diff); i++) {
+    FOR_EACH (row, &diff->rows) {
         for (size_t status = 0; status < DIFF_STATUSES; status++) {
-            if (diff_at(diff, i)->counts[status] > 0)
+            if (row->counts[status] > 0)
                 return true;
         }
     }
@@ -15,34 +18,34 @@ static bool require_input(const struct diff *diff, struct failure *failure)
            failure_input(failure, "there is no document to compare");
 }
 
-static bool take_steps(struct diff_run *run, struct failure *failure)
-{
-    if (!catalog_check(run->job->catalog, failure) || !diff_make_rows(run, failure))
-        return false;
-    if (!digest_choose_secret(&run->secret, failure))
-        return false;
-    return diff_sift(run, failure) && diff_compare_shard_keys(run, failure) &&
-           diff_recheck(run, failure) && diff_pair(run, failure) &&
-           require_input(run->diff, failure);
-}
-
 bool diff_run(const struct job *job, const struct diff_options *options, struct diff *diff,
               struct failure *failure)
 {
-    struct diff_run run = {
-        .job = job, .options = options, .diff = diff, .layout_lock = PTHREAD_MUTEX_INITIALIZER};
-    bool ok = take_steps(&run, failure);
-    diff_queues_free(run.suspects);
-    free(run.rows);
-    pthread_mutex_destroy(&run.layout_lock);
-    return ok;
+    struct comparison comparison = {job, options, diff, .may_have_cure = options->seeks_cure};
+    if (!catalog_check(job->catalog, failure) ||
+        !diff_make_rows(job->catalog, options, diff, failure) ||
+        !digest_choose_secret(&comparison.secret, failure))
+        return false;
+
+    struct shard_keys keys;
+    struct diff_queue candidates[DIFF_SIDES];
+    shard_keys_start(&keys, job->catalog, options, diff);
+    diff_queues_start(&comparison, candidates);
+    bool ok = diff_find_candidates(&comparison, &keys, candidates, failure) &&
+              diff_recheck(&comparison, candidates, failure) &&
+              diff_pair(&comparison, candidates, failure);
+    if (ok)
+        shard_keys_compare(&keys);
+    diff_queues_free(candidates);
+    shard_keys_free(&keys);
+    return ok && require_input(diff, failure);
 }
 
 void diff_free(struct diff *diff)
 {
-    buffer_free(&diff->rows);
-    buffer_free(&diff->settings);
+    array_free(&diff->rows);
+    array_free(&diff->settings);
     array_free(&diff->skips);
-    for (size_t side = 0; side < DIFF_SIDES; side++)
-        buffer_free(&diff->layouts[side]);
+    free(diff->entry_rows);
+    names_free(&diff->shard_keys);
 }

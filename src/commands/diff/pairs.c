@@ -1,32 +1,29 @@
-/* Pairs the suspects of each _id as multisets: equal ones first, and then the rest in the order of
- * their bytes. Each is a merge of two queues, so an _id may have any number of documents. */
-#include "commands/diff/run.h"
+#include "commands/diff/pairs.h"
 
-struct pairs {
-    struct diff_run *run;
+struct diff_pairs {
+    const struct comparison *comparison;
     struct diff_queue unequal[DIFF_SIDES]; /* a value is a document */
     struct comparer comparer;
-    /* For each set of things to ignore, the sums of what the unequal documents' digests would be.
-     */
+    /* For each set of things to ignore, the sums of the digests that the unequal documents get. */
     struct digest sums[COMPARE_SETS][DIFF_SIDES];
-    bool is_hopeless[COMPARE_SETS];
+    bool is_ruled_out[COMPARE_SETS];
     size_t row; /* the one that the sums are of */
 };
 
-static bool set_equals_aside(struct pairs *pairs, struct failure *failure)
+static bool set_equals_aside(struct diff_pairs *pairs, struct diff_queue candidates[DIFF_SIDES],
+                             struct failure *failure)
 {
-    struct diff_queue *suspects = pairs->run->suspects;
-    bool ok = diff_queues_advance(suspects, failure);
-    while (ok && !diff_queues_have_ended(suspects)) {
-        int order = diff_queues_order(suspects);
+    bool ok = diff_queues_advance(candidates, failure);
+    while (ok && !diff_queues_have_ended(candidates)) {
+        int order = diff_queues_order(candidates);
         if (order == 0)
-            order = memcmp(suspects[DIFF_A].value.data, suspects[DIFF_B].value.data,
+            order = memcmp(candidates[DIFF_A].value.data, candidates[DIFF_B].value.data,
                            sizeof(struct digest));
         size_t side = order <= 0 ? DIFF_A : DIFF_B;
-        struct diff_queue *first = &suspects[side];
+        struct diff_queue *first = &candidates[side];
         if (order == 0) {
-            diff_at(pairs->run->diff, diff_row_in(first->key))->counts[DIFF_SAME]++;
-            ok = diff_queues_advance(suspects, failure);
+            pairs->comparison->diff->rows.items[diff_row_in(first->key)].counts[DIFF_SAME]++;
+            ok = diff_queues_advance(candidates, failure);
             continue;
         }
         struct span document = span_after(first->value, sizeof(struct digest));
@@ -38,40 +35,40 @@ static bool set_equals_aside(struct pairs *pairs, struct failure *failure)
 
 /* ---- The cure */
 
-static void finish_row(struct pairs *pairs)
+static void finish_row(struct diff_pairs *pairs)
 {
     for (unsigned set = 0; set < COMPARE_SETS; set++)
-        pairs->is_hopeless[set] |=
+        pairs->is_ruled_out[set] |=
             !digest_equal(pairs->sums[set][DIFF_A], pairs->sums[set][DIFF_B]);
 }
 
-static void try_cures(struct pairs *pairs, size_t side, struct span document)
+static void try_cures(struct diff_pairs *pairs, size_t side, struct span document)
 {
     for (unsigned set = 1; set < COMPARE_SETS; set++) {
-        unsigned ignored = pairs->run->options->ignored;
-        if (pairs->is_hopeless[set] || (set & ignored))
+        unsigned ignored = pairs->comparison->options->ignored;
+        if (pairs->is_ruled_out[set] || (set & ignored))
             continue;
         struct value normal =
             compare_normalise(&pairs->comparer, document_value(document), set | ignored);
-        digest_add(&pairs->sums[set][side], digest_of(normal.bytes, pairs->run->secret));
+        digest_add(&pairs->sums[set][side], digest_of(normal.bytes, pairs->comparison->secret));
     }
 }
 
 /* A document with no partner finds one only if its key changes. Knowing that saves much work. */
-static void rule_out_cures(struct pairs *pairs, struct span lone_document)
+static void rule_out_cures(struct diff_pairs *pairs, struct span lone_document)
 {
     unsigned helpful = COMPARE_IGNORE_ID_FORM;
     if (value_is_container(document_get(lone_document, SPAN("_id"))))
         helpful |= COMPARE_IGNORE_ORDER;
     for (unsigned set = 1; set < COMPARE_SETS; set++)
-        pairs->is_hopeless[set] |= !(set & helpful);
+        pairs->is_ruled_out[set] |= !(set & helpful);
 }
 
-static unsigned choose_cure(const struct pairs *pairs)
+static unsigned choose_cure(const struct diff_pairs *pairs)
 {
     unsigned cure = 0;
     for (unsigned set = 1; set < COMPARE_SETS; set++) {
-        if (pairs->is_hopeless[set] || (set & pairs->run->options->ignored))
+        if (pairs->is_ruled_out[set] || (set & pairs->comparison->options->ignored))
             continue;
         if (!cure || __builtin_popcount(set) < __builtin_popcount(cure))
             cure = set;
@@ -81,9 +78,9 @@ static unsigned choose_cure(const struct pairs *pairs)
 
 /* ---- What is left */
 
-static bool settle_first(struct pairs *pairs, struct failure *failure)
+static bool settle_first(struct diff_pairs *pairs, struct failure *failure)
 {
-    const struct diff_options *options = pairs->run->options;
+    const struct diff_options *options = pairs->comparison->options;
     int order = diff_queues_order(pairs->unequal);
     bool is_in[] = {order <= 0, order >= 0};
     size_t number = diff_row_in(pairs->unequal[order <= 0 ? DIFF_A : DIFF_B].key);
@@ -95,7 +92,7 @@ static bool settle_first(struct pairs *pairs, struct failure *failure)
     for (size_t side = 0; side < DIFF_SIDES; side++) {
         if (is_in[side])
             documents[side] = pairs->unequal[side].value;
-        if (is_in[side] && options->seeks_cure)
+        if (is_in[side] && pairs->comparison->may_have_cure)
             try_cures(pairs, side, documents[side]);
     }
     enum diff_status status = order < 0 ? DIFF_ONLY_IN_A : DIFF_ONLY_IN_B;
@@ -103,11 +100,10 @@ static bool settle_first(struct pairs *pairs, struct failure *failure)
         status = DIFF_CHANGED;
     else
         rule_out_cures(pairs, documents[order < 0 ? DIFF_A : DIFF_B]);
-    struct diff_row *row = diff_at(pairs->run->diff, number);
+    struct diff_row *row = &pairs->comparison->diff->rows.items[number];
     row->counts[status]++;
-    if (options->on_document &&
-        !options->on_document(options->context, row, status, documents, failure))
-        return false;
+    if (options->on_document)
+        options->on_document(options->context, row, status, documents);
     for (size_t side = 0; side < DIFF_SIDES; side++) {
         if (is_in[side] && !diff_queue_advance(&pairs->unequal[side], failure))
             return false;
@@ -115,7 +111,7 @@ static bool settle_first(struct pairs *pairs, struct failure *failure)
     return true;
 }
 
-static bool settle_unequal(struct pairs *pairs, struct failure *failure)
+static bool settle_unequal(struct diff_pairs *pairs, struct failure *failure)
 {
     if (!diff_queues_advance(pairs->unequal, failure))
         return false;
@@ -126,16 +122,18 @@ static bool settle_unequal(struct pairs *pairs, struct failure *failure)
             return false;
     }
     finish_row(pairs);
-    if (pairs->run->options->seeks_cure)
-        pairs->run->diff->cure = choose_cure(pairs);
+    if (pairs->comparison->may_have_cure)
+        pairs->comparison->diff->cure = choose_cure(pairs);
     return true;
 }
 
-bool diff_pair(struct diff_run *run, struct failure *failure)
+bool diff_pair(const struct comparison *comparison, struct diff_queue candidates[DIFF_SIDES],
+               struct failure *failure)
 {
-    struct pairs pairs = {.run = run};
-    bool ok = diff_queues_new(run, pairs.unequal, failure) && set_equals_aside(&pairs, failure);
-    diff_queues_free(run->suspects);
+    struct diff_pairs pairs = {.comparison = comparison};
+    diff_queues_start(comparison, pairs.unequal);
+    bool ok = set_equals_aside(&pairs, candidates, failure);
+    diff_queues_free(candidates);
     ok = ok && settle_unequal(&pairs, failure);
     diff_queues_free(pairs.unequal);
     compare_free(&pairs.comparer);

@@ -1,10 +1,11 @@
-#include "commands/diff/run.h"
+#include "commands/diff/records.h"
+
 #include "document/key.h"
 
-bool diff_set_key(const struct diff_run *run, struct diff_scratch *scratch, size_t row,
-                  struct value id, struct failure *failure)
+struct span diff_encode_key(const struct comparison *comparison, struct diff_encoder *encoder,
+                            size_t row, struct value id)
 {
-    struct buffer *key = &scratch->key;
+    struct buffer *key = &encoder->key;
     key->length = 0;
     record_add_number(key, row, RECORD_COLLECTION_SIZE);
     if (id.type == BSON_TYPE_OID) {
@@ -12,48 +13,42 @@ bool diff_set_key(const struct diff_run *run, struct diff_scratch *scratch, size
         buffer_add(key, id.bytes.data, OBJECTID_SIZE);
     } else if (id.type != TYPE_MISSING) {
         /* Equal numbers have one key in any case. */
-        unsigned ignored = run->options->ignored & ~(unsigned)COMPARE_IGNORE_NUMBER_TYPE;
-        key_append(key, compare_normalise(&scratch->comparer, id, ignored));
+        unsigned ignored = comparison->options->ignored & ~(unsigned)COMPARE_IGNORE_NUMBER_TYPE;
+        key_append(key, compare_normalise(&encoder->comparer, id, ignored));
     }
-    return buffer_check(key, failure);
+    return buffer_span(key);
 }
 
-bool diff_set_value(const struct diff_run *run, struct diff_scratch *scratch, struct span document,
-                    struct span tail, struct failure *failure)
+struct span diff_encode_value(const struct comparison *comparison, struct diff_encoder *encoder,
+                              struct span document, struct span tail)
 {
-    struct value normal =
-        compare_normalise(&scratch->comparer, document_value(document), run->options->ignored);
-    struct digest digest = digest_of(normal.bytes, run->secret);
-    scratch->value.length = 0;
-    buffer_add(&scratch->value, &digest, sizeof digest);
-    buffer_add_span(&scratch->value, tail);
-    return buffer_check(&scratch->value, failure);
+    struct value normal = compare_normalise(&encoder->comparer, document_value(document),
+                                            comparison->options->ignored);
+    struct digest digest = digest_of(normal.bytes, comparison->secret);
+    encoder->value.length = 0;
+    buffer_add(&encoder->value, &digest, sizeof digest);
+    buffer_add_span(&encoder->value, tail);
+    return buffer_span(&encoder->value);
 }
 
-void diff_scratch_free(struct diff_scratch *scratch)
+void diff_encoder_free(struct diff_encoder *encoder)
 {
-    compare_free(&scratch->comparer);
-    buffer_free(&scratch->key);
-    buffer_free(&scratch->value);
+    compare_free(&encoder->comparer);
+    buffer_free(&encoder->key);
+    buffer_free(&encoder->value);
 }
 
-bool diff_queues_new(const struct diff_run *run, struct diff_queue queues[DIFF_SIDES],
-                     struct failure *failure)
+void diff_queues_start(const struct comparison *comparison, struct diff_queue queues[DIFF_SIDES])
 {
-    (void)failure;
-    for (size_t side = 0; side < DIFF_SIDES; side++) {
-        queues[side].sorter = sorter_new(run->job->workspace.memory / 5);
-        if (!queues[side].sorter)
-            return false;
-    }
-    return true;
+    size_t memory = comparison->job->workspace.memory / 5;
+    for (size_t side = 0; side < DIFF_SIDES; side++)
+        queues[side] = (struct diff_queue){.sorter = sorter_new(memory)};
 }
 
 void diff_queues_free(struct diff_queue queues[DIFF_SIDES])
 {
     for (size_t side = 0; side < DIFF_SIDES; side++) {
-        if (queues[side].sorter)
-            sorter_free(queues[side].sorter);
+        sorter_free(queues[side].sorter);
         queues[side] = (struct diff_queue){0};
     }
 }

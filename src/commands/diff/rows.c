@@ -1,11 +1,10 @@
-/* Pairs the collections of the two sides, and decides which are compared. */
-#include "base/utf8.h"
-#include "commands/diff/run.h"
+#include "commands/diff/rows.h"
 
-#include <stdlib.h>
+#include "base/utf8.h"
+#include "commands/diff/settings.h"
 
 /* An entry of the catalog, under the name by which it is paired. */
-struct member {
+struct diff_member {
     struct collection_name name;
     const struct collection *collection;
     size_t entry;
@@ -14,34 +13,35 @@ struct member {
     bool is_excluded;
 };
 
-struct pairing {
-    struct diff_run *run;
-    struct member *members;
-    size_t count;
+struct diff_pairing {
+    const struct catalog *catalog;
+    const struct diff_options *options;
+    struct diff *diff;
+    ARRAY(struct diff_member) members;
     bool has_metadata[DIFF_SIDES];
 };
 
-static const struct source *source_of(const struct pairing *pairing, size_t side)
+static const struct source *source_of(const struct diff_pairing *pairing, size_t side)
 {
-    return catalog_source(pairing->run->job->catalog, side);
+    return catalog_source(pairing->catalog, side);
 }
 
-static void skip(const struct diff_run *run, size_t number, const char *reason)
+static void skip(const struct diff_pairing *pairing, size_t number, const char *reason)
 {
-    const struct catalog_entry *entry = catalog_at(run->job->catalog, number);
+    const struct catalog_entry *entry = catalog_at(pairing->catalog, number);
     struct skip skip = {entry->collection->name, entry->collection->file,
                         entry->is_excluded ? "it is excluded" : reason};
-    array_push(&run->diff->skips, skip);
-    run->diff->is_complete &= entry->is_excluded || entry->is_harmless;
+    array_push(&pairing->diff->skips, skip);
+    pairing->diff->is_complete &= entry->is_excluded || entry->is_harmless;
 }
 
 static bool is_asked_for(const struct diff_options *options, struct collection_name name)
 {
-    for (size_t i = 0; i < options->name_count; i++) {
-        if (collection_is_called(name, span_of(options->names[i])))
+    FOR_EACH (wanted, &options->names) {
+        if (collection_is_called(name, span_of(*wanted)))
             return true;
     }
-    return options->name_count == 0;
+    return options->names.count == 0;
 }
 
 static bool is_unlisted_by_servers(struct collection_name name)
@@ -69,38 +69,37 @@ static bool is_clusters_own(struct collection_name name, const struct source *se
     return false;
 }
 
-static void add_member(struct pairing *pairing, size_t entry)
+static void add_member(struct diff_pairing *pairing, size_t entry)
 {
-    const struct diff_run *run = pairing->run;
-    const struct collection *collection = catalog_at(run->job->catalog, entry)->collection;
-    bool is_excluded = catalog_at(run->job->catalog, entry)->is_excluded;
-    struct member member = {collection->name,
-                            collection,
-                            entry,
-                            diff_side_of(run, entry),
-                            !is_excluded && is_asked_for(run->options, collection->name),
-                            is_excluded};
+    const struct collection *collection = catalog_at(pairing->catalog, entry)->collection;
+    bool is_excluded = catalog_at(pairing->catalog, entry)->is_excluded;
+    struct diff_member member = {collection->name,
+                                 collection,
+                                 entry,
+                                 diff_side_of(pairing->catalog, entry),
+                                 !is_excluded && is_asked_for(pairing->options, collection->name),
+                                 is_excluded};
     const struct source *other = source_of(pairing, !member.side);
     pairing->has_metadata[member.side] |= collection->metadata.length > 0;
     if (is_excluded)
-        skip(run, entry, NULL);
+        skip(pairing, entry, NULL);
     if (!*member.name.name && collection_is_unread(collection)) {
         if (!is_excluded &&
-            (collection->kind != COLLECTION_HIDDEN || run->options->name_count == 0))
-            skip(run, entry, collection->reason);
+            (collection->kind != COLLECTION_HIDDEN || pairing->options->names.count == 0))
+            skip(pairing, entry, collection->reason);
     } else if (other->kind == SOURCE_SERVER && is_unlisted_by_servers(member.name)) {
         if (member.is_asked_for && !is_servers_version(member.name))
-            skip(run, entry, "a server's system collections are not read");
+            skip(pairing, entry, "a server's system collections are not read");
     } else if (other->kind != SOURCE_SERVER || !is_clusters_own(member.name, other)) {
-        pairing->members[pairing->count++] = member;
+        array_push(&pairing->members, member);
     }
 }
 
-static bool check_names(const struct diff_run *run, struct failure *failure)
+static bool check_names(const struct diff_pairing *pairing, struct failure *failure)
 {
-    const struct catalog *catalog = run->job->catalog;
-    for (size_t i = 0; i < run->options->name_count; i++) {
-        struct span name = span_of(run->options->names[i]);
+    const struct catalog *catalog = pairing->catalog;
+    FOR_EACH (wanted, &pairing->options->names) {
+        struct span name = span_of(*wanted);
         bool is_found = false;
         for (size_t j = 0; j < catalog_count(catalog) && !is_found; j++)
             is_found = collection_is_called(catalog_at(catalog, j)->collection->name, name);
@@ -125,24 +124,23 @@ static int order_names(struct collection_name a, struct collection_name b)
 }
 
 /* What some members have in common. */
-struct common {
-    const struct member *first; /* NULL if there are none */
+struct diff_common {
+    const struct diff_member *first; /* NULL if there are none */
     bool is_one_database;
     bool is_one_collection;
 };
 
 /* Of a side's members; or of those that are asked for; or of those among them with this name. */
-static struct common find_common(const struct pairing *pairing, size_t side, bool only_asked_for,
-                                 const char *name)
+static struct diff_common find_common(const struct diff_pairing *pairing, size_t side,
+                                      bool only_asked_for, const char *name)
 {
-    struct common common = {NULL, true, false};
-    for (size_t i = 0; i < pairing->count; i++) {
-        const struct member *member = &pairing->members[i];
+    struct diff_common common = {NULL, true, false};
+    FOR_EACH (member, &pairing->members) {
         if (member->side != side || (only_asked_for && !member->is_asked_for) ||
             (name && strcmp(member->name.name, name) != 0))
             continue;
         if (!common.first)
-            common = (struct common){member, true, true};
+            common = (struct diff_common){member, true, true};
         common.is_one_database &= strcmp(member->name.database, common.first->name.database) == 0;
         common.is_one_collection &= order_names(member->name, common.first->name) == 0;
     }
@@ -150,23 +148,22 @@ static struct common find_common(const struct pairing *pairing, size_t side, boo
 }
 
 /* Gives a side's members this database, and this name unless it is NULL. */
-static void rename_side(struct pairing *pairing, size_t side, const char *database,
+static void rename_side(struct diff_pairing *pairing, size_t side, const char *database,
                         const char *name)
 {
-    for (size_t i = 0; i < pairing->count; i++) {
-        struct member *member = &pairing->members[i];
+    FOR_EACH (member, &pairing->members) {
         if (member->side == side)
             member->name = (struct collection_name){database, name ? name : member->name.name};
     }
 }
 
 /* A lone file goes with the collection of its name, or else with the only one that there is. */
-static bool match_file(struct pairing *pairing, size_t side)
+static bool match_file(struct diff_pairing *pairing, size_t side)
 {
-    const struct member *file = find_common(pairing, side, false, NULL).first;
+    const struct diff_member *file = find_common(pairing, side, false, NULL).first;
     if (!source_of(pairing, side)->is_loose || !file)
         return false;
-    struct common other = find_common(pairing, !side, true, file->name.name);
+    struct diff_common other = find_common(pairing, !side, true, file->name.name);
     if (!other.is_one_collection)
         other = find_common(pairing, !side, true, NULL);
     if (!other.first && source_of(pairing, !side)->is_loose)
@@ -178,11 +175,11 @@ static bool match_file(struct pairing *pairing, size_t side)
 }
 
 /* A lone database goes with the only one that the other side has, or that is asked for there. */
-static bool match_database(struct pairing *pairing, size_t side)
+static bool match_database(struct diff_pairing *pairing, size_t side)
 {
     if (!find_common(pairing, side, false, NULL).is_one_database)
         return false;
-    struct common other = find_common(pairing, !side, false, NULL);
+    struct diff_common other = find_common(pairing, !side, false, NULL);
     if (!other.is_one_database)
         other = find_common(pairing, !side, true, NULL);
     if (!other.first || !other.is_one_database)
@@ -191,7 +188,7 @@ static bool match_database(struct pairing *pairing, size_t side)
     return true;
 }
 
-static void match_names(struct pairing *pairing)
+static void match_names(struct diff_pairing *pairing)
 {
     if (match_file(pairing, DIFF_B) || match_file(pairing, DIFF_A))
         return;
@@ -203,8 +200,8 @@ static void match_names(struct pairing *pairing)
 
 static int order_members(const void *left, const void *right)
 {
-    const struct member *a = left;
-    const struct member *b = right;
+    const struct diff_member *a = left;
+    const struct diff_member *b = right;
     int order = order_names(a->name, b->name);
     return order ? order : (a->entry > b->entry) - (a->entry < b->entry);
 }
@@ -218,8 +215,8 @@ static bool stands_before(const struct collection *collection, const struct coll
 }
 
 /* Notes the members that cannot be read. One that is lost is a failure. */
-static bool skip_unread(const struct diff_run *run, const struct member *members, size_t count,
-                        struct failure *failure)
+static bool skip_unread(const struct diff_pairing *pairing, const struct diff_member *members,
+                        size_t count, struct failure *failure)
 {
     for (size_t i = 0; i < count; i++) {
         const struct collection *collection = members[i].collection;
@@ -230,20 +227,19 @@ static bool skip_unread(const struct diff_run *run, const struct member *members
             return failure_locate(failure, ((struct place){collection->file, PLACE_FILE, 0}));
         }
         if (collection_is_unread(collection))
-            skip(run, members[i].entry, collection->reason);
+            skip(pairing, members[i].entry, collection->reason);
     }
     return true;
 }
 
-static bool add_row(struct pairing *pairing, const struct member *members, size_t count,
+static bool add_row(struct diff_pairing *pairing, const struct diff_member *members, size_t count,
                     struct failure *failure)
 {
-    struct diff_run *run = pairing->run;
     struct diff_row row = {.name = members->name};
     bool is_wanted = false;
     bool has_excluded[DIFF_SIDES] = {false};
     for (size_t i = 0; i < count; i++) {
-        const struct member *member = &members[i];
+        const struct diff_member *member = &members[i];
         is_wanted |= member->is_asked_for;
         has_excluded[member->side] |= member->is_excluded;
         if (!member->is_excluded &&
@@ -255,15 +251,15 @@ static bool add_row(struct pairing *pairing, const struct member *members, size_
         is_wanted &= row.collections[side] || !has_excluded[side];
     if (!is_wanted)
         return true;
-    if (!skip_unread(run, members, count, failure))
+    if (!skip_unread(pairing, members, count, failure))
         return false;
     for (size_t side = 0; side < DIFF_SIDES; side++) {
         if (row.collections[side] && collection_is_unread(row.collections[side]))
             return true;
     }
-    if (!run->options->ignores_metadata && pairing->has_metadata[DIFF_A] &&
-        pairing->has_metadata[DIFF_B] && !diff_compare_settings(run->diff, &row, failure))
-        return false;
+    if (!pairing->options->ignores_metadata && pairing->has_metadata[DIFF_A] &&
+        pairing->has_metadata[DIFF_B])
+        diff_compare_settings(pairing->diff, &row);
 
     for (size_t side = 0; side < DIFF_SIDES; side++) {
         if (row.collections[side] && row.collections[side]->kind == COLLECTION_VIEW)
@@ -273,44 +269,43 @@ static bool add_row(struct pairing *pairing, const struct member *members, size_
         return true;
     for (size_t i = 0; i < count; i++) {
         if (collection_has_documents(members[i].collection) && !members[i].is_excluded)
-            run->rows[members[i].entry] = diff_count(run->diff);
+            pairing->diff->entry_rows[members[i].entry] = pairing->diff->rows.count;
     }
-    buffer_add(&run->diff->rows, &row, sizeof row);
-    return buffer_check(&run->diff->rows, failure);
+    array_push(&pairing->diff->rows, row);
+    return true;
 }
 
-static bool add_rows(struct pairing *pairing, struct failure *failure)
+static bool add_rows(struct diff_pairing *pairing, struct failure *failure)
 {
-    struct diff_run *run = pairing->run;
-    for (size_t i = 0; i < catalog_count(run->job->catalog); i++) {
-        run->rows[i] = DIFF_NO_ROW;
+    for (size_t i = 0; i < catalog_count(pairing->catalog); i++) {
+        pairing->diff->entry_rows[i] = DIFF_NO_ROW;
         add_member(pairing, i);
     }
     match_names(pairing);
-    struct member *members = pairing->members;
-    qsort(members, pairing->count, sizeof *members, order_members);
-    for (size_t first = 0, end = 0; first < pairing->count; first = end) {
-        while (end < pairing->count && order_names(members[first].name, members[end].name) == 0)
+    array_sort(&pairing->members, order_members);
+    const struct diff_member *members = pairing->members.items;
+    for (size_t first = 0, end = 0; first < pairing->members.count; first = end) {
+        while (end < pairing->members.count &&
+               order_names(members[first].name, members[end].name) == 0)
             end++;
         if (!add_row(pairing, members + first, end - first, failure))
             return false;
     }
-    if (diff_count(run->diff) == 0 && run->diff->is_complete && !run->diff->has_compared_metadata)
+    if (pairing->diff->rows.count == 0 && pairing->diff->is_complete &&
+        !pairing->diff->has_compared_metadata)
         return failure_request(failure, "there is no collection to compare");
     return true;
 }
 
-bool diff_make_rows(struct diff_run *run, struct failure *failure)
+bool diff_make_rows(const struct catalog *catalog, const struct diff_options *options,
+                    struct diff *diff, struct failure *failure)
 {
-    if (!check_names(run, failure))
-        return false;
-    run->diff->is_complete = true;
-    size_t count = catalog_count(run->job->catalog);
-    struct pairing pairing = {.run = run, .members = calloc(count + 1, sizeof(struct member))};
+    struct diff_pairing pairing = {.catalog = catalog, .options = options, .diff = diff};
     for (size_t side = 0; side < DIFF_SIDES; side++)
         pairing.has_metadata[side] = source_of(&pairing, side)->kind == SOURCE_SERVER;
-    run->rows = calloc(count + 1, sizeof *run->rows);
-    bool ok = pairing.members && run->rows ? add_rows(&pairing, failure) : failure_memory(failure);
-    free(pairing.members);
+    diff->is_complete = true;
+    diff->entry_rows = xcalloc(catalog_count(catalog), sizeof *diff->entry_rows);
+    bool ok = check_names(&pairing, failure) && add_rows(&pairing, failure);
+    array_free(&pairing.members);
     return ok;
 }

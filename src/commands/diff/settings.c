@@ -1,7 +1,6 @@
-/* Compares indexes, options and views, without what a faithful restore may change. */
-#include "commands/diff/run.h"
+#include "commands/diff/settings.h"
 
-struct settings {
+struct settings_diff {
     struct diff *diff;
     struct collection_name collection;
     struct comparer comparer;
@@ -13,14 +12,15 @@ static struct span part_of(const struct collection *collection, const char *name
     return value_is_container(part) ? part.bytes : EMPTY_DOCUMENT;
 }
 
-static void add(struct settings *settings, enum diff_subject subject, struct span name,
+static void add(struct settings_diff *settings, enum diff_subject subject, struct span name,
                 struct value a, struct value b)
 {
-    struct diff_setting setting = {settings->collection, subject, name, {a, b}};
-    buffer_add(&settings->diff->settings, &setting, sizeof setting);
+    array_push(&settings->diff->settings,
+               (struct diff_setting){settings->collection, subject, name, {a, b}});
 }
 
-static bool is_same_field(struct settings *settings, struct span name, struct span a, struct span b)
+static bool is_same_field(struct settings_diff *settings, struct span name, struct span a,
+                          struct span b)
 {
     bool has_order = span_is(name, "key") || span_is(name, "pipeline") ||
                      span_is(name, "validator") || span_is(name, "partialFilterExpression");
@@ -29,7 +29,7 @@ static bool is_same_field(struct settings *settings, struct span name, struct sp
 }
 
 /* Whether `b` has all that matters of the index or view `a`. */
-static bool covers(struct settings *settings, struct span a, struct span b)
+static bool covers(struct settings_diff *settings, struct span a, struct span b)
 {
     struct cursor field;
     for (cursor_start(&field, a); cursor_next(&field);) {
@@ -42,14 +42,14 @@ static bool covers(struct settings *settings, struct span a, struct span b)
     return true;
 }
 
-static bool is_same_definition(struct settings *settings, struct value a, struct value b)
+static bool is_same_definition(struct settings_diff *settings, struct value a, struct value b)
 {
     if (a.type == TYPE_MISSING || b.type == TYPE_MISSING)
         return false;
     return covers(settings, a.bytes, b.bytes) && covers(settings, b.bytes, a.bytes);
 }
 
-static void compare_options(struct settings *settings, struct span a, struct span b)
+static void compare_options(struct settings_diff *settings, struct span a, struct span b)
 {
     struct cursor option;
     for (cursor_start(&option, a); cursor_next(&option);) {
@@ -78,7 +78,7 @@ static struct value find_index(struct span indexes, struct span name)
     return MISSING_VALUE;
 }
 
-static void compare_indexes(struct settings *settings, const struct span lists[DIFF_SIDES],
+static void compare_indexes(struct settings_diff *settings, const struct span lists[DIFF_SIDES],
                             size_t side)
 {
     struct cursor index;
@@ -104,7 +104,7 @@ static struct value view_of(const struct collection *collection)
     return document_value(part_of(collection, "options"));
 }
 
-static void compare_row(struct settings *settings, const struct collection *a,
+static void compare_row(struct settings_diff *settings, const struct collection *a,
                         const struct collection *b)
 {
     if ((a && a->metadata.length == 0) || (b && b->metadata.length == 0))
@@ -122,11 +122,9 @@ static void compare_row(struct settings *settings, const struct collection *a,
     }
 }
 
-bool diff_compare_settings(struct diff *diff, const struct diff_row *row, struct failure *failure)
+void diff_compare_settings(struct diff *diff, const struct diff_row *row)
 {
-    struct settings settings = {.diff = diff, .collection = row->name};
+    struct settings_diff settings = {.diff = diff, .collection = row->name};
     compare_row(&settings, row->collections[DIFF_A], row->collections[DIFF_B]);
-    bool ok = buffer_check(&diff->settings, failure);
     compare_free(&settings.comparer);
-    return ok;
 }

@@ -1,24 +1,42 @@
-/* A server lists each collection with its shard key. A dump has the keys only if it holds the
- * cluster's config.collections, whose documents are the layouts. */
-#include "commands/diff/run.h"
+#include "commands/diff/shard_keys.h"
 
 #define HIDDEN_REASON "its shard key, since this user may not read config.collections"
 
-/* What one side says of shard keys. */
-struct shard_keys {
-    bool are_known;
-    struct names namespaces;
-    struct buffer keys; /* of struct value, for each of those */
-    struct buffer wanted;
-};
-
-bool diff_needs_layouts(const struct diff_run *run, size_t entry)
+static bool holds_layouts(const struct catalog_entry *entry)
 {
-    const struct catalog_entry *found = catalog_at(run->job->catalog, entry);
-    struct collection_name name = found->collection->name;
-    return !run->options->ignores_metadata && !found->is_excluded &&
-           found->source->kind == SOURCE_DUMP && collection_has_documents(found->collection) &&
-           strcmp(name.database, "config") == 0 && strcmp(name.name, "collections") == 0;
+    struct collection_name name = entry->collection->name;
+    return !entry->is_excluded && entry->source->kind == SOURCE_DUMP &&
+           collection_has_documents(entry->collection) && strcmp(name.database, "config") == 0 &&
+           strcmp(name.name, "collections") == 0;
+}
+
+void shard_keys_start(struct shard_keys *keys, const struct catalog *catalog,
+                      const struct diff_options *options, struct diff *diff)
+{
+    bool are_known[DIFF_SIDES] = {false};
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        const struct catalog_entry *entry = catalog_at(catalog, i);
+        are_known[diff_side_of(catalog, i)] |=
+            entry->source->kind == SOURCE_SERVER || holds_layouts(entry);
+    }
+    *keys = (struct shard_keys){
+        .catalog = catalog,
+        .diff = diff,
+        .are_compared = !options->ignores_metadata && are_known[DIFF_A] && are_known[DIFF_B],
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+}
+
+void shard_keys_free(struct shard_keys *keys)
+{
+    pthread_mutex_destroy(&keys->lock);
+    names_free(&keys->namespaces);
+    array_free(&keys->keys);
+}
+
+bool shard_keys_need(const struct shard_keys *keys, size_t entry)
+{
+    return keys->are_compared && holds_layouts(catalog_at(keys->catalog, entry));
 }
 
 static bool has_flag(struct span layout, const char *name)
@@ -27,89 +45,52 @@ static bool has_flag(struct span layout, const char *name)
     return flag.type == BSON_TYPE_BOOL && *flag.bytes.data;
 }
 
-bool diff_keep_layout(struct diff_run *run, size_t side, struct span layout,
-                      struct failure *failure)
+void shard_keys_add_layout(struct shard_keys *keys, size_t side, struct span layout)
 {
+    struct value namespace = document_get(layout, SPAN("_id"));
+    struct value key = document_get(layout, SPAN("key"));
     /* A collection that was only moved to another shard has a key for form's sake. */
     if (has_flag(layout, "unsplittable") || has_flag(layout, "dropped") ||
-        document_get(layout, SPAN("_id")).type != BSON_TYPE_UTF8)
-        return true;
-    pthread_mutex_lock(&run->layout_lock);
-    buffer_add_span(&run->diff->layouts[side], layout);
-    bool is_kept = buffer_check(&run->diff->layouts[side], failure);
-    pthread_mutex_unlock(&run->layout_lock);
-    return is_kept;
-}
-
-static bool index_layouts(struct shard_keys *side, struct span layouts, struct failure *failure)
-{
-    while (layouts.length > 0) {
-        struct span layout = document_take(&layouts);
-        struct value key = document_get(layout, SPAN("key"));
-        size_t number =
-            names_add(&side->namespaces, 0, value_text(document_get(layout, SPAN("_id"))));
-        if (number == NO_NAME)
-            return failure_memory(failure);
-        if (number == BUFFER_COUNT(side->keys, struct value))
-            buffer_add(&side->keys, &key, sizeof key);
-    }
-    return buffer_check(&side->keys, failure);
+        namespace.type != BSON_TYPE_UTF8 || key.type != BSON_TYPE_DOCUMENT)
+        return;
+    pthread_mutex_lock(&keys->lock);
+    struct names *copies = &keys->diff->shard_keys;
+    size_t copy = names_add(copies, 0, key.bytes);
+    if (names_add(&keys->namespaces, side, value_text(namespace)) == keys->keys.count)
+        array_push(&keys->keys, names_at(copies, copy)->text);
+    pthread_mutex_unlock(&keys->lock);
 }
 
 /* MISSING_VALUE if the collection is not sharded. */
-static struct value key_of(struct shard_keys *side, const struct collection *collection)
+static struct value key_of(const struct shard_keys *keys, const struct diff_row *row, size_t side)
 {
+    const struct collection *collection = row->collections[side];
     if (collection->shard_key.length > 0)
         return document_value(collection->shard_key);
-    side->wanted.length = 0;
-    buffer_format(&side->wanted, "%s.%s", collection->name.database, collection->name.name);
-    size_t number = names_find(&side->namespaces, 0, buffer_span(&side->wanted));
-    return number == NO_NAME ? MISSING_VALUE : BUFFER_ITEMS(side->keys, struct value)[number];
+    struct buffer namespace = {0};
+    buffer_format(&namespace, "%s.%s", collection->name.database, collection->name.name);
+    size_t number = names_find(&keys->namespaces, side, buffer_span(&namespace));
+    buffer_free(&namespace);
+    return number == NO_NAME ? MISSING_VALUE : document_value(keys->keys.items[number]);
 }
 
-static void compare_keys(struct diff *diff, const struct diff_row *row,
-                         struct shard_keys sides[DIFF_SIDES], struct comparer *comparer)
+void shard_keys_compare(const struct shard_keys *keys)
 {
-    const struct collection *a = row->collections[DIFF_A];
-    const struct collection *b = row->collections[DIFF_B];
-    if (!a || !b)
-        return;
-    if (a->hides_shard_key || b->hides_shard_key) {
-        struct skip skip = {.name = row->name, .file = "", .reason = HIDDEN_REASON};
-        array_push(&diff->skips, skip);
-        diff->is_complete = false;
-        return;
-    }
-    struct value key_a = key_of(&sides[DIFF_A], a);
-    struct value key_b = key_of(&sides[DIFF_B], b);
-    struct diff_setting setting = {row->name, DIFF_SHARD_KEY, SPAN(""), {key_a, key_b}};
-    if (!compare_is_same(comparer, key_a, key_b, COMPARE_IGNORE_NUMBER_TYPE))
-        buffer_add(&diff->settings, &setting, sizeof setting);
-}
-
-bool diff_compare_shard_keys(struct diff_run *run, struct failure *failure)
-{
-    const struct catalog *catalog = run->job->catalog;
-    struct diff *diff = run->diff;
-    struct shard_keys sides[DIFF_SIDES] = {{0}};
-    for (size_t i = 0; i < catalog_count(catalog); i++)
-        sides[diff_side_of(run, i)].are_known |=
-            catalog_at(catalog, i)->source->kind == SOURCE_SERVER || diff_needs_layouts(run, i);
-    if (run->options->ignores_metadata || !sides[DIFF_A].are_known || !sides[DIFF_B].are_known)
-        return true;
-
+    struct diff *diff = keys->diff;
     struct comparer comparer = {0};
-    bool ok = index_layouts(&sides[DIFF_A], buffer_span(&diff->layouts[DIFF_A]), failure) &&
-              index_layouts(&sides[DIFF_B], buffer_span(&diff->layouts[DIFF_B]), failure);
-    for (size_t i = 0; ok && i < diff_count(diff); i++)
-        compare_keys(diff, diff_at(diff, i), sides, &comparer);
-    ok = ok && buffer_check(&diff->settings, failure);
-    compare_free(&comparer);
-    for (size_t side = 0; side < DIFF_SIDES; side++) {
-        ok = ok && buffer_check(&sides[side].wanted, failure);
-        names_free(&sides[side].namespaces);
-        buffer_free(&sides[side].keys);
-        buffer_free(&sides[side].wanted);
+    FOR_EACH (row, &diff->rows) {
+        if (!keys->are_compared || diff_row_is_one_sided(row))
+            continue;
+        struct value a = key_of(keys, row, DIFF_A);
+        struct value b = key_of(keys, row, DIFF_B);
+        if (row->collections[DIFF_A]->hides_shard_key ||
+            row->collections[DIFF_B]->hides_shard_key) {
+            array_push(&diff->skips, (struct skip){row->name, "", HIDDEN_REASON});
+            diff->is_complete = false;
+        } else if (!compare_is_same(&comparer, a, b, COMPARE_IGNORE_NUMBER_TYPE)) {
+            array_push(&diff->settings,
+                       (struct diff_setting){row->name, DIFF_SHARD_KEY, SPAN(""), {a, b}});
+        }
     }
-    return ok;
+    compare_free(&comparer);
 }

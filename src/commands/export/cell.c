@@ -147,7 +147,7 @@ static void append_bytes(struct buffer *out, enum dialect dialect, struct span b
     static const char digits[] = "0123456789abcdef";
     buffer_add_span(out, dialect == DIALECT_SQLITE ? SPAN("x'") : SPAN(""));
     char *room = buffer_extend(out, 2 * bytes.length);
-    for (size_t i = 0; room && i < bytes.length; i++) {
+    for (size_t i = 0; i < bytes.length; i++) {
         room[2 * i] = digits[(uint8_t)bytes.data[i] >> 4];
         room[2 * i + 1] = digits[bytes.data[i] & 0xf];
     }
@@ -188,9 +188,8 @@ static enum cell_outcome append_json(struct cell_writer *writer, struct buffer *
 {
     writer->plain.length = 0;
     bson_type_t type = id_form_append_plain(&writer->plain, value);
-    if (!writer->plain.failed)
-        printer_add_value(&writer->text, (struct value){type, buffer_span(&writer->plain)},
-                          SYNTAX_CANONICAL);
+    printer_add_value(&writer->text, (struct value){type, buffer_span(&writer->plain)},
+                      SYNTAX_CANONICAL);
     if (is_too_long(writer, buffer_span(&writer->text)))
         return CELL_TOO_LONG;
     cell_append_line(out, writer->style.dialect, buffer_span(&writer->text));
@@ -253,7 +252,6 @@ enum cell_outcome cell_append(struct cell_writer *writer, struct buffer *out, en
         outcome = append_json(writer, out, value);
     else if (types_besides_json(value) & 1U << type)
         outcome = append_other(writer, out, type, value);
-    out->failed |= writer->text.failed || writer->plain.failed;
     return outcome;
 }
 

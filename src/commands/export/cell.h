@@ -48,8 +48,7 @@ struct cell_writer {
 enum cell_outcome { CELL_WRITTEN, CELL_MISFIT, CELL_TOO_LONG };
 
 /* Appends the value as a field of COPY, or as a literal for SQLite, unless the column cannot hold
- * it. Values that SQL takes for equal get the same text, which has no line break. A lack of memory
- * is remembered in `out`. */
+ * it. Values that SQL takes for equal get the same text, which has no line break. */
 enum cell_outcome cell_append(struct cell_writer *writer, struct buffer *out, enum cell_type type,
                               struct value value);
 

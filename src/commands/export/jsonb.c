@@ -30,24 +30,24 @@ bool jsonb_keeps_double(double number)
     return fabs(number) < LEAST_WITH_EXPONENT && !(number == 0 && signbit(number));
 }
 
-static void inspect(struct jsonb_risks *risks, struct value value, struct buffer *names);
+static void inspect(struct jsonb_risks *risks, struct value value, jsonb_names *names);
 
-static void inspect_members(struct jsonb_risks *risks, struct value container, struct buffer *names)
+static void inspect_members(struct jsonb_risks *risks, struct value container, jsonb_names *names)
 {
-    size_t first = BUFFER_COUNT(*names, struct span);
+    size_t first = names->count;
     struct cursor field;
     for (cursor_start(&field, container.bytes); cursor_next(&field);) {
         if (container.type == BSON_TYPE_DOCUMENT)
-            buffer_add(names, &field.name, sizeof field.name);
+            array_push(names, field.name);
         inspect(risks, field.value, names);
     }
-    size_t count = BUFFER_COUNT(*names, struct span) - first;
-    if (count > 1 && has_repeat(BUFFER_ITEMS(*names, struct span) + first, count))
+    size_t count = names->count - first;
+    if (count > 1 && has_repeat(names->items + first, count))
         risks->has_repeated_name = true;
-    names->length = first * sizeof(struct span);
+    names->count = first;
 }
 
-static void inspect(struct jsonb_risks *risks, struct value value, struct buffer *names)
+static void inspect(struct jsonb_risks *risks, struct value value, jsonb_names *names)
 {
     switch (value.type) {
     case BSON_TYPE_DOCUMENT:
@@ -71,7 +71,7 @@ static void inspect(struct jsonb_risks *risks, struct value value, struct buffer
     }
 }
 
-struct jsonb_risks jsonb_find_risks(struct span document, struct buffer *names)
+struct jsonb_risks jsonb_find_risks(struct span document, jsonb_names *names)
 {
     struct jsonb_risks risks = {0};
     inspect_members(&risks, document_value(document), names);

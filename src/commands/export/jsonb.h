@@ -11,8 +11,10 @@ struct jsonb_risks {
     bool has_odd_double;    /* it may have one that jsonb_wrap_doubles changes */
 };
 
-/* `names` is scratch, which remembers a lack of memory. */
-struct jsonb_risks jsonb_find_risks(struct span document, struct buffer *names);
+typedef ARRAY(struct span) jsonb_names;
+
+/* `names` is scratch. */
+struct jsonb_risks jsonb_find_risks(struct span document, jsonb_names *names);
 
 /* Whether jsonb holds it as a plain number. */
 bool jsonb_keeps_double(double number);

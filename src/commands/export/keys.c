@@ -1,9 +1,9 @@
-/* Groups the cells by table and text, as the primary and foreign keys will compare them. */
-#include "commands/export/steps.h"
+#include "commands/export/keys.h"
+
 #include "exec/record_codec.h"
 
-#define USE (GROUP_BUILD_SIDE + 1)
-#define UNIQUE (GROUP_BUILD_SIDE + 2)
+/* A record's first byte. */
+enum { OF_ID = GROUP_BUILD_SIDE, OF_VALUE, OF_UNIQUE };
 
 static size_t start_record(struct key_notes *notes, size_t collection, struct span cell)
 {
@@ -15,8 +15,7 @@ static size_t start_record(struct key_notes *notes, size_t collection, struct sp
 
 static bool add_record(struct key_notes *notes, size_t key_length, struct failure *failure)
 {
-    return buffer_check(&notes->record, failure) &&
-           grouping_add(notes->grouping, notes->worker,
+    return grouping_add(notes->grouping, notes->worker,
                         (struct span){notes->record.data, key_length},
                         buffer_since(&notes->record, key_length), failure);
 }
@@ -25,17 +24,17 @@ bool keys_note_id(struct key_notes *notes, size_t collection, struct span cell, 
                   struct failure *failure)
 {
     size_t key_length = start_record(notes, collection, cell);
-    buffer_add_byte(&notes->record, GROUP_BUILD_SIDE);
+    buffer_add_byte(&notes->record, OF_ID);
     record_add_value(&notes->record, id);
     return add_record(notes, key_length, failure);
 }
 
-bool keys_note_use(struct key_notes *notes, size_t target, struct span cell, size_t link,
-                   struct failure *failure)
+bool keys_note_value(struct key_notes *notes, size_t target, struct span cell, size_t reference,
+                     struct failure *failure)
 {
     size_t key_length = start_record(notes, target, cell);
-    buffer_add_byte(&notes->record, USE);
-    record_add_number(&notes->record, link, EXPORT_NUMBER_SIZE);
+    buffer_add_byte(&notes->record, OF_VALUE);
+    record_add_number(&notes->record, reference, EXPORT_NUMBER_SIZE);
     return add_record(notes, key_length, failure);
 }
 
@@ -43,7 +42,7 @@ bool keys_note_unique(struct key_notes *notes, size_t number, struct span key,
                       struct failure *failure)
 {
     size_t key_length = start_record(notes, number, key);
-    buffer_add_byte(&notes->record, UNIQUE);
+    buffer_add_byte(&notes->record, OF_UNIQUE);
     return add_record(notes, key_length, failure);
 }
 
@@ -55,17 +54,17 @@ static bool check_unique(struct export_plan *plan, struct group *group, struct f
     struct span second;
     enum step step = group_next(group, &second, failure);
     if (step == STEP_OK)
-        unique_add_gap(export_unique_at(plan, number), GAP_DUPLICATE);
+        unique_add_gap(&plan->uniques.items[number], GAP_DUPLICATE);
     return step != STEP_FAILED;
 }
 
-static bool count_dangling(struct export_plan *plan, struct group *group, struct span use,
+static bool count_dangling(struct export_plan *plan, struct group *group, struct span record,
                            struct failure *failure)
 {
     enum step step = STEP_OK;
-    for (; step == STEP_OK; step = group_next(group, &use, failure)) {
-        use = span_after(use, 1);
-        plan->links[record_take_number(&use, EXPORT_NUMBER_SIZE)].dangling++;
+    for (; step == STEP_OK; step = group_next(group, &record, failure)) {
+        record = span_after(record, 1);
+        plan->references.items[record_take_number(&record, EXPORT_NUMBER_SIZE)].dangling++;
     }
     return step == STEP_END;
 }
@@ -78,7 +77,7 @@ static bool check_ids(struct export_plan *plan, struct group *group, struct span
     bool has_twin = false;
     struct span record;
     enum step step;
-    while ((step = group_next(group, &record, failure)) == STEP_OK && *record.data != USE) {
+    while ((step = group_next(group, &record, failure)) == STEP_OK && *record.data != OF_VALUE) {
         has_duplicate |= span_equal(record, first);
         has_twin |= !span_equal(record, first);
     }
@@ -86,43 +85,40 @@ static bool check_ids(struct export_plan *plan, struct group *group, struct span
         return step != STEP_FAILED;
     struct span key = group->key;
     first = span_after(first, 1);
-    return export_refuse_id(plan, record_take_number(&key, EXPORT_NUMBER_SIZE),
-                            has_twin ? OBSTACLE_TWINS : OBSTACLE_DUPLICATE,
-                            record_take_value(&first), failure);
+    export_refuse_id(plan, record_take_number(&key, EXPORT_NUMBER_SIZE),
+                     has_twin ? OBSTACLE_TWINS : OBSTACLE_DUPLICATE, record_take_value(&first));
+    return true;
 }
 
-struct worker {
+struct keys_worker {
     WORKER_STATE struct buffer first;
 };
 
-struct check {
+struct keys_check {
     struct export_plan *plan;
-    struct worker *workers;
+    struct keys_worker *workers;
 };
 
 static bool check_group(void *context, size_t worker, struct group *group, struct failure *failure)
 {
-    const struct check *check = context;
+    const struct keys_check *check = context;
     struct span record;
     if (group_next(group, &record, failure) != STEP_OK)
         return false;
-    if (*record.data == UNIQUE)
+    if (*record.data == OF_UNIQUE)
         return check_unique(check->plan, group, failure);
-    if (*record.data == USE)
+    if (*record.data == OF_VALUE)
         return count_dangling(check->plan, group, record, failure);
     struct buffer *first = &check->workers[worker].first;
     first->length = 0;
     buffer_add_span(first, record);
-    return buffer_check(first, failure) &&
-           check_ids(check->plan, group, buffer_span(first), failure);
+    return check_ids(check->plan, group, buffer_span(first), failure);
 }
 
 bool keys_check(const struct job *job, struct export_plan *plan, struct grouping *grouping,
                 struct failure *failure)
 {
-    struct check check = {plan, worker_states(job, sizeof(struct worker))};
-    if (!check.workers)
-        return false;
+    struct keys_check check = {plan, worker_states(job, sizeof(struct keys_worker))};
     bool is_done = grouping_visit(grouping, check_group, &check, failure);
     for (size_t i = 0; i < job->workspace.threads; i++)
         buffer_free(&check.workers[i].first);

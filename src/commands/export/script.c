@@ -1,14 +1,13 @@
-/* The statements: every table, then the rows, and then what is quicker to build afterwards. */
-#include "commands/export/steps.h"
+#include "commands/export/script.h"
+
 #include "document/path.h"
 #include "document/text/number.h"
 #include "exec/record_codec.h"
-#include "exec/sorter.h"
 
 /* SQLite parses a whole INSERT before it runs it, so a short one stays in the cache. */
 #define INSERT_SIZE ((size_t)32 * 1024)
 
-struct script {
+struct sql_script {
     const struct export_plan *plan;
     bool is_postgresql;
     void (*write)(struct span text);
@@ -16,7 +15,7 @@ struct script {
     size_t statement_size; /* of the rows in that INSERT */
 };
 
-static void put(const struct script *script, const char *text)
+static void put(const struct sql_script *script, const char *text)
 {
     script->write(span_of(text));
 }
@@ -26,7 +25,7 @@ static bool is_no_control(char c)
     return (uint8_t)c >= ' ';
 }
 
-static void put_name(const struct script *script, struct span name)
+static void put_name(const struct sql_script *script, struct span name)
 {
     bool has_escapes = script->is_postgresql && span_run(name, is_no_control) < name.length;
     put(script, has_escapes ? "U&\"" : "\"");
@@ -40,7 +39,7 @@ static void put_name(const struct script *script, struct span name)
 }
 
 /* Writes the pattern, with the next of the names, quoted, for each @. */
-static void put_with(const struct script *script, const char *pattern, const struct span *names,
+static void put_with(const struct sql_script *script, const char *pattern, const struct span *names,
                      size_t name_count)
 {
     for (size_t i = 0; i < name_count; i++) {
@@ -56,7 +55,7 @@ static void put_with(const struct script *script, const char *pattern, const str
 #define PUT(script, pattern, ...)                                                                  \
     put_with((script), (pattern), NAMES(__VA_ARGS__), COUNT_OF(NAMES(__VA_ARGS__)))
 
-static void put_type(const struct script *script, enum cell_type type)
+static void put_type(const struct sql_script *script, enum cell_type type)
 {
     put(script, cell_type_name(script->plan->options->style, type));
 }
@@ -66,10 +65,10 @@ static void put_type(const struct script *script, enum cell_type type)
 static bool has_ids(const struct export_plan *plan)
 {
     bool has_any = false;
-    for (size_t i = 0; i < catalog_count(plan->catalog); i++)
-        has_any |= plan->tables[i].is_exported && plan->tables[i].type == CELL_ID;
-    for (size_t i = 0; i < plan->link_count; i++)
-        has_any |= plan->links[i].type == CELL_ID;
+    FOR_EACH (table, &plan->tables)
+        has_any |= table->is_exported && table->type == CELL_ID;
+    FOR_EACH (reference, &plan->references)
+        has_any |= reference->type == CELL_ID;
     return has_any;
 }
 
@@ -99,7 +98,7 @@ static const char uuid_function[] =
     "  FROM substring(id, '^(?:[{]\"[$]oid\": ?\")?([0-9a-fA-F]{24})(?:\"[}])?$') AS hex\n"
     "$function$;\n";
 
-static void begin(const struct script *script)
+static void begin(const struct sql_script *script)
 {
     if (!script->is_postgresql) {
         put(script, ".bail on\nPRAGMA foreign_keys = OFF;\nBEGIN IMMEDIATE;\n");
@@ -112,30 +111,30 @@ static void begin(const struct script *script)
         put(script, "CREATE EXTENSION IF NOT EXISTS objectid;\n");
 }
 
-static void start_table(const struct script *script, struct span name, enum cell_type type)
+static void start_table(const struct sql_script *script, struct span name, enum cell_type type)
 {
     PUT(script, "CREATE TABLE @ (\n  \"_id\" ", name);
     put_type(script, type);
     put(script, " NOT NULL");
 }
 
-static void declare_link(const struct script *script, struct span name,
-                         const struct export_link *link)
+static void declare_reference(const struct sql_script *script, struct span name,
+                              const struct export_reference *reference)
 {
     PUT(script, ",\n  @ ", name);
-    put_type(script, link->type);
-    if (!script->is_postgresql && link->target != EXPORT_NONE)
-        PUT(script, " REFERENCES @ (\"_id\")", script->plan->tables[link->target].name);
+    put_type(script, reference->type);
+    if (!script->is_postgresql && reference->target != EXPORT_NONE)
+        PUT(script, " REFERENCES @ (\"_id\")", script->plan->tables.items[reference->target].name);
 }
 
-static void create_tables(const struct script *script, const struct export_table *table)
+static void create_tables(const struct sql_script *script, const struct export_table *table)
 {
     const struct export_plan *plan = script->plan;
     start_table(script, table->name, table->type);
     put(script, script->is_postgresql ? "" : " PRIMARY KEY");
-    for (size_t i = table->first_link; i < table->end_link; i++) {
-        if (!plan->links[i].is_table)
-            declare_link(script, plan->links[i].name, &plan->links[i]);
+    FOR_EACH (reference, &table->references) {
+        if (!reference->is_table)
+            declare_reference(script, reference->name, reference);
     }
     put(script, ",\n  \"doc\" ");
     if (script->is_postgresql)
@@ -143,14 +142,14 @@ static void create_tables(const struct script *script, const struct export_table
     else
         put(script, "TEXT NOT NULL\n);\n");
 
-    for (size_t i = table->first_link; i < table->end_link; i++) {
-        if (!plan->links[i].is_table)
+    FOR_EACH (reference, &table->references) {
+        if (!reference->is_table)
             continue;
-        start_table(script, plan->links[i].name, table->type);
+        start_table(script, reference->name, table->type);
         if (!script->is_postgresql)
             PUT(script, " REFERENCES @ (\"_id\") ON DELETE CASCADE", table->name);
         put(script, ",\n  \"position\" integer NOT NULL");
-        declare_link(script, SPAN("ref"), &plan->links[i]);
+        declare_reference(script, SPAN("ref"), reference);
         put(script, script->is_postgresql
                         ? "\n);\n"
                         : ",\n  PRIMARY KEY (\"_id\", \"position\")\n) WITHOUT ROWID;\n");
@@ -159,25 +158,26 @@ static void create_tables(const struct script *script, const struct export_table
 
 /* ---- The rows */
 
-static void close_rows(struct script *script)
+static void close_rows(struct sql_script *script)
 {
     if (script->table != EXPORT_NONE)
         put(script, script->is_postgresql ? "\\.\n" : ";\n");
     script->table = EXPORT_NONE;
 }
 
-static void open_rows(struct script *script, size_t table)
+static void open_rows(struct sql_script *script, size_t table)
 {
     const struct export_plan *plan = script->plan;
-    size_t first_link = export_number_of_link(plan, 0);
+    size_t first_reference = plan->tables.count;
     close_rows(script);
     PUT(script, script->is_postgresql ? "COPY @ FROM stdin;\n" : "INSERT INTO @ VALUES\n",
-        table < first_link ? plan->tables[table].name : plan->links[table - first_link].name);
+        table < first_reference ? plan->tables.items[table].name
+                                : plan->references.items[table - first_reference].name);
     script->table = table;
     script->statement_size = 0;
 }
 
-static void put_inserts(struct script *script, size_t table, struct span rows)
+static void put_inserts(struct sql_script *script, size_t table, struct span rows)
 {
     for (const char *end; (end = memchr(rows.data, '\n', rows.length));) {
         if (table != script->table || script->statement_size >= INSERT_SIZE)
@@ -191,7 +191,7 @@ static void put_inserts(struct script *script, size_t table, struct span rows)
     }
 }
 
-static bool put_rows(struct script *script, struct failure *failure)
+static bool put_rows(struct sql_script *script, struct failure *failure)
 {
     struct span key;
     struct span rows;
@@ -212,31 +212,33 @@ static bool put_rows(struct script *script, struct failure *failure)
 
 /* ---- After the rows */
 
-static void finish_link(const struct script *script, const struct export_link *link)
+static void finish_reference(const struct sql_script *script,
+                             const struct export_reference *reference)
 {
-    const struct export_table *tables = script->plan->tables;
-    struct span table = link->is_table ? link->name : tables[link->row->collection].name;
-    struct span column = link->is_table ? SPAN("ref") : link->name;
-    if (script->is_postgresql && link->is_table) {
+    const struct export_table *tables = script->plan->tables.items;
+    struct span table =
+        reference->is_table ? reference->name : tables[reference->row->collection].name;
+    struct span column = reference->is_table ? SPAN("ref") : reference->name;
+    if (script->is_postgresql && reference->is_table) {
         PUT(script, "ALTER TABLE @ ADD CONSTRAINT @ PRIMARY KEY (\"_id\", \"position\");\n", table,
-            link->key_name);
+            reference->key_name);
         PUT(script,
             "ALTER TABLE @ ADD CONSTRAINT @ FOREIGN KEY (\"_id\") REFERENCES @ (\"_id\") "
             "ON DELETE CASCADE;\n",
-            table, link->owner_constraint_name, tables[link->row->collection].name);
+            table, reference->owner_constraint_name, tables[reference->row->collection].name);
     }
-    PUT(script, "CREATE INDEX @ ON @ (@);\n", link->index_name, table, column);
-    if (!script->is_postgresql || link->target == EXPORT_NONE)
+    PUT(script, "CREATE INDEX @ ON @ (@);\n", reference->index_name, table, column);
+    if (!script->is_postgresql || reference->target == EXPORT_NONE)
         return;
     PUT(script, "ALTER TABLE @ ADD CONSTRAINT @ FOREIGN KEY (@) REFERENCES @ (\"_id\")", table,
-        link->constraint_name, column, tables[link->target].name);
-    put(script, link->dangling > 0 ? " NOT VALID;\n" : ";\n");
+        reference->constraint_name, column, tables[reference->target].name);
+    put(script, reference->dangling > 0 ? " NOT VALID;\n" : ";\n");
 }
 
 /* ---- Unique indexes. unique_keys.c has checked the rows by the same rules. */
 
 /* For within a literal. The text has no backslash. */
-static void put_quoted(const struct script *script, struct span text)
+static void put_quoted(const struct sql_script *script, struct span text)
 {
     for (const char *at = text.data; at < span_end(text); at++)
         script->write(*at == '\'' ? SPAN("''") : (struct span){at, 1});
@@ -244,7 +246,7 @@ static void put_quoted(const struct script *script, struct span text)
 
 /* The JSON at the path, or with `wrapper` the text in that member of it. For SQLite, these are the
  * arguments of one of its functions. */
-static void put_path(const struct script *script, struct span path, const char *wrapper)
+static void put_path(const struct sql_script *script, struct span path, const char *wrapper)
 {
     bool is_postgresql = script->is_postgresql;
     put(script,
@@ -264,7 +266,7 @@ static void put_path(const struct script *script, struct span path, const char *
 }
 
 /* As in MongoDB, a long equals an int, and a missing field equals null, which equals itself. */
-static void put_value_at(const struct script *script, struct span path)
+static void put_value_at(const struct sql_script *script, struct span path)
 {
     put(script, script->is_postgresql ? "coalesce(" : "coalesce(CAST(json_extract");
     put_path(script, path, "$numberLong");
@@ -273,7 +275,7 @@ static void put_value_at(const struct script *script, struct span path)
     put(script, script->is_postgresql ? ", 'null')" : ", x'')");
 }
 
-static void put_operand(const struct script *script, struct value operand)
+static void put_operand(const struct sql_script *script, struct value operand)
 {
     char digits[DOUBLE_TEXT_SIZE];
     put(script, script->is_postgresql ? "'" : "");
@@ -292,7 +294,7 @@ static void put_operand(const struct script *script, struct value operand)
     put(script, script->is_postgresql ? "'" : "");
 }
 
-static void put_condition(const struct script *script, struct unique_condition condition)
+static void put_condition(const struct sql_script *script, struct unique_condition condition)
 {
     if (condition.test == TEST_EQUALS) {
         put_value_at(script, condition.path);
@@ -310,19 +312,19 @@ static void put_condition(const struct script *script, struct unique_condition c
 }
 
 /* No server takes an index that is both partial and sparse, but a file may hold one. */
-static void put_where(const struct script *script, const struct unique_index *index)
+static void put_where(const struct sql_script *script, const struct unique_index *index)
 {
     const char *lead = "\n  WHERE ";
-    for (size_t i = 0; i < unique_condition_count(index); i++, lead = " AND ") {
+    FOR_EACH (condition, &index->conditions) {
         put(script, lead);
-        put_condition(script, *unique_condition_at(index, i));
+        put_condition(script, *condition);
+        lead = " AND ";
     }
     if (!index->is_sparse)
         return;
     put(script, lead);
-    for (size_t i = 0; i < unique_field_count(index); i++) {
-        const struct unique_field *field = unique_field_at(index, i);
-        put(script, i == 0 ? "(" : " OR ");
+    FOR_EACH (field, &index->fields) {
+        put(script, field == index->fields.items ? "(" : " OR ");
         if (field->column)
             PUT(script, "@ IS NOT NULL OR ", field->column->name);
         put_condition(script, (struct unique_condition){.path = field->path, .test = TEST_EXISTS});
@@ -330,13 +332,12 @@ static void put_where(const struct script *script, const struct unique_index *in
     put(script, ")");
 }
 
-static void create_unique_index(const struct script *script, const struct unique_index *index)
+static void create_unique_index(const struct sql_script *script, const struct unique_index *index)
 {
     PUT(script, "CREATE UNIQUE INDEX @ ON @ (", index->sql_name,
-        script->plan->tables[index->collection].name);
-    for (size_t i = 0; i < unique_field_count(index); i++) {
-        const struct unique_field *field = unique_field_at(index, i);
-        put(script, i == 0 ? "\n  " : ",\n  ");
+        script->plan->tables.items[index->collection].name);
+    FOR_EACH (field, &index->fields) {
+        put(script, field == index->fields.items ? "\n  " : ",\n  ");
         if (field->column) /* in these forms, NULL equals NULL */
             PUT(script, script->is_postgresql ? "(ARRAY[@])" : "ifnull(@, '')",
                 field->column->name);
@@ -353,25 +354,24 @@ static void create_unique_index(const struct script *script, const struct unique
 bool export_write(struct export_plan *plan, void (*write)(struct span text),
                   struct failure *failure)
 {
-    struct script script = {plan, export_is_for_postgresql(plan), write, EXPORT_NONE, 0};
-    const struct export_table *end = plan->tables + catalog_count(plan->catalog);
+    struct sql_script script = {plan, export_is_for_postgresql(plan), write, EXPORT_NONE, 0};
     begin(&script);
-    for (const struct export_table *table = plan->tables; table < end; table++) {
+    FOR_EACH (table, &plan->tables) {
         if (table->is_exported)
             create_tables(&script, table);
     }
     if (!put_rows(&script, failure))
         return false;
-    for (const struct export_table *table = plan->tables; table < end; table++) {
+    FOR_EACH (table, &plan->tables) {
         if (table->is_exported && script.is_postgresql)
             PUT(&script, "ALTER TABLE @ ADD CONSTRAINT @ PRIMARY KEY (\"_id\");\n", table->name,
                 table->key_name);
     }
-    for (size_t i = 0; i < plan->link_count; i++)
-        finish_link(&script, &plan->links[i]);
-    for (size_t i = 0; i < export_unique_count(plan); i++) {
-        if (export_unique_at(plan, i)->gaps == 0)
-            create_unique_index(&script, export_unique_at(plan, i));
+    FOR_EACH (reference, &plan->references)
+        finish_reference(&script, reference);
+    FOR_EACH (index, &plan->uniques) {
+        if (index->gaps == 0)
+            create_unique_index(&script, index);
     }
     put(&script, script.is_postgresql ? postgresql_end : "COMMIT;\n");
     return true;

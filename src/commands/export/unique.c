@@ -1,6 +1,6 @@
-/* Reads the definitions of the unique indexes. */
+#include "commands/export/unique.h"
+
 #include "commands/export/numeral.h"
-#include "commands/export/steps.h"
 #include "document/key.h"
 #include "document/path.h"
 #include "document/text/printer.h"
@@ -11,7 +11,7 @@ static bool is_plain(struct span text)
 {
     struct buffer json = {0};
     printer_add_json_string(&json, text);
-    bool is_unchanged = !json.failed && json.length == text.length + strlen("\"\"");
+    bool is_unchanged = json.length == text.length + strlen("\"\"");
     buffer_free(&json);
     return is_unchanged;
 }
@@ -50,7 +50,7 @@ static void add_condition(struct unique_index *index, struct span path, struct s
         condition.test = TEST_IS_OBJECTID;
     else if (!span_is(operator_name, "$eq") || !is_literal)
         unique_add_gap(index, GAP_FILTER);
-    buffer_add(&index->conditions, &condition, sizeof condition);
+    array_push(&index->conditions, condition);
 }
 
 static void read_filter(struct unique_index *index, struct value filter)
@@ -76,13 +76,13 @@ static void read_filter(struct unique_index *index, struct value filter)
     }
 }
 
-static const struct export_link *find_column(const struct export_plan *plan, size_t collection,
-                                             struct span path)
+static const struct export_reference *find_column(const struct export_plan *plan, size_t collection,
+                                                  struct span path)
 {
-    const struct export_table *table = &plan->tables[collection];
-    for (size_t i = table->first_link; i < table->end_link; i++) {
-        if (!plan->links[i].is_table && span_is(path, plan->links[i].row->path))
-            return &plan->links[i];
+    const struct export_table *table = &plan->tables.items[collection];
+    FOR_EACH (reference, &table->references) {
+        if (!reference->is_table && span_is(path, reference->row->path))
+            return reference;
     }
     return NULL;
 }
@@ -96,31 +96,29 @@ static void read_key(const struct export_plan *plan, struct unique_index *index,
         if (!is_plain(part.name))
             unique_add_gap(index, GAP_FIELD_NAME);
         struct unique_field field = {part.name, find_column(plan, index->collection, part.name)};
-        buffer_add(&index->fields, &field, sizeof field);
+        array_push(&index->fields, field);
     }
 }
 
-static bool add_index(struct export_plan *plan, size_t collection, struct span definition,
-                      struct failure *failure)
+static void add_index(struct export_plan *plan, size_t collection, struct span definition)
 {
     struct value key = document_get(definition, SPAN("key"));
     if (key.type != BSON_TYPE_DOCUMENT || document_count(key.bytes) == 0)
-        return true;
+        return;
     struct value name = document_get(definition, SPAN("name"));
     if (!is_true(document_get(definition, SPAN("unique"))) && !is_word(name, "_id_"))
-        return true;
+        return;
 
     struct value locale = path_get(definition, SPAN("collation.locale"));
     bool has_collation = locale.type != TYPE_MISSING && !is_word(locale, "simple");
-    enum cell_type id_type = plan->tables[collection].type;
+    enum cell_type id_type = plan->tables.items[collection].type;
     bool is_only_id = document_count(key.bytes) == 1;
     bool may_have_text = !is_only_id || id_type == CELL_STRING || id_type == CELL_JSON;
     if (document_get(key.bytes, SPAN("_id")).type && !(has_collation && may_have_text))
-        return true; /* the primary key implies it */
+        return; /* the primary key implies it */
 
-    struct unique_index *index = buffer_extend(&plan->uniques, sizeof *index);
-    if (!index)
-        return failure_memory(failure);
+    array_pad(&plan->uniques, plan->uniques.count + 1);
+    struct unique_index *index = array_last(&plan->uniques);
     *index = (struct unique_index){.collection = collection,
                                    .name = name.type == BSON_TYPE_UTF8 ? value_text(name)
                                                                        : SPAN("with no name"),
@@ -130,14 +128,13 @@ static bool add_index(struct export_plan *plan, size_t collection, struct span d
     struct value filter = document_get(definition, SPAN("partialFilterExpression"));
     if (filter.type != TYPE_MISSING)
         read_filter(index, filter);
-    return buffer_check(&index->fields, failure) && buffer_check(&index->conditions, failure);
 }
 
-bool unique_list(struct export_plan *plan, struct failure *failure)
+void unique_list(struct export_plan *plan)
 {
     for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
         const struct catalog_entry *entry = catalog_at(plan->catalog, i);
-        struct export_table *table = &plan->tables[entry->namesake];
+        struct export_table *table = &plan->tables.items[entry->namesake];
         if (!export_takes(plan->catalog, i) || table->has_metadata ||
             entry->collection->metadata.length == 0)
             continue;
@@ -145,14 +142,12 @@ bool unique_list(struct export_plan *plan, struct failure *failure)
         struct value indexes = document_get(entry->collection->metadata, SPAN("indexes"));
         if (indexes.type != BSON_TYPE_ARRAY)
             continue;
-        table->first_unique = export_unique_count(plan);
+        table->first_unique = plan->uniques.count;
         struct cursor index;
         for (cursor_start(&index, indexes.bytes); cursor_next(&index);) {
-            if (index.value.type == BSON_TYPE_DOCUMENT &&
-                !add_index(plan, entry->namesake, index.value.bytes, failure))
-                return false;
+            if (index.value.type == BSON_TYPE_DOCUMENT)
+                add_index(plan, entry->namesake, index.value.bytes);
         }
-        table->end_unique = export_unique_count(plan);
+        table->end_unique = plan->uniques.count;
     }
-    return true;
 }

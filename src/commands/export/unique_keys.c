@@ -1,7 +1,7 @@
-/* Gives a document the key that each unique index would have in SQL, by the expressions of
- * script.c, so that an index is made only if it is sure to load. */
+#include "commands/export/unique_keys.h"
+
 #include "commands/export/jsonb.h"
-#include "commands/export/steps.h"
+#include "commands/export/values.h"
 #include "document/key.h"
 #include "document/path.h"
 #include "document/text/printer.h"
@@ -82,8 +82,7 @@ static bool meets(struct unique_checker *checker, const struct unique_condition 
 static bool is_indexed(struct unique_checker *checker, struct unique_index *index,
                        struct span document)
 {
-    for (size_t i = 0; i < unique_condition_count(index); i++) {
-        const struct unique_condition *condition = unique_condition_at(index, i);
+    FOR_EACH (condition, &index->conditions) {
         struct value value = value_at(document, condition->path);
         if (value.type == BSON_TYPE_ARRAY)
             unique_add_gap(index, GAP_ARRAY);
@@ -92,11 +91,13 @@ static bool is_indexed(struct unique_checker *checker, struct unique_index *inde
         if (!meets(checker, condition, value))
             return false;
     }
-    for (size_t i = 0; index->is_sparse && i < unique_field_count(index); i++) {
-        if (value_at(document, unique_field_at(index, i)->path).type != TYPE_MISSING)
+    if (!index->is_sparse)
+        return true;
+    FOR_EACH (field, &index->fields) {
+        if (value_at(document, field->path).type != TYPE_MISSING)
             return true;
     }
-    return !index->is_sparse;
+    return false;
 }
 
 static void append_field(struct unique_checker *checker, struct unique_index *index,
@@ -108,7 +109,7 @@ static void append_field(struct unique_checker *checker, struct unique_index *in
         unique_add_gap(index, GAP_VALUE);
     else if (!field->column)
         append_sql_value(&checker->key, checker->cells->style.dialect, value);
-    else if (value.type != TYPE_MISSING && !export_means_none(field->column, value))
+    else if (value.type != TYPE_MISSING && !values_means_none(field->column, value))
         cell_append(checker->cells, &checker->key, field->column->type, value);
 }
 
@@ -117,32 +118,32 @@ static void make_key(struct unique_checker *checker, struct unique_index *index,
 {
     struct buffer *key = &checker->key;
     key->length = 0;
-    for (size_t i = 0; i < unique_field_count(index); i++) {
-        const struct unique_field *field = unique_field_at(index, i);
+    FOR_EACH (field, &index->fields) {
         size_t start = key->length;
         append_field(checker, index, field, value_at(document, field->path));
         uint32_t length = (uint32_t)(key->length - start); /* it keeps the fields apart */
         buffer_add(key, &length, sizeof length);
     }
     if (checker->cells->style.dialect == DIALECT_POSTGRESQL &&
-        key->length + unique_field_count(index) * FIELD_OVERHEAD > CELL_MAX_INDEXED)
+        key->length + index->fields.count * FIELD_OVERHEAD > CELL_MAX_INDEXED)
         unique_add_gap(index, GAP_LONG_KEY);
 }
 
 bool unique_note_keys(struct unique_checker *checker, struct export_plan *plan, size_t collection,
                       struct span document, struct failure *failure)
 {
-    const struct export_table *table = &plan->tables[collection];
+    const struct export_table *table = &plan->tables.items[collection];
     if (table->first_unique == table->end_unique)
         return true;
     /* Under --doc json, PostgreSQL's expressions still read the whole document as jsonb. */
     struct jsonb_risks risks = {0};
-    checker->key.length = 0;
+    jsonb_names names = {0};
     if (export_is_for_postgresql(plan) && !plan->options->has_jsonb)
-        risks = jsonb_find_risks(document, &checker->key);
+        risks = jsonb_find_risks(document, &names);
+    array_free(&names);
 
     for (size_t i = table->first_unique; i < table->end_unique; i++) {
-        struct unique_index *index = export_unique_at(plan, i);
+        struct unique_index *index = &plan->uniques.items[i];
         if (index->gaps & GAPS_OF_DEFINITION)
             continue;
         if (risks.has_nul || risks.has_repeated_name)
@@ -154,5 +155,5 @@ bool unique_note_keys(struct unique_checker *checker, struct export_plan *plan, 
                               buffer_span(&checker->key), failure))
             return false;
     }
-    return buffer_check(&checker->key, failure);
+    return true;
 }

@@ -26,8 +26,8 @@ static void warn_of_joined_collections(const struct catalog *catalog)
 
 static bool has_passed(const struct audit *audit, bool is_strict)
 {
-    for (size_t i = 0; i < audit_count(audit); i++) {
-        if (!findings_are_clean(&audit_at(audit, i)->findings))
+    FOR_EACH (row, &audit->rows) {
+        if (!findings_are_clean(&row->findings))
             return false;
     }
     return !refs_have_faults(refs_totals_of(&audit->refs), is_strict);

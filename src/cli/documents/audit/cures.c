@@ -5,20 +5,15 @@
 
 #define INDENT "      "
 
-static size_t entry_count(const struct audit_row *row)
+static const struct catalog_entry *entry_at(const struct audit_cures *cures,
+                                            const struct audit_row *row, size_t index)
 {
-    return BUFFER_COUNT(row->entries, size_t);
+    return catalog_at(cures->catalog, row->entries.items[index]);
 }
 
-static const struct catalog_entry *entry_at(const struct cures *cures, const struct audit_row *row,
-                                            size_t index)
+bool cures_is_from_csv(const struct audit_cures *cures, const struct audit_row *row)
 {
-    return catalog_at(cures->catalog, BUFFER_ITEMS(row->entries, size_t)[index]);
-}
-
-bool cures_is_from_csv(const struct cures *cures, const struct audit_row *row)
-{
-    for (size_t i = 0; i < entry_count(row); i++) {
+    for (size_t i = 0; i < row->entries.count; i++) {
         if (entry_at(cures, row, i)->collection->is_csv)
             return true;
     }
@@ -58,13 +53,12 @@ static void add_reader(struct shell_command *command, const char *words,
     buffer_format(&name, "%s.%s", entry->collection->name.database, entry->collection->name.name);
     buffer_add_string(&command->text, " --collection");
     shell_add_word(command, buffer_span(&name));
-    command->text.failed |= name.failed;
     buffer_free(&name);
 }
 
-void cures_output_for_duplicates(struct cures *cures, const struct audit_row *row)
+void cures_output_for_duplicates(struct audit_cures *cures, const struct audit_row *row)
 {
-    if (entry_count(row) == 1 && source_is_live(entry_at(cures, row, 0)->source)) {
+    if (row->entries.count == 1 && source_is_live(entry_at(cures, row, 0)->source)) {
         struct shell_command command = {0};
         add_store(&command, "delete", entry_at(cures, row, 0));
         buffer_add_string(&command.text, " '{_id: ID, SHARD_KEY: VALUE}'");
@@ -77,7 +71,7 @@ void cures_output_for_duplicates(struct cures *cures, const struct audit_row *ro
     snprintf(words, sizeof words, "insert kept --db %s --unordered --quiet --file",
              shell_fresh_name(&cures->kept_files, "kept", ".db").text);
     output_string("keep the first copy of each, and list the others:\n");
-    for (size_t i = 0; i < entry_count(row); i++) {
+    for (size_t i = 0; i < row->entries.count; i++) {
         struct shell_command command = {0};
         add_reader(&command, words, entry_at(cures, row, i));
         shell_output(&command, INDENT);
@@ -88,8 +82,8 @@ static void add_fields(struct shell_command *command, const struct findings *fin
 {
     bool needs_id = findings->found[HEX_STRINGS].count > 0;
     buffer_add_string(&command->text, needs_id ? " --field _id" : "");
-    for (size_t i = 0; i < BUFFER_COUNT(findings->odd_fields, struct odd_field); i++) {
-        const char *path = BUFFER_ITEMS(findings->odd_fields, struct odd_field)[i].path;
+    FOR_EACH (field, &findings->odd_fields) {
+        const char *path = field->path;
         if (!needs_id || strcmp(path, "_id") != 0) {
             buffer_add_string(&command->text, " --field");
             shell_add_word(command, span_of(path));
@@ -100,13 +94,13 @@ static void add_fields(struct shell_command *command, const struct findings *fin
 static bool needs_conversion(const struct findings *findings)
 {
     return findings->found[HEX_STRINGS].count > 0 || findings->found[STRING_TWINS].count > 0 ||
-           findings->odd_fields.length > 0;
+           findings->odd_fields.count > 0;
 }
 
-static bool can_mend(const struct cures *cures, const struct audit_row *row)
+static bool can_mend(const struct audit_cures *cures, const struct audit_row *row)
 {
     const struct collection *collection = entry_at(cures, row, 0)->collection;
-    return mend_command_can_read(cures->catalog) && entry_count(row) == 1 &&
+    return mend_command_can_read(cures->catalog) && row->entries.count == 1 &&
            collection->kind == COLLECTION_PLAIN && !mend_is_internal(collection->name);
 }
 
@@ -121,7 +115,7 @@ static bool is_written_as(const char *escaped, const char *plain)
     return !*plain;
 }
 
-static void add_mend_field(struct shell_command *command, const struct cures *cures,
+static void add_mend_field(struct shell_command *command, const struct audit_cures *cures,
                            size_t collection, const char *path)
 {
     buffer_add_string(&command->text, " --field");
@@ -129,12 +123,11 @@ static void add_mend_field(struct shell_command *command, const struct cures *cu
 }
 
 /* Adds nothing for the _id or a reference, whose strings a mend changes unasked. */
-static void add_odd_field(struct shell_command *command, const struct cures *cures,
+static void add_odd_field(struct shell_command *command, const struct audit_cures *cures,
                           const struct graph *refs, size_t collection, const char *path)
 {
     bool is_known = strcmp(path, "_id") == 0;
-    for (size_t i = 0; i < refs->rows.count; i++) {
-        const struct ref_row *row = &refs->rows.items[i];
+    FOR_EACH (row, &refs->rows) {
         if (row->collection != collection || !is_written_as(row->path, path))
             continue;
         is_known = true;
@@ -145,16 +138,7 @@ static void add_odd_field(struct shell_command *command, const struct cures *cur
         add_mend_field(command, cures, collection, path);
 }
 
-static void add_mend_fields(struct shell_command *command, const struct cures *cures,
-                            const struct graph *refs, const struct audit_row *row)
-{
-    const struct buffer *fields = &row->findings.odd_fields;
-    for (size_t i = 0; i < BUFFER_COUNT(*fields, struct odd_field); i++)
-        add_odd_field(command, cures, refs, entry_at(cures, row, 0)->namesake,
-                      BUFFER_ITEMS(*fields, struct odd_field)[i].path);
-}
-
-void cures_output_mend(const struct cures *cures, const struct graph *refs,
+void cures_output_mend(const struct audit_cures *cures, const struct graph *refs,
                        const struct audit *audit)
 {
     static const char *const options[] = {"exclude", "ref", "refs", NULL};
@@ -162,15 +146,16 @@ void cures_output_mend(const struct cures *cures, const struct graph *refs,
     mend_command_start(&command, cures->catalog, cures->call, options);
     bool is_needed = false;
     bool has_twins = false;
-    for (size_t i = 0; i < refs->rows.count; i++)
-        is_needed |= refs->rows.items[i].counts[REF_WRONG_TYPE] > 0;
-    for (size_t i = 0; audit && i < audit_count(audit); i++) {
-        const struct audit_row *row = audit_at(audit, i);
+    FOR_EACH (path, &refs->rows)
+        is_needed |= path->counts[REF_WRONG_TYPE] > 0;
+    for (size_t i = 0; audit && i < audit->rows.count; i++) {
+        const struct audit_row *row = &audit->rows.items[i];
         if (!needs_conversion(&row->findings) || !can_mend(cures, row))
             continue;
         is_needed = true;
         has_twins |= row->findings.found[STRING_TWINS].count > 0;
-        add_mend_fields(&command, cures, refs, row);
+        FOR_EACH (field, &row->findings.odd_fields)
+            add_odd_field(&command, cures, refs, entry_at(cures, row, 0)->namesake, field->path);
     }
     if (!is_needed || !mend_command_can_read(cures->catalog)) {
         buffer_free(&command.text);
@@ -187,7 +172,7 @@ void cures_output_mend(const struct cures *cures, const struct graph *refs,
     shell_output(&command, "    ");
 }
 
-void cures_output_conversion(struct cures *cures, const struct audit_row *row)
+void cures_output_conversion(struct audit_cures *cures, const struct audit_row *row)
 {
     const struct findings *findings = &row->findings;
     if (!needs_conversion(findings))
@@ -197,7 +182,7 @@ void cures_output_conversion(struct cures *cures, const struct audit_row *row)
                       "ids' below.\n");
         return;
     }
-    if (findings->found[HEX_STRINGS].count == 0 && findings->odd_fields.length == 0)
+    if (findings->found[HEX_STRINGS].count == 0 && findings->odd_fields.count == 0)
         return;
 
     output_string("\n  To make them all ObjectIds: convert them, and import the result in place "
@@ -208,7 +193,7 @@ void cures_output_conversion(struct cures *cures, const struct audit_row *row)
         output_string("    Settle the twins first, or the result will hold duplicate _ids.\n");
 
     bool needs_bson = findings->found[BAD_TEXT].count > 0;
-    for (size_t i = 0; i < entry_count(row); i++) {
+    for (size_t i = 0; i < row->entries.count; i++) {
         struct shell_command command = {0};
         add_reader(&command, "rewrite", entry_at(cures, row, i));
         buffer_add_string(&command.text, " --to objectid");

@@ -1,7 +1,6 @@
 /* The audit's report for programs. */
 #include "base/calendar.h"
 #include "cli/documents/audit/report.h"
-#include "cli/documents/document_io.h"
 #include "cli/documents/json_writer.h"
 #include "cli/documents/refs/report.h"
 #include "cli/documents/skips.h"
@@ -16,88 +15,66 @@ static const char *const keys[FINDING_KINDS] = {
     [BAD_TEXT] = "bad_text",
 };
 
-static void output_examples(const struct examples *examples)
+static void output_examples(const char *key, const struct examples *examples)
 {
-    output_string("[");
-    for (size_t i = 0; i < examples_count(examples); i++) {
-        output_string(i ? "," : "");
-        output_value(document_value(examples_at(examples, i)), SYNTAX_RELAXED);
-    }
-    output_string("]");
+    json_open_array(key);
+    for (size_t i = 0; i < examples_count(examples); i++)
+        json_value(NULL, document_value(examples_at(examples, i)));
+    json_close_array();
 }
 
 static void output_types_and_times(const struct findings *findings)
 {
-    output_string(",\"id_types\":{");
-    for (size_t i = 0; i < BUFFER_COUNT(findings->id_types, struct id_type); i++) {
-        const struct id_type *type = &BUFFER_ITEMS(findings->id_types, struct id_type)[i];
-        output_format("%s\"%s\":%llu", i ? "," : "", value_type_alias(type->type),
-                      (unsigned long long)type->ids.count);
-    }
-    if (findings->timeline.total > 0)
-        output_format("},\"oldest\":\"%s\",\"newest\":\"%s\"",
-                      calendar_utc_text(findings->timeline.oldest).text,
-                      calendar_utc_text(findings->timeline.newest).text);
-    else
-        output_string("},\"oldest\":null,\"newest\":null");
+    json_open_object("id_types");
+    FOR_EACH (type, &findings->id_types)
+        json_number(value_type_alias(type->type), type->ids.count);
+    json_close_object();
+    const struct timeline *times = &findings->timeline;
+    json_text("oldest", times->total > 0 ? calendar_utc_text(times->oldest).text : NULL);
+    json_text("newest", times->total > 0 ? calendar_utc_text(times->newest).text : NULL);
 }
 
 static void output_mixed_fields(const struct findings *findings)
 {
-    const struct odd_field *fields = BUFFER_ITEMS(findings->odd_fields, struct odd_field);
-    size_t count = BUFFER_COUNT(findings->odd_fields, struct odd_field);
-    output_string(",\"mixed_fields\":[");
-    for (size_t i = 0, shown = 0; i < count; i++) {
-        if (odd_field_is_mixed(&fields[i])) {
-            output_string(shown++ ? "," : "");
-            output_json_string(span_of(fields[i].path));
-        }
+    json_open_array("mixed_fields");
+    FOR_EACH (field, &findings->odd_fields) {
+        if (odd_field_is_mixed(field))
+            json_string(NULL, span_of(field->path));
     }
-    output_string("],\"mixed_field_counts\":{");
-    for (size_t i = 0, shown = 0; i < count; i++) {
-        if (!odd_field_is_mixed(&fields[i]))
+    json_close_array();
+    json_open_object("mixed_field_counts");
+    FOR_EACH (field, &findings->odd_fields) {
+        if (!odd_field_is_mixed(field))
             continue;
-        output_string(shown++ ? "," : "");
-        output_json_string(span_of(fields[i].path));
-        output_format(":{\"objectids\":%llu,\"strings\":%llu}",
-                      (unsigned long long)fields[i].objectids,
-                      (unsigned long long)fields[i].strings.count);
+        json_key(span_of(field->path));
+        json_open_object(NULL);
+        json_number("objectids", field->objectids);
+        json_number("strings", field->strings.count);
+        json_close_object();
     }
-    output_format("},\"all_fields_checked\":%s", findings->fields_unchecked ? "false" : "true");
+    json_close_object();
+    json_bool("all_fields_checked", !findings->fields_unchecked);
 }
 
 static void output_row(const struct audit_row *row)
 {
     const struct findings *findings = &row->findings;
-    output_string("{\"name\":");
-    output_json_string(span_of(row->name.name));
-    output_json_text(",\"database\":", row->name.database);
-    output_format(",\"documents\":%llu", (unsigned long long)findings->documents);
+    json_open_object(NULL);
+    json_string("name", span_of(row->name.name));
+    json_text("database", row->name.database);
+    json_number("documents", findings->documents);
     output_types_and_times(findings);
     for (size_t kind = 0; kind < FINDING_KINDS; kind++)
-        output_format(",\"%s\":%llu", keys[kind], (unsigned long long)findings->found[kind].count);
+        json_number(keys[kind], findings->found[kind].count);
     output_mixed_fields(findings);
-    output_json_text(",\"caveat\":", row->caveat);
+    json_text("caveat", row->caveat);
 
-    output_string(",\"examples\":{");
-    for (size_t kind = 0; kind < FINDING_KINDS; kind++) {
-        output_format("%s\"%s\":", kind ? "," : "", keys[kind]);
-        output_examples(&findings->found[kind].examples);
-    }
-    output_string(",\"id_types\":");
-    output_examples(&findings->first_of_types);
-    output_string("}}");
-}
-
-static void output_references(const struct audit_report *report)
-{
-    output_format(",\"references_checked\":%s", report->why_no_refs ? "false" : "true");
-    if (report->why_no_refs) {
-        output_json_text(",\"references_left_out\":", report->why_no_refs);
-        return;
-    }
-    refs_json_paths(&report->audit->refs, report->catalog);
-    refs_json_gaps(&report->audit->refs, report->catalog);
+    json_open_object("examples");
+    for (size_t kind = 0; kind < FINDING_KINDS; kind++)
+        output_examples(keys[kind], &findings->found[kind].examples);
+    output_examples("id_types", &findings->first_of_types);
+    json_close_object();
+    json_close_object();
 }
 
 void audit_output_json(const struct audit_report *report)
@@ -105,13 +82,17 @@ void audit_output_json(const struct audit_report *report)
     const struct audit *audit = report->audit;
     json_open_object(NULL);
     json_open_array("collections");
-    for (size_t i = 0; i < audit_count(audit); i++) {
-        output_string(i ? "," : "");
-        output_row(audit_at(audit, i));
-    }
+    FOR_EACH (row, &audit->rows)
+        output_row(row);
     json_close_array();
-    output_format(",\"complete\":%s,", audit->is_complete ? "true" : "false");
-    skips_output_json(&audit->skips);
-    output_references(report);
+    json_bool("complete", audit->is_complete);
+    skips_json(&audit->skips);
+    json_bool("references_checked", !report->why_no_refs);
+    if (report->why_no_refs) {
+        json_text("references_left_out", report->why_no_refs);
+    } else {
+        refs_json_paths(&audit->refs, report->catalog);
+        refs_json_gaps(&audit->refs, report->catalog);
+    }
     json_close_object();
 }

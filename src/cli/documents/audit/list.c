@@ -1,6 +1,6 @@
 /* Every finding of an audit, as JSON lines. */
 #include "cli/documents/audit/report.h"
-#include "cli/documents/document_io.h"
+#include "cli/documents/json_writer.h"
 #include "cli/documents/progress.h"
 #include "cli/documents/refs/report.h"
 #include "cli/documents/skips.h"
@@ -22,28 +22,20 @@ static const struct {
 void audit_output_finding(const struct listed_finding *finding)
 {
     progress_lock_output();
-    output_string("{\"collection\":");
-    output_json_string(span_of(finding->row->name.name));
-    output_json_text(",\"database\":", finding->row->name.database);
-    if (finding->id.type) {
-        output_string(",\"_id\":");
-        output_value(finding->id, SYNTAX_RELAXED);
-    }
-    if (problems[finding->kind].has_path) {
-        output_string(",\"path\":");
-        output_json_string(finding->path);
-    }
-    output_json_text(",\"problem\":", problems[finding->kind].name);
-    if (finding->copies > 0) {
-        output_string(",\"copies\":");
-        output_number(finding->copies);
-    }
-    output_string(",\"places\":[");
-    for (struct span places = finding->places; places.length > 0;) {
-        output_value(document_value(document_take(&places)), SYNTAX_RELAXED);
-        output_string(places.length > 0 ? "," : "");
-    }
-    output_string("]}\n");
+    json_open_object(NULL);
+    json_collection(finding->row->name);
+    if (finding->id.type)
+        json_value("_id", finding->id);
+    if (problems[finding->kind].has_path)
+        json_string("path", finding->path);
+    json_text("problem", problems[finding->kind].name);
+    if (finding->copies > 0)
+        json_number("copies", finding->copies);
+    json_open_array("places");
+    for (struct span places = finding->places; places.length > 0;)
+        json_value(NULL, document_value(document_take(&places)));
+    json_close_array();
+    json_close_object();
     progress_unlock_output();
 }
 
@@ -57,8 +49,7 @@ void audit_complain_of_gaps(const struct audit_report *report)
 {
     const struct audit *audit = report->audit;
     skips_complain(&audit->skips);
-    for (size_t i = 0; i < audit_count(audit); i++) {
-        const struct audit_row *row = audit_at(audit, i);
+    FOR_EACH (row, &audit->rows) {
         if (row->findings.fields_unchecked)
             complain_of_row(row,
                             "there are too many distinct paths to check them all for mixed ids");

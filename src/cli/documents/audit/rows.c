@@ -7,7 +7,7 @@
 
 #define MAX_FIELDS_SHOWN 20
 
-static const struct wording {
+static const struct {
     const char *one;
     const char *many;
     const char *meaning;
@@ -85,7 +85,8 @@ static void output_examples(const struct finding *finding)
         output_example("      ", examples_at(&finding->examples, i));
 }
 
-static void output_cure(struct cures *cures, const struct audit_row *row, enum finding_kind kind)
+static void output_cure(struct audit_cures *cures, const struct audit_row *row,
+                        enum finding_kind kind)
 {
     static const char *const by_hand[FINDING_KINDS] = {
         [CONFLICTING_DUPLICATES] =
@@ -113,7 +114,8 @@ static void output_heading(uint64_t count, const char *one, const char *many, co
                   count == 1 ? one : many, colour(PLAIN), meaning);
 }
 
-static void output_finding(struct cures *cures, const struct audit_row *row, enum finding_kind kind)
+static void output_finding(struct audit_cures *cures, const struct audit_row *row,
+                           enum finding_kind kind)
 {
     const struct finding *finding = &row->findings.found[kind];
     if (finding->count == 0)
@@ -128,10 +130,9 @@ static void output_finding(struct cures *cures, const struct audit_row *row, enu
 
 static void output_mixed_fields(const struct findings *findings)
 {
-    const struct odd_field *fields = BUFFER_ITEMS(findings->odd_fields, struct odd_field);
     size_t count = 0;
-    for (size_t i = 0; i < BUFFER_COUNT(findings->odd_fields, struct odd_field); i++)
-        count += odd_field_is_mixed(&fields[i]);
+    FOR_EACH (field, &findings->odd_fields)
+        count += odd_field_is_mixed(field);
     if (count == 0)
         return;
 
@@ -139,9 +140,8 @@ static void output_mixed_fields(const struct findings *findings)
                    "fields mix ObjectIds and hex strings",
                    "A query or join on such a field finds only one of the two kinds.");
     size_t shown = 0;
-    for (const struct odd_field *field = fields; shown < count && shown < MAX_FIELDS_SHOWN;
-         field++) {
-        if (!odd_field_is_mixed(field))
+    FOR_EACH (field, &findings->odd_fields) {
+        if (!odd_field_is_mixed(field) || shown == MAX_FIELDS_SHOWN)
             continue;
         shown++;
         output_string("    ");
@@ -158,14 +158,13 @@ static void output_mixed_fields(const struct findings *findings)
 /* Where to find the first _id of each type but the commonest. */
 static void output_odd_types(const struct findings *findings)
 {
-    const struct id_type *types = BUFFER_ITEMS(findings->id_types, struct id_type);
-    size_t most = 0;
-    for (size_t i = 0; i < BUFFER_COUNT(findings->id_types, struct id_type); i++)
-        most = types[i].ids.count > types[most].ids.count ? i : most;
+    const struct id_type *commonest = findings->id_types.items;
+    FOR_EACH (type, &findings->id_types)
+        commonest = type->ids.count > commonest->ids.count ? type : commonest;
     for (size_t i = 0; i < examples_count(&findings->first_of_types); i++) {
         struct span example = examples_at(&findings->first_of_types, i);
         bson_type_t type = document_get(example, SPAN("_id")).type;
-        if (type != types[most].type) {
+        if (type != commonest->type) {
             output_format("    first %s: ", value_type_alias(type));
             output_example("", example);
         }
@@ -186,10 +185,9 @@ static void output_summary(const struct audit_row *row)
         output_string(", clean");
     output_string("\n");
 
-    for (size_t i = 0; i < BUFFER_COUNT(findings->id_types, struct id_type); i++) {
-        const struct id_type *type = &BUFFER_ITEMS(findings->id_types, struct id_type)[i];
-        output_format("%s%llu %s", i ? ", " : "  _id types: ", (unsigned long long)type->ids.count,
-                      value_type_alias(type->type));
+    FOR_EACH (type, &findings->id_types) {
+        output_format("%s%llu %s", type > findings->id_types.items ? ", " : "  _id types: ",
+                      (unsigned long long)type->ids.count, value_type_alias(type->type));
     }
     output_string(findings->documents > 0 ? "\n" : "");
     output_odd_types(findings);
@@ -207,7 +205,7 @@ static void output_summary(const struct audit_row *row)
         output_format("  %s\n", row->caveat);
 }
 
-void audit_output_row(struct cures *cures, const struct audit_row *row)
+void audit_output_row(struct audit_cures *cures, const struct audit_row *row)
 {
     const struct findings *findings = &row->findings;
     output_summary(row);

@@ -4,6 +4,6 @@
 
 #include "cli/documents/audit/cures.h"
 
-void audit_output_row(struct cures *cures, const struct audit_row *row);
+void audit_output_row(struct audit_cures *cures, const struct audit_row *row);
 
 #endif

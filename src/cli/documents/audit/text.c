@@ -4,9 +4,9 @@
 #include "cli/documents/refs/report.h"
 #include "cli/documents/skips.h"
 
-enum state { HAS_FINDINGS, HAS_BROKEN_REFERENCES, IS_CLEAN };
+enum audit_state { HAS_FINDINGS, HAS_BROKEN_REFERENCES, IS_CLEAN };
 
-static enum state state_of(const struct audit_row *row)
+static enum audit_state state_of(const struct audit_row *row)
 {
     if (!findings_are_clean(&row->findings))
         return HAS_FINDINGS;
@@ -26,12 +26,12 @@ static void output_verdict(const struct audit_report *report)
     const struct audit *audit = report->audit;
     struct refs_totals totals = refs_totals_of(&audit->refs);
     bool has_bad_refs = refs_have_faults(totals, report->is_strict);
-    size_t count = audit_count(audit);
+    size_t count = audit->rows.count;
     size_t troubled = 0;
     bool has_doubt = has_bad_refs;
-    for (size_t i = 0; i < count; i++) {
-        troubled += state_of(audit_at(audit, i)) == HAS_FINDINGS;
-        has_doubt |= lacks_ids(audit_at(audit, i));
+    FOR_EACH (row, &audit->rows) {
+        troubled += state_of(row) == HAS_FINDINGS;
+        has_doubt |= lacks_ids(row);
     }
     if (troubled > 0)
         output_format("%sProblems found in %zu of %zu collection%s.%s%s\n", colour(RED), troubled,
@@ -60,12 +60,13 @@ static void output_verdict(const struct audit_report *report)
     refs_output_unknown_count(totals, report->is_strict);
 }
 
-static void output_rows(const struct audit *audit, struct cures *cures, enum state state)
+static void output_rows(const struct audit *audit, struct audit_cures *cures,
+                        enum audit_state state)
 {
-    for (size_t i = 0; i < audit_count(audit); i++) {
-        if (state_of(audit_at(audit, i)) == state) {
+    FOR_EACH (row, &audit->rows) {
+        if (state_of(row) == state) {
             output_string("\n");
-            audit_output_row(cures, audit_at(audit, i));
+            audit_output_row(cures, row);
         }
     }
 }
@@ -81,7 +82,7 @@ void audit_output_text(const struct audit_report *report)
     }
     skips_output(&audit->skips);
 
-    struct cures cures = {.catalog = report->catalog, .call = report->call};
+    struct audit_cures cures = {.catalog = report->catalog, .call = report->call};
     output_rows(audit, &cures, HAS_FINDINGS);
     refs_output_problems(&audit->refs, report->catalog, report->call);
     if (report->is_strict)

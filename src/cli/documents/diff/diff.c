@@ -1,13 +1,13 @@
+#include "commands/diff/diff.h"
 #include "cli/commands.h"
-#include "cli/documents/diff/report.h"
+#include "cli/documents/diff/json.h"
+#include "cli/documents/diff/text.h"
 #include "cli/documents/job_options.h"
 #include "cli/documents/progress.h"
 
-#include <stdlib.h>
-
 enum { JSON, LIST, COLLECTION, EXCLUDE, ORDER, NUMBER_TYPE, ID_FORM, METADATA, THREADS, MEMORY };
 
-static struct diff_options configure(const struct call *call, const char **names)
+static struct diff_options configure(const struct call *call)
 {
     struct diff_options options = {
         .ignored = (call->options[ORDER] ? COMPARE_IGNORE_ORDER : 0U) |
@@ -15,13 +15,17 @@ static struct diff_options configure(const struct call *call, const char **names
                    (call->options[ID_FORM] ? COMPARE_IGNORE_ID_FORM : 0U),
         .ignores_metadata = call->options[METADATA] != NULL,
         .seeks_cure = !call->options[LIST],
-        .names = names,
     };
-    if (!call->options[JSON])
-        options.on_document = call->options[LIST] ? diff_output_line : diff_keep_example;
+    if (call->options[LIST]) {
+        options.on_document = diff_output_line;
+        options.least_shown = DIFF_EVERY_DOCUMENT;
+    } else if (!call->options[JSON]) {
+        options.on_document = diff_keep_example;
+        options.least_shown = DIFF_EXAMPLES_OF_A_KIND;
+    }
     for (size_t i = 0; i < call->given_count; i++) {
         if (call->given[i].option == COLLECTION)
-            names[options.name_count++] = call->given[i].value;
+            array_push(&options.names, call->given[i].value);
     }
     return options;
 }
@@ -55,10 +59,7 @@ static enum exit_status run(const struct call *call)
         die("only one side can be stdin");
     struct catalog catalog = {0};
     struct job job = job_from_call(call, &catalog, false);
-    const char **names = calloc(call->given_count + 1, sizeof *names);
-    if (!names)
-        die("out of memory");
-    struct diff_options options = configure(call, names);
+    struct diff_options options = configure(call);
     struct diff_report report = {.ignored = options.ignored};
     options.context = &report;
     struct diff diff = {0};
@@ -66,7 +67,7 @@ static enum exit_status run(const struct call *call)
     diff_free(&diff);
     catalog_free(&catalog);
     buffer_free(&report.lines);
-    free((void *)names);
+    array_free(&options.names);
     return status;
 }
 

@@ -4,10 +4,9 @@ const char *const diff_subject_names[] = {"index", "option", "view", "shard_key"
 
 struct diff_totals diff_totals_of(const struct diff *diff)
 {
-    struct diff_totals totals = {.settings = BUFFER_COUNT(diff->settings, struct diff_setting)};
-    for (size_t i = 0; i < diff_count(diff); i++) {
-        const struct diff_row *row = diff_at(diff, i);
-        totals.lone_collections += !row->collections[DIFF_A] || !row->collections[DIFF_B];
+    struct diff_totals totals = {.settings = diff->settings.count};
+    FOR_EACH (row, &diff->rows) {
+        totals.lone_collections += diff_row_is_one_sided(row);
         for (size_t status = 0; status < DIFF_STATUSES; status++) {
             totals.counts[status] += row->counts[status];
             totals.unequal += status == DIFF_SAME ? 0 : row->counts[status];

@@ -1,8 +1,10 @@
-/* Prints a comparison, for people or for programs. */
+/* What the reports of a comparison, for people and for programs, have in common. */
 #ifndef CLI_DOCUMENTS_DIFF_REPORT_H
 #define CLI_DOCUMENTS_DIFF_REPORT_H
 
-#include "commands/diff/diff.h"
+#include "commands/diff/result.h"
+
+#define DIFF_EXAMPLES_OF_A_KIND 3 /* in one collection */
 
 /* What is gathered while the job runs. Set `ignored`, and zero the rest. */
 struct diff_report {
@@ -24,18 +26,6 @@ struct diff_totals {
 };
 
 struct diff_totals diff_totals_of(const struct diff *diff);
-
-/* These two suit diff_options.on_document, with a report as their context. */
-bool diff_keep_example(void *context, const struct diff_row *row, enum diff_status status,
-                       const struct span documents[DIFF_SIDES], struct failure *failure);
-bool diff_output_line(void *context, const struct diff_row *row, enum diff_status status,
-                      const struct span documents[DIFF_SIDES], struct failure *failure);
-
-void diff_output_text(const struct diff *diff, const struct diff_report *report);
-void diff_output_json(const struct diff *diff);
-
-/* Tells on stderr what a list of documents does not show. */
-void diff_complain_of_rest(const struct diff *diff);
 
 /* Fills in the fewest options that would remove all differences, and returns how many. */
 #define DIFF_MOST_CURES 4

@@ -1,10 +1,10 @@
+#include "cli/documents/diff/text.h"
+
 #include "base/utf8.h"
-#include "cli/documents/diff/report.h"
 #include "cli/documents/document_io.h"
 #include "cli/documents/skips.h"
 
 #define MOST_EXAMPLES 20
-#define MOST_EXAMPLES_OF_A_KIND 3 /* in one collection */
 #define MOST_PLACES 5
 #define WIDEST_NAME 40
 #define EXCERPT_LEAD 20 /* how much of two long texts is shown before they part */
@@ -13,16 +13,11 @@
 
 static void add_value(struct buffer *lines, struct value value)
 {
-    if (value.type == TYPE_MISSING) {
-        buffer_add_string(lines, "nothing");
-        return;
-    }
-    struct value_excerpt excerpt = value_excerpt(value);
-    buffer_add_string(lines, excerpt.text);
+    buffer_add_string(lines, value.type == TYPE_MISSING ? "nothing" : value_excerpt(value).text);
 }
 
 /* Two long strings would look alike if only their starts were shown. */
-static size_t count_dull_bytes(struct value a, struct value b)
+static size_t count_common_bytes(struct value a, struct value b)
 {
     if (a.type != BSON_TYPE_UTF8 || b.type != BSON_TYPE_UTF8)
         return 0;
@@ -39,9 +34,9 @@ static size_t count_dull_bytes(struct value a, struct value b)
 
 static void add_side(struct buffer *lines, struct value value, struct value other)
 {
-    size_t dull = count_dull_bytes(value, other);
-    if (dull > 0)
-        buffer_format(lines, "...%s", utf8_excerpt(span_after(value_text(value), dull)).text);
+    size_t common = count_common_bytes(value, other);
+    if (common > 0)
+        buffer_format(lines, "...%s", utf8_excerpt(span_after(value_text(value), common)).text);
     else
         add_value(lines, value);
     if (value.type != other.type && value.type != TYPE_MISSING && other.type != TYPE_MISSING)
@@ -73,8 +68,8 @@ static void add_name(struct buffer *out, struct collection_name name)
     buffer_format(out, "%s%s%s", name.database, *name.database ? "." : "", name.name);
 }
 
-bool diff_keep_example(void *context, const struct diff_row *row, enum diff_status status,
-                       const struct span documents[DIFF_SIDES], struct failure *failure)
+void diff_keep_example(void *context, const struct diff_row *row, enum diff_status status,
+                       const struct span documents[DIFF_SIDES])
 {
     static const char *const words[] = {"the same", "changed", "only in A", "only in B"};
     struct diff_report *report = context;
@@ -82,8 +77,8 @@ bool diff_keep_example(void *context, const struct diff_row *row, enum diff_stat
         memset(report->examples_in_row, 0, sizeof report->examples_in_row);
     report->row = row;
     if (report->examples == MOST_EXAMPLES ||
-        report->examples_in_row[status] == MOST_EXAMPLES_OF_A_KIND)
-        return true;
+        report->examples_in_row[status] == DIFF_EXAMPLES_OF_A_KIND)
+        return;
     report->examples++;
     report->examples_in_row[status]++;
 
@@ -101,7 +96,6 @@ bool diff_keep_example(void *context, const struct diff_row *row, enum diff_stat
         compare_documents(documents[DIFF_A], documents[DIFF_B], report->ignored, add_place, report);
     if (report->places > MOST_PLACES)
         buffer_format(lines, "    and %zu more%c", report->places - MOST_PLACES, 0);
-    return buffer_check(lines, failure);
 }
 
 /* ---- The report */
@@ -141,7 +135,7 @@ static void output_verdict(const struct diff *diff, struct diff_totals totals)
     } else {
         output_format("%sA and B are the same:%s %llu document%s in %zu collection%s%s.\n",
                       colour(GREEN), colour(PLAIN), (unsigned long long)totals.counts[DIFF_SAME],
-                      plural(totals.counts[DIFF_SAME]), diff_count(diff), plural(diff_count(diff)),
+                      plural(totals.counts[DIFF_SAME]), diff->rows.count, plural(diff->rows.count),
                       diff->has_compared_metadata ? ", and their metadata" : "");
     }
 }
@@ -161,21 +155,20 @@ static size_t width_of(struct collection_name name)
 static void output_table(const struct diff *diff)
 {
     size_t width = strlen("collection");
-    for (size_t i = 0; i < diff_count(diff); i++) {
-        size_t own = width_of(diff_at(diff, i)->name);
+    FOR_EACH (row, &diff->rows) {
+        size_t own = width_of(row->name);
         if (own > width && own <= WIDEST_NAME)
             width = own;
     }
     output_format("\n%s%-*s %10s %10s %10s %10s%s\n", colour(BOLD), (int)width, "collection",
                   "same", "changed", "only in A", "only in B", colour(PLAIN));
-    for (size_t i = 0; i < diff_count(diff); i++) {
-        const struct diff_row *row = diff_at(diff, i);
+    FOR_EACH (row, &diff->rows) {
         size_t own = width_of(row->name);
         output_collection_name(row->name);
         output_format("%*s", own < width ? (int)(width - own) : 0, "");
         for (size_t status = 0; status < DIFF_STATUSES; status++)
             output_format(" %10llu", (unsigned long long)row->counts[status]);
-        if (!row->collections[DIFF_A] || !row->collections[DIFF_B])
+        if (diff_row_is_one_sided(row))
             output_format("  %s lacks it", row->collections[DIFF_A] ? "B" : "A");
         output_string("\n");
     }
@@ -204,7 +197,7 @@ void diff_output_text(const struct diff *diff, const struct diff_report *report)
 {
     struct diff_totals totals = diff_totals_of(diff);
     output_verdict(diff, totals);
-    if (diff_count(diff) > 0)
+    if (diff->rows.count > 0)
         output_table(diff);
     if (report->examples > 0)
         output_heading(report->examples < totals.unequal ? "Examples (--list gives all)"
@@ -217,8 +210,8 @@ void diff_output_text(const struct diff *diff, const struct diff_report *report)
     }
     if (totals.settings > 0)
         output_heading("Metadata");
-    for (size_t i = 0; i < totals.settings; i++)
-        output_setting(&BUFFER_ITEMS(diff->settings, struct diff_setting)[i]);
+    FOR_EACH (setting, &diff->settings)
+        output_setting(setting);
     skips_output(&diff->skips);
 
     const char *cures[DIFF_MOST_CURES];
@@ -230,14 +223,12 @@ void diff_output_text(const struct diff *diff, const struct diff_report *report)
 
 void diff_complain_of_rest(const struct diff *diff)
 {
-    for (size_t i = 0; i < diff_count(diff); i++) {
-        const struct diff_row *row = diff_at(diff, i);
-        if (!row->collections[DIFF_A] || !row->collections[DIFF_B])
+    FOR_EACH (row, &diff->rows) {
+        if (diff_row_is_one_sided(row))
             complain("%s lacks the collection %s", row->collections[DIFF_A] ? "B" : "A",
                      utf8_excerpt(span_of(row->name.name)).text);
     }
-    for (size_t i = 0; i < BUFFER_COUNT(diff->settings, struct diff_setting); i++) {
-        const struct diff_setting *setting = &BUFFER_ITEMS(diff->settings, struct diff_setting)[i];
+    FOR_EACH (setting, &diff->settings) {
         if (setting->subject == DIFF_SHARD_KEY)
             complain("%s: the shard key differs",
                      utf8_excerpt(span_of(setting->collection.name)).text);

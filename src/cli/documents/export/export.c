@@ -1,8 +1,10 @@
+#include "commands/export/export.h"
 #include "cli/commands.h"
 #include "cli/documents/export/report.h"
 #include "cli/documents/job_options.h"
 #include "cli/documents/progress.h"
 #include "cli/documents/refs/options.h"
+#include "commands/export/script.h"
 
 enum { TO, IDS, DOC, COLLECTION, EXCLUDE, REF, REFS, THREADS, MEMORY };
 

@@ -40,7 +40,7 @@ static const char *name_of(const struct export_plan *plan, size_t collection)
 static void complain_of_refusal(const struct export_plan *plan, size_t collection,
                                 enum export_obstacle obstacle)
 {
-    const struct export_refusal *refusal = &plan->tables[collection].refusals[obstacle];
+    const struct export_refusal *refusal = &plan->tables.items[collection].refusals[obstacle];
     unsigned long long count = refusal->count;
     if (obstacle == OBSTACLE_MANY_COLUMNS) {
         complain("%s: its references need %llu columns, and the limit is %zu; " DROP_REFERENCES,
@@ -59,7 +59,7 @@ void export_complain_of_refusals(const struct export_plan *plan)
 {
     for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
         for (enum export_obstacle obstacle = 0; obstacle < OBSTACLE_COUNT; obstacle++) {
-            if (plan->tables[i].refusals[obstacle].count > 0)
+            if (plan->tables.items[i].refusals[obstacle].count > 0)
                 complain_of_refusal(plan, i, obstacle);
         }
     }
@@ -92,18 +92,19 @@ static void complain_of_renaming(const struct export_plan *plan,
              (int)renaming->name.length, renaming->name.data);
 }
 
-static void complain_of_link(const struct export_plan *plan, const struct export_link *link)
+static void complain_of_reference(const struct export_plan *plan,
+                                  const struct export_reference *reference)
 {
-    const char *collection = name_of(plan, link->row->collection);
-    unsigned long long misfits = link->misfits;
-    unsigned long long dangling = link->dangling;
+    const char *collection = name_of(plan, reference->row->collection);
+    unsigned long long misfits = reference->misfits;
+    unsigned long long dangling = reference->dangling;
     bool is_postgresql = plan->options->style.dialect == DIALECT_POSTGRESQL;
     if (misfits > 0)
         complain("%s.%s: NULL stands for %llu value%s that the column cannot hold", collection,
-                 link->row->path, misfits, plural(misfits));
+                 reference->row->path, misfits, plural(misfits));
     if (dangling > 0)
-        complain("%s.%s: %llu value%s no row of %s%s", collection, link->row->path, dangling,
-                 dangling == 1 ? " joins" : "s join", name_of(plan, link->target),
+        complain("%s.%s: %llu value%s no row of %s%s", collection, reference->row->path, dangling,
+                 dangling == 1 ? " joins" : "s join", name_of(plan, reference->target),
                  is_postgresql ? ", so its foreign key is NOT VALID" : "");
 }
 
@@ -120,15 +121,14 @@ static void complain_of_unique_indexes(const struct export_plan *plan)
         [GAP_LONG_KEY] = "a key may be too long for an index",
         [GAP_DUPLICATE] = "two rows would have the same key",
     };
-    for (size_t i = 0; i < export_unique_count(plan); i++) {
-        const struct unique_index *index = export_unique_at(plan, i);
+    FOR_EACH (index, &plan->uniques) {
         if (index->gaps != 0)
             complain("%s: the unique index %s is not carried over: %s",
                      name_of(plan, index->collection), utf8_excerpt(index->name).text,
                      reasons[__builtin_ctz(index->gaps)]);
     }
     for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
-        if (plan->tables[i].is_exported && !plan->tables[i].has_metadata &&
+        if (plan->tables.items[i].is_exported && !plan->tables.items[i].has_metadata &&
             catalog_at(plan->catalog, i)->source->kind == SOURCE_SERVER)
             complain("%s: no unique index is carried over: this user may not list them",
                      name_of(plan, i));
@@ -139,9 +139,9 @@ void export_complain_of_changes(const struct export_plan *plan)
 {
     complain_of_left_out(plan);
     refs_complain_of_gaps(&plan->refs, plan->catalog);
-    for (size_t i = 0; i < BUFFER_COUNT(plan->renamings, struct export_renaming); i++)
-        complain_of_renaming(plan, &BUFFER_ITEMS(plan->renamings, struct export_renaming)[i]);
-    for (size_t i = 0; i < plan->link_count; i++)
-        complain_of_link(plan, &plan->links[i]);
+    FOR_EACH (renaming, &plan->renamings)
+        complain_of_renaming(plan, renaming);
+    FOR_EACH (reference, &plan->references)
+        complain_of_reference(plan, reference);
     complain_of_unique_indexes(plan);
 }

@@ -2,7 +2,7 @@
 #ifndef CLI_DOCUMENTS_EXPORT_REPORT_H
 #define CLI_DOCUMENTS_EXPORT_REPORT_H
 
-#include "commands/export/export.h"
+#include "commands/export/plan.h"
 
 /* Each obstacle, with its cure. */
 void export_complain_of_refusals(const struct export_plan *plan);

@@ -396,5 +396,5 @@ void refs_output_text(const struct graph *refs, const struct catalog *catalog,
         refs_advise_on_faults(catalog, call, ranking.rows, broken_shown);
     else if (totals.references == 0)
         refs_advise_on_no_reference(catalog);
-    cures_output_mend(&(struct cures){.catalog = catalog, .call = call}, refs, NULL);
+    cures_output_mend(&(struct audit_cures){.catalog = catalog, .call = call}, refs, NULL);
 }

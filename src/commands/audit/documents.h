@@ -1,0 +1,15 @@
+/* The audit's scan, which counts what each document shows by itself. */
+#ifndef COMMANDS_AUDIT_DOCUMENTS_H
+#define COMMANDS_AUDIT_DOCUMENTS_H
+
+#include "commands/audit/collation.h"
+#include "commands/audit/scope.h"
+#include "exec/grouping.h"
+#include "graph/graph.h"
+
+/* Reads the rows' collections, and adds a record of each _id to `ids`, for duplicates.h. Unless
+ * `graph` is NULL, the same scan gives it all that it wants. */
+bool audit_read(const struct audit_scope *scope, const struct collated_ids *collated,
+                struct grouping *ids, struct graph_reading *graph, struct failure *failure);
+
+#endif

@@ -1,0 +1,9 @@
+/* Reads the sources for the type of each key, and for which references pass through an array. */
+#ifndef COMMANDS_EXPORT_SURVEY_H
+#define COMMANDS_EXPORT_SURVEY_H
+
+#include "commands/export/plan.h"
+
+bool survey_run(const struct job *job, struct export_plan *plan, struct failure *failure);
+
+#endif
