@@ -225,8 +225,9 @@ static bool take_documents(struct audit_scan *scan, struct task *task, struct fa
     worker->scan = scan;
     worker->task = task;
     worker->place = (struct audit_place){.row = row, .collection = task->collection};
-    worker->labeller =
-        (struct path_labeller){&scan->paths, wait_to_add_path, task, worker->labeller.cache};
+    worker->labeller.tree = &scan->paths;
+    worker->labeller.wait_turn = wait_to_add_path;
+    worker->labeller.context = task;
     enum step step;
     while ((step = scan_next_document(task, failure)) == STEP_OK) {
         if (!take_document(worker, task, failure))
