@@ -19,10 +19,10 @@ struct batch_entry {
 
 /* Start it as all zeros. It keeps its memory from one use to the next. */
 struct batch {
-    size_t collection; /* its number in the source's listing */
-    uint64_t sequence; /* its number in the reader, from 0 and with no gaps */
-    const char *file;  /* for places; it lasts as long as the source */
-    struct buffer bytes;
+    size_t collection;   /* its number in the source's listing */
+    uint64_t sequence;   /* its number in the reader, from 0 and with no gaps */
+    const char *file;    /* for places; it lasts as long as the source */
+    struct buffer bytes; /* they may hold more than the documents */
     ARRAY(struct batch_entry) entries;
     uint64_t input_done; /* how much of its part's size went into this batch */
     bool is_paused;      /* a pipe has no more for now, so results should be passed on */

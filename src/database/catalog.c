@@ -34,11 +34,11 @@ static void find_namesake(struct catalog *catalog, struct catalog_entry *entry)
     entry->namesake = *first;
 }
 
-static bool is_harmless(const struct collection *collection)
+static bool is_harmless(const struct source *source, const struct collection *collection)
 {
     return collection->kind == COLLECTION_SKIPPED && !*collection->name.name && *collection->file &&
            !collection->is_oplog && !collection->is_bad_metadata && !collection->is_empty_export &&
-           !stray_may_hold_documents(collection->file);
+           !stray_may_hold_documents(source->files, collection->file);
 }
 
 static bool add_entries(struct catalog *catalog, struct source *source, struct failure *failure)
@@ -53,7 +53,7 @@ static bool add_entries(struct catalog *catalog, struct source *source, struct f
             .source = source,
             .database = names_add(&catalog->databases, 0, span_of(database)),
             .is_selected = true,
-            .is_harmless = is_harmless(collection),
+            .is_harmless = is_harmless(source, collection),
         };
         find_namesake(catalog, &entry);
         array_push(&catalog->entries, entry);
@@ -73,8 +73,7 @@ bool catalog_add(struct catalog *catalog, struct source *source, struct failure 
 static bool select_by_name(struct catalog *catalog, const char *name)
 {
     bool is_found = false;
-    for (size_t i = 0; i < catalog_count(catalog); i++) {
-        struct catalog_entry *entry = &catalog->entries.items[i];
+    FOR_EACH (entry, &catalog->entries) {
         const struct collection *collection = entry->collection;
         if (collection->kind != COLLECTION_VIEW && *collection->name.name &&
             collection_is_called(collection->name, span_of(name)))
@@ -114,8 +113,7 @@ static bool is_file_called(const char *file, const char *name)
 bool catalog_exclude(struct catalog *catalog, const char *name)
 {
     bool is_found = false;
-    for (size_t i = 0; i < catalog_count(catalog); i++) {
-        struct catalog_entry *entry = &catalog->entries.items[i];
+    FOR_EACH (entry, &catalog->entries) {
         const struct collection *collection = entry->collection;
         if (is_file_called(collection->file, name) ||
             (*collection->name.name && collection_is_called(collection->name, span_of(name)))) {
@@ -149,14 +147,14 @@ size_t catalog_follow_dbref(const struct catalog *catalog, size_t entry, struct 
 }
 
 /* The collections that a name could mean. */
-struct meanings {
+struct name_meanings {
     size_t collection; /* or NO_NAME */
     bool are_several;
 };
 
 /* Adds the database's collection `own`, if it has one that is called `name`. */
-static void add_meaning(struct meanings *meanings, const struct catalog *catalog, size_t database,
-                        struct span own, struct span name)
+static void add_meaning(struct name_meanings *meanings, const struct catalog *catalog,
+                        size_t database, struct span own, struct span name)
 {
     size_t first = catalog_find(catalog, database, own);
     if (first == NO_NAME ||
@@ -170,7 +168,7 @@ static void add_meaning(struct meanings *meanings, const struct catalog *catalog
 static enum step find_called(const struct catalog *catalog, struct span name, size_t *collection,
                              struct failure *failure)
 {
-    struct meanings meanings = {NO_NAME, false};
+    struct name_meanings meanings = {NO_NAME, false};
     size_t bare = names_find(&catalog->bare_names, 0, name);
     if (bare != NO_NAME) {
         size_t owner = catalog->bare_name_databases.items[bare];
@@ -292,8 +290,7 @@ static bool is_skipped(const struct catalog *catalog, const struct collection *c
 
 void catalog_append_skips(const struct catalog *catalog, skip_array *skips)
 {
-    for (size_t i = 0; i < catalog_count(catalog); i++) {
-        const struct catalog_entry *entry = catalog_at(catalog, i);
+    FOR_EACH (entry, &catalog->entries) {
         const struct collection *collection = entry->collection;
         struct skip skip = {collection->name, collection->file,
                             entry->is_excluded ? "it is excluded" : collection->reason};
@@ -305,8 +302,7 @@ void catalog_append_skips(const struct catalog *catalog, skip_array *skips)
 /* A file that has no collection's name may belong to any that is selected. */
 static const struct catalog_entry *find_gap(const struct catalog *catalog)
 {
-    for (size_t i = 0; i < catalog_count(catalog); i++) {
-        const struct catalog_entry *entry = catalog_at(catalog, i);
+    FOR_EACH (entry, &catalog->entries) {
         if (is_skipped(catalog, entry->collection) && !entry->is_excluded && !entry->is_harmless &&
             (entry->is_selected || !*entry->collection->name.name))
             return entry;

@@ -3,7 +3,6 @@
 #include "base/utf8.h"
 #include "document/value.h"
 #include "io/foreign.h"
-#include "io/temporary.h"
 
 /* It is shorter than BSON's length, and its writer may be waiting for our answer. */
 #define SHORTEST_LINE "{}\n"
@@ -43,9 +42,9 @@ static enum step peek_document(struct input *input, struct failure *failure)
         return step;
 
     bool has_bad_text;
-    if (document_check((struct span){input->window.data, size}, &has_bad_text, failure))
-        return STEP_OK;
-    return failure_is_environmental(failure) ? STEP_FAILED : STEP_END;
+    return document_check((struct span){input->window.data, size}, &has_bad_text, failure)
+               ? STEP_OK
+               : STEP_END;
 }
 
 /* A terminal, as of `docker exec -t`, mixes mongodump's log into its output. */
@@ -140,18 +139,10 @@ static bool recognise(struct input *input, enum file_format *format, struct fail
     return true;
 }
 
-bool recognise_open(struct input *input, const char *path, enum file_format *format,
-                    struct failure *failure)
+bool recognise_open(const struct file_tree *files, const char *path, struct input *input,
+                    enum file_format *format, struct failure *failure)
 {
-    return recognise_open_copy(input, path, NULL, format, failure);
-}
-
-bool recognise_open_copy(struct input *input, const char *path, const struct temporary *copy,
-                         enum file_format *format, struct failure *failure)
-{
-    bool is_open = copy ? input_open_again(input, path, copy->descriptor, failure)
-                        : input_open(input, path, KEEP_GZIP, failure);
-    if (!is_open)
+    if (!files->open(files, path, input, failure))
         return false;
     if (recognise(input, format, failure))
         return true;

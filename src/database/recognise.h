@@ -2,7 +2,7 @@
 #ifndef DATABASE_RECOGNISE_H
 #define DATABASE_RECOGNISE_H
 
-#include "io/input.h"
+#include "database/file_tree.h"
 
 #define ARCHIVE_MAGIC "\x6d\xe2\x99\x81"
 
@@ -15,14 +15,8 @@ enum file_format {
 /* Opens the path, or stdin for "-", and unpacks it if it is gzipped. It fails, with the cause, if
  * the file is of a kind that we know and cannot read. Nothing of the input is consumed, and its
  * window is empty only if it has ended. After a failure there is nothing to close. */
-bool recognise_open(struct input *input, const char *path, enum file_format *format,
-                    struct failure *failure);
-
-struct temporary;
-
-/* The same, but unless `copy` is NULL that is read, and the path only names it. */
-bool recognise_open_copy(struct input *input, const char *path, const struct temporary *copy,
-                         enum file_format *format, struct failure *failure);
+bool recognise_open(const struct file_tree *files, const char *path, struct input *input,
+                    enum file_format *format, struct failure *failure);
 
 /* Whether the path ends in the extension, or in that and .gz. */
 bool recognise_is_named(const char *path, const char *extension);

@@ -1,175 +1,8 @@
-/* Finds the back end for a location, and hands each call on to it. */
+/* Hands each call on to the back end, and does what the back ends have in common. */
 #include "database/back_end.h"
-#include "database/dumps/dumps.h"
-#include "database/exports/exports.h"
-#include "database/recognise.h"
-#include "io/temporary.h"
-
-#include <errno.h>
-#include <sys/stat.h>
 
 /* A batch that has grown beyond this was swollen by a huge document. */
 #define MAX_KEPT_BYTES (8 * BATCH_BYTES)
-
-static struct source *open_server(const char *uri, const struct source_options *options,
-                                  struct failure *failure)
-{
-#ifdef HAVE_MONGOC
-    return server_open(uri, options, failure);
-#else
-    (void)uri;
-    (void)options;
-    failure_set(
-        failure, FAILURE_REQUEST,
-        "this oid was built without MongoDB; install libmongoc (libmongoc-dev) and build it again");
-    return NULL;
-#endif
-}
-
-static struct source *open_file(const char *path, const struct temporary *copy,
-                                const struct source_options *options, struct failure *failure)
-{
-    struct input input;
-    enum file_format format;
-    if (!recognise_open_copy(&input, path, copy, &format, failure))
-        return NULL;
-    if (format == FORMAT_ARCHIVE)
-        return dumps_open_archive(&input, path, options, failure);
-    if (format == FORMAT_BSON || (input.window.length == 0 && recognise_is_named(path, ".bson")))
-        return dumps_open_bson(&input, path, options, failure);
-    return exports_open_file(&input, path, options, failure);
-}
-
-/* Even for no bytes there is a reservation, since that makes the file. */
-static bool copy_rest(struct temporary *copy, struct input *input, struct failure *failure)
-{
-    struct temporary_writer writer;
-    enum step step;
-    do {
-        step = input_more(input, failure);
-        if (step == STEP_FAILED ||
-            !temporary_reserve(copy, input->window.length, &writer, failure) ||
-            !temporary_write(&writer, input->window, failure) || !temporary_flush(&writer, failure))
-            return false;
-        input_consume(input, input->window.length);
-    } while (step == STEP_OK);
-    return true;
-}
-
-static void free_copy(struct temporary *copy)
-{
-    if (copy)
-        temporary_close(copy);
-    free(copy);
-}
-
-static struct source *open_copy(const char *path, const struct source_options *options,
-                                struct failure *failure)
-{
-    struct temporary *copy = malloc(sizeof *copy);
-    if (!copy) {
-        (void)failure_memory(failure);
-        return NULL;
-    }
-    *copy = TEMPORARY_INIT;
-    struct source *source = NULL;
-    struct input input;
-    if (input_open(&input, path, KEEP_GZIP, failure)) {
-        if (copy_rest(copy, &input, failure))
-            source = open_file(input.name, copy, options, failure);
-        input_close(&input);
-    }
-    if (source)
-        source->copy = copy;
-    else
-        free_copy(copy);
-    return source;
-}
-
-static struct source *open_pipe(const char *path, enum source_use use,
-                                const struct source_options *options, struct failure *failure)
-{
-    return use == SOURCE_TO_REREAD ? open_copy(path, options, failure)
-                                   : open_file(path, NULL, options, failure);
-}
-
-static bool is_dump_file(const char *path)
-{
-    struct input input;
-    enum file_format format;
-    struct failure ignored; /* opening it as a store file tells what else is wrong */
-    if (!recognise_open(&input, path, &format, &ignored))
-        return false;
-    input_close(&input);
-    return format != FORMAT_TEXT;
-}
-
-static struct source *open_to_change(const char *path, struct failure *failure)
-{
-    struct stat status;
-    const char *kind = NULL;
-    if (stat(path, &status) != 0)
-        return store_open(path, failure);
-    if (S_ISDIR(status.st_mode))
-        kind = "folder";
-    else if (S_ISREG(status.st_mode) && strcmp(path, "-") != 0 && is_dump_file(path))
-        kind = "dump";
-    if (!kind)
-        return store_open(path, failure);
-    failure_set(failure, FAILURE_REQUEST,
-                "this is a %s, and only a store file or a server can be changed", kind);
-    failure_at(failure, (struct place){path, PLACE_FILE, 0});
-    return NULL;
-}
-
-static struct source *open_location(const char *location, enum source_use use,
-                                    const struct source_options *options, struct failure *failure)
-{
-    if (strstr(location, "://"))
-        return open_server(location, options, failure);
-    if (use == SOURCE_TO_CHANGE)
-        return open_to_change(location, failure);
-    if (strcmp(location, "-") == 0)
-        return open_pipe(location, use, options, failure);
-
-    struct stat status;
-    if (stat(location, &status) != 0) {
-        if (use == SOURCE_TO_QUERY && errno == ENOENT)
-            return store_open(location, failure);
-        failure_set_errno(failure, location);
-        return NULL;
-    }
-    if (S_ISDIR(status.st_mode))
-        return dumps_is_folder(location) ? dumps_open_folder(options, failure)
-                                         : exports_open_folder(location, options, failure);
-    if (!S_ISREG(status.st_mode))
-        return open_pipe(location, use, options, failure);
-    bool is_blank = use == SOURCE_TO_QUERY && status.st_size == 0;
-    if (is_blank || store_is_at(location))
-        return store_open(location, failure);
-    return open_file(location, NULL, options, failure);
-}
-
-static struct source *located(struct source *source, const char *location)
-{
-    if (!source)
-        return NULL;
-    source->location = location;
-    if (!source->database)
-        source->database = "";
-    return source;
-}
-
-struct source *source_open(const char *location, enum source_use use,
-                           const struct source_options *options, struct failure *failure)
-{
-    return located(open_location(location, use, options, failure), location);
-}
-
-struct source *source_open_text(const char *name, struct span text, struct failure *failure)
-{
-    return located(exports_open_text(name, text, failure), name);
-}
 
 static bool is_version_character(char byte)
 {
@@ -185,13 +18,44 @@ void source_set_server_version(struct source *source, struct value version)
         memcpy(source->server_version, text.data, text.length + 1);
 }
 
+void source_init(struct source *source, const struct source_methods *methods, enum source_kind kind)
+{
+    *source =
+        (struct source){.methods = methods, .kind = kind, .database = "", .files = &disk_files};
+}
+
+void source_add_part(struct source *source, uint64_t size, bool is_shareable)
+{
+    array_push(&source->parts, (struct part){.collection = listing_count(&source->listing),
+                                             .size = size,
+                                             .is_shareable = is_shareable});
+}
+
+bool source_take_pipe(struct source *source, struct input *input, const char *path,
+                      struct failure *failure)
+{
+    if (!source->pipe->name) {
+        failure_set(failure, FAILURE_REQUEST, "a pipe can be read only once");
+        return failure_locate(failure, ((struct place){path, PLACE_FILE, 0}));
+    }
+    *input = *source->pipe;
+    source->pipe->name = NULL;
+    return true;
+}
+
 void source_close(struct source *source)
 {
     if (!source)
         return;
+    if (source->pipe && source->pipe->name)
+        input_close(source->pipe);
+    free(source->pipe);
     listing_free(&source->listing);
-    free_copy(source->copy);
-    source->methods->close(source);
+    array_free(&source->parts);
+    source->files->close(source->files);
+    if (source->methods->close)
+        source->methods->close(source);
+    free(source);
 }
 
 bool source_list(struct source *source, struct failure *failure)
@@ -207,7 +71,14 @@ bool source_check(struct source *source, struct failure *failure)
 bool source_plan(struct source *source, const bool *wanted, size_t threads, part_array *parts,
                  struct failure *failure)
 {
-    return source->methods->plan(source, wanted, threads, parts, failure);
+    if (source->methods->plan)
+        return source->methods->plan(source, wanted, threads, parts, failure);
+    source->wanted = wanted;
+    FOR_EACH (part, &source->parts) {
+        if (part->collection == PART_OF_SEVERAL || wanted[part->collection])
+            array_push(parts, *part);
+    }
+    return true;
 }
 
 struct reader *source_read(struct source *source, const struct part *part, struct failure *failure)

@@ -37,20 +37,38 @@ struct source_options {
     int patience_ms; /* how long documents from a pipe may wait for others to share their batch */
 };
 
+#define PART_OF_SEVERAL SIZE_MAX
+
+/* Documents that one reader gives. */
+struct part {
+    size_t collection; /* or PART_OF_SEVERAL, as in an archive, whose batches each say which */
+    uint64_t size; /* for showing progress, in any unit that the source keeps to; 0 if unknown */
+    bool is_shareable; /* several threads that pull from its reader at once would be faster */
+    size_t range;      /* the back end's own: which stretch of the collection */
+};
+
+typedef ARRAY(struct part) part_array;
+
 /* A back end's own struct starts with this one. Callers only read it. */
 struct source {
-    const struct source_methods *methods;
     enum source_kind kind;
     const char *location; /* as it was given, so a URI may hold a password: never print that */
     const char *database; /* the one that the location names or implies, or "" */
     bool is_loose;        /* a file of one collection, which belongs with other such files */
     bool is_missing; /* a store file that is not there yet, which is the same as an empty one */
     bool is_pipe;    /* it can be read only once */
-    struct temporary *copy; /* what a pipe held, for SOURCE_TO_REREAD; otherwise NULL */
+    bool is_copy;    /* it is read from a temporary copy of a pipe */
     /* Of the server that it is, or that it was dumped from, once it is listed; or "". Without it,
      * mongorestore refuses a dump with the users of a recent server. */
     char server_version[64];
     struct listing listing;
+
+    /* For back ends. */
+    const struct source_methods *methods;
+    const struct file_tree *files;
+    struct input *pipe; /* the source's one file, if that cannot be opened again; otherwise NULL */
+    part_array parts;   /* of all collections, unless the back end plans its own */
+    const bool *wanted; /* by the latest plan */
 };
 
 enum source_use {
@@ -81,18 +99,6 @@ bool source_list(struct source *source, struct failure *failure);
 bool source_check(struct source *source, struct failure *failure);
 
 /* ---- Reading */
-
-#define PART_OF_SEVERAL SIZE_MAX
-
-/* Documents that one reader gives. */
-struct part {
-    size_t collection; /* or PART_OF_SEVERAL, as in an archive, whose batches each say which */
-    uint64_t size; /* for showing progress, in any unit that the source keeps to; 0 if unknown */
-    bool is_shareable; /* several threads that pull from its reader at once would be faster */
-    size_t range;      /* the back end's own: which stretch of the collection */
-};
-
-typedef ARRAY(struct part) part_array;
 
 /* Appends the parts that hold the documents of each collection whose flag in `wanted` is set. Those
  * all have documents or are raw, and the flags must outlive the readers. The parts of one

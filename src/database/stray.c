@@ -1,9 +1,6 @@
 #include "database/stray.h"
 
 #include "io/foreign.h"
-#include "io/input.h"
-
-#include <sys/stat.h>
 
 /* A larger text that is not named as prose is more likely to be data of a form that we do not know.
  */
@@ -53,16 +50,15 @@ static bool is_plain_note(struct span text)
     return true;
 }
 
-bool stray_may_hold_documents(const char *path)
+bool stray_may_hold_documents(const struct file_tree *files, const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (files->inspect(files, path).kind != FILE_REGULAR)
         return true;
     if (is_named_as_prose(path))
         return false;
     struct input input;
     struct failure ignored; /* What cannot be read may hold anything. */
-    if (!input_open(&input, path, UNPACK_GZIP, &ignored))
+    if (!files_open_unpacked(files, path, &input, &ignored))
         return true;
     bool is_note =
         input_need(&input, LARGEST_NOTE, &ignored) == STEP_END && is_plain_note(input.window);

@@ -2,9 +2,9 @@
 #ifndef DATABASE_STRAY_H
 #define DATABASE_STRAY_H
 
-#include <stdbool.h>
+#include "database/file_tree.h"
 
 /* False only for what is known to hold none, such as a README, a script or a list of checksums. */
-bool stray_may_hold_documents(const char *path);
+bool stray_may_hold_documents(const struct file_tree *files, const char *path);
 
 #endif

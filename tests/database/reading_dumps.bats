@@ -119,3 +119,27 @@ for byte in (head + zlib.compress(text, wbits=31)[10:]) * 2 + bytes(3):
         wait $!
     done
 }
+
+@test "a file that is read in ranges gives the documents and the first fault that a pipe gives" {
+    # Documents end on a range's edge, have their length across it, and span several ranges.
+    /usr/bin/python3 -c 'import bson
+sizes = [262144, 262142, 30, 900000] + [5000] * 200 + [40] * 9000
+with open("whole.bson", "wb") as file:
+    file.writelines(bson.encode({"_id": n, "b": bytes(size - 22)}) for n, size in enumerate(sizes))'
+    for size in 524288 524286 524316 1000000 1500000; do
+        head -c $size whole.bson >"cut$size.bson"
+    done
+    { head -c 524286 whole.bson && printf '\1\0\0\0' && cat whole.bson; } >bad.bson
+    outcome() {
+        { oid rewrite --to hex -o bson "$@" 2>error || echo "status $?"; } | cksum
+        grep -o 'byte .*' error || true
+    }
+    for file in *.bson; do
+        expected=$(outcome - < <(cat "$file"))
+        for threads in 1 4; do
+            same "$(outcome --threads $threads "$file")" "$expected"
+        done
+    done
+    contains "$(outcome cut1000000.bson)" "byte 524316"
+    same "$(outcome whole.bson)" "$(cksum <whole.bson)"
+}

@@ -37,7 +37,7 @@ struct copying {
 static struct stamp stamp_of(const struct catalog_entry *entry)
 {
     struct stat status;
-    if (source_is_live(entry->source) || entry->source->copy ||
+    if (source_is_live(entry->source) || entry->source->is_copy ||
         (collection_is_unread(entry->collection) && !entry->collection->is_buckets) ||
         stat(entry->collection->file, &status) != 0)
         return (struct stamp){0};

@@ -6,24 +6,6 @@
 #include "database/dumps/metadata.h"
 #include "database/recognise.h"
 
-bool archive_take_document(struct input *input, struct span *document, struct failure *failure)
-{
-    struct place place = input_place_at(input, input->offset);
-    struct span rest = input->window;
-    if (rest.length == 0)
-        return archive_fail(failure, input, input->offset, "the archive is cut off");
-    if (frame_of(rest) != FRAME_WHOLE) {
-        frame_fail(rest, place, failure);
-        return false;
-    }
-    *document = document_take(&rest);
-    bool has_bad_text;
-    if (!document_check(*document, &has_bad_text, failure))
-        return failure_locate(failure, place);
-    input_consume(input, document->length);
-    return true;
-}
-
 /* Gives STEP_END at the terminator. */
 static enum step next_in_prelude(struct input *input, struct span *entry, struct failure *failure)
 {
@@ -37,38 +19,26 @@ static enum step next_in_prelude(struct input *input, struct span *entry, struct
     return STEP_END;
 }
 
-/* Returns the number of the stream, which may be there already, or NO_NAME after a failure. */
-static size_t add_stream(struct archive *archive, struct span database, struct span name,
-                         struct failure *failure)
+/* Returns the number of the stream, which may be there already. */
+static size_t add_stream(struct archive *archive, struct span database, struct span name)
 {
-    size_t count = names_count(&archive->names);
-    size_t scope = names_add(&archive->databases, 0, database);
-    size_t number = scope == NO_NAME ? NO_NAME : names_add(&archive->names, scope, name);
-    struct archive_stream stream = {.collection = NO_NAME, .alias = NO_NAME};
-    if (number == count)
-        buffer_add(&archive->streams, &stream, sizeof stream);
-    if (number != NO_NAME && !archive->streams.failed)
-        return number;
-    (void)failure_memory(failure);
-    return NO_NAME;
+    size_t number = names_add(&archive->names, names_add(&archive->databases, 0, database), name);
+    if (number == archive->streams.count)
+        array_push(&archive->streams,
+                   (struct archive_stream){.collection = NO_NAME, .alias = NO_NAME});
+    return number;
 }
 
 /* Buckets come under system.buckets.NAME, or from newer tools under the plain name. */
-static bool add_buckets_alias(struct archive *archive, size_t number, struct collection_name name,
-                              struct failure *failure)
+static void add_buckets_alias(struct archive *archive, size_t number, struct collection_name name)
 {
     struct buffer buckets = {0};
     buffer_format(&buckets, BUCKETS_PREFIX "%s", name.name);
-    size_t alias = buffer_check(&buckets, failure)
-                       ? add_stream(archive, span_of(name.database), buffer_span(&buckets), failure)
-                       : NO_NAME;
+    size_t alias = add_stream(archive, span_of(name.database), buffer_span(&buckets));
     buffer_free(&buckets);
-    if (alias == NO_NAME)
-        return false;
     archive_stream_at(archive, number)->alias = alias;
     archive_stream_at(archive, alias)->alias = number;
     archive_stream_at(archive, alias)->collection = archive_stream_at(archive, number)->collection;
-    return true;
 }
 
 static bool classify(struct archive *archive, size_t number, struct span entry,
@@ -86,8 +56,8 @@ static bool classify(struct archive *archive, size_t number, struct span entry,
     bool is_buckets = span_drop_prefix(&series, BUCKETS_PREFIX);
     if (is_buckets || metadata->is_time_series ||
         span_is(archive_text(entry, "type"), "timeseries")) {
-        if (!is_buckets && !add_buckets_alias(archive, number, name, failure))
-            return false;
+        if (!is_buckets)
+            add_buckets_alias(archive, number, name);
         collection.name.name = series.data;
         dump_mark_buckets(&collection);
     } else if (metadata->is_view) {
@@ -102,9 +72,9 @@ static bool declare(struct archive *archive, struct span entry, struct failure *
 {
     struct span name = archive_text(entry, "collection");
     size_t count = names_count(&archive->names);
-    size_t number = add_stream(archive, archive_text(entry, "db"), name, failure);
+    size_t number = add_stream(archive, archive_text(entry, "db"), name);
     if (number != count)
-        return number != NO_NAME;
+        return true;
 
     struct metadata metadata = {0};
     struct span text = archive_text(entry, "metadata");
@@ -137,41 +107,27 @@ static bool read_prelude(struct archive *archive, struct input *input, struct fa
     return step == STEP_END;
 }
 
-/* Even with nothing wanted there is a part, since only a reader shows that the archive is whole. */
-static bool plan(struct source *source, const bool *wanted, size_t threads, part_array *parts,
-                 struct failure *failure)
-{
-    (void)failure;
-    (void)threads;
-    struct archive *archive = (struct archive *)source;
-    archive->wanted = wanted;
-    struct part part = {.collection = PART_OF_SEVERAL,
-                        .size = archive->dump.size,
-                        .is_shareable = dump_is_shareable(archive->dump.size)};
-    array_push(parts, part);
-    return true;
-}
-
 static void close_archive(struct source *source)
 {
     struct archive *archive = (struct archive *)source;
     names_free(&archive->databases);
     names_free(&archive->names);
-    buffer_free(&archive->streams);
-    dump_close(source);
+    array_free(&archive->streams);
 }
 
-struct source *dumps_open_archive(struct input *input, const char *path,
-                                  const struct source_options *options, struct failure *failure)
+struct source *dumps_open_archive(struct input *input, const struct source_options *options,
+                                  struct failure *failure)
 {
-    static const struct source_methods methods = {
-        .plan = plan, .read = archive_reader_open, .close = close_archive};
-    struct archive *archive = dump_create(sizeof *archive, &methods, options, failure);
-    if (!archive || !read_prelude(archive, input, failure)) {
-        input_close(input);
-        source_close((struct source *)archive);
-        return NULL;
-    }
-    dump_take_input(&archive->dump, input, path);
-    return &archive->dump.source;
+    static const struct source_methods methods = {.read = archive_reader_open,
+                                                  .close = close_archive};
+    struct archive *archive = dump_create(sizeof *archive, &methods, options);
+    struct source *source = &archive->dump.source;
+    /* It is read even with nothing wanted, since only that shows that the archive is whole. */
+    array_push(&source->parts, (struct part){.collection = PART_OF_SEVERAL,
+                                             .size = input->file_size,
+                                             .is_shareable = dump_is_shareable(input->file_size)});
+    if (read_prelude(archive, input, failure))
+        return source;
+    source_close(source);
+    return NULL;
 }

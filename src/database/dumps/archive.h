@@ -27,9 +27,8 @@ struct archive {
     const char *file;
     struct names databases;
     struct names names; /* numbers the streams; the scope is the number of the database */
-    struct buffer streams;
+    ARRAY(struct archive_stream) streams;
     uint64_t prelude_size;
-    const bool *wanted; /* by the latest plan */
 };
 
 /* Takes the header or other document that the window starts with, and checks it. Unless the input
@@ -41,7 +40,7 @@ struct reader *archive_reader_open(struct source *source, const struct part *par
 
 static inline struct archive_stream *archive_stream_at(const struct archive *archive, size_t number)
 {
-    return &BUFFER_ITEMS(archive->streams, struct archive_stream)[number];
+    return &archive->streams.items[number];
 }
 
 /* The text of a header's field, or "". A NUL follows it. */

@@ -1,8 +1,8 @@
-/* Scans the blocks of an archive, and checks that none is damaged or missing. */
+/* Reads the blocks of an archive, and checks that none is damaged or missing. */
 #include "database/dumps/archive.h"
 #include "database/dumps/frame.h"
 
-struct stream_state {
+struct stream_check {
     uint64_t crc;
     bool is_used;
     bool is_closed;
@@ -13,8 +13,26 @@ struct archive_reader {
     const struct archive *archive;
     bool wants_any; /* if not, there is no collection that a batch could name */
     size_t open;    /* the stream of the current block, or NO_NAME between blocks */
-    struct stream_state states[];
+    struct stream_check states[];
 };
+
+bool archive_take_document(struct input *input, struct span *document, struct failure *failure)
+{
+    struct place place = input_place_at(input, input->offset);
+    struct span rest = input->window;
+    if (rest.length == 0)
+        return archive_fail(failure, input, input->offset, "the archive is cut off");
+    if (frame_of(rest) != FRAME_WHOLE) {
+        frame_fail(rest, place, failure);
+        return false;
+    }
+    *document = document_take(&rest);
+    bool has_bad_text;
+    if (!document_check(*document, &has_bad_text, failure))
+        return failure_locate(failure, place);
+    input_consume(input, document->length);
+    return true;
+}
 
 static bool open_block(struct archive_reader *reader, struct failure *failure)
 {
@@ -35,7 +53,7 @@ static bool open_block(struct archive_reader *reader, struct failure *failure)
             failure, input, offset, "a block of %s.%s, which %s", database.data, name.data,
             reader->open == NO_NAME ? "the archive does not list" : "has already ended");
 
-    struct stream_state *state = &reader->states[reader->open];
+    struct stream_check *state = &reader->states[reader->open];
     struct value last = document_get(header, SPAN("EOF"));
     struct value crc = document_get(header, SPAN("CRC"));
     state->is_used = true;
@@ -70,7 +88,7 @@ static size_t wanted_collection(const struct archive_reader *reader)
     if (reader->open == NO_NAME)
         return NO_NAME;
     size_t collection = archive_stream_at(reader->archive, reader->open)->collection;
-    return reader->archive->wanted[collection] ? collection : NO_NAME;
+    return reader->archive->dump.source.wanted[collection] ? collection : NO_NAME;
 }
 
 /* Takes all the whole documents that the window starts with. */
@@ -78,7 +96,7 @@ static bool take_documents(struct archive_reader *reader, struct batch *batch,
                            struct failure *failure)
 {
     struct input *input = &reader->dump.input;
-    struct stream_state *state = &reader->states[reader->open];
+    struct stream_check *state = &reader->states[reader->open];
     if (state->is_closed)
         return archive_fail(failure, input, input->offset,
                             "a document follows its collection's checksum");
@@ -170,7 +188,7 @@ struct reader *archive_reader_open(struct source *source, const struct part *par
 {
     (void)part;
     struct archive *archive = (struct archive *)source;
-    size_t states_size = names_count(&archive->names) * sizeof(struct stream_state);
+    size_t states_size = names_count(&archive->names) * sizeof(struct stream_check);
     struct archive_reader *reader =
         dump_reader_create(sizeof *reader + states_size, &archive->dump, archive->file, failure);
     if (!reader)
@@ -180,7 +198,7 @@ struct reader *archive_reader_open(struct source *source, const struct part *par
     reader->archive = archive;
     reader->open = NO_NAME;
     for (size_t i = 0; i < listing_count(&source->listing) && !reader->wants_any; i++) {
-        reader->wants_any = archive->wanted[i];
+        reader->wants_any = archive->dump.source.wanted[i];
         reader->dump.collection = i;
     }
     if (pass_prelude(&reader->dump.input, archive->prelude_size, failure))

@@ -16,14 +16,14 @@
 #define BLOCK_BYTES ((size_t)1 << 20)
 
 /* Some blocks of one collection, which lie together in the file. */
-struct extent {
+struct archive_extent {
     bool is_late; /* see comes_first */
     size_t collection;
     uint64_t offset;
     uint64_t length;
 };
 
-struct stream_state {
+struct written_stream {
     uint64_t crc;
     bool is_ended;
 };
@@ -32,8 +32,8 @@ struct archive_writer {
     struct dump_writer writer;
     struct deflater *deflater; /* NULL for an archive that is not gzipped */
     struct buffer prelude;
-    struct buffer states; /* one for each collection */
-    struct buffer extents;
+    ARRAY(struct written_stream) states; /* one for each collection */
+    ARRAY(struct archive_extent) extents;
     struct buffer block; /* documents of the last extent that are yet to be written */
     struct buffer piece; /* what is to be written next */
     struct buffer packed;
@@ -53,22 +53,19 @@ static struct collection_name name_of(const struct archive_writer *archive, size
     return listing_at(&archive->writer.listing, collection)->name;
 }
 
-static struct stream_state *state_of(const struct archive_writer *archive, size_t collection)
+static struct written_stream *state_of(const struct archive_writer *archive, size_t collection)
 {
-    return &BUFFER_ITEMS(archive->states, struct stream_state)[collection];
+    return &archive->states.items[collection];
 }
 
-static struct extent *last_extent(const struct archive_writer *archive)
+static struct archive_extent *last_extent(const struct archive_writer *archive)
 {
-    size_t count = BUFFER_COUNT(archive->extents, struct extent);
-    return count > 0 ? &BUFFER_ITEMS(archive->extents, struct extent)[count - 1] : NULL;
+    return archive->extents.count > 0 ? array_last(&archive->extents) : NULL;
 }
 
 static bool write_piece(struct archive_writer *archive, const struct buffer *piece,
                         struct failure *failure)
 {
-    if (!buffer_check(piece, failure))
-        return false;
     if (archive->deflater) {
         archive->packed.length = 0;
         if (!deflater_pack(archive->deflater, &archive->packed, buffer_span(piece), failure))
@@ -92,7 +89,7 @@ static size_t begin_header(struct buffer *out, struct collection_name name)
 static bool write_block(struct archive_writer *archive, size_t collection, struct span documents,
                         struct failure *failure)
 {
-    struct stream_state *state = state_of(archive, collection);
+    struct written_stream *state = state_of(archive, collection);
     state->is_ended = documents.length == 0;
     state->crc = archive_extend_crc(state->crc, documents);
 
@@ -154,17 +151,15 @@ static bool define(struct dump_writer *writer, const struct collection *collecti
     build_end_document(out, entry);
     if (out->length - entry > MAX_DOCUMENT_SIZE)
         return failure_limit(failure, "its metadata is larger than the limit of 16 MiB");
-    buffer_add(&archive->states, &(struct stream_state){0}, sizeof(struct stream_state));
-    return buffer_check(out, failure) && buffer_check(&archive->states, failure);
+    array_push(&archive->states, (struct written_stream){0});
+    return true;
 }
 
 static bool flush_block(struct archive_writer *archive, struct failure *failure)
 {
-    if (!buffer_check(&archive->block, failure))
-        return false;
     if (archive->block.length == 0)
         return true;
-    struct extent *extent = last_extent(archive);
+    struct archive_extent *extent = last_extent(archive);
     if (!write_block(archive, extent->collection, buffer_span(&archive->block), failure))
         return false;
     archive->block.length = 0;
@@ -176,7 +171,7 @@ static bool start_extent(struct archive_writer *archive, size_t collection, stru
 {
     if (!flush_block(archive, failure))
         return false;
-    const struct extent *last = last_extent(archive);
+    const struct archive_extent *last = last_extent(archive);
     bool is_late = !comes_first(name_of(archive, collection));
     if (state_of(archive, collection)->is_ended || (last && last->is_late && !is_late))
         archive->is_jumbled = true;
@@ -184,9 +179,9 @@ static bool start_extent(struct archive_writer *archive, size_t collection, stru
         return false;
     if (last && !archive->is_jumbled && !end_collection(archive, last->collection, failure))
         return false;
-    struct extent extent = {is_late, collection, archive->size, 0};
-    buffer_add(&archive->extents, &extent, sizeof extent);
-    return buffer_check(&archive->extents, failure);
+    struct archive_extent extent = {is_late, collection, archive->size, 0};
+    array_push(&archive->extents, extent);
+    return true;
 }
 
 /* A block ends by its size alone, so the file is the same however the appends were cut. */
@@ -194,7 +189,7 @@ static bool write_documents(struct dump_writer *writer, size_t collection, struc
                             struct failure *failure)
 {
     struct archive_writer *archive = (struct archive_writer *)writer;
-    const struct extent *last = last_extent(archive);
+    const struct archive_extent *last = last_extent(archive);
     if ((!last || last->collection != collection) && !start_extent(archive, collection, failure))
         return false;
     while (documents.length > 0) {
@@ -205,13 +200,13 @@ static bool write_documents(struct dump_writer *writer, size_t collection, struc
         if (archive->block.length >= BLOCK_BYTES && !flush_block(archive, failure))
             return false;
     }
-    return buffer_check(&archive->block, failure);
+    return true;
 }
 
 static int compare_extents(const void *left, const void *right)
 {
-    const struct extent *a = left;
-    const struct extent *b = right;
+    const struct archive_extent *a = left;
+    const struct archive_extent *b = right;
     if (a->is_late != b->is_late)
         return a->is_late ? 1 : -1;
     if (a->collection != b->collection)
@@ -219,14 +214,12 @@ static int compare_extents(const void *left, const void *right)
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
-static bool copy_extent(struct archive_writer *archive, int from, struct extent extent,
+static bool copy_extent(struct archive_writer *archive, int from, struct archive_extent extent,
                         struct failure *failure)
 {
     const struct draft *draft = &archive->writer.draft;
     archive->piece.length = 0;
     char *room = buffer_extend(&archive->piece, BLOCK_BYTES);
-    if (!room)
-        return failure_memory(failure);
     while (extent.length > 0) {
         size_t size = extent.length < BLOCK_BYTES ? (size_t)extent.length : BLOCK_BYTES;
         ssize_t count = pread(from, room, size, (off_t)extent.offset);
@@ -244,9 +237,9 @@ static bool copy_extent(struct archive_writer *archive, int from, struct extent 
 
 static bool copy_in_order(struct archive_writer *archive, int from, struct failure *failure)
 {
-    struct extent *extents = BUFFER_ITEMS(archive->extents, struct extent);
-    size_t count = BUFFER_COUNT(archive->extents, struct extent);
-    qsort(extents, count, sizeof *extents, compare_extents);
+    struct archive_extent *extents = archive->extents.items;
+    size_t count = archive->extents.count;
+    array_sort(&archive->extents, compare_extents);
     if (!write_prelude(archive, failure))
         return false;
     for (size_t i = 0; i < count; i++) {
@@ -275,7 +268,7 @@ static bool finish(struct dump_writer *writer, struct failure *failure)
     struct archive_writer *archive = (struct archive_writer *)writer;
     if (!flush_block(archive, failure))
         return false;
-    const struct extent *last = last_extent(archive);
+    const struct archive_extent *last = last_extent(archive);
     bool ok;
     if (!last)
         ok = write_prelude(archive, failure);
@@ -294,8 +287,8 @@ static void release(struct dump_writer *writer)
     struct archive_writer *archive = (struct archive_writer *)writer;
     deflater_free(archive->deflater);
     buffer_free(&archive->prelude);
-    buffer_free(&archive->states);
-    buffer_free(&archive->extents);
+    array_free(&archive->states);
+    array_free(&archive->extents);
     buffer_free(&archive->block);
     buffer_free(&archive->piece);
     buffer_free(&archive->packed);

@@ -1,9 +1,12 @@
-/* The file is read or unpacked straight into the batch. Only the start of a document that the batch
- * ends in is copied, to begin the next one. */
+/* A large plain file is read in ranges. Any other is read or unpacked in turns, straight into the
+ * batch. Only the start of a document that the batch ends in is copied, to begin the next one. */
 #include "database/dumps/bson_reader.h"
 
 #include "database/dumps/dump.h"
 #include "database/dumps/frame.h"
+#include "database/dumps/range_reader.h"
+
+#include <unistd.h>
 
 #define MIN_READ_SIZE ((size_t)4096)
 
@@ -17,10 +20,6 @@ static enum step read_more(struct input *input, struct buffer *bytes, struct fai
     size_t length = bytes->length;
     size_t size = length < BATCH_BYTES ? BATCH_BYTES - length + MIN_READ_SIZE : BATCH_BYTES;
     char *room = buffer_extend(bytes, size);
-    if (!room) {
-        (void)failure_memory(failure);
-        return STEP_FAILED;
-    }
     size_t count;
     enum step step = input_read(input, room, size, &count, failure);
     bytes->length = length + count;
@@ -46,8 +45,6 @@ static enum step fill(struct dump_reader *dump, struct batch *batch, struct fail
     buffer_add_span(&batch->bytes, buffer_span(&reader->rest));
     buffer_add_span(&batch->bytes, input->window);
     input_consume(input, input->window.length);
-    if (!buffer_check(&batch->bytes, failure))
-        return STEP_FAILED;
 
     size_t framed = 0;
     for (;;) {
@@ -66,13 +63,29 @@ static enum step fill(struct dump_reader *dump, struct batch *batch, struct fail
     reader->rest.length = 0;
     buffer_add_span(&reader->rest, buffer_since(&batch->bytes, framed));
     batch->bytes.length = framed;
-    return buffer_check(&reader->rest, failure) ? STEP_OK : STEP_FAILED;
+    return STEP_OK;
 }
 
 static void close_reader(struct reader *reader)
 {
     buffer_free(&((struct bson_reader *)reader)->rest);
     dump_reader_close(reader);
+}
+
+/* Gives -1 unless the file is worth reading in ranges, and can be. */
+static int open_for_ranges(const struct source *source, const struct part *part, const char *file)
+{
+    if (source->pipe || part->size <= BATCH_BYTES)
+        return -1;
+    int descriptor = source->files->open_for_ranges(source->files, file);
+    if (descriptor < 0)
+        return -1;
+    char head[sizeof GZIP_MAGIC - 1];
+    if (pread(descriptor, head, sizeof head, 0) == sizeof head &&
+        memcmp(head, GZIP_MAGIC, sizeof head) != 0)
+        return descriptor;
+    close(descriptor);
+    return -1;
 }
 
 struct reader *bson_reader_open(struct source *source, const struct part *part,
@@ -86,5 +99,12 @@ struct reader *bson_reader_open(struct source *source, const struct part *part,
     reader->dump.fill = fill;
     reader->dump.collection = part->collection;
     reader->dump.reader.close = close_reader;
-    return &reader->dump.reader;
+
+    /* The file was opened for turns all the same, since that finds what keeps it from being read.
+     */
+    int descriptor = open_for_ranges(source, part, file);
+    if (descriptor < 0)
+        return &reader->dump.reader;
+    close_reader(&reader->dump.reader);
+    return range_reader_open(descriptor, file, part->collection);
 }

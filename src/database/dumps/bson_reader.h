@@ -1,4 +1,4 @@
-/* Scans a .bson file: documents, one after another. */
+/* Reads a .bson file: documents, one after another. */
 #ifndef DATABASE_DUMPS_BSON_READER_H
 #define DATABASE_DUMPS_BSON_READER_H
 

@@ -1,40 +1,14 @@
 #include "database/dumps/dump.h"
 
 #include "base/clock.h"
-#include "database/recognise.h"
 
 void *dump_create(size_t size, const struct source_methods *methods,
-                  const struct source_options *options, struct failure *failure)
+                  const struct source_options *options)
 {
-    struct dump *dump = calloc(1, size);
-    if (!dump) {
-        (void)failure_memory(failure);
-        return NULL;
-    }
-    dump->source.methods = methods;
-    dump->source.kind = SOURCE_DUMP;
+    struct dump *dump = xcalloc(1, size);
+    source_init(&dump->source, methods, SOURCE_DUMP);
     dump->patience_ms = options->patience_ms;
     return dump;
-}
-
-void dump_take_input(struct dump *dump, struct input *input, const char *path)
-{
-    dump->is_one_file = true;
-    dump->size = input->file_size;
-    dump->source.is_pipe = !input->is_regular || strcmp(path, "-") == 0;
-    dump->holds_pipe = dump->source.is_pipe;
-    if (dump->holds_pipe)
-        dump->pipe = *input;
-    else
-        input_close(input);
-}
-
-void dump_close(struct source *source)
-{
-    struct dump *dump = (struct dump *)source;
-    if (dump->holds_pipe)
-        input_close(&dump->pipe);
-    free(dump);
 }
 
 bool dump_skip(struct dump *dump, const char *file, const char *reason, struct failure *failure)
@@ -88,35 +62,25 @@ static enum step next(struct reader *base, struct batch *batch, struct failure *
     return step;
 }
 
-static bool open_input(struct input *input, struct dump *dump, const char *file,
+static bool open_input(struct input *input, struct source *source, const char *file,
                        struct failure *failure)
 {
+    if (source->pipe)
+        return source_take_pipe(source, input, file, failure);
     enum file_format format; /* whatever it seems to be, the reader says what is wrong with it */
-    if (!dump->is_one_file || !dump->source.is_pipe)
-        return recognise_open_copy(input, file, dump->source.copy, &format, failure);
-    if (!dump->holds_pipe) {
-        failure_set(failure, FAILURE_REQUEST, "a pipe can be read only once");
-        return failure_locate(failure, ((struct place){file, PLACE_FILE, 0}));
-    }
-    *input = dump->pipe;
-    dump->holds_pipe = false;
-    return true;
+    return recognise_open(source->files, file, input, &format, failure);
 }
 
 void *dump_reader_create(size_t size, struct dump *dump, const char *file, struct failure *failure)
 {
-    struct dump_reader *reader = calloc(1, size);
-    if (!reader) {
-        (void)failure_memory(failure);
-        return NULL;
-    }
+    struct dump_reader *reader = xcalloc(1, size);
     *reader = (struct dump_reader){
         .reader.next = next,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .patience_ms = dump->patience_ms,
         .paused_at_ms = clock_monotonic_ms(),
     };
-    if (!open_input(&reader->input, dump, file, failure)) {
+    if (!open_input(&reader->input, &dump->source, file, failure)) {
         free(reader);
         return NULL;
     }

@@ -13,20 +13,11 @@
 struct dump {
     struct source source;
     int patience_ms;
-    bool is_one_file;
-    uint64_t size;     /* of that file, or 0 if it is unknown */
-    struct input pipe; /* that file, if it cannot be opened again, until a reader takes it */
-    bool holds_pipe;
 };
 
 /* Allocates `size` bytes of zeros that start with a struct dump. */
 void *dump_create(size_t size, const struct source_methods *methods,
-                  const struct source_options *options, struct failure *failure);
-
-/* Takes over the input of a dump that is one file, and closes it if it can be opened again. */
-void dump_take_input(struct dump *dump, struct input *input, const char *path);
-
-void dump_close(struct source *source);
+                  const struct source_options *options);
 
 /* Lists a file, or a part of one, that is no collection. */
 bool dump_skip(struct dump *dump, const char *file, const char *reason, struct failure *failure);

@@ -54,14 +54,13 @@ struct file_name file_name_escape(const char *name, const char *ending)
     return file;
 }
 
-int file_name_is_listed(const struct dirent *entry)
+bool file_name_is_listed(const char *file)
 {
     static const char *const litter[] = {
-        ".",          "..",       "prelude.json",   "prelude.json.gz",
-        ".DS_Store",  "__MACOSX", "Thumbs.db",      "desktop.ini",
-        ".directory", ".git",     ".gitattributes", ".gitignore",
-        ".gitkeep",   ".keep"};
-    struct span name = span_of(entry->d_name);
+        "prelude.json",   "prelude.json.gz", ".DS_Store",  "__MACOSX",
+        "Thumbs.db",      "desktop.ini",     ".directory", ".git",
+        ".gitattributes", ".gitignore",      ".gitkeep",   ".keep"};
+    struct span name = span_of(file);
     for (size_t i = 0; i < COUNT_OF(litter); i++) {
         if (span_is(name, litter[i]))
             return false;

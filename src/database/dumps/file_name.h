@@ -4,7 +4,6 @@
 
 #include "base/buffer.h"
 
-#include <dirent.h>
 #include <limits.h>
 
 /* A dump has two levels. The rest allows for folders around it, and stops a loop of links. */
@@ -22,8 +21,8 @@ struct file_name file_name_unescape(struct span stem, char plus);
 /* The name of a collection's file. `ending` is no longer than ".metadata.json.gz". */
 struct file_name file_name_escape(const char *name, const char *ending);
 
-/* A filter for scandir. What mongodump, file managers and Git leave behind holds no documents. */
-int file_name_is_listed(const struct dirent *entry);
+/* What mongodump, file managers and Git leave behind holds no documents. */
+bool file_name_is_listed(const char *file);
 
 /* Fails if the path would be too long. */
 bool file_name_join(char path[PATH_MAX], const char *folder, const char *name,

@@ -1,13 +1,12 @@
 #include "database/dumps/metadata.h"
 
-#include "database/source.h"
+#include "database/exports/exports.h"
 #include "document/builder.h"
 #include "document/text/printer.h"
 #include "io/foreign.h"
 #include "io/input.h"
 
 #include <limits.h>
-#include <unistd.h>
 
 static struct value field_of(struct value document, const char *name)
 {
@@ -44,7 +43,7 @@ static enum step copy_first(struct buffer *out, struct reader *reader, struct fa
         buffer_add_span(out, document.bson);
     outline_free(&outline);
     batch_free(&batch);
-    return buffer_check(out, failure) ? step : STEP_FAILED;
+    return step;
 }
 
 static enum step read_first(struct buffer *out, struct source *text, struct failure *failure)
@@ -75,7 +74,7 @@ bool metadata_parse(struct metadata *metadata, const char *name, struct span tex
         return failure_locate(failure, place);
     }
 
-    struct source *source = source_open_text(name, text, failure);
+    struct source *source = exports_open_text(name, text, failure);
     enum step step = source ? read_first(&metadata->bson, source, failure) : STEP_FAILED;
     source_close(source);
     if (step == STEP_OK) {
@@ -88,11 +87,12 @@ bool metadata_parse(struct metadata *metadata, const char *name, struct span tex
     return failure_locate(failure, place);
 }
 
-bool metadata_read(struct metadata *metadata, const char *path, struct failure *failure)
+bool metadata_read(struct metadata *metadata, const struct file_tree *files, const char *path,
+                   struct failure *failure)
 {
     *metadata = (struct metadata){0};
     struct input input;
-    if (!input_open(&input, path, UNPACK_GZIP, failure))
+    if (!files_open_unpacked(files, path, &input, failure))
         return false;
     enum step step = input_need(&input, MAX_DOCUMENT_SIZE + 1, failure);
     if (step == STEP_OK) {
@@ -104,8 +104,9 @@ bool metadata_read(struct metadata *metadata, const char *path, struct failure *
     return ok;
 }
 
-static enum step read_by_stem(struct metadata *metadata, struct span folder, struct span stem,
-                              bool is_packed, struct failure *failure)
+static enum step read_by_stem(struct metadata *metadata, const struct file_tree *files,
+                              struct span folder, struct span stem, bool is_packed,
+                              struct failure *failure)
 {
     /* Where two dumps share a folder, the one that is packed alike goes with it. */
     const char *const endings[] = {is_packed ? ".gz" : "", is_packed ? "" : ".gz"};
@@ -114,14 +115,14 @@ static enum step read_by_stem(struct metadata *metadata, struct span folder, str
         int length =
             snprintf(path, sizeof path, "%.*s%.*s" METADATA_SUFFIX "%s", (int)folder.length,
                      folder.data, (int)stem.length, stem.data, endings[i]);
-        if ((size_t)length < sizeof path && access(path, F_OK) == 0)
-            return metadata_read(metadata, path, failure) ? STEP_OK : STEP_FAILED;
+        if ((size_t)length < sizeof path && !files->inspect(files, path).error)
+            return metadata_read(metadata, files, path, failure) ? STEP_OK : STEP_FAILED;
     }
     return STEP_END;
 }
 
-enum step metadata_read_beside(struct metadata *metadata, const char *bson_path,
-                               struct failure *failure)
+enum step metadata_read_beside(struct metadata *metadata, const struct file_tree *files,
+                               const char *bson_path, struct failure *failure)
 {
     *metadata = (struct metadata){0};
     const char *slash = strrchr(bson_path, '/');
@@ -130,9 +131,9 @@ enum step metadata_read_beside(struct metadata *metadata, const char *bson_path,
     bool is_packed = span_drop_suffix(&stem, ".gz");
     if (!span_drop_suffix(&stem, ".bson"))
         return STEP_END;
-    enum step step = read_by_stem(metadata, folder, stem, is_packed, failure);
+    enum step step = read_by_stem(metadata, files, folder, stem, is_packed, failure);
     if (step == STEP_END && span_drop_prefix(&stem, BUCKETS_PREFIX))
-        return read_by_stem(metadata, folder, stem, is_packed, failure);
+        return read_by_stem(metadata, files, folder, stem, is_packed, failure);
     return step;
 }
 
@@ -171,7 +172,7 @@ static bool print_exactly(struct buffer *out, struct span document, struct failu
     if (!printer_add_value(out, document_value(document), SYNTAX_CANONICAL))
         return failure_input(failure, "its metadata has a field such as $oid or $date, which JSON "
                                       "cannot tell from a typed value");
-    return buffer_check(out, failure);
+    return true;
 }
 
 bool metadata_print(struct buffer *out, const struct collection *collection,
@@ -179,7 +180,7 @@ bool metadata_print(struct buffer *out, const struct collection *collection,
 {
     struct buffer named = {0};
     build_named(&named, collection);
-    bool ok = buffer_check(&named, failure) && print_exactly(out, buffer_span(&named), failure);
+    bool ok = print_exactly(out, buffer_span(&named), failure);
     buffer_free(&named);
     return ok;
 }

@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "database/collection.h"
+#include "database/file_tree.h"
 #include "document/value.h"
 
 #define METADATA_SUFFIX ".metadata.json"
@@ -22,12 +23,13 @@ struct metadata {
 /* Both leave `metadata` all zeros after a failure. `name` is the text's name in messages. */
 bool metadata_parse(struct metadata *metadata, const char *name, struct span text,
                     struct failure *failure);
-bool metadata_read(struct metadata *metadata, const char *path, struct failure *failure);
+bool metadata_read(struct metadata *metadata, const struct file_tree *files, const char *path,
+                   struct failure *failure);
 
 /* Reads the metadata that lies beside NAME.bson or NAME.bson.gz. That of buckets lacks their
  * prefix. STEP_END means that there is none. */
-enum step metadata_read_beside(struct metadata *metadata, const char *bson_path,
-                               struct failure *failure);
+enum step metadata_read_beside(struct metadata *metadata, const struct file_tree *files,
+                               const char *bson_path, struct failure *failure);
 
 /* A plain collection that has this metadata, and points into it. */
 struct collection metadata_collection(const struct metadata *metadata, struct collection_name name,

@@ -14,10 +14,7 @@ static bool claim_name(struct dump_writer *writer, struct collection_name name,
         return failure_request(failure, "its name is empty, or is not UTF-8");
     size_t count = names_count(&writer->names);
     size_t scope = names_add(&writer->databases, 0, span_of(name.database));
-    size_t number =
-        scope == NO_NAME ? NO_NAME : names_add(&writer->names, scope, span_of(name.name));
-    if (number == NO_NAME)
-        return failure_memory(failure);
+    size_t number = names_add(&writer->names, scope, span_of(name.name));
     return number == count || failure_request(failure, "another collection has the same name");
 }
 
@@ -82,7 +79,7 @@ static bool gather(struct dump_writer *writer, size_t collection, struct span do
         return writer->format->write(writer, collection, documents, failure);
     writer->pending_collection = collection;
     buffer_add_span(&writer->pending, documents);
-    return buffer_check(&writer->pending, failure);
+    return true;
 }
 
 bool writer_append(struct dump_writer *writer, size_t collection, struct span documents,

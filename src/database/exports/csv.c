@@ -13,7 +13,7 @@
 
 enum state { NOTHING_NOTED, ROW_NUMBERS_NOTED };
 
-struct header {
+struct csv_header {
     struct csv_dialect dialect;
     struct csv_row row;
     struct csv_columns columns;
@@ -40,7 +40,7 @@ static enum step fail_in_row(const struct decoding *decoding, uint64_t line,
 static enum step take_row(struct decoding *decoding, struct csv_row *row, uint64_t *line,
                           struct failure *failure)
 {
-    const struct header *header = decoding->header;
+    const struct csv_header *header = decoding->header;
     while (decoding->text.length > 0) {
         *line = decoding->bookmark.newlines + 1;
         struct span text = decoding->text;
@@ -103,7 +103,7 @@ static bool names_id(struct span cell)
 }
 
 /* What a line among the first ones looks like. */
-struct candidate {
+struct csv_candidate {
     size_t offset;
     size_t length; /* with its ending */
     uint64_t lines_before;
@@ -113,7 +113,7 @@ struct candidate {
 };
 
 /* Returns false if more must be read first. `row` is only room to work in. */
-static bool examine(const struct input *input, struct candidate *line, struct csv_row *row)
+static bool examine(const struct input *input, struct csv_candidate *line, struct csv_row *row)
 {
     struct span rest = span_after(input->window, line->offset);
     size_t length = strcspn(rest.data, "\r\n");
@@ -140,10 +140,10 @@ static bool examine(const struct input *input, struct candidate *line, struct cs
 }
 
 /* The header is the first line that is not blank, unless a wider one soon after names _id. */
-static bool find_header(struct input *input, struct candidate *header, bool *has_title,
+static bool find_header(struct input *input, struct csv_candidate *header, bool *has_title,
                         struct csv_row *row, struct failure *failure)
 {
-    struct candidate line = {0};
+    struct csv_candidate line = {0};
     size_t widest = 0;
     for (size_t filled_lines = 0;
          filled_lines <= MAX_TITLE_LINES && line.offset < MAX_TITLE_SIZE;) {
@@ -211,7 +211,7 @@ static bool is_name_character(char c)
 static bool check_header(const struct decoding *decoding, uint64_t line, struct failure *failure)
 {
     /* Any prose is a CSV file of one column, and a report on it would mislead. */
-    const struct csv_row *header = &((const struct header *)decoding->header)->row;
+    const struct csv_row *header = &((const struct csv_header *)decoding->header)->row;
     struct span first = span_trim(csv_cell(header, 0));
     if (csv_count(header) == 1 && span_run(first, is_name_character) < first.length)
         return failure_input(
@@ -236,10 +236,8 @@ static bool check_header(const struct decoding *decoding, uint64_t line, struct 
 
 static bool read_header(struct decoding *decoding, struct input *input, struct failure *failure)
 {
-    struct header *header = decoding->header = calloc(1, sizeof *header);
-    if (!header)
-        return failure_memory(failure);
-    struct candidate found = {.dialect = {.separator = ','}};
+    struct csv_header *header = decoding->header = xcalloc(1, sizeof *header);
+    struct csv_candidate found = {.dialect = {.separator = ','}};
     bool has_title = false;
     if (!find_header(input, &found, &has_title, &header->row, failure) ||
         !check_kind(input, failure))
@@ -263,7 +261,7 @@ static bool read_header(struct decoding *decoding, struct input *input, struct f
 
 static void free_header(void *state)
 {
-    struct header *header = state;
+    struct csv_header *header = state;
     csv_row_free(&header->row);
     csv_columns_free(&header->columns);
     free(header);
@@ -273,7 +271,7 @@ static void free_header(void *state)
 
 static enum step read_document(struct decoding *decoding, struct failure *failure)
 {
-    const struct header *header = decoding->header;
+    const struct csv_header *header = decoding->header;
     struct csv_row *row = &decoding->tools->row;
     uint64_t line = 0;
     enum step step = take_row(decoding, row, &line, failure);

@@ -21,25 +21,25 @@ enum cell_kind {
 };
 
 /* No node has the root as a child or sibling, so ROOT also ends a list. */
-struct list {
+struct csv_list {
     size_t first;
     size_t last;
     size_t count;
 };
 
 /* A row may fill a node's own column, or its fields, or its elements. */
-struct node {
+struct csv_node {
     size_t column;
-    struct list fields;
-    struct list elements; /* from 0, with no gap */
+    struct csv_list fields;
+    struct csv_list elements; /* from 0, with no gap */
     size_t next_sibling;
     enum cell_kind kind;
     bool may_be_wrapper;
 };
 
-static struct node *node_at(const struct csv_columns *columns, size_t number)
+static struct csv_node *node_at(const struct csv_columns *columns, size_t number)
 {
-    return &BUFFER_ITEMS(columns->nodes, struct node)[number];
+    return &columns->nodes.items[number];
 }
 
 bool csv_is_id_column(struct span cell)
@@ -86,19 +86,14 @@ static size_t find_or_add_node(struct csv_columns *columns, size_t parent, struc
         return NO_NAME;
     }
     size_t number = names_add(&columns->fields, parent, name);
-    if (number == BUFFER_COUNT(columns->nodes, struct node))
-        buffer_add(&columns->nodes, &(struct node){.column = NO_COLUMN}, sizeof(struct node));
-    else if (number != NO_NAME)
+    if (number < columns->nodes.count)
         return number;
-    if (number == NO_NAME || columns->nodes.failed) {
-        (void)failure_memory(failure);
-        return NO_NAME;
-    }
+    array_push(&columns->nodes, (struct csv_node){.column = NO_COLUMN});
     if (number == ROOT)
         return ROOT;
 
-    struct node *above = node_at(columns, parent);
-    struct list *list = is_element_name(name) ? &above->elements : &above->fields;
+    struct csv_node *above = node_at(columns, parent);
+    struct csv_list *list = is_element_name(name) ? &above->elements : &above->fields;
     *(list->count++ ? &node_at(columns, list->last)->next_sibling : &list->first) = number;
     list->last = number;
     if (parent != ROOT) {
@@ -188,12 +183,12 @@ bool csv_set_header(struct csv_columns *columns, const struct csv_row *header,
     for (size_t i = 0; i < columns->count; i++) {
         struct span name = span_trim(csv_cell(header, i));
         if (name.length == 0)
-            buffer_add(&columns->unnamed, &i, sizeof i);
+            array_push(&columns->unnamed, i);
         else if (!add_column(columns, i,
                              !has_exact_id && csv_is_id_column(name) ? SPAN("_id") : name, failure))
             return false;
     }
-    return buffer_check(&columns->unnamed, failure);
+    return true;
 }
 
 /* Writes the cell as a number if that would print back the same. */
@@ -261,7 +256,7 @@ static bool fail_in_column(const struct csv_columns *columns, size_t number,
 }
 
 /* What turning one row into a document takes. */
-struct maker {
+struct csv_builder {
     const struct csv_columns *columns;
     const struct csv_row *row;
     struct parser *parser;
@@ -269,10 +264,10 @@ struct maker {
 };
 
 /* Each of the following appends a value and sets `*type`, or appends nothing and leaves it. */
-static bool put_cell(const struct maker *maker, bson_type_t *type, enum cell_kind kind,
+static bool put_cell(const struct csv_builder *builder, bson_type_t *type, enum cell_kind kind,
                      struct span cell, struct failure *failure)
 {
-    struct buffer *out = maker->out;
+    struct buffer *out = builder->out;
     if (kind == CELL_TRUE && span_is_any_case(cell, "true")) {
         buffer_add_byte(out, true);
         *type = BSON_TYPE_BOOL;
@@ -280,7 +275,7 @@ static bool put_cell(const struct maker *maker, bson_type_t *type, enum cell_kin
     }
     if (kind == CELL_GUESSED || kind == CELL_WHOLE) {
         struct value value;
-        if (!parse_cell(maker->parser, &value, cell, failure))
+        if (!parse_cell(builder->parser, &value, cell, failure))
             return false;
         struct span number = cell;
         if (kind == CELL_WHOLE)
@@ -296,29 +291,29 @@ static bool put_cell(const struct maker *maker, bson_type_t *type, enum cell_kin
     return true;
 }
 
-static struct span cell_of(const struct node *node, const struct csv_row *row)
+static struct span cell_of(const struct csv_node *node, const struct csv_row *row)
 {
     return node->column < csv_count(row) ? csv_cell(row, node->column) : SPAN("");
 }
 
-static bool put_node(const struct maker *maker, bson_type_t *type, size_t number,
+static bool put_node(const struct csv_builder *builder, bson_type_t *type, size_t number,
                      struct failure *failure);
 
-static bool put_fields(const struct maker *maker, bson_type_t *type, const struct node *parent,
-                       struct failure *failure)
+static bool put_fields(const struct csv_builder *builder, bson_type_t *type,
+                       const struct csv_node *parent, struct failure *failure)
 {
-    struct buffer *out = maker->out;
+    struct buffer *out = builder->out;
     size_t start = build_begin(out);
     for (size_t at = parent->fields.first; at != ROOT;
-         at = node_at(maker->columns, at)->next_sibling) {
-        size_t field = build_name(out, TYPE_MISSING, name_of(maker->columns, at));
+         at = node_at(builder->columns, at)->next_sibling) {
+        size_t field = build_name(out, TYPE_MISSING, name_of(builder->columns, at));
         bson_type_t field_type = TYPE_MISSING;
-        if (!put_node(maker, &field_type, at, failure))
+        if (!put_node(builder, &field_type, at, failure))
             return false;
         if (field_type) {
             build_set_type(out, field, field_type);
             *type = BSON_TYPE_DOCUMENT;
-        } else if (node_at(maker->columns, at)->kind == CELL_TEXT_OR_EMPTY) {
+        } else if (node_at(builder->columns, at)->kind == CELL_TEXT_OR_EMPTY) {
             build_string(out, SPAN(""));
             build_set_type(out, field, BSON_TYPE_UTF8);
         } else {
@@ -332,18 +327,18 @@ static bool put_fields(const struct maker *maker, bson_type_t *type, const struc
 }
 
 /* An empty cell before a filled one is a null, so that the later ones keep their places. */
-static bool put_elements(const struct maker *maker, bson_type_t *type, const struct node *parent,
-                         struct failure *failure)
+static bool put_elements(const struct csv_builder *builder, bson_type_t *type,
+                         const struct csv_node *parent, struct failure *failure)
 {
-    struct buffer *out = maker->out;
+    struct buffer *out = builder->out;
     size_t start = build_begin(out);
     size_t filled_end = start;
     size_t index = 0;
     for (size_t at = parent->elements.first; at != ROOT;
-         at = node_at(maker->columns, at)->next_sibling) {
+         at = node_at(builder->columns, at)->next_sibling) {
         size_t field = build_index(out, BSON_TYPE_NULL, index++);
         bson_type_t element_type = TYPE_MISSING;
-        if (!put_node(maker, &element_type, at, failure))
+        if (!put_node(builder, &element_type, at, failure))
             return false;
         if (element_type) {
             build_set_type(out, field, element_type);
@@ -358,51 +353,49 @@ static bool put_elements(const struct maker *maker, bson_type_t *type, const str
 }
 
 /* Replaces the object at `start`, such as {"$oid": "..."}, by the value that it stands for. */
-static bool unwrap_fields(const struct maker *maker, bson_type_t *type, size_t start,
+static bool unwrap_fields(const struct csv_builder *builder, bson_type_t *type, size_t start,
                           struct failure *failure)
 {
     struct value value;
-    if (!buffer_check(maker->out, failure) ||
-        !parser_read_wrapper(maker->parser, &value, buffer_since(maker->out, start), failure))
+    if (!parser_read_wrapper(builder->parser, &value, buffer_since(builder->out, start), failure))
         return false;
-    maker->out->length = start;
-    buffer_add_span(maker->out, value.bytes);
+    builder->out->length = start;
+    buffer_add_span(builder->out, value.bytes);
     *type = value.type;
     return true;
 }
 
-static bool put_node(const struct maker *maker, bson_type_t *type, size_t number,
+static bool put_node(const struct csv_builder *builder, bson_type_t *type, size_t number,
                      struct failure *failure)
 {
-    const struct node *node = node_at(maker->columns, number);
-    size_t start = maker->out->length;
-    if (node->fields.count > 0 && !put_fields(maker, type, node, failure))
+    const struct csv_node *node = node_at(builder->columns, number);
+    size_t start = builder->out->length;
+    if (node->fields.count > 0 && !put_fields(builder, type, node, failure))
         return false;
-    if (*type && node->may_be_wrapper && !unwrap_fields(maker, type, start, failure))
-        return fail_in_column(maker->columns, number, failure);
+    if (*type && node->may_be_wrapper && !unwrap_fields(builder, type, start, failure))
+        return fail_in_column(builder->columns, number, failure);
 
     bson_type_t array = TYPE_MISSING;
-    if (node->elements.count > 0 && !put_elements(maker, &array, node, failure))
+    if (node->elements.count > 0 && !put_elements(builder, &array, node, failure))
         return false;
-    struct span cell = cell_of(node, maker->row);
+    struct span cell = cell_of(node, builder->row);
     if ((*type != TYPE_MISSING) + (array != TYPE_MISSING) + (cell.length > 0) > 1) {
         return failure_input(failure, "'%s' has both %s and %s of its own",
-                             utf8_excerpt(field_name_of(maker->columns, number)).text,
+                             utf8_excerpt(field_name_of(builder->columns, number)).text,
                              cell.length ? "a value" : "elements", *type ? "fields" : "elements");
     }
     if (array)
         *type = array;
-    if (cell.length > 0 && !put_cell(maker, type, node->kind, cell, failure))
-        return fail_in_column(maker->columns, number, failure);
+    if (cell.length > 0 && !put_cell(builder, type, node->kind, cell, failure))
+        return fail_in_column(builder->columns, number, failure);
     return true;
 }
 
 bool csv_has_row_number(const struct csv_columns *columns, const struct csv_row *row)
 {
     struct span first = csv_cell(row, 0);
-    return columns->unnamed.length > 0 && BUFFER_ITEMS(columns->unnamed, size_t)[0] == 0 &&
-           first.length > 0 && first.length < OBJECTID_HEX_LENGTH &&
-           span_run(first, ascii_is_digit) == first.length;
+    return columns->unnamed.count > 0 && columns->unnamed.items[0] == 0 && first.length > 0 &&
+           first.length < OBJECTID_HEX_LENGTH && span_run(first, ascii_is_digit) == first.length;
 }
 
 static bool check_shape(const struct csv_columns *columns, const struct csv_row *row,
@@ -419,9 +412,8 @@ static bool check_shape(const struct csv_columns *columns, const struct csv_row 
                                  ? "the file may be cut off, or this is not a row of data"
                                  : "quote a cell that holds the separator, and remove any title");
 
-    for (size_t i = csv_has_row_number(columns, row) ? 1 : 0;
-         i < BUFFER_COUNT(columns->unnamed, size_t); i++) {
-        size_t column = BUFFER_ITEMS(columns->unnamed, size_t)[i];
+    for (size_t i = csv_has_row_number(columns, row) ? 1 : 0; i < columns->unnamed.count; i++) {
+        size_t column = columns->unnamed.items[i];
         if (csv_cell(row, column).length > 0)
             return failure_input(failure, "column %zu has a value, but no name in the header",
                                  column + 1);
@@ -432,11 +424,11 @@ static bool check_shape(const struct csv_columns *columns, const struct csv_row 
 bool csv_append_document(const struct csv_columns *columns, struct buffer *out,
                          const struct csv_row *row, struct parser *parser, struct failure *failure)
 {
-    const struct maker maker = {columns, row, parser, out};
+    const struct csv_builder builder = {columns, row, parser, out};
     size_t start = out->length;
     bson_type_t type = BSON_TYPE_DOCUMENT; /* even if it has no field */
     if (!check_shape(columns, row, failure) ||
-        !put_fields(&maker, &type, node_at(columns, ROOT), failure) || !buffer_check(out, failure))
+        !put_fields(&builder, &type, node_at(columns, ROOT), failure))
         return false;
 
     /* A level takes at least 7 bytes, so only a document of some size can be past a limit. */
@@ -447,6 +439,6 @@ bool csv_append_document(const struct csv_columns *columns, struct buffer *out,
 void csv_columns_free(struct csv_columns *columns)
 {
     names_free(&columns->fields);
-    buffer_free(&columns->nodes);
-    buffer_free(&columns->unnamed);
+    array_free(&columns->nodes);
+    array_free(&columns->unnamed);
 }

@@ -11,8 +11,8 @@ struct csv_columns {
     size_t count;
     bool has_arrays;     /* some name has [0] in it, so [N] is an element and not part of a name */
     struct names fields; /* the tree that dots and indexes form */
-    struct buffer nodes; /* by the fields' numbers */
-    struct buffer unnamed;
+    ARRAY(struct csv_node) nodes; /* by the fields' numbers */
+    size_array unnamed;
 };
 
 /* _id, in any letter case. */

@@ -46,10 +46,7 @@ static bool finish_row(struct csv_row *row, struct failure *failure)
     for (size_t i = 0; row->is_blank && i < row->text.length; i++)
         row->is_blank = row->text.data[i] == '\0' || ascii_is_space(row->text.data[i]);
 
-    char *padding = buffer_extend(&row->text, PARSER_LOOKAHEAD);
-    if (!padding || row->text.failed || row->ends.failed)
-        return failure_memory(failure);
-    memset(padding, 0, PARSER_LOOKAHEAD);
+    buffer_add_zeros(&row->text, PARSER_LOOKAHEAD);
     return utf8_is_valid(buffer_span(&row->text)) ||
            failure_input(failure,
                          "the text is not UTF-8; save it as UTF-8, or convert it with iconv");
@@ -58,13 +55,12 @@ static bool finish_row(struct csv_row *row, struct failure *failure)
 enum csv_result csv_split(struct csv_row *row, struct span text, bool is_all,
                           struct csv_dialect dialect, struct failure *failure)
 {
-    row->text.length = row->ends.length = row->lines = 0;
+    row->text.length = row->ends.count = row->lines = 0;
     const char *at = text.data;
     bool closed;
     for (;; at++) {
         closed = take_cell(row, &at, dialect);
-        size_t end = row->text.length;
-        buffer_add(&row->ends, &end, sizeof end);
+        array_push(&row->ends, row->text.length);
         buffer_add_byte(&row->text, 0);
         if (*at != dialect.separator || csv_count(row) > CSV_MAX_COLUMNS)
             break;
@@ -95,5 +91,5 @@ enum csv_result csv_split(struct csv_row *row, struct span text, bool is_all,
 void csv_row_free(struct csv_row *row)
 {
     buffer_free(&row->text);
-    buffer_free(&row->ends);
+    array_free(&row->ends);
 }

@@ -14,7 +14,7 @@ struct csv_dialect {
 /* Start it as all zeros. */
 struct csv_row {
     struct buffer text; /* the cells without their quoting, each followed by a NUL */
-    struct buffer ends; /* the offset of each NUL */
+    size_array ends;    /* the offset of each NUL */
     size_t length;      /* of the row in the input, with its line ending */
     size_t lines;       /* how many line endings that holds */
     bool is_blank;
@@ -29,13 +29,13 @@ void csv_row_free(struct csv_row *row);
 
 static inline size_t csv_count(const struct csv_row *row)
 {
-    return BUFFER_COUNT(row->ends, size_t);
+    return row->ends.count;
 }
 
 /* The text parser can read a cell in place. */
 static inline struct span csv_cell(const struct csv_row *row, size_t index)
 {
-    const size_t *ends = BUFFER_ITEMS(row->ends, size_t);
+    const size_t *ends = row->ends.items;
     return span_between(row->text.data + (index ? ends[index - 1] + 1 : 0),
                         row->text.data + ends[index]);
 }

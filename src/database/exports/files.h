@@ -8,12 +8,11 @@
 struct export_file {
     const struct format *format; /* NULL if the file is not read */
     uint64_t size;
-    bool was_scanned; /* so its notes have been given */
+    bool was_read; /* so its notes have been given */
 };
 
 /* A source with no files yet. */
-struct source *exports_create(const char *location, const struct source_options *options,
-                              struct failure *failure);
+struct source *exports_create(const struct source_options *options);
 
 /* Lists the file as this collection. */
 bool exports_add(struct source *source, struct collection collection, struct export_file file,

@@ -5,16 +5,13 @@
 #include "database/exports/files.h"
 #include "database/recognise.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 
 #define GRIDFS_BUCKET "fs"
 
 enum extension { EXTENSION_OTHER, EXTENSION_JSON, EXTENSION_CSV };
 
-struct member {
+struct folder_member {
     const char *path;
     const char *name; /* its stem, or "" if it is no export */
     enum collection_kind kind;
@@ -22,67 +19,46 @@ struct member {
     struct export_file file;
 };
 
-struct folder {
+struct export_folder {
+    const struct file_tree *files;
     const char *path;
-    struct buffer members;
+    ARRAY(struct folder_member) members;
     struct names texts;
-    const struct member *foreign; /* the first file that we know and cannot read, if any */
+    const struct folder_member *foreign; /* the first file that we know and cannot read, if any */
 };
 
-/* Returns a copy that lasts as long as the folder, or NULL. */
-static const char *keep(struct folder *folder, struct span text, struct failure *failure)
+/* Returns a copy that lasts as long as the folder. */
+static const char *keep(struct export_folder *folder, struct span text)
 {
     size_t number = names_add(&folder->texts, 0, text);
-    if (number != NO_NAME)
-        return names_at(&folder->texts, number)->text.data;
-    (void)failure_memory(failure);
-    return NULL;
+    return names_at(&folder->texts, number)->text.data;
 }
 
-static bool add_member(struct folder *folder, const char *name, struct failure *failure)
+static void add_member(struct export_folder *folder, const char *name)
 {
-    if (BUFFER_COUNT(folder->members, struct member) == LISTING_LIMIT) {
-        failure_set(failure, FAILURE_LIMIT, "the folder has more files than the limit of %d",
-                    LISTING_LIMIT);
-        return failure_locate(failure, ((struct place){folder->path, PLACE_FILE, 0}));
-    }
     struct buffer path = {0};
     bool has_slash = span_ends_with(span_of(folder->path), "/");
     buffer_format(&path, "%s%s%s", folder->path, has_slash ? "" : "/", name);
-    struct member member = {.name = "", .kind = COLLECTION_SKIPPED};
-    if (buffer_check(&path, failure))
-        member.path = keep(folder, buffer_span(&path), failure);
+    struct folder_member member = {
+        .path = keep(folder, buffer_span(&path)), .name = "", .kind = COLLECTION_SKIPPED};
+    array_push(&folder->members, member);
     buffer_free(&path);
-    if (!member.path)
-        return false;
-    buffer_add(&folder->members, &member, sizeof member);
-    return buffer_check(&folder->members, failure);
 }
 
-static bool read_members(struct folder *folder, struct failure *failure)
+static bool find_members(struct export_folder *folder, struct failure *failure)
 {
-    DIR *directory = opendir(folder->path);
-    if (!directory)
-        return failure_errno(failure, folder->path);
-    bool ok = true;
-    while (ok) {
-        errno = 0;
-        const struct dirent *found = readdir(directory);
-        if (!found) {
-            if (errno != 0)
-                ok = failure_errno(failure, folder->path);
-            break;
-        }
-        if (found->d_name[0] != '.')
-            ok = add_member(folder, found->d_name, failure);
+    string_array names = {0};
+    bool is_listed = folder->files->list(folder->files, folder->path, &names, failure);
+    FOR_EACH (name, &names) {
+        if (**name != '.')
+            add_member(folder, *name);
     }
-    closedir(directory);
-    return ok;
-}
-
-static int compare_members(const void *a, const void *b)
-{
-    return strcmp(((const struct member *)a)->path, ((const struct member *)b)->path);
+    string_array_free(&names);
+    if (!is_listed || folder->members.count <= LISTING_LIMIT)
+        return is_listed;
+    failure_set(failure, FAILURE_LIMIT, "the folder has more files than the limit of %d",
+                LISTING_LIMIT);
+    return failure_locate(failure, ((struct place){folder->path, PLACE_FILE, 0}));
 }
 
 static enum extension extension_of(const char *path)
@@ -107,7 +83,7 @@ static bool starts_with_document(struct span text)
 
 /* Any prose would pass for CSV, so the name has a say: only it makes a file CSV, and a file that is
  * named as an export is one, whatever has become of it. */
-static bool examine_text(struct member *member, struct input *input, struct failure *failure)
+static bool examine_text(struct folder_member *member, struct input *input, struct failure *failure)
 {
     if (input->window.length == 0) {
         member->reason = EXPORTS_EMPTY;
@@ -127,20 +103,23 @@ static bool examine_text(struct member *member, struct input *input, struct fail
     return true;
 }
 
-static bool examine_file(struct member *member, struct failure *failure)
+static bool examine_file(const struct file_tree *files, struct folder_member *member,
+                         struct failure *failure)
 {
-    struct stat status;
-    if (stat(member->path, &status) != 0)
+    struct file_info info = files->inspect(files, member->path);
+    if (info.error) {
+        errno = info.error;
         return failure_errno(failure, member->path);
-    if (!S_ISREG(status.st_mode)) {
-        member->reason = S_ISDIR(status.st_mode) ? "it is a folder within a folder of exports"
-                                                 : "it is not a regular file";
+    }
+    if (info.kind != FILE_REGULAR) {
+        member->reason = info.kind == FILE_FOLDER ? "it is a folder within a folder of exports"
+                                                  : "it is not a regular file";
         return true;
     }
 
     struct input input;
     enum file_format format;
-    if (!recognise_open(&input, member->path, &format, failure))
+    if (!recognise_open(files, member->path, &input, &format, failure))
         return false;
     bool ok = true;
     if (format == FORMAT_TEXT)
@@ -155,27 +134,23 @@ static bool examine_file(struct member *member, struct failure *failure)
     return ok;
 }
 
-/* Only a lack of memory is a failure. Other trouble is the member's own. */
-static bool examine(struct folder *folder, struct member *member, struct failure *failure)
+/* Trouble with a member becomes its reason not to be read. */
+static void examine(struct export_folder *folder, struct folder_member *member)
 {
     bool is_named_as_export = extension_of(member->path) != EXTENSION_OTHER;
-    if (!examine_file(member, failure)) {
-        if (failure->kind == FAILURE_MEMORY)
-            return false;
+    struct failure trouble;
+    if (!examine_file(folder->files, member, &trouble)) {
         if (!folder->foreign)
             folder->foreign = member;
         member->kind = is_named_as_export ? COLLECTION_LOST : COLLECTION_SKIPPED;
-        member->reason = keep(folder, span_of(failure->message), failure);
-        if (!member->reason)
-            return false;
+        member->reason = keep(folder, span_of(trouble.message));
     }
     if (is_named_as_export || member->kind == COLLECTION_PLAIN)
-        member->name = keep(folder, input_file_stem(member->path), failure);
-    return member->name != NULL;
+        member->name = keep(folder, input_file_stem(member->path));
 }
 
 /* The "shop" of shop.users and shop.orders. It is empty if the names share no such part. */
-static struct span find_database(const struct member *members, size_t count)
+static struct span find_database(const struct folder_member *members, size_t count)
 {
     struct span shared = SPAN("");
     for (size_t i = 0; i < count; i++) {
@@ -190,7 +165,7 @@ static struct span find_database(const struct member *members, size_t count)
     return span_is(shared, GRIDFS_BUCKET) ? SPAN("") : shared;
 }
 
-static bool fail_for_no_export(const struct folder *folder, struct failure *failure)
+static bool fail_for_no_export(const struct export_folder *folder, struct failure *failure)
 {
     if (folder->foreign)
         failure_set(failure, FAILURE_INPUT, "there is no .bson file in this folder; %s: %s",
@@ -202,28 +177,22 @@ static bool fail_for_no_export(const struct folder *folder, struct failure *fail
     return failure_locate(failure, ((struct place){folder->path, PLACE_FILE, 0}));
 }
 
-static bool list(struct source *source, struct folder *folder, struct failure *failure)
+static bool list(struct source *source, struct export_folder *folder, struct failure *failure)
 {
-    if (!read_members(folder, failure))
+    if (!find_members(folder, failure))
         return false;
-    struct member *members = BUFFER_ITEMS(folder->members, struct member);
-    size_t count = BUFFER_COUNT(folder->members, struct member);
-    if (count > 1)
-        qsort(members, count, sizeof *members, compare_members);
     bool has_export = false;
-    for (size_t i = 0; i < count; i++) {
-        if (!examine(folder, &members[i], failure))
-            return false;
-        has_export |= *members[i].name != '\0';
+    FOR_EACH (member, &folder->members) {
+        examine(folder, member);
+        has_export |= *member->name != '\0';
     }
     if (!has_export)
         return fail_for_no_export(folder, failure);
 
-    const char *database = keep(folder, find_database(members, count), failure);
-    if (!database)
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        const struct member *member = &members[i];
+    const char *database =
+        keep(folder, find_database(folder->members.items, folder->members.count));
+    for (size_t i = 0; i < folder->members.count; i++) {
+        const struct folder_member *member = &folder->members.items[i];
         struct collection collection = {.name = {"", member->name},
                                         .kind = member->kind,
                                         .file = member->path,
@@ -238,15 +207,13 @@ static bool list(struct source *source, struct folder *folder, struct failure *f
     return true;
 }
 
-struct source *exports_open_folder(const char *path, const struct source_options *options,
-                                   struct failure *failure)
+struct source *exports_open_folder(const struct file_tree *files, const char *path,
+                                   const struct source_options *options, struct failure *failure)
 {
-    struct source *source = exports_create(path, options, failure);
-    if (!source)
-        return NULL;
-    struct folder folder = {.path = path};
+    struct source *source = exports_create(options);
+    struct export_folder folder = {.files = files, .path = path};
     bool ok = list(source, &folder, failure);
-    buffer_free(&folder.members);
+    array_free(&folder.members);
     names_free(&folder.texts);
     if (ok)
         return source;

@@ -12,7 +12,6 @@
 #include "base/clock.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 
 #define CHUNK_SIZE BATCH_BYTES
 #define FIRST_REACH ((size_t)4096)
@@ -28,7 +27,7 @@ enum chunk_end {
 };
 
 /* A thread's own, kept in its batch. */
-struct chunk {
+struct text_chunk {
     struct span text; /* in `room` */
     uint64_t number;
     uint64_t offset;
@@ -39,7 +38,7 @@ struct chunk {
 };
 
 /* Where chunks are taken. Its lock comes before the gate's. */
-struct intake {
+struct export_intake {
     pthread_mutex_t lock;
     struct input input;
     struct buffer tail; /* what was read beyond the last cut */
@@ -52,7 +51,7 @@ struct intake {
     struct failure failure; /* for CHUNK_BREAKS, after which it does not change */
 };
 
-struct gate {
+struct export_gate {
     pthread_mutex_t lock;
     pthread_cond_t has_moved;
     struct bookmark bookmark;
@@ -74,19 +73,19 @@ struct export_reader {
     size_t collection;
     int patience_ms;
     struct decoding common; /* the file, the hook and the header */
-    struct intake intake;
-    struct gate gate;
+    struct export_intake intake;
+    struct export_gate gate;
 };
 
 /* Returns with the gate locked. */
-static void await_turn(struct gate *gate, uint64_t number)
+static void await_turn(struct export_gate *gate, uint64_t number)
 {
     pthread_mutex_lock(&gate->lock);
     while (gate->turn != number)
         pthread_cond_wait(&gate->has_moved, &gate->lock);
 }
 
-static void end_turn(struct gate *gate)
+static void end_turn(struct export_gate *gate)
 {
     gate->turn++;
     pthread_cond_broadcast(&gate->has_moved);
@@ -96,9 +95,9 @@ static void end_turn(struct gate *gate)
 /* ---- Taking a chunk */
 
 /* A large document is worth a short wait, since each new start would cost more than that. */
-static bool has_more_soon(const struct export_reader *reader, const struct chunk *chunk)
+static bool has_more_soon(const struct export_reader *reader, const struct text_chunk *chunk)
 {
-    const struct intake *intake = &reader->intake;
+    const struct export_intake *intake = &reader->intake;
     int64_t patience = intake->paused_at_ms + reader->patience_ms - clock_monotonic_ms();
     int64_t worth = (int64_t)((reader->gate.unfinished + chunk->text.length) >> 16);
     return input_is_ready(&intake->input, (int)(patience > worth ? patience : worth));
@@ -106,7 +105,7 @@ static bool has_more_soon(const struct export_reader *reader, const struct chunk
 
 static bool read_header(struct export_reader *reader)
 {
-    struct intake *intake = &reader->intake;
+    struct export_intake *intake = &reader->intake;
     intake->has_header = true;
     if (!reader->format->read_header(&reader->common, &intake->input, &intake->failure))
         return false;
@@ -114,19 +113,19 @@ static bool read_header(struct export_reader *reader)
     return true;
 }
 
-static char *end_of(struct chunk *chunk)
+static char *end_of(struct text_chunk *chunk)
 {
     return chunk->room + (span_end(chunk->text) - chunk->room);
 }
 
-static void extend(struct chunk *chunk, struct span text)
+static void extend(struct text_chunk *chunk, struct span text)
 {
     memcpy(end_of(chunk), text.data, text.length);
     chunk->text.length += text.length;
 }
 
 /* The input's window holds only what was read to recognise it, or a text in memory. */
-static bool read_more(struct intake *intake, struct chunk *chunk)
+static bool read_more(struct export_intake *intake, struct text_chunk *chunk)
 {
     struct input *input = &intake->input;
     size_t count = input->window.length < CHUNK_SIZE ? input->window.length : CHUNK_SIZE;
@@ -142,9 +141,9 @@ static bool read_more(struct intake *intake, struct chunk *chunk)
 }
 
 /* It waits long for a pipe only straight after a pause. */
-static enum chunk_end fill(struct export_reader *reader, struct chunk *chunk)
+static enum chunk_end fill(struct export_reader *reader, struct text_chunk *chunk)
 {
-    struct intake *intake = &reader->intake;
+    struct export_intake *intake = &reader->intake;
     const struct input *input = &intake->input;
     bool may_wait = intake->last_end == CHUNK_PAUSES;
     if (!intake->has_header && !may_wait && !input->is_regular)
@@ -171,27 +170,23 @@ static enum chunk_end fill(struct export_reader *reader, struct chunk *chunk)
 }
 
 /* Leaves the end of a full chunk for the next, from where a document seems to start. */
-static void cut(struct export_reader *reader, struct chunk *chunk)
+static void cut(struct export_reader *reader, struct text_chunk *chunk)
 {
-    struct intake *intake = &reader->intake;
+    struct export_intake *intake = &reader->intake;
     struct span text = chunk->text;
     const char *start =
         reader->format->guess_start(span_after(text, text.length - reader->gate.reach));
     if (!start)
         return;
     buffer_add_span(&intake->tail, span_between(start, span_end(text)));
-    if (!buffer_check(&intake->tail, &intake->failure)) {
-        intake->last_end = CHUNK_BREAKS;
-        return;
-    }
     chunk->text = span_between(text.data, start);
     intake->is_at_guess = true;
 }
 
-static void take_chunk(struct export_reader *reader, struct chunk *chunk, struct batch *batch)
+static void take_chunk(struct export_reader *reader, struct text_chunk *chunk, struct batch *batch)
 {
-    struct intake *intake = &reader->intake;
-    struct gate *gate = &reader->gate;
+    struct export_intake *intake = &reader->intake;
+    struct export_gate *gate = &reader->gate;
     pthread_mutex_lock(&intake->lock);
     chunk->number = intake->chunk_count++;
     chunk->starts_at_guess = intake->is_at_guess;
@@ -240,24 +235,21 @@ static void adopt_trial(struct decoding *trial, struct bookmark before)
         after->document_line ? after->document_line + before.newlines : before.document_line;
 }
 
-static bool add_to_leftover(struct gate *gate, struct span text, struct failure *failure)
+static void add_to_leftover(struct export_gate *gate, struct span text)
 {
     if (text.length == 0)
-        return true;
+        return;
     if (gate->leftover.length > 0 && gate->leftover.data != gate->store.data)
         memmove(gate->store.data, gate->leftover.data, gate->leftover.length);
     gate->store.length = gate->leftover.length;
     char *room = buffer_extend(&gate->store, text.length + INPUT_PADDING);
-    if (!room)
-        return failure_memory(failure);
     memcpy(room, text.data, text.length);
     memset(room + text.length, 0, INPUT_PADDING);
     gate->leftover = span_between(gate->store.data, room + text.length);
-    return true;
 }
 
 /* Remembers how far a decoding came, and what that teaches about the next guesses. */
-static void record_progress(struct gate *gate, const struct decoding *decoding,
+static void record_progress(struct export_gate *gate, const struct decoding *decoding,
                             enum decoded decoded)
 {
     size_t unfinished = decoded == DECODED_ALL ? decoding->text.length : 0;
@@ -271,14 +263,17 @@ static void record_progress(struct gate *gate, const struct decoding *decoding,
 }
 
 /* Takes a decoding that started at the gate's bookmark, with no leftover. */
-static bool keep_rest(struct gate *gate, const struct decoding *decoding, enum decoded decoded,
-                      struct failure *failure)
+static bool keep_rest(struct export_gate *gate, const struct decoding *decoding,
+                      enum decoded decoded)
 {
     record_progress(gate, decoding, decoded);
-    return decoded != DECODED_BADLY && add_to_leftover(gate, decoding->text, failure);
+    if (decoded == DECODED_BADLY)
+        return false;
+    add_to_leftover(gate, decoding->text);
+    return true;
 }
 
-static struct decoding start_decoding(const struct export_reader *reader, struct chunk *chunk,
+static struct decoding start_decoding(const struct export_reader *reader, struct text_chunk *chunk,
                                       struct batch *batch)
 {
     struct decoding decoding = reader->common;
@@ -290,18 +285,17 @@ static struct decoding start_decoding(const struct export_reader *reader, struct
     return decoding;
 }
 
-static bool decode_at_gate(struct export_reader *reader, struct chunk *chunk, struct batch *batch,
-                           struct failure *failure)
+static bool decode_at_gate(struct export_reader *reader, struct text_chunk *chunk,
+                           struct batch *batch, struct failure *failure)
 {
-    struct gate *gate = &reader->gate;
+    struct export_gate *gate = &reader->gate;
     struct decoding decoding = start_decoding(reader, chunk, batch);
     decoding.bookmark = gate->bookmark;
     if (gate->leftover.length == 0)
-        return keep_rest(gate, &decoding, reader->format->decode(&decoding, failure), failure);
+        return keep_rest(gate, &decoding, reader->format->decode(&decoding, failure));
 
     /* A document is started again only with twice the text, which keeps the time linear. */
-    if (!add_to_leftover(gate, decoding.text, failure))
-        return false;
+    add_to_leftover(gate, decoding.text);
     if (chunk->end == CHUNK_GOES_ON && gate->leftover.length < 2 * gate->unfinished &&
         gate->leftover.length <= FORMAT_MAX_TEXT)
         return true;
@@ -313,10 +307,10 @@ static bool decode_at_gate(struct export_reader *reader, struct chunk *chunk, st
 }
 
 /* Says what the chunk's batch is, now that it has been filled or has failed. */
-static enum step conclude(struct export_reader *reader, const struct chunk *chunk,
+static enum step conclude(struct export_reader *reader, const struct text_chunk *chunk,
                           struct batch *batch, bool is_sound, struct failure *failure)
 {
-    struct gate *gate = &reader->gate;
+    struct export_gate *gate = &reader->gate;
     enum chunk_end end = gate->has_backlog ? CHUNK_GOES_ON : chunk->end;
     if (is_sound && end == CHUNK_BREAKS) {
         *failure = reader->intake.failure;
@@ -327,10 +321,10 @@ static enum step conclude(struct export_reader *reader, const struct chunk *chun
     return is_sound ? STEP_OK : STEP_FAILED;
 }
 
-static enum step decode_chunk(struct export_reader *reader, struct chunk *chunk,
+static enum step decode_chunk(struct export_reader *reader, struct text_chunk *chunk,
                               struct batch *batch, struct failure *failure)
 {
-    struct gate *gate = &reader->gate;
+    struct export_gate *gate = &reader->gate;
     int guessed_state = gate->usual_state;
     struct decoding trial = {0};
     enum decoded tried = DECODED_BADLY;
@@ -349,7 +343,7 @@ static enum step decode_chunk(struct export_reader *reader, struct chunk *chunk,
     } else if (tried != DECODED_BADLY && gate->leftover.length == 0 &&
                gate->bookmark.state == guessed_state) {
         adopt_trial(&trial, gate->bookmark);
-        step = conclude(reader, chunk, batch, keep_rest(gate, &trial, tried, failure), failure);
+        step = conclude(reader, chunk, batch, keep_rest(gate, &trial, tried), failure);
     } else {
         step =
             conclude(reader, chunk, batch, decode_at_gate(reader, chunk, batch, failure), failure);
@@ -362,37 +356,22 @@ static enum step decode_chunk(struct export_reader *reader, struct chunk *chunk,
 
 static void free_chunk(void *scratch)
 {
-    struct chunk *chunk = scratch;
+    struct text_chunk *chunk = scratch;
     parser_free(&chunk->tools.parser);
     csv_row_free(&chunk->tools.row);
     free(chunk);
 }
 
 /* The batch may have been used with another back end. */
-static struct chunk *chunk_of(struct batch *batch)
+static struct text_chunk *chunk_of(struct batch *batch)
 {
     if (batch->scratch && batch->free_scratch == free_chunk)
         return batch->scratch;
     if (batch->scratch)
         batch->free_scratch(batch->scratch);
-    batch->scratch = calloc(1, sizeof(struct chunk));
-    batch->free_scratch = batch->scratch ? free_chunk : NULL;
+    batch->scratch = xcalloc(1, sizeof(struct text_chunk));
+    batch->free_scratch = free_chunk;
     return batch->scratch;
-}
-
-/* Takes a turn with no text, so that the failure has its sequence. */
-static enum step fail_for_memory(struct export_reader *reader, struct batch *batch,
-                                 struct failure *failure)
-{
-    struct intake *intake = &reader->intake;
-    pthread_mutex_lock(&intake->lock);
-    batch->sequence = intake->chunk_count++;
-    await_turn(&reader->gate, batch->sequence);
-    bool was_closed = atomic_exchange(&reader->gate.is_closed, true);
-    end_turn(&reader->gate);
-    pthread_mutex_unlock(&intake->lock);
-    (void)failure_memory(failure);
-    return was_closed ? STEP_END : STEP_FAILED;
 }
 
 static enum step next_batch(struct reader *base, struct batch *batch, struct failure *failure)
@@ -402,9 +381,7 @@ static enum step next_batch(struct reader *base, struct batch *batch, struct fai
         return STEP_END;
     batch->collection = reader->collection;
     batch->file = reader->common.file;
-    struct chunk *chunk = chunk_of(batch);
-    if (!chunk)
-        return fail_for_memory(reader, batch, failure);
+    struct text_chunk *chunk = chunk_of(batch);
     take_chunk(reader, chunk, batch);
     batch->sequence = chunk->number;
     return decode_chunk(reader, chunk, batch, failure);
@@ -425,15 +402,9 @@ static void close_reader(struct reader *base)
 }
 
 struct reader *exports_reader(struct input *input, const struct format *format, size_t collection,
-                              const char *file, struct source_options options,
-                              struct failure *failure)
+                              const char *file, struct source_options options)
 {
-    struct export_reader *reader = malloc(sizeof *reader);
-    if (!reader) {
-        input_close(input);
-        (void)failure_memory(failure);
-        return NULL;
-    }
+    struct export_reader *reader = xmalloc(sizeof *reader);
     *reader = (struct export_reader){
         .reader = {.next = next_batch, .close = close_reader},
         .format = format,

@@ -9,7 +9,7 @@
 enum position { OUTSIDE, AFTER_DOCUMENT, IN_ARRAY, IN_ARRAY_AFTER_DOCUMENT };
 
 /* Each step gives STEP_END if the text is used up, or too short to judge. */
-struct reader {
+struct text_decoder {
     struct decoding *decoding;
     const char *newline; /* the next one, or the text's end; so each line is searched only once */
 };
@@ -20,32 +20,33 @@ static const char *find_newline(const char *at, const char *end)
     return newline ? newline : end;
 }
 
-static inline void pass(struct reader *reader, const char *end)
+static inline void pass(struct text_decoder *decoder, const char *end)
 {
-    struct decoding *decoding = reader->decoding;
+    struct decoding *decoding = decoder->decoding;
     struct bookmark *bookmark = &decoding->bookmark;
-    while (reader->newline < end) {
-        const char *line = reader->newline + 1;
+    while (decoder->newline < end) {
+        const char *line = decoder->newline + 1;
         bookmark->newlines++;
         bookmark->line_start = bookmark->offset + (uint64_t)(line - decoding->text.data);
-        reader->newline = find_newline(line, span_end(decoding->text));
+        decoder->newline = find_newline(line, span_end(decoding->text));
     }
     decoding_consume(decoding, (size_t)(end - decoding->text.data));
 }
 
-static enum step fail_at(struct reader *reader, const char *at, struct failure *failure)
+static enum step fail_at(struct text_decoder *decoder, const char *at, struct failure *failure)
 {
-    pass(reader, at);
-    const struct bookmark *bookmark = &reader->decoding->bookmark;
-    failure_at(failure, (struct place){reader->decoding->file, PLACE_LINE, bookmark->newlines + 1});
+    pass(decoder, at);
+    const struct bookmark *bookmark = &decoder->decoding->bookmark;
+    failure_at(failure,
+               (struct place){decoder->decoding->file, PLACE_LINE, bookmark->newlines + 1});
     failure->column = bookmark->offset - bookmark->line_start + 1;
     return STEP_FAILED;
 }
 
-static enum step fail_as_too_large(struct reader *reader, struct failure *failure)
+static enum step fail_as_too_large(struct text_decoder *decoder, struct failure *failure)
 {
     failure_set(failure, FAILURE_LIMIT, FORMAT_TOO_LARGE);
-    return fail_at(reader, reader->decoding->text.data, failure);
+    return fail_at(decoder, decoder->decoding->text.data, failure);
 }
 
 /* Steps over a mark between documents, if one is next and in order. */
@@ -67,13 +68,13 @@ static bool take_mark(struct decoding *decoding)
 }
 
 /* Steps to the next byte that is no blank, comment or mark. */
-static void pass_filling(struct reader *reader)
+static void pass_filling(struct text_decoder *decoder)
 {
-    struct decoding *decoding = reader->decoding;
+    struct decoding *decoding = decoder->decoding;
     if (span_starts_with(decoding->text, "\n{"))
-        pass(reader, decoding->text.data + 1);
+        pass(decoder, decoding->text.data + 1);
     while (*decoding->text.data != '{') {
-        pass(reader, parser_skip_blanks(decoding->text.data, span_end(decoding->text)));
+        pass(decoder, parser_skip_blanks(decoding->text.data, span_end(decoding->text)));
         if (span_starts_with(decoding->text, UTF8_BOM)) /* where files were joined */
             decoding_consume(decoding, strlen(UTF8_BOM));
         else if (!take_mark(decoding))
@@ -110,36 +111,36 @@ static const char *find_advice(struct span evidence)
     return NULL;
 }
 
-static enum step refuse(struct reader *reader, const char *why, struct failure *failure)
+static enum step refuse(struct text_decoder *decoder, const char *why, struct failure *failure)
 {
     failure_set(failure, FAILURE_INPUT, "%s", why);
-    return fail_at(reader, reader->decoding->text.data, failure);
+    return fail_at(decoder, decoder->decoding->text.data, failure);
 }
 
 /* For a text that starts with no brace. STEP_OK leaves it to the parser to say what is wrong. */
-static enum step judge_other_text(struct reader *reader, struct failure *failure)
+static enum step judge_other_text(struct text_decoder *decoder, struct failure *failure)
 {
-    const struct decoding *decoding = reader->decoding;
+    const struct decoding *decoding = decoder->decoding;
     struct span text = decoding->text;
     bool is_comment = span_starts_with(text, "//") || span_starts_with(text, "/*");
     if (is_comment && !decoding->is_all)
-        return text.length > FORMAT_MAX_TEXT ? fail_as_too_large(reader, failure) : STEP_END;
+        return text.length > FORMAT_MAX_TEXT ? fail_as_too_large(decoder, failure) : STEP_END;
 
     char evidence[MAX_EVIDENCE + 1];
     if (!copy_evidence(evidence, decoding))
         return STEP_END;
     if (text.length == 0 || (span_starts_with(text, "//") && !span_has(text, '\0'))) {
         if (decoding->bookmark.state >= IN_ARRAY)
-            return refuse(reader, "the text is cut off within an array", failure);
+            return refuse(decoder, "the text is cut off within an array", failure);
         return STEP_END;
     }
     const char *advice = find_advice(span_of(evidence));
-    return advice ? refuse(reader, advice, failure) : STEP_OK;
+    return advice ? refuse(decoder, advice, failure) : STEP_OK;
 }
 
-static enum step parse(struct reader *reader, struct failure *failure)
+static enum step parse(struct text_decoder *decoder, struct failure *failure)
 {
-    struct decoding *decoding = reader->decoding;
+    struct decoding *decoding = decoder->decoding;
     struct parser *parser = &decoding->tools->parser;
     struct buffer *out = &decoding->batch->bytes;
     size_t start = out->length;
@@ -152,25 +153,25 @@ static enum step parse(struct reader *reader, struct failure *failure)
 
     out->length = start;
     if (is_too_large)
-        return fail_as_too_large(reader, failure);
-    if (is_incomplete && !decoding->is_all && failure->kind != FAILURE_MEMORY)
+        return fail_as_too_large(decoder, failure);
+    if (is_incomplete && !decoding->is_all)
         return STEP_END;
-    return fail_at(reader, parser->fault_at, failure);
+    return fail_at(decoder, parser->fault_at, failure);
 }
 
-static enum step read_document(struct reader *reader, struct failure *failure)
+static enum step read_document(struct text_decoder *decoder, struct failure *failure)
 {
-    struct decoding *decoding = reader->decoding;
+    struct decoding *decoding = decoder->decoding;
     struct bookmark *bookmark = &decoding->bookmark;
-    pass_filling(reader);
-    enum step step = *decoding->text.data == '{' ? STEP_OK : judge_other_text(reader, failure);
+    pass_filling(decoder);
+    enum step step = *decoding->text.data == '{' ? STEP_OK : judge_other_text(decoder, failure);
     if (step != STEP_OK)
         return step;
     if (bookmark->state == IN_ARRAY_AFTER_DOCUMENT)
-        return refuse(reader, "expected ',' or ']' after a document", failure);
+        return refuse(decoder, "expected ',' or ']' after a document", failure);
 
     size_t start = decoding->batch->bytes.length;
-    step = parse(reader, failure);
+    step = parse(decoder, failure);
     if (step != STEP_OK)
         return step;
 
@@ -182,15 +183,16 @@ static enum step read_document(struct reader *reader, struct failure *failure)
         batch_note(decoding->batch, start, PLACE_LINE, line);
     bookmark->document_line = line;
     bookmark->state = bookmark->state == IN_ARRAY ? IN_ARRAY_AFTER_DOCUMENT : AFTER_DOCUMENT;
-    pass(reader, decoding->tools->parser.at);
+    pass(decoder, decoding->tools->parser.at);
     return STEP_OK;
 }
 
 static enum decoded decode(struct decoding *decoding, struct failure *failure)
 {
-    struct reader reader = {decoding, find_newline(decoding->text.data, span_end(decoding->text))};
+    struct text_decoder decoder = {decoding,
+                                   find_newline(decoding->text.data, span_end(decoding->text))};
     while (decoding->batch->bytes.length < FORMAT_FULL_BATCH) {
-        enum step step = read_document(&reader, failure);
+        enum step step = read_document(&decoder, failure);
         if (step != STEP_OK)
             return step == STEP_END ? DECODED_ALL : DECODED_BADLY;
     }

@@ -22,7 +22,7 @@ static bool fetch_entries(struct buffer *entries, mongoc_client_t *client, const
     return server_read_all(cursor, entries, failure);
 }
 
-struct lister {
+struct server_lister {
     struct server *server;
     mongoc_client_t *client;
     bool reads_orphans;
@@ -30,7 +30,7 @@ struct lister {
 
 /* Asked only for what the user may see, a server does not tell whether there is more. So it is
  * first asked for everything. */
-static bool fetch_visible_entries(struct buffer *entries, struct lister *lister,
+static bool fetch_visible_entries(struct buffer *entries, struct server_lister *lister,
                                   const char *database, struct failure *failure)
 {
     const char *only_own = database ? "authorizedCollections" : "authorizedDatabases";
@@ -62,19 +62,19 @@ static int compare_entries(const void *a, const void *b)
     return strcmp(name_in(*(const struct span *)a), name_in(*(const struct span *)b));
 }
 
+typedef ARRAY(struct span) listed_entries;
+
 /* Appends a span for each entry, in the order of their names. */
-static bool sort_entries(struct buffer *sorted, struct span entries, struct failure *failure)
+static bool sort_entries(listed_entries *sorted, struct span entries, struct failure *failure)
 {
     while (entries.length > 0) {
         struct span entry = document_take(&entries);
         if (document_get(entry, SPAN("name")).type != BSON_TYPE_UTF8)
             return failure_server(failure, "the MongoDB server lists something that has no name");
-        buffer_add(sorted, &entry, sizeof entry);
+        array_push(sorted, entry);
     }
-    if (sorted->length > 0)
-        qsort(sorted->data, BUFFER_COUNT(*sorted, struct span), sizeof(struct span),
-              compare_entries);
-    return buffer_check(sorted, failure);
+    array_sort(sorted, compare_entries);
+    return true;
 }
 
 static bool fetch_indexes(struct buffer *indexes, mongoc_client_t *client,
@@ -139,7 +139,7 @@ static bool fetch_metadata(struct buffer *out, mongoc_client_t *client,
     if (ok)
         build_metadata(out, entry, buffer_span(&indexes));
     buffer_free(&indexes);
-    return ok ? buffer_check(out, failure) : failure->kind == FAILURE_REFUSAL;
+    return ok || failure->kind == FAILURE_REFUSAL;
 }
 
 static enum collection_kind kind_in(struct span entry)
@@ -152,7 +152,7 @@ static enum collection_kind kind_in(struct span entry)
 }
 
 /* Each has no bytes if the collection has no such key, or we may not read it. */
-struct shard_keys {
+struct listed_shard_keys {
     struct span any;
     struct span loose;
     bool are_hidden;
@@ -169,8 +169,8 @@ static bool is_loose(struct span key, struct span layout)
 }
 
 /* The keys lie in `found`. */
-static struct shard_keys read_shard_keys(struct buffer *found, mongoc_client_t *client,
-                                         struct collection_name name)
+static struct listed_shard_keys read_shard_keys(struct buffer *found, mongoc_client_t *client,
+                                                struct collection_name name)
 {
     char *namespace = bson_strdup_printf("%s.%s", name.database, name.name);
     bson_t *filter = BCON_NEW("_id", BCON_UTF8(namespace));
@@ -181,7 +181,7 @@ static struct shard_keys read_shard_keys(struct buffer *found, mongoc_client_t *
     bson_destroy(filter);
     bson_free(namespace);
 
-    struct shard_keys keys = {.are_hidden = !is_read};
+    struct listed_shard_keys keys = {.are_hidden = !is_read};
     struct span layouts = buffer_span(found);
     if (!is_read || layouts.length == 0)
         return keys;
@@ -198,7 +198,7 @@ static struct shard_keys read_shard_keys(struct buffer *found, mongoc_client_t *
     return keys;
 }
 
-static bool list_collection(struct lister *lister, const char *database, struct span entry,
+static bool list_collection(struct server_lister *lister, const char *database, struct span entry,
                             struct failure *failure)
 {
     if (span_starts_with(span_of(name_in(entry)), "system."))
@@ -213,12 +213,11 @@ static bool list_collection(struct lister *lister, const char *database, struct 
     };
 
     struct buffer layout = {0};
-    struct shard_keys keys = {0};
+    struct listed_shard_keys keys = {0};
     if (lister->server->is_router && collection_has_documents(&collection))
         keys = read_shard_keys(&layout, lister->client, collection.name);
     struct buffer metadata = {0};
-    bool ok = buffer_check(&layout, failure) &&
-              fetch_metadata(&metadata, lister->client, &collection, entry, failure);
+    bool ok = fetch_metadata(&metadata, lister->client, &collection, entry, failure);
     collection.loose_shard_key = keys.loose;
     collection.shard_key = keys.any;
     collection.hides_shard_key = keys.are_hidden;
@@ -237,20 +236,20 @@ static bool is_servers_own(const char *database)
 }
 
 /* Lists the collections of a database, or with NULL those of every database. */
-static bool list_within(struct lister *lister, const char *database, struct failure *failure)
+static bool list_within(struct server_lister *lister, const char *database, struct failure *failure)
 {
     struct buffer entries = {0};
-    struct buffer sorted = {0};
+    listed_entries sorted = {0};
     bool ok = fetch_visible_entries(&entries, lister, database, failure) &&
               sort_entries(&sorted, buffer_span(&entries), failure);
-    for (size_t i = 0; ok && i < BUFFER_COUNT(sorted, struct span); i++) {
-        struct span entry = BUFFER_ITEMS(sorted, struct span)[i];
+    for (size_t i = 0; ok && i < sorted.count; i++) {
+        struct span entry = sorted.items[i];
         if (database)
             ok = list_collection(lister, database, entry, failure);
         else if (!is_servers_own(name_in(entry)))
             ok = list_within(lister, name_in(entry), failure);
     }
-    buffer_free(&sorted);
+    array_free(&sorted);
     buffer_free(&entries);
     return ok;
 }
@@ -279,7 +278,7 @@ static bool read_version(struct source *source, mongoc_client_t *client, struct 
 bool server_list(struct source *source, struct failure *failure)
 {
     struct server *server = (struct server *)source;
-    struct lister lister = {.server = server, .client = server_take_client(source, failure)};
+    struct server_lister lister = {.server = server, .client = server_take_client(source, failure)};
     if (!lister.client)
         return false;
     bool ok = server_ask_if_router(lister.client, &server->is_router, failure);
@@ -326,7 +325,6 @@ void server_read_shard_key(mongoc_client_t *client, struct collection_name name,
 {
     struct buffer layout = {0};
     buffer_add_span(out, read_shard_keys(&layout, client, name).any);
-    out->failed |= layout.failed;
     buffer_free(&layout);
 }
 
@@ -386,5 +384,5 @@ bool server_append_identity(struct source *source, struct buffer *out, struct fa
         buffer_add_string(out, "all databases of a MongoDB server");
     bool ok = append_uuids(out, client, server->names_database ? source->database : NULL, failure);
     server_keep_client(source, client);
-    return ok && buffer_check(out, failure);
+    return ok;
 }

@@ -83,13 +83,13 @@ static bool run_change(mongoc_client_t *client, struct collection_name name,
 }
 
 /* The first matches of a filter, in _id order. */
-struct matches {
+struct first_matches {
     int count;               /* at most 2 */
     struct buffer same_id;   /* {_id: {$eq: ...}}, for the first */
     struct value_excerpt id; /* of the first */
 };
 
-static void note_match(struct matches *matches, struct span document)
+static void note_match(struct first_matches *matches, struct span document)
 {
     if (matches->count++ > 0)
         return;
@@ -106,7 +106,7 @@ static void note_match(struct matches *matches, struct span document)
 
 /* Sees what a write would see, whatever read preference and read concern the URI has. */
 static bool find_matches(mongoc_client_t *client, struct collection_name name, struct span filter,
-                         struct matches *matches, struct failure *failure)
+                         struct first_matches *matches, struct failure *failure)
 {
     bson_t *options = BCON_NEW("sort", "{", "_id", BCON_INT32(1), "}", "limit", BCON_INT64(2),
                                "projection", "{", "_id", BCON_INT32(1), "}", "readConcern", "{",
@@ -121,13 +121,13 @@ static bool find_matches(mongoc_client_t *client, struct collection_name name, s
     for (const bson_t *document; mongoc_cursor_next(cursor, &document);)
         note_match(matches, server_span_of(document));
     bson_error_t error;
-    bool failed = mongoc_cursor_error(cursor, &error);
+    bool has_failed = mongoc_cursor_error(cursor, &error);
 
     mongoc_cursor_destroy(cursor);
     mongoc_collection_destroy(collection);
     mongoc_read_prefs_destroy(primary);
     bson_destroy(options);
-    return failed ? server_failed(&error, failure) : buffer_check(&matches->same_id, failure);
+    return !has_failed || server_failed(&error, failure);
 }
 
 /* A time series or a view may repeat an _id, and the server never takes that for one document.
@@ -149,7 +149,7 @@ static bool may_repeat_ids(mongoc_client_t *client, struct collection_name name)
 static bool check_for_copies(mongoc_client_t *client, struct collection_name name,
                              struct span pinned_filter, struct failure *failure)
 {
-    struct matches copies = {0};
+    struct first_matches copies = {0};
     bool ok = find_matches(client, name, pinned_filter, &copies, failure);
     buffer_free(&copies.same_id);
     if (!ok || copies.count < 2 || may_repeat_ids(client, name))
@@ -158,7 +158,7 @@ static bool check_for_copies(mongoc_client_t *client, struct collection_name nam
     struct buffer key = {0};
     server_read_loose_shard_key(client, name, &key);
     struct value_excerpt shown = {.text = "fields"};
-    if (key.length > 0 && !key.failed)
+    if (key.length > 0)
         shown = value_excerpt(document_value(buffer_span(&key)));
     buffer_free(&key);
     return failure_refusal(
@@ -169,7 +169,7 @@ static bool check_for_copies(mongoc_client_t *client, struct collection_name nam
 }
 
 static bool change_match(mongoc_client_t *client, struct collection_name name,
-                         const struct change *change, const struct matches *matches,
+                         const struct change *change, const struct first_matches *matches,
                          struct change_result *result, struct failure *failure)
 {
     /* With no match, the server must still judge the update. */
@@ -178,11 +178,9 @@ static bool change_match(mongoc_client_t *client, struct collection_name name,
 
     struct buffer pinned = {0};
     server_join_filters(&pinned, change->filter, buffer_span(&matches->same_id));
-    bool ok = buffer_check(&pinned, failure);
-    if (ok && matches->count > 1)
-        ok = check_for_copies(client, name, buffer_span(&pinned), failure);
-    if (ok)
-        ok = run_change(client, name, change, buffer_span(&pinned), result, failure);
+    bool ok =
+        (matches->count == 1 || check_for_copies(client, name, buffer_span(&pinned), failure)) &&
+        run_change(client, name, change, buffer_span(&pinned), result, failure);
     buffer_free(&pinned);
     return ok;
 }
@@ -196,7 +194,7 @@ static bool change_collection(mongoc_client_t *client, struct collection_name na
 
     const int max_attempts = 100;
     for (int attempt = 0; attempt < max_attempts; attempt++) {
-        struct matches matches = {0};
+        struct first_matches matches = {0};
         bool ok = find_matches(client, name, change->filter, &matches, failure);
         if (ok)
             ok = change_match(client, name, change, &matches, result, failure);

@@ -14,20 +14,13 @@
 /* For a sample of a twentieth or more, a server reads and sorts the whole collection. */
 #define DOCUMENTS_PER_SAMPLE 25
 
-enum range_kind { RANGE_WHOLE, RANGE_BOUNDED, RANGE_MAX_KEY };
-
-struct range {
-    enum range_kind kind;
-    size_t bounds; /* the offset in the server's `bounds` of {_id: MIN}, which {_id: MAX} follows */
-};
-
-struct planner {
+struct part_planner {
     struct server *server;
     mongoc_client_t *client;
     part_array *parts;
 };
 
-struct estimate {
+struct size_estimate {
     uint64_t bytes;
     uint64_t documents;
 };
@@ -41,14 +34,14 @@ static uint64_t amount_in(const bson_t *reply, const char *name)
 
 /* A server that answers but will not tell leaves the estimate at zero. */
 static bool estimate_size(mongoc_client_t *client, struct collection_name name,
-                          struct estimate *estimate, struct failure *failure)
+                          struct size_estimate *estimate, struct failure *failure)
 {
     bson_t *command = BCON_NEW("collStats", BCON_UTF8(name.name));
     bson_t reply;
     bson_error_t error;
     bool ok = mongoc_client_command_simple(client, name.database, command,
                                            mongoc_client_get_read_prefs(client), &reply, &error);
-    *estimate = (struct estimate){amount_in(&reply, "size"), amount_in(&reply, "count")};
+    *estimate = (struct size_estimate){amount_in(&reply, "size"), amount_in(&reply, "count")};
     bson_destroy(&reply);
     bson_destroy(command);
     if (ok || error.domain == MONGOC_ERROR_SERVER)
@@ -90,13 +83,14 @@ static bool sample_ids(mongoc_client_t *client, struct collection_name name, uin
     return ok;
 }
 
-static void add_part(struct planner *planner, size_t collection, uint64_t size, struct range range)
+static void add_part(struct part_planner *planner, size_t collection, uint64_t size,
+                     struct id_range range)
 {
-    struct buffer *ranges = &planner->server->ranges;
-    struct part part = {
-        .collection = collection, .size = size, .range = BUFFER_COUNT(*ranges, struct range)};
-    array_push(planner->parts, part);
-    buffer_add(ranges, &range, sizeof range);
+    struct server *server = planner->server;
+    array_push(
+        planner->parts,
+        (struct part){.collection = collection, .size = size, .range = server->ranges.count});
+    array_push(&server->ranges, range);
 }
 
 static size_t add_bound(struct buffer *bounds, struct value id)
@@ -108,12 +102,12 @@ static size_t add_bound(struct buffer *bounds, struct value id)
 }
 
 /* Ends a part at every `stride`th of the ids, but not at the last, which would leave a sliver. */
-static void add_ranges(struct planner *planner, size_t collection, struct span ids, uint64_t stride,
-                       uint64_t bytes_per_id)
+static void add_ranges(struct part_planner *planner, size_t collection, struct span ids,
+                       uint64_t stride, uint64_t bytes_per_id)
 {
     struct buffer *bounds = &planner->server->bounds;
-    struct range range = {RANGE_BOUNDED,
-                          add_bound(bounds, (struct value){BSON_TYPE_MINKEY, SPAN("")})};
+    struct id_range range = {RANGE_BOUNDED,
+                             add_bound(bounds, (struct value){BSON_TYPE_MINKEY, SPAN("")})};
     uint64_t passed = 0;
     while (ids.length > 0) {
         struct value id = document_get(document_take(&ids), SPAN("_id"));
@@ -127,14 +121,14 @@ static void add_ranges(struct planner *planner, size_t collection, struct span i
     }
     add_bound(bounds, (struct value){BSON_TYPE_MAXKEY, SPAN("")});
     add_part(planner, collection, (passed + 1) * bytes_per_id, range);
-    add_part(planner, collection, 1, (struct range){.kind = RANGE_MAX_KEY});
+    add_part(planner, collection, 1, (struct id_range){.kind = RANGE_MAX_KEY});
 }
 
-static bool plan_collection(struct planner *planner, size_t number, size_t threads,
+static bool plan_collection(struct part_planner *planner, size_t number, size_t threads,
                             struct failure *failure)
 {
     const struct collection *collection = listing_at(&planner->server->live.source.listing, number);
-    struct estimate estimate;
+    struct size_estimate estimate;
     if (!estimate_size(planner->client, collection->name, &estimate, failure))
         return false;
     uint64_t part_count = (estimate.bytes + PART_BYTES / 2) / PART_BYTES;
@@ -150,7 +144,7 @@ static bool plan_collection(struct planner *planner, size_t number, size_t threa
         add_ranges(planner, number, buffer_span(&ids), samples / part_count,
                    estimate.bytes / (samples + 1));
     else
-        add_part(planner, number, estimate.bytes, (struct range){.kind = RANGE_WHOLE});
+        add_part(planner, number, estimate.bytes, (struct id_range){.kind = RANGE_WHOLE});
     buffer_free(&ids);
     return true;
 }
@@ -159,18 +153,16 @@ bool server_plan(struct source *source, const bool *wanted, size_t threads, part
                  struct failure *failure)
 {
     struct server *server = (struct server *)source;
-    struct planner planner = {server, server_take_client(source, failure), parts};
+    struct part_planner planner = {server, server_take_client(source, failure), parts};
     if (!planner.client)
         return false;
-    server->ranges.length = server->bounds.length = 0;
+    server->ranges.count = server->bounds.length = 0;
     bool ok = true;
     for (size_t i = 0; ok && i < listing_count(&source->listing); i++) {
         if (wanted[i])
             ok = plan_collection(&planner, i, threads, failure);
     }
     server_keep_client(source, planner.client);
-    if (ok && (server->ranges.failed || server->bounds.failed))
-        return failure_memory(failure);
     return ok;
 }
 
@@ -192,7 +184,7 @@ struct reader *server_read(struct source *source, const struct part *part, struc
 
     bson_t filter = BSON_INITIALIZER;
     bson_t options = BSON_INITIALIZER;
-    struct range range = BUFFER_ITEMS(server->ranges, struct range)[part->range];
+    struct id_range range = server->ranges.items[part->range];
     if (range.kind == RANGE_BOUNDED)
         append_bounds(&options, buffer_since(&server->bounds, range.bounds));
     if (range.kind == RANGE_MAX_KEY)

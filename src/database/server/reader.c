@@ -27,8 +27,6 @@ static struct span document_at(const struct batch *batch, size_t offset)
 /* Moves the last document back to its place among those from `first` on. */
 static void sort_last_copy(struct batch *batch, size_t first)
 {
-    if (batch->bytes.failed)
-        return;
     struct batch_entry *entries = batch->entries.items;
     size_t at = batch_count(batch) - 1;
     size_t offset = entries[at].offset;
@@ -47,7 +45,7 @@ static bool fill(struct server_reader *reader, struct batch *batch)
     while (mongoc_cursor_next(reader->cursor, &reader->held)) {
         struct span document = server_span_of(reader->held);
         bool repeats_id = reader->orders_copies && is_copy(reader, document);
-        if (!repeats_id && (batch->bytes.length >= BATCH_BYTES || batch->bytes.failed))
+        if (!repeats_id && batch->bytes.length >= BATCH_BYTES)
             return true;
         if (!repeats_id)
             first_copy = batch_count(batch);
@@ -76,8 +74,6 @@ static enum step next_batch(struct reader *base, struct batch *batch, struct fai
     bson_error_t error;
     if (mongoc_cursor_error(reader->cursor, &error))
         ok = server_failed(&error, failure);
-    else if (reader->key.failed || reader->previous_key.failed)
-        ok = failure_memory(failure);
     if (!ok || !has_more) {
         mongoc_cursor_destroy(reader->cursor);
         reader->cursor = NULL;
@@ -99,11 +95,7 @@ struct server_reader *server_reader_new(struct source *source, struct collection
                                         struct failure *failure)
 {
     const char *label = live_label((struct live_source *)source, name);
-    struct server_reader *reader = calloc(1, sizeof *reader);
-    if (!reader) {
-        (void)failure_memory(failure);
-        return NULL;
-    }
+    struct server_reader *reader = xcalloc(1, sizeof *reader);
     reader->client = server_take_client(source, failure);
     if (!reader->client) {
         free(reader);

@@ -30,7 +30,7 @@ bool server_read_all(mongoc_cursor_t *cursor, struct buffer *documents, struct f
     if (ok && mongoc_cursor_error(cursor, &error))
         ok = server_failed(&error, failure);
     mongoc_cursor_destroy(cursor);
-    return ok && buffer_check(documents, failure);
+    return ok;
 }
 
 mongoc_cursor_t *server_find(mongoc_client_t *client, struct collection_name name,
@@ -57,30 +57,23 @@ mongoc_cursor_t *server_aggregate(mongoc_client_t *client, struct collection_nam
 }
 
 /* A query as libmongoc takes it. */
-struct request {
+struct find_request {
     bson_t filter;
     bson_t options;
     struct buffer filter_bytes;
 };
 
-/* The request needs freeing only if this succeeds. */
-static bool request_start(struct request *request, const struct query *query,
-                          struct failure *failure)
+static void request_start(struct find_request *request, const struct query *query)
 {
     request->filter_bytes = (struct buffer){0};
     server_join_filters(&request->filter_bytes, query->filter, query->bounds);
-    if (request->filter_bytes.failed) {
-        buffer_free(&request->filter_bytes);
-        return failure_memory(failure);
-    }
     server_view_of(&request->filter, buffer_span(&request->filter_bytes));
     bson_init(&request->options);
     if (query->limit)
         BSON_APPEND_INT64(&request->options, "limit", (int64_t)query->limit);
-    return true;
 }
 
-static void request_free(struct request *request)
+static void request_free(struct find_request *request)
 {
     bson_destroy(&request->options);
     buffer_free(&request->filter_bytes);
@@ -89,9 +82,8 @@ static void request_free(struct request *request)
 struct reader *server_query(struct source *source, struct collection_name name,
                             const struct query *query, struct failure *failure)
 {
-    struct request request;
-    if (!request_start(&request, query, failure))
-        return NULL;
+    struct find_request request;
+    request_start(&request, query);
     if (!query->in_any_order)
         BCON_APPEND(&request.options, "sort", "{", "_id", BCON_INT32(query->descending ? -1 : 1),
                     "}");
@@ -105,9 +97,8 @@ struct reader *server_query(struct source *source, struct collection_name name,
 static bool count_documents(mongoc_client_t *client, struct collection_name name,
                             const struct query *query, uint64_t *count, struct failure *failure)
 {
-    struct request request;
-    if (!request_start(&request, query, failure))
-        return false;
+    struct find_request request;
+    request_start(&request, query);
     mongoc_collection_t *collection =
         mongoc_client_get_collection(client, name.database, name.name);
     bson_error_t error;

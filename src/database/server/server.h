@@ -6,6 +6,14 @@
 
 #include <mongoc/mongoc.h>
 
+/* A stretch of a collection's _id index, which parts.c explains. */
+enum range_kind { RANGE_WHOLE, RANGE_BOUNDED, RANGE_MAX_KEY };
+
+struct id_range {
+    enum range_kind kind;
+    size_t bounds; /* the offset in the server's `bounds` of {_id: MIN}, which {_id: MAX} follows */
+};
+
 struct server {
     struct live_source live;
     mongoc_uri_t *uri;
@@ -14,7 +22,7 @@ struct server {
     bool is_router;                    /* known once the source has been listed */
 
     /* The current plan, which only parts.c reads. */
-    struct buffer ranges;
+    ARRAY(struct id_range) ranges;
     struct buffer bounds;
 };
 

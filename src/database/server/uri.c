@@ -26,13 +26,13 @@ static bool is_known_option(struct span name)
     return is_known;
 }
 
-struct option {
+struct uri_option {
     struct span name;
     struct span value; /* with its equals sign */
 };
 
 /* `*at` is at the ? or & before an option, or at the end of the URI. */
-static bool next_option(const char **at, struct option *option)
+static bool next_option(const char **at, struct uri_option *option)
 {
     if (!**at)
         return false;
@@ -57,7 +57,7 @@ static bool credentials_are_clear(const char *text)
     const char *at = options_in(rest);
     if (span_has(span_between(after_user + (*after_user == '@'), at), '@'))
         return false;
-    for (struct option option; next_option(&at, &option);) {
+    for (struct uri_option option; next_option(&at, &option);) {
         bool has_at = span_has(option.name, '@') || span_has(option.value, '@');
         if (has_at && !is_known_option(option.name))
             return false;
@@ -70,7 +70,7 @@ static void warn_of_unknown_options(const char *text, const struct source_option
     if (!options->on_note)
         return;
     const char *at = options_in(text);
-    for (struct option option; next_option(&at, &option);) {
+    for (struct uri_option option; next_option(&at, &option);) {
         if (option.name.length == 0 || is_known_option(option.name))
             continue;
         struct failure warning;

@@ -53,7 +53,7 @@ static const char *const statement_texts[STORE_STATEMENT_COUNT] = {
 };
 
 /* The start of any SQLite file. */
-struct header {
+struct store_header {
     char magic[16];
     uint8_t unused[44];
     uint8_t user_version[4];
@@ -61,7 +61,7 @@ struct header {
     uint8_t application_id[4];
 };
 
-static bool read_header(struct header *header, const char *path)
+static bool read_header(struct store_header *header, const char *path)
 {
     struct stat status;
     FILE *stream = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
@@ -74,7 +74,7 @@ static bool read_header(struct header *header, const char *path)
 
 bool store_is_at(const char *path)
 {
-    struct header header;
+    struct store_header header;
     return read_header(&header, path);
 }
 
@@ -101,8 +101,6 @@ static bool check_format(const char *path, int64_t application, int64_t version,
 static enum failure_kind kind_of(int code)
 {
     switch (code) {
-    case SQLITE_NOMEM:
-        return FAILURE_MEMORY;
     case SQLITE_BUSY:
     case SQLITE_CANTOPEN:
     case SQLITE_FULL:
@@ -118,6 +116,8 @@ static enum failure_kind kind_of(int code)
 static bool sqlite_failed(const struct store_file *file, struct failure *failure)
 {
     int code = sqlite3_errcode(file->connection);
+    if (code == SQLITE_NOMEM)
+        memory_exhausted();
     int system_error = sqlite3_system_errno(file->connection);
     const char *message = sqlite3_errmsg(file->connection);
     if (code == SQLITE_BUSY)
@@ -175,7 +175,7 @@ bool store_file_inspect(const char *path, bool *exists, struct failure *failure)
         return true;
 
     /* SQLite would recover another program's journal, so a plain read comes first. */
-    struct header header;
+    struct store_header header;
     errno = 0;
     if (read_header(&header, path))
         return check_format(path, big_endian(header.application_id),

@@ -1,4 +1,4 @@
-/* Scans and counts in a store file. */
+/* Reads and counts in a store file. */
 #include "database/live_source.h"
 #include "database/store/search.h"
 #include "database/store/store.h"
@@ -52,19 +52,14 @@ static struct reader *start_reader(struct source *source, size_t collection,
                                    struct collection_name name, struct query query,
                                    struct failure *failure)
 {
-    const char *label = live_label((struct live_source *)source, name);
-    struct store_reader *reader = calloc(1, sizeof *reader);
-    if (!reader || pthread_mutex_init(&reader->lock, NULL) != 0) {
-        free(reader);
-        (void)failure_memory(failure);
-        return NULL;
-    }
+    struct store_reader *reader = xcalloc(1, sizeof *reader);
+    reader->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     reader->reader.next = next_batch;
     reader->reader.close = close_reader;
     reader->reader.is_in_key_order = !query.descending;
     reader->source = source;
     reader->collection = collection;
-    reader->label = label;
+    reader->label = live_label((struct live_source *)source, name);
     if (!store_search_start(&reader->search, name.name, query, failure)) {
         close_reader(&reader->reader);
         return NULL;
@@ -72,19 +67,7 @@ static struct reader *start_reader(struct source *source, size_t collection,
     return &reader->reader;
 }
 
-bool store_plan_parts(struct source *source, const bool *wanted, size_t threads, part_array *parts,
-                      struct failure *failure)
-{
-    (void)failure;
-    for (size_t i = 0; i < listing_count(&source->listing); i++) {
-        struct part part = {.collection = i, .is_shareable = threads > 1};
-        if (wanted[i])
-            array_push(parts, part);
-    }
-    return true;
-}
-
-struct reader *store_reader(struct source *source, const struct part *part, struct failure *failure)
+struct reader *store_read(struct source *source, const struct part *part, struct failure *failure)
 {
     struct collection_name name = listing_at(&source->listing, part->collection)->name;
     return start_reader(source, part->collection, name, query_for(EMPTY_DOCUMENT, 0), failure);

@@ -75,7 +75,9 @@ static bool read_stretch(struct store_search *search, struct store_file *file, s
             search->resume.length = 0;
             buffer_add_span(&search->resume, store_column_span(statement, 0));
             /* No key is empty, but SQLite gives none when it is short of memory. */
-            return search->resume.length > 0 || failure_memory(failure);
+            if (search->resume.length == 0)
+                memory_exhausted();
+            return true;
         }
         struct span document = store_column_span(statement, 1);
         if (!check_document(search, file, document, failure))
@@ -101,8 +103,5 @@ bool store_search_read(struct store_search *search, struct store_file *file, str
         if (!read_stretch(search, file, batch, failure))
             return false;
     }
-    if (!search->filter.scratch.failed)
-        return buffer_check(&batch->bytes, failure);
-    batch->entries.count = 0; /* the filter may have misjudged them */
-    return failure_memory(failure);
+    return true;
 }

@@ -1,72 +1,7 @@
-/* Opens a store file, hands out its connections, and tells what it holds. */
+/* Opens a store file, and tells what it holds. */
 #include "database/store/store.h"
 
-#include "database/live_source.h"
 #include "io/input.h"
-
-struct store {
-    struct live_source live;
-    const char *path;
-    atomic_bool has_file; /* it was there at the start, or we have made it since */
-    atomic_bool has_made_connection;
-    char database[];
-};
-
-static void disconnect(void *file)
-{
-    store_file_close(file);
-    free(file);
-}
-
-static struct store_file *new_file(struct store *store)
-{
-    struct store_file *file = calloc(1, sizeof *file);
-    if (!file)
-        return NULL;
-    file->path = store->path;
-    /* A large cache pays where _ids came in no order, but one for each thread would add up. */
-    file->has_large_cache = !atomic_exchange(&store->has_made_connection, true);
-    return file;
-}
-
-static struct store_file *take_file(struct store *store, struct failure *failure)
-{
-    struct store_file *file = live_take_connection(&store->live);
-    if (!file)
-        file = new_file(store);
-    if (!file) {
-        (void)failure_memory(failure);
-        return NULL;
-    }
-    if (!file->connection && store->has_file && !store_file_connect(file, failure)) {
-        disconnect(file);
-        return NULL;
-    }
-    return file;
-}
-
-struct store_file *store_begin(struct source *source, enum store_access access,
-                               struct failure *failure)
-{
-    struct store *store = (struct store *)source;
-    struct store_file *file = take_file(store, failure);
-    if (!file)
-        return NULL;
-    if (!store_file_begin(file, access, failure)) {
-        disconnect(file);
-        return NULL;
-    }
-    if (file->connection)
-        store->has_file = true;
-    return file;
-}
-
-bool store_end(struct source *source, struct store_file *file, bool ok, struct failure *failure)
-{
-    ok = store_file_end(file, ok, failure);
-    live_keep_connection((struct live_source *)source, file);
-    return ok;
-}
 
 static bool list_collections(struct source *source, struct store_file *file,
                              struct failure *failure)
@@ -82,12 +17,13 @@ static bool list_collections(struct source *source, struct store_file *file,
         bool is_text = sqlite3_column_type(statement, 0) == SQLITE_TEXT;
         const char *name = (const char *)sqlite3_column_text(statement, 0);
         if (is_text && !name)
-            return failure_memory(failure);
+            memory_exhausted();
         if (!is_text || strlen(name) != (size_t)sqlite3_column_bytes(statement, 0)) {
             failure_set(failure, FAILURE_INPUT, "a collection's name is damaged");
             return store_file_blame(file->path, failure);
         }
         struct collection collection = {.name = {source->database, name}};
+        source_add_part(source, 0, true);
         if (!listing_add(&source->listing, collection, failure))
             return false;
     }
@@ -147,13 +83,12 @@ static bool store_append_identity(struct source *source, struct buffer *out,
         return failure_errno(failure, store->path);
     buffer_format(out, "the store file %s", strrchr(path, '/') + 1);
     free(path);
-    return buffer_check(out, failure);
+    return true;
 }
 
 static void store_close(struct source *source)
 {
     live_free((struct live_source *)source);
-    free(source);
 }
 
 struct source *store_open(const char *path, struct failure *failure)
@@ -161,8 +96,7 @@ struct source *store_open(const char *path, struct failure *failure)
     static const struct source_methods methods = {
         .list = store_list,
         .check = store_check,
-        .plan = store_plan_parts,
-        .read = store_reader,
+        .read = store_read,
         .close = store_close,
     };
     static const struct live_methods live_methods = {
@@ -181,13 +115,12 @@ struct source *store_open(const char *path, struct failure *failure)
 
     struct span database = input_file_stem(path);
     struct store *store = xcalloc(1, sizeof *store + database.length + 1);
-    live_init(&store->live, &live_methods, disconnect);
+    live_init(&store->live, &live_methods, store_disconnect);
     store->path = path;
     store->has_file = exists;
     memcpy(store->database, database.data, database.length);
-    store->live.source = (struct source){.methods = &methods,
-                                         .kind = SOURCE_STORE,
-                                         .database = store->database,
-                                         .is_missing = !exists};
+    source_init(&store->live.source, &methods, SOURCE_STORE);
+    store->live.source.database = store->database;
+    store->live.source.is_missing = !exists;
     return &store->live.source;
 }

@@ -3,9 +3,18 @@
 #ifndef DATABASE_STORE_STORE_H
 #define DATABASE_STORE_STORE_H
 
-#include "database/back_end.h"
+#include "database/live_source.h"
 #include "database/store/file.h"
-#include "database/live.h"
+
+struct store {
+    struct live_source live;
+    const char *path;
+    atomic_bool has_file; /* it was there at the start, or we have made it since */
+    atomic_bool has_made_connection;
+    char database[];
+};
+
+void store_disconnect(void *file);
 
 /* Starts a transaction on a connection that no other thread uses, or returns NULL on failure. */
 struct store_file *store_begin(struct source *source, enum store_access access,
@@ -15,10 +24,7 @@ struct store_file *store_begin(struct source *source, enum store_access access,
 bool store_end(struct source *source, struct store_file *file, bool ok, struct failure *failure);
 
 /* reads.c */
-bool store_plan_parts(struct source *source, const bool *wanted, size_t threads, part_array *parts,
-                      struct failure *failure);
-struct reader *store_reader(struct source *source, const struct part *part,
-                            struct failure *failure);
+struct reader *store_read(struct source *source, const struct part *part, struct failure *failure);
 struct reader *store_query(struct source *source, struct collection_name name,
                            const struct query *query, struct failure *failure);
 bool store_count(struct source *source, struct collection_name name, const struct query *query,

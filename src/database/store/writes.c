@@ -12,7 +12,7 @@ static bool write_row(struct store_file *file, enum store_statement which, int64
     key->length = 0;
     key_append(key, document_get(document, SPAN("_id")));
     sqlite3_stmt *statement = store_file_statement(file, which, failure);
-    if (!statement || !buffer_check(key, failure))
+    if (!statement)
         return false;
     sqlite3_bind_int64(statement, 1, collection);
     store_bind_span(statement, 2, buffer_span(key));
@@ -62,7 +62,7 @@ bool store_insert(struct source *source, struct collection_name name, struct ins
     return false;
 }
 
-struct changer {
+struct row_changer {
     const struct change *change;
     struct change_result *result;
     struct store_search search;
@@ -72,13 +72,13 @@ struct changer {
     struct buffer changed;
 };
 
-static bool change_row(struct changer *changer, struct store_file *file, struct span stored,
+static bool change_row(struct row_changer *changer, struct store_file *file, struct span stored,
                        struct failure *failure)
 {
     const struct change *change = changer->change;
     int64_t collection = changer->search.collection;
     changer->result->matched++;
-    if (change->kind >= CHANGE_DELETE_ONE) {
+    if (change->kind == CHANGE_DELETE_ONE || change->kind == CHANGE_DELETE_MANY) {
         changer->result->modified++;
         return write_row(file, STORE_DELETE_DOCUMENT, collection, stored, &changer->key, failure);
     }
@@ -97,7 +97,8 @@ static bool change_row(struct changer *changer, struct store_file *file, struct 
     return write_row(file, STORE_UPDATE_DOCUMENT, collection, changed, &changer->key, failure);
 }
 
-static bool change_rows(struct changer *changer, struct store_file *file, struct failure *failure)
+static bool change_rows(struct row_changer *changer, struct store_file *file,
+                        struct failure *failure)
 {
     while (!store_search_is_done(&changer->search)) {
         if (!store_search_read(&changer->search, file, &changer->matches, failure))
@@ -110,7 +111,7 @@ static bool change_rows(struct changer *changer, struct store_file *file, struct
     return true;
 }
 
-static bool run_change(struct changer *changer, struct source *source, const char *name,
+static bool run_change(struct row_changer *changer, struct source *source, const char *name,
                        struct failure *failure)
 {
     const struct change *change = changer->change;
@@ -132,7 +133,7 @@ bool store_change(struct source *source, struct collection_name name, const stru
                   struct change_result *result, struct failure *failure)
 {
     *result = (struct change_result){0};
-    struct changer changer = {.change = change, .result = result};
+    struct row_changer changer = {.change = change, .result = result};
     bool ok = run_change(&changer, source, name.name, failure);
     store_search_free(&changer.search);
     batch_free(&changer.matches);

@@ -1,0 +1,149 @@
+/* Finds the back end for a location. */
+#include "database/back_end.h"
+#include "database/dumps/dumps.h"
+#include "database/exports/exports.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+static struct source *open_server(const char *uri, const struct source_options *options,
+                                  struct failure *failure)
+{
+#ifdef HAVE_MONGOC
+    return server_open(uri, options, failure);
+#else
+    (void)uri;
+    (void)options;
+    failure_set(
+        failure, FAILURE_REQUEST,
+        "this oid was built without MongoDB; install libmongoc (libmongoc-dev) and build it again");
+    return NULL;
+#endif
+}
+
+/* Here and for a folder, the source takes over `files`, unless it fails. */
+static struct source *open_file(const struct file_tree *files, const char *path,
+                                const struct source_options *options, struct failure *failure)
+{
+    struct input input;
+    enum file_format format;
+    if (!recognise_open(files, path, &input, &format, failure))
+        return NULL;
+    struct source *source;
+    if (format == FORMAT_ARCHIVE)
+        source = dumps_open_archive(&input, options, failure);
+    else if (format == FORMAT_BSON ||
+             (input.window.length == 0 && recognise_is_named(path, ".bson")))
+        source = dumps_open_bson(files, &input, options, failure);
+    else
+        source = exports_open_file(&input, options, failure);
+
+    if (source)
+        source->files = files;
+    if (source && (!input.is_regular || strcmp(path, "-") == 0)) {
+        source->is_pipe = true;
+        source->pipe = xmemdup(&input, sizeof input);
+    } else {
+        input_close(&input);
+    }
+    return source;
+}
+
+static struct source *open_pipe(const char *path, enum source_use use,
+                                const struct source_options *options, struct failure *failure)
+{
+    if (use != SOURCE_TO_REREAD)
+        return open_file(&disk_files, path, options, failure);
+    const struct file_tree *files = files_with_copy_of(path, &path, failure);
+    if (!files)
+        return NULL;
+    struct source *source = open_file(files, path, options, failure);
+    if (!source) {
+        files->close(files);
+        return NULL;
+    }
+    source->is_copy = true;
+    return source;
+}
+
+static struct source *open_folder(const struct file_tree *files, const char *path,
+                                  const struct source_options *options, struct failure *failure)
+{
+    struct source *source = dumps_is_folder(files, path)
+                                ? dumps_open_folder(options)
+                                : exports_open_folder(files, path, options, failure);
+    if (source)
+        source->files = files;
+    return source;
+}
+
+static bool is_dump_file(const char *path)
+{
+    struct input input;
+    enum file_format format;
+    struct failure ignored; /* opening it as a store file tells what else is wrong */
+    if (!recognise_open(&disk_files, path, &input, &format, &ignored))
+        return false;
+    input_close(&input);
+    return format != FORMAT_TEXT;
+}
+
+static struct source *open_to_change(const char *path, struct failure *failure)
+{
+    struct stat status;
+    const char *kind = NULL;
+    if (stat(path, &status) != 0)
+        return store_open(path, failure);
+    if (S_ISDIR(status.st_mode))
+        kind = "folder";
+    else if (S_ISREG(status.st_mode) && strcmp(path, "-") != 0 && is_dump_file(path))
+        kind = "dump";
+    if (!kind)
+        return store_open(path, failure);
+    failure_set(failure, FAILURE_REQUEST,
+                "this is a %s, and only a store file or a server can be changed", kind);
+    failure_at(failure, (struct place){path, PLACE_FILE, 0});
+    return NULL;
+}
+
+static struct source *open_location(const char *location, enum source_use use,
+                                    const struct source_options *options, struct failure *failure)
+{
+    if (strstr(location, "://"))
+        return open_server(location, options, failure);
+    if (use == SOURCE_TO_CHANGE)
+        return open_to_change(location, failure);
+    if (strcmp(location, "-") == 0)
+        return open_pipe(location, use, options, failure);
+
+    struct file_info file = disk_files.inspect(&disk_files, location);
+    bool is_blank = file.error == ENOENT || (file.kind == FILE_REGULAR && file.size == 0);
+    if (use == SOURCE_TO_QUERY && is_blank)
+        return store_open(location, failure);
+    if (file.error) {
+        errno = file.error;
+        failure_set_errno(failure, location);
+        return NULL;
+    }
+    if (file.kind == FILE_FOLDER)
+        return open_folder(&disk_files, location, options, failure);
+    if (file.kind == FILE_SPECIAL)
+        return open_pipe(location, use, options, failure);
+    if (store_is_at(location))
+        return store_open(location, failure);
+    return open_file(&disk_files, location, options, failure);
+}
+
+struct source *source_open(const char *location, enum source_use use,
+                           const struct source_options *options, struct failure *failure)
+{
+    struct source *source = open_location(location, use, options, failure);
+    if (source)
+        source->location = location;
+    return source;
+}
+
+struct source *source_open_text(const char *name, struct span text, struct failure *failure)
+{
+    return exports_open_text(name, text, failure);
+}
