@@ -45,12 +45,12 @@ struct collection {
 
 static inline bool collection_has_documents(const struct collection *collection)
 {
-    return collection->kind <= COLLECTION_TIME_SERIES;
+    return collection->kind == COLLECTION_PLAIN || collection->kind == COLLECTION_TIME_SERIES;
 }
 
 static inline bool collection_is_unread(const struct collection *collection)
 {
-    return collection->kind >= COLLECTION_SKIPPED;
+    return !collection_has_documents(collection) && collection->kind != COLLECTION_VIEW;
 }
 
 /* It is skipped, but a reader can give its records, so that they may be copied to another dump. */

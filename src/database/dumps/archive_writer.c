@@ -73,7 +73,7 @@ static bool write_piece(struct archive_writer *archive, const struct buffer *pie
         piece = &archive->packed;
     }
     archive->size += piece->length;
-    const struct draft *draft = &archive->writer.draft;
+    const struct dump_draft *draft = &archive->writer.draft;
     return draft_write(draft, draft->descriptor, buffer_span(piece), failure);
 }
 
@@ -217,7 +217,7 @@ static int compare_extents(const void *left, const void *right)
 static bool copy_extent(struct archive_writer *archive, int from, struct archive_extent extent,
                         struct failure *failure)
 {
-    const struct draft *draft = &archive->writer.draft;
+    const struct dump_draft *draft = &archive->writer.draft;
     archive->piece.length = 0;
     char *room = buffer_extend(&archive->piece, BLOCK_BYTES);
     while (extent.length > 0) {
@@ -254,9 +254,9 @@ static bool copy_in_order(struct archive_writer *archive, int from, struct failu
 
 static bool put_in_order(struct archive_writer *archive, struct failure *failure)
 {
-    struct draft *draft = &archive->writer.draft;
-    struct draft jumble = *draft;
-    *draft = (struct draft){0};
+    struct dump_draft *draft = &archive->writer.draft;
+    struct dump_draft jumble = *draft;
+    *draft = (struct dump_draft){0};
     bool ok = draft_start_file(draft, jumble.path, failure) &&
               copy_in_order(archive, jumble.descriptor, failure);
     draft_close(&jumble);

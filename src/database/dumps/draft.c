@@ -18,16 +18,16 @@
 #define REMOVAL_TRIES 10 /* other threads may still be making files */
 
 /* For draft_abandon. */
-static struct draft *_Atomic latest;
+static struct dump_draft *_Atomic latest;
 static pthread_mutex_t ending = PTHREAD_MUTEX_INITIALIZER;
 
-static bool fail_as_taken(const struct draft *draft, struct failure *failure)
+static bool fail_as_taken(const struct dump_draft *draft, struct failure *failure)
 {
     failure_set(failure, FAILURE_REQUEST, "it exists already, and is not overwritten");
     return failure_locate(failure, ((struct place){draft->path, PLACE_FILE, 0}));
 }
 
-static bool start(struct draft *draft, const char *path, struct failure *failure)
+static bool start(struct dump_draft *draft, const char *path, struct failure *failure)
 {
     draft->path = path;
     struct stat status;
@@ -42,7 +42,7 @@ static bool start(struct draft *draft, const char *path, struct failure *failure
 }
 
 /* The draft lies within the shelter, and so has the usual permissions, yet is private for now. */
-static bool make_shelter(struct draft *draft, struct failure *failure)
+static bool make_shelter(struct dump_draft *draft, struct failure *failure)
 {
     char shelter[PATH_MAX];
     if (!file_name_join(shelter, draft->parent, SHELTER_TEMPLATE, failure))
@@ -55,7 +55,7 @@ static bool make_shelter(struct draft *draft, struct failure *failure)
 }
 
 /* A file with no name leaves nothing behind, however the process ends. */
-static bool open_nameless(struct draft *draft)
+static bool open_nameless(struct dump_draft *draft)
 {
 #ifdef O_TMPFILE
     draft->descriptor = open(draft->parent, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
@@ -71,7 +71,7 @@ static bool open_nameless(struct draft *draft)
     return false;
 }
 
-bool draft_start_file(struct draft *draft, const char *path, struct failure *failure)
+bool draft_start_file(struct dump_draft *draft, const char *path, struct failure *failure)
 {
     if (!start(draft, path, failure))
         return false;
@@ -84,7 +84,7 @@ bool draft_start_file(struct draft *draft, const char *path, struct failure *fai
     return draft->is_file || failure_errno(failure, path);
 }
 
-bool draft_start_folder(struct draft *draft, const char *path, struct failure *failure)
+bool draft_start_folder(struct dump_draft *draft, const char *path, struct failure *failure)
 {
     if (!start(draft, path, failure) || !make_shelter(draft, failure))
         return false;
@@ -107,7 +107,7 @@ static void start_writeback(int descriptor, size_t written)
 #endif
 }
 
-bool draft_write(const struct draft *draft, int descriptor, struct span bytes,
+bool draft_write(const struct dump_draft *draft, int descriptor, struct span bytes,
                  struct failure *failure)
 {
     size_t length = bytes.length;
@@ -153,7 +153,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return 0;
 }
 
-static int move_into_place(const struct draft *draft)
+static int move_into_place(const struct dump_draft *draft)
 {
     if (!draft->shelter[0])
         return linkat(AT_FDCWD, draft->staged, AT_FDCWD, draft->path, AT_SYMLINK_FOLLOW);
@@ -167,7 +167,7 @@ static int move_into_place(const struct draft *draft)
     return draft->is_file ? link(draft->staged, draft->path) : rename(draft->staged, draft->path);
 }
 
-bool draft_publish(struct draft *draft, struct failure *failure)
+bool draft_publish(struct dump_draft *draft, struct failure *failure)
 {
     int result = draft->is_file
                      ? fsync(draft->descriptor)
@@ -188,7 +188,7 @@ bool draft_publish(struct draft *draft, struct failure *failure)
     return false;
 }
 
-static bool remove_shelter(const struct draft *draft)
+static bool remove_shelter(const struct dump_draft *draft)
 {
     (void)remove(draft->staged); /* unlike the walk, this needs no memory */
     if (rmdir(draft->shelter) != 0)
@@ -196,7 +196,7 @@ static bool remove_shelter(const struct draft *draft)
     return access(draft->shelter, F_OK) != 0;
 }
 
-void draft_close(struct draft *draft)
+void draft_close(struct dump_draft *draft)
 {
     pthread_mutex_lock(&ending);
     if (draft->is_file)
@@ -205,7 +205,7 @@ void draft_close(struct draft *draft)
         remove_shelter(draft);
     if (latest == draft)
         latest = NULL;
-    *draft = (struct draft){0};
+    *draft = (struct dump_draft){0};
     pthread_mutex_unlock(&ending);
 }
 

@@ -8,7 +8,7 @@
 #include <limits.h>
 
 /* All zeros stands for no draft. Failures have `path` as their place. */
-struct draft {
+struct dump_draft {
     const char *path;
     char staged[PATH_MAX]; /* where it lies for now */
     int descriptor;        /* of a file, for reading and writing */
@@ -20,18 +20,18 @@ struct draft {
 };
 
 /* Both fail if the path exists. It must outlive the draft, which is to be closed in any case. */
-bool draft_start_file(struct draft *draft, const char *path, struct failure *failure);
-bool draft_start_folder(struct draft *draft, const char *path, struct failure *failure);
+bool draft_start_file(struct dump_draft *draft, const char *path, struct failure *failure);
+bool draft_start_folder(struct dump_draft *draft, const char *path, struct failure *failure);
 
 /* Writes all the bytes to the draft's file, or to one within its folder. */
-bool draft_write(const struct draft *draft, int descriptor, struct span bytes,
+bool draft_write(const struct dump_draft *draft, int descriptor, struct span bytes,
                  struct failure *failure);
 
 /* Fails if the path has come to exist. */
-bool draft_publish(struct draft *draft, struct failure *failure);
+bool draft_publish(struct dump_draft *draft, struct failure *failure);
 
 /* Removes whatever has not been published. */
-void draft_close(struct draft *draft);
+void draft_close(struct dump_draft *draft);
 
 /* Removes the draft that was started last, if it is still open, for a process that is about to
  * exit. Any thread may call it, even while others write. */

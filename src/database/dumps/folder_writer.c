@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool write_file(const struct draft *draft, struct collection_name name, const char *ending,
-                       int flags, struct span bytes, struct failure *failure)
+static bool write_file(const struct dump_draft *draft, struct collection_name name,
+                       const char *ending, int flags, struct span bytes, struct failure *failure)
 {
     char folder[PATH_MAX];
     char path[PATH_MAX];
@@ -25,8 +25,8 @@ static bool write_file(const struct draft *draft, struct collection_name name, c
     return ok;
 }
 
-static bool write_bson(const struct draft *draft, const struct collection *collection, int flags,
-                       struct span documents, struct failure *failure)
+static bool write_bson(const struct dump_draft *draft, const struct collection *collection,
+                       int flags, struct span documents, struct failure *failure)
 {
     char room[WRITER_NAME_SIZE];
     struct collection_name name = {collection->name.database, writer_data_name(collection, &room)};
@@ -36,7 +36,7 @@ static bool write_bson(const struct draft *draft, const struct collection *colle
 static bool define(struct dump_writer *writer, const struct collection *collection,
                    struct span metadata, struct failure *failure)
 {
-    const struct draft *draft = &writer->draft;
+    const struct dump_draft *draft = &writer->draft;
     struct collection_name name = collection->name;
     if (*name.database == '.' || strchr(name.database, '/'))
         return failure_request(failure, "its database's name starts with a dot, or has a slash");

@@ -32,7 +32,7 @@ struct writer_format {
 struct dump_writer {
     const char *server_version;
     struct listing listing;
-    struct draft draft; /* the format starts it */
+    struct dump_draft draft; /* the format starts it */
 
     /* Private. */
     const struct writer_format *format;

@@ -13,10 +13,10 @@ static bool take_quoted(struct csv_row *row, const char **at)
 {
     for ((*at)++;; (*at)++) {
         size_t length = strcspn(*at, "\"\r\n");
-        buffer_add(&row->text, *at, length);
         *at += length;
         if (**at == '\0')
-            return false;
+            return false; /* A copy of what may be the whole file would double the memory. */
+        buffer_add(&row->text, *at - length, length);
         if (**at == '"' && *++*at != '"')
             return true;
         row->lines += **at == '\n' || (**at == '\r' && (*at)[1] != '\n');

@@ -198,7 +198,8 @@ static void take_chunk(struct export_reader *reader, struct text_chunk *chunk, s
         await_turn(gate, chunk->number);
         pthread_mutex_unlock(&gate->lock);
     }
-    if (intake->last_end < CHUNK_IS_LAST && !gate->has_backlog && !gate->is_closed) {
+    bool has_more = intake->last_end == CHUNK_GOES_ON || intake->last_end == CHUNK_PAUSES;
+    if (has_more && !gate->has_backlog && !gate->is_closed) {
         intake->is_at_guess = false;
         intake->last_end = fill(reader, chunk);
         if (intake->last_end == CHUNK_GOES_ON)
