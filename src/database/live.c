@@ -54,16 +54,15 @@ bool source_change(struct source *source, struct collection_name name, const str
     return methods_of(source)->change(source, name, change, result, failure);
 }
 
-bool source_exchange(struct source *source, struct exchange *exchanges, size_t count,
-                     struct failure *failure)
+bool source_apply(struct source *source, struct atomic_group *groups, size_t count,
+                  struct failure *failure)
 {
-    return methods_of(source)->exchange(source, exchanges, count, failure);
+    return methods_of(source)->apply(source, groups, count, failure);
 }
 
-bool source_await_exchanges(struct source *source, struct failure *failure)
+bool source_await_writes(struct source *source, struct failure *failure)
 {
-    return !methods_of(source)->await_exchanges ||
-           methods_of(source)->await_exchanges(source, failure);
+    return !methods_of(source)->await_writes || methods_of(source)->await_writes(source, failure);
 }
 
 bool source_drop_if_empty(struct source *source, struct collection_name name,

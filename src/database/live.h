@@ -70,59 +70,69 @@ bool source_change(struct source *source, struct collection_name name, const str
 
 /* One document's bytes before and after. With no bytes before it is inserted, and with none after
  * it is deleted. Where the two _ids differ, it is deleted and then inserted. */
-struct swap {
+struct document_change {
     struct collection_name name;
     struct span before;
     struct span after;
 };
 
-static inline bool swap_keeps_id(const struct swap *swap)
+static inline bool change_keeps_id(const struct document_change *change)
 {
-    return swap->before.length > 0 && swap->after.length > 0 &&
-           value_identical(document_get(swap->before, SPAN("_id")),
-                           document_get(swap->after, SPAN("_id")));
+    return change->before.length > 0 && change->after.length > 0 &&
+           value_identical(document_get(change->before, SPAN("_id")),
+                           document_get(change->after, SPAN("_id")));
 }
 
-enum swap_outcome {
-    SWAP_PENDING, /* it was not tried, or the call failed before its fate was known */
-    SWAP_DONE,
-    SWAP_WAS_DONE, /* all was found as it is after, so nothing was written */
-    SWAP_STALE,    /* a document is neither as before nor as after, or is gone */
-    SWAP_BLOCKED   /* another document has its new _id, or collides in a unique index */
+/* A document with some _id must be there, whatever it holds, or must not be. */
+struct atomic_guard {
+    struct collection_name name;
+    struct span id_document; /* any that has the _id */
+    bool must_exist;
 };
 
-#define EXCHANGE_MAX_SWAPS 15
-
-/* Swaps that happen together or not at all. No two touch one _id of one collection. One whose bytes
- * are the same before and after only guards the others. */
-struct exchange {
-    struct swap swaps[EXCHANGE_MAX_SWAPS];
-    size_t swap_count;
-    enum swap_outcome outcome;
+enum atomic_outcome {
+    ATOMIC_PENDING, /* it was not tried, or the call failed before its outcome was known */
+    ATOMIC_DONE,
+    ATOMIC_WAS_DONE, /* all was found as it is after, so nothing was written */
+    ATOMIC_STALE,  /* a document is neither as before nor as after, or is gone; or a guard fails */
+    ATOMIC_BLOCKED /* another document has its new _id, or collides in a unique index */
 };
 
-static inline bool exchange_is_skipped(const struct exchange *exchange)
+/* Changes that happen together or not at all. There is at least one, and no two touch one _id of
+ * one collection. One whose bytes are the same before and after writes nothing, and must still
+ * hold. */
+struct atomic_group {
+    const struct document_change *changes;
+    size_t change_count;
+    const struct atomic_guard *guards;
+    size_t guard_count;
+    enum atomic_outcome outcome;
+};
+
+static inline bool atomic_is_skipped(const struct atomic_group *group)
 {
-    return exchange->outcome == SWAP_STALE || exchange->outcome == SWAP_BLOCKED;
+    return group->outcome == ATOMIC_STALE || group->outcome == ATOMIC_BLOCKED;
 }
 
-/* Makes later readers show every exchange that has been sent, also by a run that was killed. A
- * server goes on with such a run's last batch, so this waits for it, and then reads from the
- * primary. */
-bool source_await_exchanges(struct source *source, struct failure *failure);
+/* Makes later readers show every group that has been sent, also by a run that was killed. A server
+ * goes on with such a run's last batch, so this waits for it, and then reads from the primary. */
+bool source_await_writes(struct source *source, struct failure *failure);
 
-/* Settles the exchanges as if one by one, in order. A swap happens only if its document is still as
+/* Settles the groups as if one by one, in order. A change happens only if its document is still as
  * `before`, byte for byte, and it bypasses validation. What is marked as done is durable, also if
- * the call then fails. After any failure or crash, the same call may be made again. */
-bool source_exchange(struct source *source, struct exchange *exchanges, size_t count,
-                     struct failure *failure);
+ * the call then fails. After any failure or crash, the same call may be made again.
+ *
+ * A server reads a guard in the group's transaction, or just before the write if it has none. That
+ * does not keep other writers from the guarded document. */
+bool source_apply(struct source *source, struct atomic_group *groups, size_t count,
+                  struct failure *failure);
 
 /* Removes a collection that has no documents. A server takes two steps for that, so it must be one
  * that no application writes to. */
 bool source_drop_if_empty(struct source *source, struct collection_name name,
                           struct failure *failure);
 
-/* A standalone server has none. It takes only exchanges of one swap that keeps its _id. */
+/* A standalone server has none. It takes only groups of one change that keeps its _id. */
 bool source_has_transactions(struct source *source, bool *has_them, struct failure *failure);
 
 /* Appends a text that tells this store or server from others, and is the same by whatever path or

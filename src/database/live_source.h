@@ -24,9 +24,9 @@ struct live_methods {
                    bool ordered, struct failure *failure);
     bool (*change)(struct source *source, struct collection_name name, const struct change *change,
                    struct change_result *result, struct failure *failure);
-    bool (*exchange)(struct source *source, struct exchange *exchanges, size_t count,
-                     struct failure *failure);
-    bool (*await_exchanges)(struct source *source, struct failure *failure);
+    bool (*apply)(struct source *source, struct atomic_group *groups, size_t count,
+                  struct failure *failure);
+    bool (*await_writes)(struct source *source, struct failure *failure);
     bool (*drop_if_empty)(struct source *source, struct collection_name name,
                           struct failure *failure);
     bool (*has_transactions)(struct source *source, bool *has_them, struct failure *failure);

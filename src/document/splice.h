@@ -1,5 +1,6 @@
-/* Copies a document with some names and values replaced, and all else byte for byte. The nodes must
- * come in the outline's order, a node's name before its value, and none within a replaced value. */
+/* Copies a document with some fields renamed, replaced or removed, and all else byte for byte. The
+ * nodes must come in the outline's order, a node's name before its value, and none within a
+ * replaced or removed value. */
 #ifndef DOCUMENT_SPLICE_H
 #define DOCUMENT_SPLICE_H
 
@@ -15,6 +16,7 @@ struct splice {
     struct {
         uint32_t node;
         size_t length_at;
+        bool has_gaps; /* it is an array that has lost an element */
     } open[MAX_DEPTH]; /* the containers of the latest node, whose lengths follow each change */
 };
 
@@ -23,7 +25,11 @@ void splice_start(struct splice *splice, const struct outline *outline, struct b
 void splice_name(struct splice *splice, uint32_t node, struct span name);
 void splice_value(struct splice *splice, uint32_t node, struct value value);
 
-/* Returns the copy, which is incomplete if the buffer has failed. It may be too large to store. */
+/* Removes a field or an element, whose name must not have been replaced. The later elements of an
+ * array move up. */
+void splice_remove(struct splice *splice, uint32_t node);
+
+/* Returns the copy. It may be too large to store. */
 struct span splice_finish(struct splice *splice);
 
 #endif

@@ -71,9 +71,12 @@ static void count_ids(struct inference *inference)
     const struct tag_sets *sets = join_sets(inference->collector->join);
     for (uint32_t i = 0; i < sets->counts.count; i++) {
         const struct tag *tag = collector_tag(inference->collector, i);
-        if (tag->role != TAG_KEY || tag->kind != KIND_OBJECTID)
+        if (tag->role != TAG_KEY)
             continue;
         struct collection_facts *facts = &inference->collections[collector_collection_of(inference->collector, tag)];
+        facts->has_twins |= sets->counts.items[i].repeats > 0;
+        if (tag->kind != KIND_OBJECTID)
+            continue;
         bool is_objectid = tag->spelling == SPELLED_NATIVELY || tag->spelling == SPELLED_AS_MENDED;
         *(is_objectid ? &facts->objectids : &facts->hex_strings) += sets->counts.items[i].keys;
     }

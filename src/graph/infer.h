@@ -18,7 +18,7 @@ struct collection_facts {
     uint64_t hex_strings;
     uint64_t times_named; /* by paths that hold ids */
     bool shares;          /* some of its _ids, with another collection of its database */
-    bool has_twins;       /* two of its _ids are one key, written in two ways */
+    bool has_twins;       /* two of its _ids are one key, however they are written */
 
     uint32_t candidate; /* for the row in hand: its number among the candidates plus one, or 0 */
 };

@@ -130,13 +130,26 @@ indexed() {
     fails 2 "check its spelling" oid mend dump --to uuid --keep grants.t
 }
 
-@test "more twins than can change together in place are refused by the plan, and fit a new dump" {
-    for spelling in {a,A}{b,B}{c,C}{d,D}; do
-        echo "{_id: '$spelling${ID:4}'}"
+@test "many twins change together in place, and go back" {
+    for spelling in {a,A}{b,B}{c,C}{d,D}{e,E}{f,F}{a,A}{b,B}{c,C}; do
+        echo "{_id: '$spelling${ID:9}', n: '$spelling'}"
     done | oid insert --db app.db users >/dev/null
-    run -1 oid mend app.db --apply --journal journal
-    contains "$output" "more twins than the 8"
-    same "$(oid mend app.db --out new --json | jq .out.documents)" 1
+    oid insert --db app.db users "{_id: ObjectId('abcdefabc${ID:9}')}" >/dev/null
+    cp app.db before.db
+    oid mend app.db --twins keep-objectid --apply --journal journal
+    same "$(oid find --db app.db users | wc -l)" 1
+    same "$(oid find --db app.db users.set_aside | wc -l)" 512
+    oid mend app.db --undo journal
+    oid diff app.db before.db
+}
+
+@test "--list gives every change, with its position" {
+    echo "{_id: '$ID'} {_id: ObjectId('$ID')}" >users.json
+    echo "{_id: 1, by: [{userId: ObjectId('$ID')}, {userId: '$ID'}]}" >posts.json
+    same "$(oid mend posts.json users.json --list | jq -c '[.collection, .action, .path, .at, .after]')" \
+        '["posts","set","by.userId","by.1.userId",{"$oid":"'"$ID"'"}]
+["users","delete",null,null,null]'
+    fails 2 "do not go together" oid mend users.json --list --out new
 }
 
 @test "a capped collection must not overflow" {
@@ -220,7 +233,7 @@ indexed() {
     put app/users "{_id: '$ID'}"
     put app/visits "{_id: {user: '$ID', day: 1}}"
     put app/notes "{_id: 1, visit: {user: '$ID', day: 1}}"
-    same "$(reasons --ref notes.visit=visits)" compound_target
+    same "$(reasons --ref notes.visit=visits)" "breaks_references compound_target"
     same "$(plan '[.refusals, (.paths[] | select(.path == "visit") | .matched_after)]' \
         --ref notes.visit=visits --keep visits._id)" "[[],1]"
 }

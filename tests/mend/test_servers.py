@@ -116,6 +116,17 @@ def test_twins_beside_a_unique_index():
     same(sorted(database.list_collection_names()), ["posts", "users"])
 
 
+def test_hundreds_of_twins_change_together():
+    database, uri = on_a_set()
+    spellings = ["".join(letters) + "0" * 15
+                 for letters in itertools.product(*zip("abcdefabc", "ABCDEFABC"))]
+    database.users.insert_many({"_id": spelling, "n": spelling} for spelling in spellings)
+    database.users.insert_one({"_id": ObjectId(spellings[0])})
+    after = there_and_back(database, uri, "--twins", "keep-objectid")
+    same({name: len(documents) for name, documents in after.items()},
+         {"users": 1, "users.set_aside": 512})
+
+
 def test_a_standalone_changes_references_and_refuses_new_ids():
     database, uri = on_a_standalone()
     fill(database, 1500, ObjectId)

@@ -1,100 +1,72 @@
-/* Finds the ids within longer text, as in "user:ID" or a URL, whose digits would no longer spell
- * the id after a mend to UUIDs or base64. A first pass records the ids in text. If there are any, a
- * second records the ids that change, and the two meet in a group. */
-#include "commands/mend/rehearsal.h"
-#include "document/path.h"
+/* A first scan records the ids in text. If there are any, a second records the ids that change, and
+ * the two meet in a group. */
+#include "commands/mend/text_ids.h"
+
+#include "exec/grouping.h"
 #include "exec/record_codec.h"
 #include "exec/sorter.h"
 
 /* A plan that is refused for this many paths needs no more reasons. */
 #define MAX_REFUSED_PATHS 1000
 
-struct text_worker {
-    WORKER_STATE struct text_search *search;
-    size_t number;
-    struct outline outline;
-    struct mender mender;
+struct text_search {
+    struct change_plan *plan;
+    const struct mend_forms *forms;
+    struct grouping *grouping;
+    atomic_bool has_text_ids;
+    struct sorter *held; /* the key is a text's collection and path, and the value is the id */
+};
+
+struct text_scratch {
+    struct text_search *search;
+    const struct task *task;
+    struct mend_scratch values;
     struct buffer record;
 };
 
-struct text_search {
-    struct mend_plan *plan;
-    struct text_worker *workers;
-    struct grouping *grouping;
-    atomic_bool has_text_ids;
-    struct sorter *held; /* the key is a text's record, and the value is the id */
-};
-
-/* ---- The ids in text. A record has a byte that is not GROUP_BUILD_SIDE, the collection and the
- * path.
- */
-
-/* Keys in hex become `*`, and so do those in the shape `mended`, if that is foreign. */
-static void append_path(struct buffer *out, const struct outline *outline, uint32_t number,
-                        enum id_shape mended)
+static struct text_scratch *scratch_of(struct text_search *search, const struct task *task)
 {
-    if (number == OUTLINE_TOP)
-        return;
-    const struct node *node = outline_at(outline, number);
-    append_path(out, outline, node->parent, mended);
-    if (node->is_element)
-        return;
-    if (node->parent != OUTLINE_TOP)
-        buffer_add_byte(out, '.');
-    if (node->has_id_key || id_shape_is_foreign_key(outline_name(outline, node), mended))
-        buffer_add_string(out, PATH_ANY_ID);
-    else
-        path_append_name(out, outline_name(outline, node));
+    struct text_scratch *scratch = task->state;
+    scratch->search = search;
+    scratch->task = task;
+    return scratch;
 }
 
-static bool is_kept(const struct mend_plan *plan, size_t collection, struct span path)
+static void free_scratch(void *context, void *state)
 {
-    const struct buffer *keeps = &plan->options->keeps;
-    bool is_within_any = false;
-    for (size_t i = 0; i < BUFFER_COUNT(*keeps, struct mend_spot); i++) {
-        struct mend_spot keep = BUFFER_ITEMS(*keeps, struct mend_spot)[i];
-        size_t length = keep.path.length;
-        if (keep.collection == collection && length > 0 && length <= path.length &&
-            memcmp(path.data, keep.path.data, length) == 0 &&
-            (length == path.length || path.data[length] == '.')) {
-            plan->rules->keeps_text_ids[i] = true;
-            is_within_any = true;
-        }
-    }
-    return is_within_any;
+    (void)context;
+    struct text_scratch *scratch = state;
+    mend_scratch_free(&scratch->values);
+    buffer_free(&scratch->record);
 }
 
-static bool add_text_id(struct text_worker *worker, size_t collection, uint32_t node,
-                        const char *digits, struct failure *failure)
+/* ---- The ids in text */
+
+static bool add_text_id(struct text_scratch *scratch, uint32_t node, const char *digits,
+                        struct failure *failure)
 {
-    struct text_search *search = worker->search;
-    struct buffer *record = &worker->record;
+    struct text_search *search = scratch->search;
+    size_t collection = catalog_at(search->plan->catalog, scratch->task->collection)->namesake;
+    struct buffer *record = &scratch->record;
     record->length = 0;
     buffer_add_byte(record, GROUP_BUILD_SIDE + 1);
     record_add_number(record, collection, RECORD_COLLECTION_SIZE);
     size_t start = record->length;
-    /* A plain name may pass for base64, so the path is tried both ways. */
-    append_path(record, &worker->outline, node, search->plan->options->to);
-    if (!record->failed && is_kept(search->plan, collection, buffer_since(record, start)))
-        return true;
-    record->length = start;
-    append_path(record, &worker->outline, node, SHAPE_HEX);
-    if (!buffer_check(record, failure))
-        return false;
+    mend_append_path(record, &scratch->task->outline, node);
     objectid_t id;
     if (!id_form_is_key(&id, (struct span){digits, OBJECTID_HEX_LENGTH}) ||
-        is_kept(search->plan, collection, buffer_since(record, start)))
+        mend_skip_at(search->forms->paths, collection, buffer_since(record, start)) == SKIP_KEPT)
         return true;
     if (!search->has_text_ids)
         search->has_text_ids = true;
-    return grouping_add(search->grouping, worker->number, value_of_id(&id).bytes,
+    return grouping_add(search->grouping, scratch->task->worker, value_of_id(&id).bytes,
                         buffer_span(record), failure);
 }
 
 /* Only an id that exists counts, so no boundary is asked for: both ends of a run of digits are
  * tried, which finds "fileID" and two ids that are joined. */
-static bool search_text(struct text_worker *worker, size_t collection, uint32_t node,
-                        struct span text, struct failure *failure)
+static bool search_text(struct text_scratch *scratch, uint32_t node, struct span text,
+                        struct failure *failure)
 {
     while (text.length >= OBJECTID_HEX_LENGTH) {
         if (!ascii_is_hex(text.data[OBJECTID_HEX_LENGTH - 1])) {
@@ -102,11 +74,10 @@ static bool search_text(struct text_worker *worker, size_t collection, uint32_t 
             continue;
         }
         size_t run = span_run(text, ascii_is_hex);
-        if (run >= OBJECTID_HEX_LENGTH &&
-            !add_text_id(worker, collection, node, text.data, failure))
+        if (run >= OBJECTID_HEX_LENGTH && !add_text_id(scratch, node, text.data, failure))
             return false;
         if (run > OBJECTID_HEX_LENGTH &&
-            !add_text_id(worker, collection, node, text.data + run - OBJECTID_HEX_LENGTH, failure))
+            !add_text_id(scratch, node, text.data + run - OBJECTID_HEX_LENGTH, failure))
             return false;
         text = span_after(text, run < text.length ? run + 1 : run);
     }
@@ -123,74 +94,53 @@ static struct span text_in(struct value value)
 }
 
 /* An id within a field's name counts at the path of its map. */
-static bool search_document(struct text_worker *worker, size_t collection, struct failure *failure)
+static bool search_document(void *context, struct task *task, struct failure *failure)
 {
-    const struct outline *outline = &worker->outline;
+    struct text_scratch *scratch = scratch_of(context, task);
+    const struct outline *outline = &task->outline;
+    if (change_collection_of(scratch->search->plan, task->collection)->is_internal)
+        return true;
     for (uint32_t i = 0; i < outline_count(outline); i = outline_next(outline, i)) {
         const struct node *node = outline_at(outline, i);
         if (!node->has_id_key &&
-            !search_text(worker, collection, node->parent, outline_name(outline, node), failure))
+            !search_text(scratch, node->parent, outline_name(outline, node), failure))
             return false;
-        if (!node->form &&
-            !search_text(worker, collection, i, text_in(outline_value(outline, node)), failure))
+        if (!node->form && !search_text(scratch, i, text_in(outline_value(outline, node)), failure))
             return false;
     }
     return true;
 }
 
-static bool search_batch(void *context, struct task *task, struct failure *failure)
-{
-    const struct text_search *search = context;
-    struct text_worker *worker = &search->workers[task->worker];
-    size_t collection = catalog_at(search->plan->catalog, task->collection)->namesake;
-    enum mend_stay stay = search->plan->collections[collection].stay;
-    if (stay == STAY_KEPT || stay == STAY_INTERNAL)
-        return true;
-    worker->outline.has_all_fields = true;
-    struct document document;
-    enum step step;
-    while ((step = batch_next(task->batch, &document, &worker->outline, failure)) == STEP_OK) {
-        if (!search_document(worker, collection, failure))
-            return false;
-    }
-    return step == STEP_END;
-}
+/* ---- The ids that change */
 
-/* ---- The ids that change. A reference adds nothing to what its target tells. */
-
-static bool add_id(const struct text_worker *worker, const objectid_t *id, struct failure *failure)
+static bool add_id(const struct text_scratch *scratch, const objectid_t *id,
+                   struct failure *failure)
 {
-    return grouping_add(worker->search->grouping, worker->number, value_of_id(id).bytes,
+    return grouping_add(scratch->search->grouping, scratch->task->worker, value_of_id(id).bytes,
                         (struct span){&(char){GROUP_BUILD_SIDE}, 1}, failure);
 }
 
+/* A reference adds nothing to what its target tells. */
 static bool add_changed_id(void *context, const struct mend_value *value, struct failure *failure)
 {
-    struct text_worker *worker = context;
-    if (value->place == NO_PLACE || value_identical(value->before, value->after) ||
-        place_is_reference(mend_place_at(worker->search->plan, value->place)))
+    const struct text_scratch *scratch = context;
+    if (!value->changes || value->change.path == NO_PATH ||
+        change_is_reference(&scratch->search->plan->paths.items[value->change.path]))
         return true;
-    return add_id(worker, &value->id, failure);
+    return add_id(scratch, &value->id, failure);
 }
 
-static bool mend_batch(void *context, struct task *task, struct failure *failure)
+static bool add_changed_ids(void *context, struct task *task, struct failure *failure)
 {
     const struct text_search *search = context;
-    struct text_worker *worker = &search->workers[task->worker];
-    worker->outline.has_all_fields = false;
-    struct document document;
-    enum step step;
-    while ((step = batch_next(task->batch, &document, &worker->outline, failure)) == STEP_OK) {
-        if (!mender_apply_as_kept(&worker->mender, search->plan, task->collection, &worker->outline,
-                                  failure))
-            return false;
-        /* Text that was written during an earlier mend may hold an _id that has changed already. */
-        objectid_t id;
-        if (id_shape_read_foreign(&id, worker->outline.id, search->plan->options->to) &&
-            !add_id(worker, &id, failure))
-            return false;
-    }
-    return step == STEP_END;
+    struct text_scratch *scratch = scratch_of(context, task);
+    /* Text that was written during an earlier mend may hold an _id that has changed already. */
+    objectid_t id;
+    if (id_shape_read_foreign(&id, task->outline.id, search->plan->options->shape) &&
+        !add_id(scratch, &id, failure))
+        return false;
+    return mend_visit_values(search->forms, &scratch->values, task, add_changed_id, scratch,
+                             failure);
 }
 
 /* ---- Where they meet */
@@ -211,74 +161,56 @@ static bool take_group(void *context, size_t worker, struct group *group, struct
     return step == STEP_END;
 }
 
-static bool refuse_each_path(const struct text_search *search, struct failure *failure)
+static bool refuse_each_path(const struct text_search *search, struct names *paths,
+                             struct failure *failure)
 {
-    struct names *paths = &search->plan->rules->text_paths;
-    struct mend_refusal *refusal = NULL;
     struct span path;
     struct span id;
     enum step step;
     while ((step = sorter_next(search->held, &path, &id, failure)) == STEP_OK) {
         size_t collection = record_take_number(&path, RECORD_COLLECTION_SIZE);
-        size_t count = names_count(paths);
         size_t number = names_add(paths, collection, path);
         if (number == MAX_REFUSED_PATHS)
             return true;
-        if (number == count)
-            refusal = mend_plan_refuse(search->plan, REFUSAL_HELD_IN_TEXT, collection);
-        if (number == NO_NAME || !refusal)
-            return failure_memory(failure);
-        refusal->text_path = names_at(paths, number)->text.data;
-        refusal->count++;
-        if (!mend_offer_example(&refusal->examples, (struct value){BSON_TYPE_OID, id},
-                                &search->workers->record))
-            return failure_memory(failure);
+        struct refusal refusal = {REFUSAL_HELD_IN_TEXT, collection,
+                                  .text = names_at(paths, number)->text.data, .count = 1};
+        change_refuse_referrer(search->plan, refusal, (struct value){BSON_TYPE_OID, id});
     }
     return step == STEP_END;
 }
 
-static bool run_search(const struct job *job, struct text_search *search, struct failure *failure)
+static bool run_search(struct text_search *search, struct names *paths, struct failure *failure)
 {
-    size_t share = mend_plan_spare_memory(job) / 4;
-    search->grouping = grouping_new((struct workspace){job->workspace.threads, 3 * share});
-    struct scan_spec pass = {.on_batch = search_batch, .context = search};
-    if (!search->grouping || !scan_documents(job, &pass, failure))
+    struct scan_spec scan = {
+        .has_all_fields = true,
+        .on_document = search_document,
+        .state_size = sizeof(struct text_scratch),
+        .finish = free_scratch,
+        .context = search,
+    };
+    if (!scan_documents(&search->plan->job, &scan, failure))
         return false;
     if (!search->has_text_ids)
         return true;
-    search->held = sorter_new(share);
-    pass.on_batch = mend_batch;
-    return search->held && scan_documents(job, &pass, failure) &&
+    scan.has_all_fields = false;
+    scan.paths = &search->plan->tree;
+    scan.on_document = add_changed_ids;
+    return scan_documents(&search->plan->job, &scan, failure) &&
            grouping_visit(search->grouping, take_group, search, failure) &&
-           refuse_each_path(search, failure);
+           refuse_each_path(search, paths, failure);
 }
 
-bool text_ids_check(const struct job *job, struct mend_plan *plan, struct failure *failure)
+bool text_ids_check(struct change_plan *plan, const struct mend_forms *forms,
+                    struct names *text_paths, struct failure *failure)
 {
-    size_t keep_count = BUFFER_COUNT(plan->options->keeps, struct mend_spot);
-    plan->rules->keeps_text_ids = calloc(keep_count + 1, sizeof *plan->rules->keeps_text_ids);
-    if (!plan->rules->keeps_text_ids)
-        return failure_memory(failure);
-    if (plan->options->to == SHAPE_OBJECTID || plan->options->to == SHAPE_HEX)
+    if (!id_shape_is_foreign(plan->options->shape))
         return true;
-    struct text_search search = {.plan = plan,
-                                 .workers = worker_states(job, sizeof(struct text_worker))};
-    if (!search.workers)
-        return false;
-    for (size_t i = 0; i < job->workspace.threads; i++) {
-        struct text_worker *worker = &search.workers[i];
-        *worker = (struct text_worker){&search, i,
-                                       .mender = {.on_value = add_changed_id, .context = worker}};
-    }
-    bool is_done = run_search(job, &search, failure);
-    for (size_t i = 0; i < job->workspace.threads; i++) {
-        outline_free(&search.workers[i].outline);
-        mender_free(&search.workers[i].mender);
-        buffer_free(&search.workers[i].record);
-    }
-    free(search.workers);
-    if (search.grouping)
-        grouping_free(search.grouping);
+    struct workspace workspace = plan->job.workspace;
+    size_t share = workspace.memory / 4;
+    workspace.memory -= share;
+    struct text_search search = {plan, forms, grouping_new(workspace), .held = sorter_new(share)};
+    bool is_done = run_search(&search, text_paths, failure);
+    grouping_free(search.grouping);
     sorter_free(search.held);
     return is_done;
 }

@@ -1,6 +1,6 @@
 /* A server finishes a command whose client has died. So a killed run may still be writing: a batch
  * on a standalone, or a commit elsewhere. */
-#include "database/server/round.h"
+#include "database/server/transaction.h"
 
 #include "base/clock.h"
 
@@ -10,7 +10,7 @@ static bool list_writers(struct buffer *found, mongoc_client_t *client, bool of_
 {
     const char *application = mongoc_uri_get_appname(mongoc_client_get_uri(client));
     bson_t *operations = BCON_NEW("allUsers", BCON_BOOL(of_all_users), "localOps", BCON_BOOL(true));
-    bson_t *batch = BCON_NEW("command.comment", ROUND_COMMENT);
+    bson_t *batch = BCON_NEW("command.comment", TRANSACTION_COMMENT);
     bson_t *commit =
         BCON_NEW("command.commitTransaction", BCON_INT32(1), "appName", BCON_UTF8(application));
     bson_t *filter = BCON_NEW("$or", "[", BCON_DOCUMENT(batch), BCON_DOCUMENT(commit), "]");
@@ -54,15 +54,15 @@ static bool outlast(const struct server *server, mongoc_client_t *client, bool o
     bool has_told = !server->on_note;
     bool ok = list_writers(&first, client, of_all_users, failure);
     for (bool is_running = ok && first.length > 0; is_running;) {
-        clock_sleep_ms(ROUND_PAUSE_MS);
+        clock_sleep_ms(TRANSACTION_PAUSE_MS);
         ok = list_writers(&latest, client, of_all_users, failure);
         is_running = ok && have_one_in_common(buffer_span(&first), buffer_span(&latest));
         int64_t waited_ms = clock_monotonic_ms() - start_ms;
-        if (is_running && waited_ms >= ROUND_PATIENCE_MS)
+        if (is_running && waited_ms >= TRANSACTION_PATIENCE_MS)
             ok = is_running = failure_server(
                 failure, "the server has been busy with an earlier run's changes for %d seconds",
-                ROUND_PATIENCE_MS / 1000);
-        if (is_running && waited_ms >= ROUND_QUIET_WAIT_MS && !has_told) {
+                TRANSACTION_PATIENCE_MS / 1000);
+        if (is_running && waited_ms >= TRANSACTION_QUIET_WAIT_MS && !has_told) {
             server->on_note("waiting for the server to finish an earlier run's changes");
             has_told = true;
         }
@@ -81,7 +81,7 @@ static void read_from_primary(struct server *server)
     mongoc_read_prefs_destroy(primary);
 }
 
-bool server_await_exchanges(struct source *source, struct failure *failure)
+bool server_await_writes(struct source *source, struct failure *failure)
 {
     struct server *server = (struct server *)source;
     read_from_primary(server);

@@ -115,16 +115,16 @@ bool server_insert(struct source *source, struct collection_name name, struct in
 bool server_change(struct source *source, struct collection_name name, const struct change *change,
                    struct change_result *result, struct failure *failure);
 
-/* ---- exchange.c */
+/* ---- atomic.c */
 
-bool server_exchange(struct source *source, struct exchange *exchanges, size_t count,
-                     struct failure *failure);
+bool server_apply(struct source *source, struct atomic_group *groups, size_t count,
+                  struct failure *failure);
 bool server_has_transactions(struct source *source, bool *has_them, struct failure *failure);
 bool server_drop_if_empty(struct source *source, struct collection_name name,
                           struct failure *failure);
 
 /* ---- await.c */
 
-bool server_await_exchanges(struct source *source, struct failure *failure);
+bool server_await_writes(struct source *source, struct failure *failure);
 
 #endif

@@ -50,12 +50,12 @@ void statement_delete(struct buffer *out, struct span document, struct span shar
 
 /* ---- Paths */
 
-struct field_path {
-    const struct field_path *parent;
+struct update_path {
+    const struct update_path *parent;
     struct span name;
 };
 
-static void append_path(struct buffer *out, const struct field_path *step)
+static void append_path(struct buffer *out, const struct update_path *step)
 {
     if (step->parent) {
         append_path(out, step->parent);
@@ -64,7 +64,7 @@ static void append_path(struct buffer *out, const struct field_path *step)
     buffer_add_span(out, step->name);
 }
 
-static void build_path(struct buffer *out, bson_type_t type, const struct field_path *step)
+static void build_path(struct buffer *out, bson_type_t type, const struct update_path *step)
 {
     buffer_add_byte(out, (int)type);
     append_path(out, step);
@@ -100,7 +100,7 @@ static bool can_set_fields(struct span before, struct span after)
     return !cursor_next(&old);
 }
 
-static void build_changed_fields(struct buffer *out, const struct field_path *parent,
+static void build_changed_fields(struct buffer *out, const struct update_path *parent,
                                  struct span before, struct span after)
 {
     struct cursor old;
@@ -109,7 +109,7 @@ static void build_changed_fields(struct buffer *out, const struct field_path *pa
     for (cursor_start(&new, after); cursor_next(&new) && cursor_next(&old);) {
         if (value_identical(old.value, new.value))
             continue;
-        struct field_path step = {parent, new.name};
+        struct update_path step = {parent, new.name};
         if (value_is_container(new.value) && old.value.type == new.value.type &&
             can_set_fields(old.value.bytes, new.value.bytes)) {
             build_changed_fields(out, &step, old.value.bytes, new.value.bytes);
@@ -179,7 +179,7 @@ static bool is_number(struct value value)
 
 /* To a server, 1, Long(1) and 1.0 are equal. Returns false if some number gets no guard, since no
  * path names it or the buffer is as long as `limit`. */
-static bool build_number_guards(struct buffer *out, const struct field_path *parent,
+static bool build_number_guards(struct buffer *out, const struct update_path *parent,
                                 struct span container, size_t limit)
 {
     struct cursor field;
@@ -189,7 +189,7 @@ static bool build_number_guards(struct buffer *out, const struct field_path *par
             continue;
         if (i >= MAX_CHANGED_FIELDS || out->length >= limit || !has_path(container, &field))
             return false;
-        struct field_path step = {parent, field.name};
+        struct update_path step = {parent, field.name};
         if (is_number(field.value)) {
             build_path(out, BSON_TYPE_DOCUMENT, &step);
             size_t guard = build_begin(out);

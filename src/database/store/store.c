@@ -105,7 +105,7 @@ struct source *store_open(const char *path, struct failure *failure)
         .find_absence = store_find_absence,
         .insert = store_insert,
         .change = store_change,
-        .exchange = store_exchange,
+        .apply = store_apply,
         .drop_if_empty = store_drop_if_empty,
         .append_identity = store_append_identity,
     };

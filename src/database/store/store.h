@@ -36,8 +36,8 @@ bool store_insert(struct source *source, struct collection_name name, struct ins
 bool store_change(struct source *source, struct collection_name name, const struct change *change,
                   struct change_result *result, struct failure *failure);
 
-/* exchange.c */
-bool store_exchange(struct source *source, struct exchange *exchanges, size_t count,
+/* atomic.c */
+bool store_apply(struct source *source, struct atomic_group *groups, size_t count,
                     struct failure *failure);
 bool store_drop_if_empty(struct source *source, struct collection_name name,
                          struct failure *failure);

@@ -1,7 +1,7 @@
 #include "cli/documents/audit/cures.h"
 
+#include "change/plan.h"
 #include "cli/documents/mend/command.h"
-#include "commands/mend/plan.h"
 
 #define INDENT "      "
 
@@ -101,7 +101,7 @@ static bool can_mend(const struct audit_cures *cures, const struct audit_row *ro
 {
     const struct collection *collection = entry_at(cures, row, 0)->collection;
     return mend_command_can_read(cures->catalog) && row->entries.count == 1 &&
-           collection->kind == COLLECTION_PLAIN && !mend_is_internal(collection->name);
+           collection->kind == COLLECTION_PLAIN && !change_is_internal(collection->name);
 }
 
 /* An audit writes a path without the backslashes that a mend needs. */

@@ -1,5 +1,6 @@
 #include "cli/documents/mend/command.h"
-#include "database/live.h"
+
+#include "cli/documents/change/suggest.h"
 
 bool mend_command_can_read(const struct catalog *catalog)
 {
@@ -11,27 +12,13 @@ bool mend_command_can_read(const struct catalog *catalog)
     return true;
 }
 
-static bool is_among(const char *name, const char *const *names)
-{
-    while (*names && strcmp(*names, name) != 0)
-        names++;
-    return *names != NULL;
-}
-
 void mend_command_start(struct shell_command *command, const struct catalog *catalog,
                         const struct call *call, const char *const *options)
 {
-    buffer_add_string(&command->text, "oid mend");
-    for (size_t i = 0; i < catalog_source_count(catalog); i++) {
-        const struct source *source = catalog_source(catalog, i);
-        shell_add_path(command, source->kind == SOURCE_SERVER ? "URI" : source->location);
-    }
+    suggest_start(command, "mend", catalog);
     for (size_t i = 0; i < call->given_count; i++) {
-        const char *name = call->command->options[call->given[i].option].name;
-        if (!is_among(name, options))
-            continue;
-        buffer_format(&command->text, " --%s", name);
-        shell_add_word(command, span_of(call->given[i].value));
+        if (suggest_is_among(call->command->options[call->given[i].option].name, options))
+            suggest_add_given(command, call, &call->given[i]);
     }
 }
 
@@ -56,11 +43,10 @@ void mend_command_add_spot(struct shell_command *command, const struct catalog *
         buffer_format(&word, "%s.%s%s%s", name.database, name.name, dot, path);
     }
     /* The path starts like the rest of a longer collection's name, until a backslash parts them. */
-    if (*path && !word.failed && !is_read_as(catalog, buffer_span(&word), collection, path)) {
+    if (*path && !is_read_as(catalog, buffer_span(&word), collection, path)) {
         word.length -= strlen(path);
         buffer_format(&word, "\\%s", path);
     }
     shell_add_word(command, buffer_span(&word));
-    command->text.failed |= word.failed;
     buffer_free(&word);
 }

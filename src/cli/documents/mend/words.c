@@ -1,282 +1,264 @@
 #include "cli/documents/mend/words.h"
 
+#include "base/utf8.h"
+#include "cli/documents/change/plan_report.h"
+#include "cli/documents/document_io.h"
+#include "cli/documents/json_writer.h"
 #include "cli/documents/mend/command.h"
+#include "commands/mend/mend.h"
 
-struct mend_stay_words mend_stay_words(enum mend_stay stay)
+static const struct {
+    const char *name; /* for JSON */
+    const char *why;  /* part of a sentence */
+} skip_words[] = {
+    [SKIP_NONE] = {"target_stays", "their target's _ids stay"},
+    [SKIP_NO_REFERENCE] = {"no_reference", "nothing shows that they are references"},
+    [SKIP_KEPT] = {"kept", "--keep leaves them alone"},
+    [SKIP_IN_REFERENCE] = {"target_stays", "they lie within a reference to a compound _id"},
+    [SKIP_INTERNAL] = {"internal", "such a collection never changes"},
+    [SKIP_LEFT_OUT] = {"left_out", "--collection leaves them out"},
+    [SKIP_EXCLUDED] = {"excluded", "--exclude leaves them out"},
+    [SKIP_CAPPED] = {"capped", "a capped collection is not changed in place"},
+    [SKIP_SHARD_KEY] = {"shard_key", "a shard key is not changed in place"},
+    [SKIP_TIME_SERIES] = {"time_series", "a time series is not changed"},
+    [SKIP_UNJUDGED] = {"unjudged", "their target may be what --exclude names"},
+};
+
+static enum mend_skip skip_of(const struct change_plan *plan, const struct change_path *path)
 {
-    static const struct mend_stay_words words[] = {
-        [STAY_NEVER] = {NULL, "their target's _ids stay"},
-        [STAY_NO_REFERENCE] = {"no_reference", "nothing shows that they are references"},
-        [STAY_KEPT] = {"kept", "--keep leaves them alone"},
-        [STAY_INTERNAL] = {"internal", "such a collection never changes"},
-        [STAY_LEFT_OUT] = {"left_out", "--collection leaves them out"},
-        [STAY_EXCLUDED] = {"excluded", "--exclude leaves them out"},
-        [STAY_CAPPED] = {"capped", "a capped collection is not changed in place"},
-        [STAY_SHARD_KEY] = {"shard_key", "a shard key is not changed in place"},
-        [STAY_TIME_SERIES] = {"time_series", "a time series is not changed"},
-        [STAY_UNJUDGED] = {"unjudged", "their target may be what --exclude names"},
-    };
-    return words[stay];
+    return mend_skip_of(mend_paths_of(plan), path);
 }
 
-/* A message follows the count, if it has a form for one and a form for many. */
-static const struct wording {
-    const char *reason;
-    const char *one;
-    const char *many;
-    const char *cure;
-} wordings[REFUSAL_KINDS] = {
-    [REFUSAL_BREAKS] = {"breaks_references", "reference that matches now would stop matching",
-                        "references that match now would stop matching", ""},
-    [REFUSAL_HELD] = {"held_elsewhere", "id that changes elsewhere would stay as it is here",
-                      "ids that change elsewhere would stay as they are here", ""},
-    [REFUSAL_HELD_IN_TEXT] = {"held_elsewhere",
-                              "id that changes elsewhere would stay as hex within text here",
-                              "ids that change elsewhere would stay as hex within text here", ""},
-    [REFUSAL_FIXED_ID] = {"fixed_id", "_id cannot change", "_ids cannot change",
-                          "To change them, write a new dump with --out.\n"},
-    [REFUSAL_UNREAD] = {"unread", "it was not read, and may hold documents", NULL, ""},
-    [REFUSAL_EXCLUDED] = {"excluded_referrer",
-                          "it is excluded, and refers to ids that would change", NULL,
-                          "Do not exclude it, or leave those ids alone with --keep.\n"},
-    [REFUSAL_TWINS] = {"twins", "_id would be held by documents that differ",
-                       "_ids would each be held by documents that differ", ""},
-    [REFUSAL_TOO_MANY_TWINS] =
-        {"too_many_twins", "_id has more twins than the 8 that can change together in place",
-         "_ids have more twins than the 8 that can change together in place",
-         "Write a new dump with --out, or delete some of them first; 'oid audit' lists them.\n"},
-    [REFUSAL_ASIDE_TAKEN] = {"set_aside_taken",
-                             "twin would be set aside under an _id that is taken there",
-                             "twins would be set aside under _ids that are taken there",
-                             "Merge or delete those copies, or rename the collection that ends "
-                             "in " MEND_SET_ASIDE ".\n"},
-    [REFUSAL_TOO_LARGE] = {"too_large", "document would grow past the limit of 16 MiB",
-                           "documents would grow past the limit of 16 MiB",
-                           "Shorten or split each, or choose a shorter form with --to.\n"},
-    [REFUSAL_KEYS_COLLIDE] = {"keys_collide", "document has a map in which two keys would be one",
-                              "documents have maps in which two keys would be one",
-                              "Merge the keys that differ only in case, or leave the map alone "
-                              "with --keep.\n"},
-    [REFUSAL_COMPOUND_TARGET] = {"compound_target",
-                                 "compound _id would change, and a declared reference points here",
-                                 "compound _ids would change, and a declared reference points here",
+/* ---- Refusals */
+
+#define OWN(kind) [(kind)-REFUSAL_OF_EDIT]
+
+static const struct refusal_wording own_refusals[] = {
+    OWN(REFUSAL_HELD) = {"held_elsewhere", "id that changes elsewhere would stay as it is here",
+                         "ids that change elsewhere would stay as they are here", ""},
+    OWN(REFUSAL_HELD_IN_TEXT) = {"held_elsewhere",
+                                 "id that changes elsewhere would stay as hex within text here",
+                                 "ids that change elsewhere would stay as hex within text here",
                                  ""},
-    [REFUSAL_TOO_MANY_PATHS] = {"too_many_paths",
-                                "it has more paths than the limit, so some references are unknown",
-                                NULL, ""},
-    [REFUSAL_OPLOG] = {"oplog",
-                       "the dump has an oplog, whose changes are not read, and may hold old ids",
-                       NULL,
-                       "Restore the dump with --oplogReplay, and dump that again without "
-                       "--oplog.\n"},
-    [REFUSAL_UNIQUE_INDEX] = {"unique_index", "key would be held by more than one document",
-                              "keys would each be held by more than one document",
-                              "Merge or delete the documents that share a key, or drop the "
-                              "index.\n"},
-    [REFUSAL_CAPPED] = {"capped_overflow",
-                        "byte more than its cap would push the oldest documents out",
-                        "bytes more than its cap would push the oldest documents out",
-                        "Raise its size first, with collMod's cappedSize.\n"},
-    [REFUSAL_VALIDATOR] = {"validator", "value would change in a field that the validator names",
-                           "values would change in a field that the validator names",
-                           "A validator that wants the old form rejects writes, and makes "
-                           "mongorestore drop documents.\n"
-                           "Add --bypass-validation, and make the validator accept the new form "
-                           "with collMod.\n"},
-    [REFUSAL_PARTIAL_INDEX] =
-        {"partial_index", "value would change whose form matters to the filter",
-         "values would change whose form matters to the filter",
-         "The index would cover other documents. If it is unique, it could then admit duplicates.\n"
-         "Add --bypass-filters, and afterwards create the index again for the new form.\n"},
-    [REFUSAL_VIEW] =
-        {"view", "value would change whose form matters to this view",
-         "values would change whose form matters to this view",
-         "The view would give other results, or none.\n"
-         "Add --bypass-filters, and afterwards adapt its pipeline to the new form with collMod.\n"},
-    [REFUSAL_NO_TRANSACTIONS] = {"no_transactions",
-                                 "_id would change, which needs a server with transactions",
-                                 "_ids would change, which needs a server with transactions",
-                                 "Restart the standalone server as a replica set of one, or write "
-                                 "a new dump with --out.\n"},
+    OWN(REFUSAL_FIXED_ID) = {"fixed_id", "_id cannot change", "_ids cannot change",
+                             "To change them, write a new dump with --out.\n"},
+    OWN(REFUSAL_TWINS) = {"twins", "_id would be held by documents that differ",
+                          "_ids would each be held by documents that differ", ""},
+    OWN(REFUSAL_COMPOUND_TARGET) =
+        {"compound_target", "compound _id would change, and a declared reference points here",
+         "compound _ids would change, and a declared reference points here", ""},
 };
 
-struct writer {
-    const struct mend_plan *plan;
-    const struct mend_refusal *refusal;
-    const struct collection *collection;
-    struct buffer message;
-    struct shell_command cure;
+struct cure_writer {
+    const struct change_plan *plan;
+    const struct refusal *refusal;
+    struct shell_command *cure;
 };
 
-static void add_message(struct writer *writer)
+static void say(const struct cure_writer *writer, const char *lines)
 {
-    const struct mend_refusal *refusal = writer->refusal;
-    const struct wording *wording = &wordings[refusal->kind];
-    struct buffer *out = &writer->message;
-    if (wording->many)
-        buffer_format(out, "%llu ", (unsigned long long)refusal->count);
-    buffer_add_string(out, wording->many && refusal->count != 1 ? wording->many : wording->one);
-    if (refusal->kind == REFUSAL_VIEW)
-        buffer_format(
-            out, ", at %s.%s",
-            catalog_at(writer->plan->catalog, refusal->place->collection)->collection->name.name,
-            refusal->place->path);
-    if (refusal->kind == REFUSAL_PARTIAL_INDEX)
-        buffer_format(out, " of the partial index %s", refusal->index);
-    else if (refusal->index)
-        buffer_format(out, " in the unique index %s", refusal->index);
-    if (refusal->kind == REFUSAL_UNREAD)
-        buffer_format(out, ": %s", writer->collection->reason);
-    if (refusal->kind == REFUSAL_BREAKS || refusal->kind == REFUSAL_HELD ||
-        refusal->kind == REFUSAL_FIXED_ID)
-        buffer_format(out, ": %s", mend_stay_words(refusal->place->stay).why);
-    buffer_add_string(out, ".");
+    buffer_add_string(&writer->cure->text, lines);
 }
 
 /* Adds a line that ends with an option on the refusal's collection. */
-static void offer(struct writer *writer, const char *lead, const char *option, const char *path)
+static void offer(const struct cure_writer *writer, const char *lead, const char *option,
+                  const char *path)
 {
-    buffer_format(&writer->cure.text, "%s, add %s", lead, option);
-    mend_command_add_spot(&writer->cure, writer->plan->catalog, writer->refusal->collection, path);
-    buffer_add_byte(&writer->cure.text, '\n');
+    buffer_format(&writer->cure->text, "%s, add %s", lead, option);
+    mend_command_add_spot(writer->cure, writer->plan->catalog, writer->refusal->collection, path);
+    say(writer, "\n");
 }
 
-static void offer_to_keep_targets(struct writer *writer, const struct ref_row *row)
+static void cure_skipped_path(const struct cure_writer *writer, const struct change_path *path)
 {
-    buffer_add_string(&writer->cure.text, "To leave the _ids that they point at alone, add");
-    for (size_t i = 0; i < row->targets.count; i++) {
-        buffer_add_string(&writer->cure.text, " --keep");
-        mend_command_add_spot(&writer->cure, writer->plan->catalog, row->targets.items[i], "_id");
-    }
-    buffer_add_byte(&writer->cure.text, '\n');
-}
-
-static void add_cure_for_staying(struct writer *writer, const struct mend_place *place)
-{
-    if (place->stay == STAY_LEFT_OUT)
+    enum mend_skip skip = skip_of(writer->plan, path);
+    if (skip == SKIP_LEFT_OUT)
         offer(writer, "To change them too", "--collection", "");
-    else if (place->stay == STAY_NO_REFERENCE || place->stay == STAY_UNJUDGED)
-        offer(writer, "To change them too", "--field", place->path);
-    else if (place->stay == STAY_CAPPED || place->stay == STAY_SHARD_KEY)
-        buffer_add_string(&writer->cure.text, "To change them too, write a new dump with --out.\n");
-    if (place->row && place->row->targets.count > 0)
-        offer_to_keep_targets(writer, place->row);
-    offer(writer, "To accept that they match no more", "--keep", place->path);
+    else if (skip == SKIP_NO_REFERENCE || skip == SKIP_UNJUDGED)
+        offer(writer, "To change them too", "--field", path->text);
+    else if (skip == SKIP_CAPPED || skip == SKIP_SHARD_KEY)
+        say(writer, "To change them too, write a new dump with --out.\n");
+    if (path->row && path->row->targets.count > 0) {
+        say(writer, "To leave the _ids that they point at alone, add");
+        FOR_EACH (target, &path->row->targets) {
+            say(writer, " --keep");
+            mend_command_add_spot(writer->cure, writer->plan->catalog, *target, "_id");
+        }
+        say(writer, "\n");
+    }
+    offer(writer, "To accept that they match no more", "--keep", path->text);
 }
 
-static void add_cure_for_twins(struct writer *writer)
+static void cure_twins(const struct cure_writer *writer)
 {
-    struct buffer *out = &writer->cure.text;
-    if (writer->plan->options->twins == TWINS_REFUSE)
-        buffer_add_string(out, "To keep one of each, add --twins keep-objectid or --twins "
-                               "keep-string.\nThe other then goes, as it is, to a collection that "
-                               "ends in " MEND_SET_ASIDE ".\n");
+    const struct mend_options *options = writer->plan->options->edit_options;
+    if (options->twins == TWINS_REFUSE)
+        say(writer,
+            "To keep one of each, add --twins keep-objectid or --twins keep-string.\n"
+            "The other then goes, as it is, to a collection that ends in " SET_ASIDE_SUFFIX ".\n");
     else
-        buffer_add_string(out, "--twins singles none out, since they do not differ in that way.\n"
-                               "Merge or delete the copies first; 'oid audit' says where they "
-                               "are.\n");
+        say(writer, "--twins singles none out, since they do not differ in that way.\n"
+                    "Merge or delete the copies first; 'oid audit' says where they are.\n");
     offer(writer, "To leave these _ids alone", "--keep", "_id");
 }
 
-static void add_cure_for_unread(struct writer *writer)
+static void extend_refusal(const struct change_plan *plan, const struct refusal *refusal,
+                           struct refusal_words *words)
 {
-    const struct collection *collection = writer->collection;
-    if (collection->kind == COLLECTION_HIDDEN) {
-        buffer_add_string(&writer->cure.text,
-                          "Connect as a user who may list and read every collection.\n");
-    } else if (collection->is_buckets) {
-        offer(writer, "To accept that it stays as it is", "--keep", "");
-    } else {
-        buffer_add_string(&writer->cure.text, "To go on without it, add --exclude");
-        shell_add_word(&writer->cure, span_of(collection->file));
-        buffer_add_byte(&writer->cure.text, '\n');
-    }
-}
-
-static void add_cure(struct writer *writer)
-{
-    const struct mend_refusal *refusal = writer->refusal;
-    buffer_add_string(&writer->cure.text, wordings[refusal->kind].cure);
+    const struct cure_writer writer = {plan, refusal, &words->cure};
+    bool is_for_skip = refusal->kind == REFUSAL_BREAKS || refusal->kind == REFUSAL_HELD ||
+                       refusal->kind == REFUSAL_FIXED_ID;
+    if (is_for_skip && skip_of(plan, refusal->path) != SKIP_NONE)
+        buffer_format(&words->message, ": %s", skip_words[skip_of(plan, refusal->path)].why);
     switch (refusal->kind) {
     case REFUSAL_BREAKS:
     case REFUSAL_HELD:
-        add_cure_for_staying(writer, refusal->place);
+        cure_skipped_path(&writer, refusal->path);
         break;
     case REFUSAL_HELD_IN_TEXT:
-        offer(writer, "To accept that this text no longer leads to them", "--keep",
-              refusal->text_path);
+        offer(&writer, "To accept that this text no longer leads to them", "--keep", refusal->text);
         break;
     case REFUSAL_TWINS:
-        add_cure_for_twins(writer);
+        cure_twins(&writer);
         break;
     case REFUSAL_FIXED_ID:
     case REFUSAL_COMPOUND_TARGET:
-        offer(writer, "To leave these _ids alone", "--keep", "_id");
+        offer(&writer, "To leave these _ids alone", "--keep", "_id");
+        break;
+    case REFUSAL_EXCLUDED:
+        say(&writer, "Or leave those ids alone with --keep.\n");
+        break;
+    case REFUSAL_TOO_LARGE:
+        say(&writer, "Or choose a shorter form with --to.\n");
+        break;
+    case REFUSAL_KEYS_COLLIDE:
+        say(&writer, "Or leave the map alone with --keep.\n");
         break;
     case REFUSAL_UNREAD:
-        add_cure_for_unread(writer);
+        if (catalog_at(plan->catalog, refusal->collection)->collection->is_buckets)
+            offer(&writer, "To accept that it stays as it is", "--keep", "");
         break;
     case REFUSAL_TOO_MANY_PATHS:
     case REFUSAL_CAPPED:
-        offer(writer, "To leave it as it is, though its references may then break", "--keep", "");
+        offer(&writer, "To leave it as it is, though its references may then break", "--keep", "");
         break;
     default:
         break;
     }
 }
 
-struct mend_refusal_words mend_refusal_words(const struct mend_plan *plan,
-                                             const struct mend_refusal *refusal)
-{
-    struct writer writer = {
-        .plan = plan,
-        .refusal = refusal,
-        .collection = catalog_at(plan->catalog, refusal->collection)->collection,
-    };
-    add_message(&writer);
-    add_cure(&writer);
-    if (writer.message.failed || writer.cure.text.failed)
-        die("out of memory");
-    writer.cure.text.length--; /* the last newline */
-    return (struct mend_refusal_words){wordings[refusal->kind].reason, writer.message,
-                                       writer.cure.text};
-}
+/* ---- The plan */
 
-void mend_refusal_words_free(struct mend_refusal_words *words)
+static void complain_of_idle_fields(const struct change_plan *plan)
 {
-    buffer_free(&words->message);
-    buffer_free(&words->cure);
-}
-
-const char *mend_refusal_path(const struct mend_refusal *refusal)
-{
-    if (refusal->text_path && *refusal->text_path)
-        return refusal->text_path;
-    if (!refusal->place || refusal->kind == REFUSAL_VIEW || refusal->kind == REFUSAL_TOO_LARGE ||
-        refusal->kind == REFUSAL_KEYS_COLLIDE)
-        return NULL;
-    return refusal->place->path;
-}
-
-struct mend_totals mend_totals_of(const struct mend_plan *plan)
-{
-    struct mend_totals totals = {0};
-    for (size_t i = 0; i < mend_place_count(plan); i++) {
-        const struct mend_place *place = mend_place_at(plan, i);
-        totals.changes += place->counts.changes;
-        totals.stays += place->counts.stays;
-        if (!place->row || place->row->kind != REF_REFERENCE)
-            continue;
-        totals.references += place->row->values;
-        totals.matched_before += place->row->counts[REF_MATCHED];
-        totals.matched_after += place->counts.matched_after;
+    FOR_EACH (mark, &mend_paths_of(plan)->marks) {
+        if (mark->kind == MARK_FIELD && !mark->holds_ids)
+            complain("--field changes nothing, since no document of %s has an id at '%s'; check "
+                     "its spelling",
+                     catalog_at(plan->catalog, mark->collection)->collection->name.name,
+                     utf8_excerpt(mark->text).text);
     }
+}
+
+static void output_verdict(const struct change_plan *plan)
+{
+    struct plan_totals totals = plan_totals_of(plan);
+    const struct change_documents *all = &totals.documents;
+    uint64_t twins = all->deleted + all->moved_out;
+    if (change_has_changes(plan))
+        output_format("%s%llu value%s in %llu of %llu document%s would change to %s.", colour(BOLD),
+                      (unsigned long long)totals.changes, plural(totals.changes),
+                      (unsigned long long)all->replaced, (unsigned long long)all->read,
+                      plural(all->read), id_shapes[plan->options->shape]);
+    else if (totals.left > 0)
+        output_format("%sNothing would change, but %llu value%s in another form.", colour(YELLOW),
+                      (unsigned long long)totals.left, totals.left == 1 ? " stays" : "s stay");
+    else
+        output_format("%sNothing to mend in %llu document%s.", colour(GREEN),
+                      (unsigned long long)all->read, plural(all->read));
+    if (twins > 0)
+        output_format(" %llu twin%s would be settled.", (unsigned long long)twins, plural(twins));
+}
+
+static void output_twins(const struct change_plan *plan)
+{
+    struct change_documents total = change_total_documents(plan);
+    if (total.deleted + total.moved_out > 0)
+        plan_output_heading("Twins");
     for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
-        totals.documents.documents += plan->collections[i].documents;
-        totals.documents.changed += plan->collections[i].changed;
-        totals.documents.new_ids += plan->collections[i].new_ids;
-        totals.documents.merged += plan->collections[i].merged;
-        totals.documents.set_aside += plan->collections[i].set_aside;
+        const struct change_documents *documents = &plan->collections[i].documents;
+        if (documents->deleted > 0) {
+            output_string("  ");
+            plan_output_path(plan, i, NULL);
+            output_format(": %llu merged with a twin that differs only in the form of its ids\n",
+                          (unsigned long long)documents->deleted);
+        }
+        if (documents->moved_out > 0) {
+            output_string("  ");
+            plan_output_path(plan, i, NULL);
+            output_format(": %llu moved, unchanged, to ", (unsigned long long)documents->moved_out);
+            plan_output_path(plan, i, NULL);
+            output_string(SET_ASIDE_SUFFIX "\n");
+        }
     }
-    return totals;
 }
+
+static void output_skipped_path(const struct change_plan *plan, const struct change_path *path)
+{
+    enum mend_skip skip = skip_of(plan, path);
+    output_string("  ");
+    plan_output_path(plan, path->collection, path->text);
+    output_format(": %llu value%s, since %s\n", (unsigned long long)path->counts.left,
+                  plural(path->counts.left), skip_words[skip].why);
+    if (skip != SKIP_NO_REFERENCE && skip != SKIP_UNJUDGED)
+        return;
+    struct shell_command option = {0};
+    buffer_add_string(&option.text, skip == SKIP_UNJUDGED ? "To change them, add --field"
+                                                          : "If they are ids, add --field");
+    mend_command_add_spot(&option, plan->catalog, path->collection, path->text);
+    shell_output(&option, "    ");
+}
+
+static void output_details(const struct change_plan *plan)
+{
+    output_twins(plan);
+    size_t count = 0;
+    FOR_EACH (path, &plan->paths) {
+        if (path->counts.left == 0 || ++count > PLAN_MAX_ROWS)
+            continue;
+        if (count == 1)
+            plan_output_heading("What stays as it is");
+        output_skipped_path(plan, path);
+    }
+    plan_output_rest(count, PLAN_MAX_ROWS);
+}
+
+static void json_form(const struct change_plan *plan)
+{
+    json_text("to", id_shapes[plan->options->shape]);
+}
+
+static void json_why(const struct change_plan *plan, const struct change_path *path)
+{
+    json_text("why", path->counts.left > 0 ? skip_words[skip_of(plan, path)].name : NULL);
+}
+
+const struct change_words mend_words = {
+    .done = "mended",
+    .done_title = "Mended",
+    .deleted = "merged",
+    .own_refusals = own_refusals,
+    .extend_refusal = extend_refusal,
+    .complain_of_plan = complain_of_idle_fields,
+    .output_verdict = output_verdict,
+    .output_details = output_details,
+    .json_plan = json_form,
+    .json_path = json_why,
+    .if_left = "Their ids have the old form and the rest have the new, so references to and from "
+               "them\ndo not match now. ",
+    .if_undo_breaks = ", or mend with another --to",
+    .if_unfixable = "in the old form came meanwhile, where this mend may not write: in a\n"
+                    "collection that is left out, capped or a time series, or in a shard key. "
+                    "'oid refs'\nlists such references. Change or remove them, and run the same "
+                    "command again.\n",
+};

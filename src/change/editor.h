@@ -1,0 +1,116 @@
+/* What an edit says about one document, and the scan that asks it. A document stays as it is unless
+ * the edit calls one of the functions here. */
+#ifndef CHANGE_EDITOR_H
+#define CHANGE_EDITOR_H
+
+#include "change/plan.h"
+#include "document/splice.h"
+
+enum edit_action {
+    EDIT_KEEP,
+    EDIT_REPLACE,
+    EDIT_DELETE,
+    EDIT_MOVE_OUT /* it goes, as it is, to NAME.set_aside */
+};
+
+/* One value that changes. A key is given as a string, and what is removed is missing afterwards. */
+struct value_change {
+    uint32_t path; /* its number in the plan, or NO_PATH */
+    uint32_t node;
+    bool is_key;
+    struct value before;
+    struct value after;
+};
+
+/* In place, the document changes only while another is there, or while it is not. */
+struct edit_guard {
+    size_t collection;
+    size_t id_offset; /* of a document {_id} in the editor's `guard_ids` */
+    bool must_exist;
+};
+
+/* Each worker has one. */
+struct editor {
+    struct change_plan *plan; /* which others are reading too */
+    struct task *task;        /* its outline is labelled by the plan's tree */
+    size_t collection;
+    void *scratch; /* the edit's own, which starts as zeros */
+
+    /* The outcome, which lasts until the next document. */
+    enum edit_action action;
+    struct span result; /* the document itself, unless it is replaced */
+    bool has_new_keys;
+    bool is_stale;
+    uint32_t depth;
+    struct value group_id;
+    size_t group_size;
+    ARRAY(struct edit_guard) guards;
+    struct buffer guard_ids;
+
+    /* These are private. */
+    const struct edit_scan *scan;
+    struct change_counts *counts; /* for each path, in a check */
+    struct buffer out;
+    struct splice splice;
+};
+
+/* ---- Values, which must come in the order that splice.h asks for */
+
+void editor_change(struct editor *editor, const struct value_change *change);
+
+/* Counts a value that the edit concerns, and leaves as it is. */
+static inline void editor_leave(struct editor *editor, uint32_t path)
+{
+    if (editor->counts && path != NO_PATH)
+        editor->counts[path].left++;
+}
+
+/* ---- The whole document */
+
+/* The action is EDIT_DELETE or EDIT_MOVE_OUT, and no value may have changed. In place, documents go
+ * after all replacements, and the deepest first. So a referrer needs a greater depth than its
+ * target. */
+void editor_drop(struct editor *editor, enum edit_action action, uint32_t depth);
+
+/* In place, the `size` documents of the collection that name this _id change together or not at
+ * all. Just one of them must stay, and it must have that _id afterwards. The _id must last until
+ * the next document. */
+void editor_join(struct editor *editor, struct value id, size_t size);
+
+/* Adds a guard to a document that joins no others. */
+void editor_guard(struct editor *editor, size_t collection, struct value id, bool must_exist);
+
+/* The document is no longer as the edit prepared for it. In place it is left to a later round, and
+ * a new dump fails. */
+void editor_give_up(struct editor *editor);
+
+/* As change_refuse, but it counts only in a check. */
+void editor_refuse(const struct editor *editor, struct refusal refusal, struct value example);
+
+/* ---- Scanning */
+
+typedef bool edit_handler(void *context, void *state, struct editor *editor,
+                          struct failure *failure);
+
+/* The members that a scan_spec has too mean the same. */
+struct edit_scan {
+    const bool *wanted;
+    bool is_one_series;
+    bool takes_raw;
+    bool is_check; /* the plan's paths get their counts, and the edit may refuse */
+    void (*on_value)(void *context, const struct editor *editor, const struct value_change *change);
+    edit_handler *on_document; /* after the edit */
+    edit_handler *on_batch;
+    size_t state_size;
+    void (*finish)(void *context, void *state);
+    void *context;
+};
+
+/* Runs the plan's edit over the documents of the job, which reads the plan's `readable`. */
+bool edit_documents(struct change_plan *plan, const struct job *job, const struct edit_scan *scan,
+                    struct failure *failure);
+
+/* The _id that the document has afterwards, or MISSING_VALUE. */
+struct value editor_new_id(const struct editor *editor);
+
+#endif

@@ -1,0 +1,20 @@
+/* A command that changes data, as it is printed for pasting. */
+#ifndef CLI_DOCUMENTS_CHANGE_SUGGEST_H
+#define CLI_DOCUMENTS_CHANGE_SUGGEST_H
+
+#include "cli/command.h"
+#include "cli/documents/shell_word.h"
+#include "database/catalog.h"
+
+/* Starts it with its name and the catalog's sources. A URI may hold a password, so the reader fills
+ * that in. */
+void suggest_start(struct shell_command *command, const char *name, const struct catalog *catalog);
+
+/* Whether the name is in the list, which ends with NULL. */
+bool suggest_is_among(const char *name, const char *const *names);
+
+/* Appends an option that the call gave a value. */
+void suggest_add_given(struct shell_command *command, const struct call *call,
+                       const struct given_option *given);
+
+#endif

@@ -1,0 +1,54 @@
+/* Gives each id of a document the form that a mend has for it. */
+#ifndef COMMANDS_MEND_VALUES_H
+#define COMMANDS_MEND_VALUES_H
+
+#include "change/editor.h"
+#include "commands/mend/paths.h"
+#include "document/id_key.h"
+#include "exec/table.h"
+
+struct mend_forms {
+    const struct mend_paths *paths;
+    /* A reference takes the form that its target's _id will have. Where a target's _ids stay, each
+     * may have a form of its own, so they are listed here. It is NULL if every target changes. */
+    struct table *fixed_ids;
+};
+
+/* The caller frees the forms, also after a failure. */
+bool mend_forms_start(struct mend_forms *forms, const struct mend_paths *paths,
+                      struct failure *failure);
+void mend_forms_free(struct mend_forms *forms);
+
+/* One for each thread. Start it as all zeros. */
+struct mend_scratch {
+    struct buffer key;
+    struct buffer block;
+    struct buffer twin; /* what the twins' table says of the document in hand */
+    struct id_key id_key;
+    bool has_new_compound_id;
+};
+
+void mend_scratch_free(struct mend_scratch *scratch);
+
+/* An id in a document, and what becomes of it. */
+struct mend_value {
+    struct value_change change; /* `after` is as `before` unless it changes */
+    objectid_t id;
+    enum mend_skip skip;
+    size_t dbref; /* as catalog_follow_dbref gives it */
+    bool changes;
+    bool is_in_new_form; /* afterwards */
+};
+
+typedef bool mend_value_visitor(void *context, const struct mend_value *value,
+                                struct failure *failure);
+
+/* Visits the ids of the task's document in order. The plan's tree must have labelled it. */
+bool mend_visit_values(const struct mend_forms *forms, struct mend_scratch *scratch,
+                       struct task *task, mend_value_visitor *visit, void *context,
+                       struct failure *failure);
+
+/* Like id_key_set, but it also knows an id that has a foreign shape. */
+void mend_set_key(struct id_key *key, struct value value, enum id_shape shape);
+
+#endif
