@@ -212,6 +212,16 @@ def test_threads_memory_and_pipes_change_nothing():
                  status=1).stdout, expected)
 
 
+def test_documents_that_one_side_lacks_are_counted_and_the_first_are_shown():
+    write("a.bson", [{"_id": n} for n in range(30000, 0, -1)] + [{}, {}])
+    write("b.bson", [{"_id": n, **({"x": 1} if n % 20 else {})} for n in range(10, 30011, 10)])
+    same(counts("a.bson", "b.bson", "--memory=1M"), [("a", 1500, 1500, 27002, 1)])
+    text = oid("diff", "a.bson", "b.bson", "--threads=3", "--memory=1M", status=1).stdout.decode()
+    assert "differ in 28503 of 30003 documents" in text, text
+    same(re.findall(r"a (.+) is only in (.)", text),
+         [("{}", "A"), ("{}", "A"), ("1", "A"), ("30010", "B")])
+
+
 # ---- The rules again, in plain Python
 
 SOME_IDS = [ObjectId(f"65f1c2a4e4b0a1b2c3d4e5f{digit}") for digit in "ab"]

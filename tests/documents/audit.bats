@@ -129,7 +129,7 @@ END
     skip_if_sanitized
     oid new -n 3000000 | awk '{ print "{_id:ObjectId(" $0 ")}" }' >in.json
     under_mib $((3000000 * 48 / 1024 / 1024)) oid audit in.json
-    fails 2 "out of memory" sh -c 'ulimit -d 40000 && oid audit in.json'
+    fails 2 "out of memory after" sh -c 'ulimit -d 40000 && oid audit in.json'
     same "$output" ""
 }
 

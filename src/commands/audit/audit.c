@@ -2,6 +2,7 @@
 
 #include "commands/audit/documents.h"
 #include "commands/audit/duplicates.h"
+#include "commands/audit/repeats.h"
 
 #define CAVEAT_COLLATION                                                                           \
     "Its collation may hold _ids equal whose text differs. To find those, audit the server."
@@ -15,6 +16,15 @@ static void add_skip(struct audit *audit, const struct catalog_entry *entry, con
 {
     array_push(&audit->skips, (struct skip){entry->collection->name, "", reason});
     audit->is_complete = false;
+}
+
+static bool can_reread(const struct catalog *catalog)
+{
+    for (size_t i = 0; i < catalog_source_count(catalog); i++) {
+        if (catalog_source(catalog, i)->is_pipe || source_is_live(catalog_source(catalog, i)))
+            return false;
+    }
+    return true;
 }
 
 static void make_rows(struct audit_scope *scope, struct audit *audit)
@@ -106,7 +116,7 @@ static bool check_ids(const struct audit_scope *scope, struct audit *audit,
     struct grouping *ids = grouping_new(scope->job->workspace);
     bool ok = ask_for_collated_ids(scope, audit, &collated, failure) &&
               audit_read(scope, &collated, ids, graph, failure) &&
-              duplicates_find(scope, ids, failure);
+              (!scope->can_reread || repeats_fetch(scope, &ids, failure)) && duplicates_find(scope, ids, failure);
     grouping_free(ids);
     collated_ids_free(&collated);
     return ok;
@@ -119,7 +129,7 @@ bool audit_run(const struct job *job, const struct audit_options *options, struc
     if (!catalog_check(job->catalog, failure))
         return false;
     struct job share = *job;
-    struct audit_scope scope = {.job = &share, .as_one = options->as_one, .rows = &audit->rows};
+    struct audit_scope scope = {.job = &share, .as_one = options->as_one, .can_reread = can_reread(job->catalog), .rows = &audit->rows};
     if (options->on_finding) {
         scope.list = sorter_new(job->workspace.memory / 4);
         share.workspace.memory -= job->workspace.memory / 4;

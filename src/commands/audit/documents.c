@@ -4,6 +4,7 @@
 #include "commands/audit/duplicates.h"
 #include "commands/audit/fields.h"
 #include "commands/audit/list.h"
+#include "commands/audit/repeats.h"
 #include "document/bad_text.h"
 #include "document/builder.h"
 #include "exec/record_codec.h"
@@ -160,6 +161,9 @@ static bool add_id_record(struct audit_worker *worker, struct failure *failure)
     id_key_set(&worker->id_key,
                collated_ids_find(scan->collated, task->collection, task->outline.id, record));
     record->length = 0;
+    if (scan->scope->can_reread)
+ repeats_encode(record, worker->place.row);
+ else
     duplicates_encode(record, scan->scope, &worker->place, &worker->id_key, &task->outline);
     return grouping_add(scan->ids, task->worker, worker->id_key.key, buffer_span(record), failure);
 }
@@ -188,7 +192,7 @@ static bool take_document(struct audit_worker *worker, struct task *task, struct
         catalog_at(scope->job->catalog, task->collection)->collection;
     struct document document = task->document;
     if (!row->is_live)
-        worker->place.position = document.place.position << 1 | (document.place.unit == PLACE_LINE);
+        worker->place.position = audit_position_of(document.place);
     else if (collection->loose_shard_key.length > 0)
         worker->place.shard_key =
             build_shard_key(&worker->shard_key, collection->loose_shard_key, document.bson);

@@ -7,7 +7,8 @@
 #include "exec/grouping.h"
 #include "graph/graph.h"
 
-/* Reads the rows' collections, and adds a record of each _id to `ids`, for duplicates.h. Unless
+/* Reads the rows' collections, and adds a record of each _id to `ids`, for repeats.h if the
+ * sources can be read again, and else for duplicates.h. Unless
  * `graph` is NULL, the same scan gives it all that it wants. */
 bool audit_read(const struct audit_scope *scope, const struct collated_ids *collated,
                 struct grouping *ids, struct graph_reading *graph, struct failure *failure);

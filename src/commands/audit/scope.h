@@ -23,6 +23,7 @@ typedef ARRAY(struct audit_row) audit_row_array;
 struct audit_scope {
     const struct job *job;
     bool as_one;
+    bool can_reread; /* no source is a pipe or live */
     audit_row_array *rows;
     uint32_t *entry_rows; /* for each entry of the catalog, or AUDIT_NO_ROW */
     struct sorter *list;  /* NULL unless every finding is asked for */
@@ -34,6 +35,11 @@ struct audit_place {
     uint64_t position;     /* twice the line plus one, or twice the byte */
     struct span shard_key; /* a document, or no bytes */
 };
+
+static inline uint64_t audit_position_of(struct place place)
+{
+    return place.position << 1 | (place.unit == PLACE_LINE);
+}
 
 static inline struct audit_row *audit_row_at(const struct audit_scope *scope, size_t row)
 {
