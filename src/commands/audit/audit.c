@@ -92,8 +92,7 @@ static void finish_rows(const struct catalog *catalog, struct audit *audit)
 {
     size_t *broken = xcalloc(catalog_count(catalog), sizeof *broken);
     FOR_EACH (path, &audit->refs.rows)
-        broken[path->collection] +=
-            refs_faults_of(path) > 0;
+        broken[path->collection] += refs_faults_of(path) > 0;
     FOR_EACH (row, &audit->rows) {
         row->broken_references = broken[catalog_at(catalog, row->entries.items[0])->namesake];
         FOR_EACH (type, &row->findings.id_types)
@@ -116,7 +115,8 @@ static bool check_ids(const struct audit_scope *scope, struct audit *audit,
     struct grouping *ids = grouping_new(scope->job->workspace);
     bool ok = ask_for_collated_ids(scope, audit, &collated, failure) &&
               audit_read(scope, &collated, ids, graph, failure) &&
-              (!scope->can_reread || repeats_fetch(scope, &ids, failure)) && duplicates_find(scope, ids, failure);
+              (!scope->can_reread || repeats_fetch(scope, &ids, failure)) &&
+              duplicates_find(scope, ids, failure);
     grouping_free(ids);
     collated_ids_free(&collated);
     return ok;
@@ -129,7 +129,10 @@ bool audit_run(const struct job *job, const struct audit_options *options, struc
     if (!catalog_check(job->catalog, failure))
         return false;
     struct job share = *job;
-    struct audit_scope scope = {.job = &share, .as_one = options->as_one, .can_reread = can_reread(job->catalog), .rows = &audit->rows};
+    struct audit_scope scope = {.job = &share,
+                                .as_one = options->as_one,
+                                .can_reread = can_reread(job->catalog),
+                                .rows = &audit->rows};
     if (options->on_finding) {
         scope.list = sorter_new(job->workspace.memory / 4);
         share.workspace.memory -= job->workspace.memory / 4;

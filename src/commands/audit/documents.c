@@ -20,7 +20,7 @@ struct audit_scan {
     struct graph_reading *graph;
     int64_t latest_plausible; /* of the times in ids */
     struct path_tree paths;   /* a row's paths are under its first entry, and not its namesake */
-    field_counts_array fields;
+    struct field_table fields;
     pthread_mutex_t rows_lock; /* guards their findings */
 };
 
@@ -29,7 +29,7 @@ struct audit_worker {
     const struct task *task;
     struct audit_place place; /* of the document in hand */
     struct findings findings; /* in that row, since the worker came to it */
-    field_counts_array fields;
+    struct field_table fields;
     struct path_labeller labeller;
     struct finding_draft draft;
     struct id_key id_key;
@@ -142,7 +142,7 @@ static bool check_fields(struct audit_worker *worker, struct failure *failure)
             return false;
         if (node->form == ID_NONE || node->path == NO_PATH)
             continue;
-        struct field_counts *counts = field_counts_at(&worker->fields, node->path);
+        struct field_counts *counts = field_table_at(&worker->fields, node->path);
         if (node->form == ID_OBJECTID)
             counts->objectids++;
         else if (node->form == ID_STRING)
@@ -162,9 +162,9 @@ static bool add_id_record(struct audit_worker *worker, struct failure *failure)
                collated_ids_find(scan->collated, task->collection, task->outline.id, record));
     record->length = 0;
     if (scan->scope->can_reread)
- repeats_encode(record, worker->place.row);
- else
-    duplicates_encode(record, scan->scope, &worker->place, &worker->id_key, &task->outline);
+        repeats_encode(record, worker->place.row);
+    else
+        duplicates_encode(record, scan->scope, &worker->place, &worker->id_key, &task->outline);
     return grouping_add(scan->ids, task->worker, worker->id_key.key, buffer_span(record), failure);
 }
 
@@ -264,7 +264,7 @@ static void finish_worker(void *context, void *state)
     struct audit_scan *scan = context;
     struct audit_worker *worker = state;
     move_findings_to_row(worker);
-    field_counts_merge(&scan->fields, &worker->fields);
+    field_table_merge(&scan->fields, &worker->fields);
     path_labeller_free(&worker->labeller);
     finding_draft_free(&worker->draft);
     id_key_free(&worker->id_key);
@@ -303,7 +303,7 @@ bool audit_read(const struct audit_scope *scope, const struct collated_ids *coll
         .context = &scan,
     };
     bool is_read = scan_documents(scope->job, &spec, failure);
-    field_counts_report(&scan.fields, scope, &scan.paths);
+    field_table_report(&scan.fields, scope, &scan.paths);
     path_tree_free(&scan.paths);
     pthread_mutex_destroy(&scan.rows_lock);
     free(wanted);

@@ -1,18 +1,15 @@
 #include "commands/audit/fields.h"
 
-void field_counts_merge(field_counts_array *fields, field_counts_array *other)
+void field_table_merge(struct field_table *fields, struct field_table *other)
 {
-    for (uint32_t path = 0; path < other->count; path++) {
-        struct field_counts *counts = other->items[path];
-        if (!counts)
-            continue;
-        struct field_counts *total = field_counts_at(fields, path);
+    FOR_EACH (counts, &other->counts) {
+        struct field_counts *total = field_table_at(fields, counts->path);
         total->objectids += counts->objectids;
         finding_merge(&total->strings, &counts->strings, 1);
         finding_merge(&total->objects, &counts->objects, 1);
-        free(counts);
     }
-    array_free(other);
+    array_free(&other->counts);
+    array_free(&other->numbers);
 }
 
 /* The example was made before the path had a text. */
@@ -26,7 +23,7 @@ static void show_object(struct findings *findings, struct span example, struct s
 }
 
 static void report_path(const struct audit_scope *scope, const struct path_tree *paths,
-                        uint32_t path, struct field_counts *counts)
+                        struct field_counts *counts)
 {
     struct odd_field field = {NULL, counts->objectids, counts->objects.count, counts->strings};
     if (!odd_field_is_mixed(&field) && field.objects == 0) {
@@ -34,11 +31,11 @@ static void report_path(const struct audit_scope *scope, const struct path_tree 
         return;
     }
     struct buffer text = {0};
-    path_tree_append(paths, path, PATH_BARE, &text);
+    path_tree_append(paths, counts->path, PATH_BARE, &text);
     buffer_add_byte(&text, '\0');
     field.path = text.data;
 
-    uint32_t row = scope->entry_rows[path_tree_at(paths, path)->collection];
+    uint32_t row = scope->entry_rows[path_tree_at(paths, counts->path)->collection];
     struct findings *findings = &audit_row_at(scope, row)->findings;
     array_push(&findings->odd_fields, field);
     if (field.objects > 0)
@@ -51,15 +48,13 @@ static int compare_fields(const void *a, const void *b)
     return strcmp(((const struct odd_field *)a)->path, ((const struct odd_field *)b)->path);
 }
 
-void field_counts_report(field_counts_array *fields, const struct audit_scope *scope,
-                         const struct path_tree *paths)
+void field_table_report(struct field_table *fields, const struct audit_scope *scope,
+                        const struct path_tree *paths)
 {
-    for (uint32_t path = 0; path < fields->count; path++) {
-        if (fields->items[path])
-            report_path(scope, paths, path, fields->items[path]);
-        free(fields->items[path]);
-    }
-    array_free(fields);
+    FOR_EACH (counts, &fields->counts)
+        report_path(scope, paths, counts);
+    array_free(&fields->counts);
+    array_free(&fields->numbers);
     FOR_EACH (row, scope->rows) {
         row->findings.fields_unchecked = path_tree_is_cut_short(paths, row->entries.items[0]);
         array_sort(&row->findings.odd_fields, compare_fields);

@@ -6,27 +6,34 @@
 
 /* The ids at one path. Each finding has one example. */
 struct field_counts {
+    uint32_t path;
     uint64_t objectids;
     struct finding strings;
     struct finding objects;
 };
 
-/* For each path. Start it as all zeros. */
-typedef ARRAY(struct field_counts *) field_counts_array;
+/* Start it as all zeros. */
+struct field_table {
+    ARRAY(struct field_counts) counts;
+    uint32_array numbers; /* for each path: that of its counts plus one, or 0 */
+};
 
-static inline struct field_counts *field_counts_at(field_counts_array *fields, uint32_t path)
+/* The pointer lasts until the next call. */
+static inline struct field_counts *field_table_at(struct field_table *fields, uint32_t path)
 {
-    array_pad(fields, (size_t)path + 1);
-    if (!fields->items[path])
-        fields->items[path] = xcalloc(1, sizeof(struct field_counts));
-    return fields->items[path];
+    array_pad(&fields->numbers, (size_t)path + 1);
+    if (fields->numbers.items[path] == 0) {
+        array_push(&fields->counts, (struct field_counts){.path = path});
+        fields->numbers.items[path] = (uint32_t)fields->counts.count;
+    }
+    return &fields->counts.items[fields->numbers.items[path] - 1];
 }
 
-/* Moves a worker's counts over, and frees its array. */
-void field_counts_merge(field_counts_array *fields, field_counts_array *other);
+/* Moves a worker's counts over, and frees its table. */
+void field_table_merge(struct field_table *fields, struct field_table *other);
 
-/* Moves the odd fields into their rows, and frees the array. */
-void field_counts_report(field_counts_array *fields, const struct audit_scope *scope,
-                         const struct path_tree *paths);
+/* Moves the odd fields into their rows, and frees the table. */
+void field_table_report(struct field_table *fields, const struct audit_scope *scope,
+                        const struct path_tree *paths);
 
 #endif

@@ -58,11 +58,13 @@ static bool fetch_document(void *context, struct task *task, struct failure *fai
     id_key_set(&worker->key, task->outline.id);
     if (!*mark_of(repeats, worker->key.key))
         return true;
-    struct audit_place place = {.row = repeats->scope->entry_rows[task->collection], .collection = task->collection,
+    struct audit_place place = {.row = repeats->scope->entry_rows[task->collection],
+                                .collection = task->collection,
                                 .position = audit_position_of(task->document.place)};
     worker->record.length = 0;
     duplicates_encode(&worker->record, repeats->scope, &place, &worker->key, &task->outline);
-    return grouping_add(repeats->records, task->worker, worker->key.key, buffer_span(&worker->record), failure);
+    return grouping_add(repeats->records, task->worker, worker->key.key,
+                        buffer_span(&worker->record), failure);
 }
 
 static void free_worker(void *context, void *state)
@@ -76,7 +78,8 @@ static void free_worker(void *context, void *state)
 bool repeats_fetch(const struct audit_scope *scope, struct grouping **ids, struct failure *failure)
 {
     const struct job *job = scope->job;
-    struct repeats repeats = {.scope = scope, .marks = xcalloc(MARK_COUNT, sizeof(atomic_bool)),
+    struct repeats repeats = {.scope = scope,
+                              .marks = xcalloc(MARK_COUNT, sizeof(atomic_bool)),
                               .has_repeats = xcalloc(scope->rows->count, sizeof(atomic_bool))};
     bool ok = grouping_visit(*ids, mark_group, &repeats, failure);
     grouping_free(*ids);
@@ -84,7 +87,8 @@ bool repeats_fetch(const struct audit_scope *scope, struct grouping **ids, struc
 
     bool *wanted = xcalloc(catalog_count(job->catalog), sizeof *wanted);
     for (size_t i = 0; i < catalog_count(job->catalog); i++)
-        wanted[i] = scope->entry_rows[i] != AUDIT_NO_ROW && repeats.has_repeats[scope->entry_rows[i]];
+        wanted[i] =
+            scope->entry_rows[i] != AUDIT_NO_ROW && repeats.has_repeats[scope->entry_rows[i]];
     struct scan_spec spec = {
         .wanted = wanted,
         .skips_unwanted_sources = true,

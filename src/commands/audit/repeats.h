@@ -1,5 +1,5 @@
-/* Where the sources can be read again, the first scan keeps only each _id's key and row, in half the
- * memory of a whole record. A second scan then makes whole records for the keys that repeat. */
+/* Where the sources can be read again, the first scan keeps only each _id's key and row, in half
+ * the memory of a whole record. A second scan then makes whole records for the keys that repeat. */
 #ifndef COMMANDS_AUDIT_REPEATS_H
 #define COMMANDS_AUDIT_REPEATS_H
 
