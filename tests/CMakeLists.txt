@@ -151,6 +151,8 @@ if(TARGET oid-documents)
   # Every build then shows whether the fuzzers still fit the interfaces.
   add_library(fuzzed_product OBJECT ${PROJECT_SOURCE_DIR}/fuzz/product.c)
   target_link_libraries(fuzzed_product PRIVATE oid_commands)
+  add_executable(sweep change/sweep.c)
+  target_link_libraries(sweep PRIVATE oid_document_commands)
   add_executable(print_keys documents/print_keys.c)
   target_link_libraries(print_keys PRIVATE oid_database)
   target_include_directories(print_keys PRIVATE ${PROJECT_SOURCE_DIR}/src)

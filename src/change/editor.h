@@ -56,6 +56,8 @@ struct editor {
 
 /* ---- Values, which must come in the order that splice.h asks for */
 
+/* Validators, indexes and views are judged by the plan's paths. So to remove a whole element, give
+ * the path of the reference within it. */
 void editor_change(struct editor *editor, const struct value_change *change);
 
 /* Counts a value that the edit concerns, and leaves as it is. */

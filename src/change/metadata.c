@@ -61,7 +61,7 @@ static void check_cap(const struct metadata_subject *subject)
     change_refuse(subject->plan, refusal, MISSING_VALUE);
 }
 
-static void list_touched_indexes(const struct metadata_subject *subject, unique_index_array *out)
+static void list_touched_indexes(const struct metadata_subject *subject, touched_index_array *out)
 {
     struct value indexes = document_get(subject->metadata, SPAN("indexes"));
     if (indexes.type != BSON_TYPE_ARRAY ||
@@ -77,14 +77,14 @@ static void list_touched_indexes(const struct metadata_subject *subject, unique_
         if (is_filter_touched ||
             next_touched(subject, document_get(description, SPAN("key")), NULL))
             array_push(out,
-                       (struct unique_index){subject->collection, description, is_filter_touched});
+                       (struct touched_index){subject->collection, description, is_filter_touched});
     }
 }
 
 /* Of collections with one name, the first that has metadata speaks for all. */
 bool metadata_check(struct change_plan *plan, struct failure *failure)
 {
-    unique_index_array indexes = {0};
+    touched_index_array indexes = {0};
     bool *is_checked = xcalloc(catalog_count(plan->catalog), sizeof *is_checked);
     FOR_EACH (entry, &plan->catalog->entries) {
         const struct metadata_subject subject = {plan, entry->namesake,

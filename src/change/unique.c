@@ -18,7 +18,7 @@ struct traced_key {
 
 struct unique_search {
     struct change_plan *plan;
-    const unique_index_array *indexes;
+    const touched_index_array *indexes;
     size_t *first_index; /* of each collection that has any */
     struct grouping *grouping;
 };
@@ -39,7 +39,7 @@ static int compare_traced(const void *left, const void *right)
 }
 
 static void trace_keys(struct unique_worker *worker, const struct editor *editor,
-                       struct index_keys *keys, const struct unique_index *index)
+                       struct index_keys *keys, const struct touched_index *index)
 {
     index_keys_list(keys, editor->result, &worker->after);
     const index_key_array *origins = &worker->after;
@@ -83,7 +83,7 @@ static bool take_document(void *context, void *state, struct editor *editor,
                           struct failure *failure)
 {
     const struct unique_search *search = context;
-    const unique_index_array *indexes = search->indexes;
+    const touched_index_array *indexes = search->indexes;
     struct unique_worker *worker = state;
     if (editor->action == EDIT_DELETE || editor->action == EDIT_MOVE_OUT)
         return true;
@@ -118,7 +118,7 @@ static void free_worker(void *context, void *state)
 
 static void refuse(const struct unique_search *search, struct span key, const struct examples *ids)
 {
-    const struct unique_index *index =
+    const struct touched_index *index =
         &search->indexes->items[record_take_number(&key, sizeof(uint32_t))];
     struct value name = document_get(index->description, SPAN("name"));
     struct refusal refusal = {REFUSAL_UNIQUE_INDEX, index->collection,
@@ -154,7 +154,7 @@ static bool take_group(void *context, size_t worker, struct group *group, struct
     return step == STEP_END;
 }
 
-bool unique_check(struct change_plan *plan, const unique_index_array *indexes,
+bool unique_check(struct change_plan *plan, const touched_index_array *indexes,
                   struct failure *failure)
 {
     size_t count = catalog_count(plan->catalog);

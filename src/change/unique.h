@@ -3,17 +3,17 @@
 
 #include "change/plan.h"
 
-struct unique_index {
+struct touched_index {
     size_t collection;
     struct span description;
     bool is_filter_touched; /* its partial filter speaks of a path that changes */
 };
 
-typedef ARRAY(struct unique_index) unique_index_array;
+typedef ARRAY(struct touched_index) touched_index_array;
 
 /* Refuses for each index in which two documents would come to share a key. The indexes of one
  * collection lie together. */
-bool unique_check(struct change_plan *plan, const unique_index_array *indexes,
+bool unique_check(struct change_plan *plan, const touched_index_array *indexes,
                   struct failure *failure);
 
 #endif

@@ -186,9 +186,6 @@ static void count_verdict(const struct judge *judge, struct ref_row *row,
     if (row->kind != REF_REFERENCE)
         return;
     row->counts[verdict] += count->count;
-    if (verdict == REF_MATCHED &&
-        collector_tag(judge->collector, count->tag)->kind != KIND_OBJECTID)
-        row->matched_keys += count->count;
 }
 
 static void judge_rows(struct graph_reading *reading, row_array *rows)

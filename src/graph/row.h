@@ -1,4 +1,5 @@
-/* What is known of one path that holds keys. docs/references.md defines the words that are used here. */
+/* What is known of one path that holds keys. docs/references.md defines the words that are used
+ * here. */
 #ifndef GRAPH_ROW_H
 #define GRAPH_ROW_H
 
@@ -22,20 +23,19 @@ static inline bool ref_is_fault(enum ref_verdict verdict)
     return verdict != REF_MATCHED && verdict != REF_NO_VALUE;
 }
 
-/* A collection is given by its number in the catalog. Where several sources have a collection of one
- * name in one database, as the dumps of shards do, they count as one: the first of them. */
+/* A collection is given by its number in the catalog. Where several sources have a collection of
+ * one name in one database, as the dumps of shards do, they count as one: the first of them. */
 struct ref_row {
     size_t collection;
     char *path; /* with the escapes of document/path.h */
     enum ref_kind kind;
-    enum ref_basis basis; /* BASIS_DECLARED also for a path that is declared to have no target */
-    size_array targets;   /* by name. Only a DBRef or a rule leaves the database. */
+    enum ref_basis basis;    /* BASIS_DECLARED also for a path that is declared to have no target */
+    size_array targets;      /* by name. Only a DBRef or a rule leaves the database. */
     const struct rule *rule; /* NULL unless it is declared */
-    bool is_unjudged;     /* its target may be a collection that was not read */
-    bool fits_nothing;    /* it is declared, and no document has the path */
+    bool is_unjudged;        /* its target may be a collection that was not read */
+    bool fits_nothing;       /* it is declared, and no document has the path */
     uint64_t values;
     uint64_t counts[REF_VERDICTS]; /* of a reference's values */
-    uint64_t matched_keys;         /* of the matched ones, how many are keys of other kinds */
     struct examples examples;      /* its first faults, for refs_example */
 };
 
