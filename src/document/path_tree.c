@@ -1,10 +1,5 @@
 #include "document/path_tree.h"
 
-/* A real name holds no NUL, so it is never taken for one of these. They are padded for the cache.
- */
-#define STAR_NAME SPAN("\0" PATH_ANY_ID "\0\0\0\0\0\0")
-#define KEY_NAME SPAN("\0" PATH_KEY "\0\0\0")
-
 void path_tree_start(struct path_tree *tree, size_t collection_count)
 {
     *tree = (struct path_tree){
@@ -47,7 +42,7 @@ static size_t add_path(struct path_tree *tree, struct names *names, uint32_t par
     struct path path = {parent, above.collection, PART_NAME, names_at(names, index)->text,
                         above.length + name.length + 1};
     if (name.length > 0 && *name.data == '\0') {
-        path.part = span_equal(name, KEY_NAME) ? PART_KEY : PART_ANY_ID;
+        path.part = span_equal(name, PATH_KEY_NAME) ? PART_KEY : PART_ANY_ID;
         path.name = span_of(path.name.data + 1);
     }
     array_push(&tree->paths, path);
@@ -61,8 +56,8 @@ uint32_t path_tree_give(struct path_tree *tree, size_t collection, struct span t
     while (text.data) {
         name.length = 0;
         enum path_part part = path_take_name(&text, &name);
-        struct span own = part == PART_ANY_ID ? STAR_NAME
-                          : part == PART_KEY  ? KEY_NAME
+        struct span own = part == PART_ANY_ID ? PATH_STAR_NAME
+                          : part == PART_KEY  ? PATH_KEY_NAME
                                               : buffer_span(&name);
         path = number_of(tree, &tree->given, add_path(tree, &tree->given, path, own));
     }
@@ -75,7 +70,7 @@ void path_tree_widen(struct path_tree *tree, uint32_t path)
     while (path != NO_PATH) {
         struct path step = tree->paths.items[path];
         if (step.part != PART_NAME) {
-            add_path(tree, &tree->given, step.parent, STAR_NAME);
+            add_path(tree, &tree->given, step.parent, PATH_STAR_NAME);
             array_pad(&tree->is_map, (size_t)step.parent + 1);
             tree->is_map.items[step.parent] = true;
         }
@@ -93,7 +88,8 @@ static uint32_t remember(const struct path_tree *tree, const struct names *names
 }
 
 /* It needs the lock, and the turn. */
-static size_t add_within_limit(struct path_tree *tree, struct path_quota *quota, uint32_t parent, struct span name)
+static size_t add_within_limit(struct path_tree *tree, struct path_quota *quota, uint32_t parent,
+                               struct span name)
 {
     size_t index = names_find(&tree->found, parent, name);
     if (index != NO_NAME)
@@ -105,20 +101,10 @@ static size_t add_within_limit(struct path_tree *tree, struct path_quota *quota,
     return quota->is_spent ? NO_NAME : add_path(tree, &tree->found, parent, name);
 }
 
-static bool leads_to_id(const struct outline *outline, const struct node *node)
-{
-    for (const struct node *end = outline->nodes.items + node->after; node < end; node++) {
-        if (node->form || node->has_id_key)
-            return true;
-    }
-    return false;
-}
-
 static uint32_t find_or_add(struct path_labeller *labeller, uint32_t parent, struct span name,
-                            struct names_cache_slot *slot)
+                            bool is_plain, struct names_cache_slot *slot)
 {
     struct path_tree *tree = labeller->tree;
-    bool is_plain = tree->favours_ids && !leads_to_id(labeller->outline, labeller->node);
     pthread_mutex_lock(&tree->lock);
     struct path_quota *quota = &tree->quotas[tree->paths.items[parent].collection][is_plain];
     size_t index = names_find(&tree->found, parent, name);
@@ -134,27 +120,40 @@ static uint32_t find_or_add(struct path_labeller *labeller, uint32_t parent, str
     return path;
 }
 
-static uint32_t find_child(struct path_labeller *labeller, uint32_t parent, struct span name);
+static bool recall(struct path_labeller *labeller, uint32_t parent, struct span name,
+                   struct names_cache_slot **slot)
+{
+    if (!labeller->cache)
+        labeller->cache = xcalloc(1, sizeof *labeller->cache);
+    return names_cache_find(labeller->cache, parent, name, slot);
+}
 
-__attribute__((noinline)) static uint32_t look_up(struct path_labeller *labeller, uint32_t parent,
-                                                  struct span name, struct names_cache_slot *slot)
+uint32_t path_tree_recall(struct path_labeller *labeller, uint32_t parent, struct span name)
+{
+    struct names_cache_slot *slot;
+    return recall(labeller, parent, name, &slot) ? slot->number : NO_PATH;
+}
+
+uint32_t path_tree_child(struct path_labeller *labeller, uint32_t parent, struct span name,
+                         bool is_plain)
 {
     const struct path_tree *tree = labeller->tree;
+    struct names_cache_slot *slot;
+    if (recall(labeller, parent, name, &slot))
+        return slot->number;
     size_t index = names_find(&tree->given, parent, name);
     if (index != NO_NAME)
         return remember(tree, &tree->given, index, name, slot);
-    if (path_tree_is_map(tree, parent) && !span_equal(name, KEY_NAME))
-        return find_child(labeller, parent, STAR_NAME);
-    return tree->is_fixed ? NO_PATH : find_or_add(labeller, parent, name, slot);
+    if (path_tree_is_map(tree, parent) && !span_equal(name, PATH_KEY_NAME))
+        return path_tree_child(labeller, parent, PATH_STAR_NAME, is_plain);
+    return tree->is_fixed ? NO_PATH : find_or_add(labeller, parent, name, is_plain, slot);
 }
 
-/* Eight bytes of the name must be readable. */
-static inline uint32_t find_child(struct path_labeller *labeller, uint32_t parent, struct span name)
+ALWAYS_INLINE uint32_t find_child(struct path_labeller *labeller, uint32_t parent, struct span name)
 {
     struct names_cache_slot *slot;
-    return names_cache_find(labeller->cache, parent, name, &slot)
-               ? slot->number
-               : look_up(labeller, parent, name, slot);
+    bool is_cached = labeller->cache && names_cache_find(labeller->cache, parent, name, &slot);
+    return is_cached ? slot->number : path_tree_child(labeller, parent, name, false);
 }
 
 static uint32_t parent_path(size_t collection, const struct outline *outline,
@@ -166,16 +165,13 @@ static uint32_t parent_path(size_t collection, const struct outline *outline,
 
 void path_tree_label(struct path_labeller *labeller, size_t collection, struct outline *outline)
 {
-    if (!labeller->cache)
-        labeller->cache = xcalloc(1, sizeof *labeller->cache);
-    labeller->outline = outline;
     for (uint32_t i = 0; i < outline_count(outline); i = outline_next(outline, i)) {
         struct node *node = &outline->nodes.items[i];
-        labeller->node = node;
         node->path = parent_path(collection, outline, node);
         if (!node->is_element && node->path != NO_PATH)
-            node->path = find_child(labeller, node->path,
-                                    node->has_id_key ? STAR_NAME : outline_name(outline, node));
+            node->path =
+                find_child(labeller, node->path,
+                           node->has_id_key ? PATH_STAR_NAME : outline_name(outline, node));
     }
 }
 
@@ -183,8 +179,7 @@ uint32_t path_tree_label_key(struct path_labeller *labeller, size_t collection,
                              const struct outline *outline, const struct node *node)
 {
     uint32_t parent = parent_path(collection, outline, node);
-    labeller->node = node;
-    return parent == NO_PATH ? NO_PATH : find_child(labeller, parent, KEY_NAME);
+    return parent == NO_PATH ? NO_PATH : find_child(labeller, parent, PATH_KEY_NAME);
 }
 
 void path_tree_append(const struct path_tree *tree, uint32_t path, enum path_writing writing,

@@ -34,7 +34,6 @@ struct path_quota {
 
 struct path_tree {
     bool is_fixed; /* set this to find no paths beside the given ones */
-    bool favours_ids; /* set this to give the paths that lead to no id a limit of their own */
 
     size_t collection_count;
     struct names given;
@@ -65,8 +64,6 @@ struct path_labeller {
     const void *context;
 
     struct names_cache *cache;
-    const struct outline *outline;
-    const struct node *node; /* the one in hand */
 };
 
 void path_labeller_free(struct path_labeller *labeller);
@@ -77,6 +74,22 @@ void path_tree_label(struct path_labeller *labeller, size_t collection, struct o
 /* After that: the path at which the node's name is a value, which ends in $key. */
 uint32_t path_tree_label_key(struct path_labeller *labeller, size_t collection,
                              const struct outline *outline, const struct node *node);
+
+/* For a caller that walks documents itself. The first gives a child that is quick to find, or else
+ * NO_PATH. Eight bytes of the name must be readable. The second finds or adds it. Paths that are
+ * `plain`, and lead to no id, have a limit of their own, so that they crowd out no others. */
+uint32_t path_tree_recall(struct path_labeller *labeller, uint32_t parent, struct span name);
+uint32_t path_tree_child(struct path_labeller *labeller, uint32_t parent, struct span name,
+                         bool is_plain);
+
+/* Names for those calls. A real name holds no NUL. They are padded to eight bytes. */
+#define PATH_STAR_NAME SPAN("\0" PATH_ANY_ID "\0\0\0\0\0\0")
+#define PATH_KEY_NAME SPAN("\0" PATH_KEY "\0\0\0")
+
+static inline bool path_tree_is_given(const struct path_tree *tree, uint32_t path)
+{
+    return path < tree->collection_count + names_count(&tree->given);
+}
 
 static inline bool path_tree_is_map(const struct path_tree *tree, uint32_t path)
 {

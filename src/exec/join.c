@@ -4,20 +4,18 @@
  *    subdocuments, which outnumber all other keys and are seldom referred to.
  * 2. If the keys fit, they make one table, and each block is probed where it lies.
  * 3. Otherwise each run of blocks is copied in order of partition, and each partition is joined by
- *    itself. Within a partition the probes keep their order, so going through the run's blocks again
- *    tells which result belongs to which probe, and no position needs to be stored. */
+ *    itself. Within a partition the probes keep their order, so going through the run's blocks
+ * again tells which result belongs to which probe, and no position needs to be stored. */
 #include "exec/join.h"
 
+#include "exec/bloom.h"
 #include "exec/parallel.h"
 #include "exec/spool.h"
 #include "io/workers.h"
 
-#include <stdatomic.h>
-
 #define MAX_PARTITIONS 4096
 #define SHORTEST_RUN ((size_t)64 << 10) /* records */
-#define FILTER_BITS_PER_PROBE 8
-#define PREFETCH_DISTANCE 32
+#define JOIN_FLAGS (JOIN_LAZY_KEY | JOIN_PASSENGER)
 
 /* Its room holds the records, and for probes then their sets and the payload. */
 struct stored_block {
@@ -27,7 +25,8 @@ struct stored_block {
     size_t lazy_count;
 };
 
-/* Its room holds the records of some blocks in order of partition, and for probes then their sets. */
+/* Its room holds the records of some blocks in order of partition, and for probes then their sets.
+ */
 struct join_run {
     size_t first_block;
     size_t end_block;
@@ -58,11 +57,11 @@ struct join {
     struct join_side probes;
     size_t lazy_count;
 
-    struct pages filter;
+    struct bloom sought;
     struct tag_sets sets;
     struct key_table table;
     size_t partition_count;
-    size_t partition; /* the one in hand */
+    size_t partition;       /* the one in hand */
     struct join_side *side; /* the one in hand */
     bool has_sets;
 
@@ -79,7 +78,8 @@ static size_t table_memory(const struct join *join)
 struct join *join_new(struct workspace workspace)
 {
     struct join *join = xmalloc(sizeof *join);
-    *join = (struct join){workspace, parallel_states(workspace.threads, sizeof *join->workers), .lock = PTHREAD_MUTEX_INITIALIZER};
+    *join = (struct join){workspace, parallel_states(workspace.threads, sizeof *join->workers),
+                          .lock = PTHREAD_MUTEX_INITIALIZER};
     spool_start(&join->spool, workspace.memory / 2);
     tag_sets_start(&join->sets);
     return join;
@@ -95,7 +95,8 @@ static void free_side(struct join_side *side)
 
 void join_free(struct join *join)
 {
-    for (struct join_worker *worker = join->workers; worker < join->workers + join->workspace.threads; worker++) {
+    for (struct join_worker *worker = join->workers;
+         worker < join->workers + join->workspace.threads; worker++) {
         buffer_free(&worker->scratch);
         buffer_free(&worker->more_scratch);
         array_free(&worker->records);
@@ -137,7 +138,8 @@ static void append_block(struct join *join, struct join_side *side, struct store
     pthread_mutex_unlock(&join->lock);
 }
 
-bool join_add_keys(struct join *join, const struct join_record *keys, size_t count, struct failure *failure)
+bool join_add_keys(struct join *join, const struct join_record *keys, size_t count,
+                   struct failure *failure)
 {
     struct stored_block stored = {.count = count};
     if (count == 0)
@@ -158,16 +160,21 @@ bool join_add_probes(struct join *join, struct join_block block, struct failure 
         stored.lazy_count += (block.records[i].label & JOIN_LAZY_KEY) != 0;
     size_t payload_at = records_and_sets_size(block.count);
     if (!spool_allocate(&join->spool, payload_at + block.payload.length, &stored.room, failure) ||
-        !spool_write(&join->spool, stored.room, block.records, records_size(block.count), failure) ||
-        !spool_write(&join->spool, spool_skip(stored.room, payload_at), block.payload.data, block.payload.length, failure))
+        !spool_write(&join->spool, stored.room, block.records, records_size(block.count),
+                     failure) ||
+        !spool_write(&join->spool, spool_skip(stored.room, payload_at), block.payload.data,
+                     block.payload.length, failure))
         return false;
     append_block(join, &join->probes, stored);
     return true;
 }
 
-static const struct join_record *read_records(struct join *join, size_t worker, const struct stored_block *block, struct failure *failure)
+static const struct join_record *read_records(struct join *join, size_t worker,
+                                              const struct stored_block *block,
+                                              struct failure *failure)
 {
-    return spool_read(&join->spool, block->room, records_size(block->count), &join->workers[worker].scratch, failure);
+    return spool_read(&join->spool, block->room, records_size(block->count),
+                      &join->workers[worker].scratch, failure);
 }
 
 static bool for_each(struct join *join, size_t count, parallel_body *body, struct failure *failure)
@@ -177,94 +184,63 @@ static bool for_each(struct join *join, size_t count, parallel_body *body, struc
 
 /* ---- Lazy keys */
 
-ALWAYS_INLINE _Atomic uint64_t *filter_word(const struct join *join, uint64_t hash)
+static bool note_sought(void *context, size_t worker, size_t index, struct failure *failure)
 {
-    return (_Atomic uint64_t *)join->filter.start + ((hash >> 32) * (join->filter.size / sizeof(uint64_t)) >> 32);
-}
-
-ALWAYS_INLINE uint64_t filter_bits(uint64_t hash)
-{
-    return UINT64_C(1) << (hash >> 26) % 64 | UINT64_C(1) << (hash >> 20) % 64 | UINT64_C(1) << (hash >> 14) % 64;
-}
-
-ALWAYS_INLINE bool filter_has(const struct join *join, uint64_t hash)
-{
-    return (~atomic_load_explicit(filter_word(join, hash), memory_order_relaxed) & filter_bits(hash)) == 0;
-}
-
-/* Copies to the worker the block's records that have just these of the join's flags. */
-static bool select_records(struct join *join, size_t number, size_t index, uint32_t flags, struct failure *failure)
-{
-    struct join_worker *worker = &join->workers[number];
+    struct join *join = context;
     const struct stored_block *block = &join->probes.blocks.items[index];
-    const struct join_record *records = read_records(join, number, block, failure);
-    array_reserve(&worker->records, block->count);
-    size_t count = 0;
-    for (size_t i = 0; records && i < block->count; i++) {
-        worker->records.items[count] = records[i];
-        count += (records[i].label & (JOIN_LAZY_KEY | JOIN_PASSENGER)) == flags;
-    }
-    worker->records.count = count;
+    const struct join_record *records = read_records(join, worker, block, failure);
+    if (records)
+        bloom_add(&join->sought, records, block->count, JOIN_FLAGS, 0);
     return records != NULL;
 }
 
-static bool fill_filter(void *context, size_t worker, size_t index, struct failure *failure)
+static bool add_sought_keys(void *context, size_t number, size_t index, struct failure *failure)
 {
     struct join *join = context;
-    if (!select_records(join, worker, index, 0, failure))
-        return false;
-    const struct join_record *records = join->workers[worker].records.items;
-    for (size_t i = 0, count = join->workers[worker].records.count; i < count; i++) {
-        if (i + PREFETCH_DISTANCE < count)
-            __builtin_prefetch(filter_word(join, join_hash(&records[i + PREFETCH_DISTANCE].key)));
-        uint64_t hash = join_hash(&records[i].key);
-        if (!filter_has(join, hash))
-            atomic_fetch_or_explicit(filter_word(join, hash), filter_bits(hash), memory_order_relaxed);
-    }
-    return true;
-}
-
-static bool add_sought_keys(void *context, size_t worker, size_t index, struct failure *failure)
-{
-    struct join *join = context;
-    if (join->probes.blocks.items[index].lazy_count == 0)
+    struct join_worker *worker = &join->workers[number];
+    const struct stored_block *block = &join->probes.blocks.items[index];
+    if (block->lazy_count == 0)
         return true;
-    if (!select_records(join, worker, index, JOIN_LAZY_KEY, failure))
+    const struct join_record *records = read_records(join, number, block, failure);
+    if (!records)
         return false;
-    struct join_record *records = join->workers[worker].records.items;
-    size_t kept = 0;
-    for (size_t i = 0; i < join->workers[worker].records.count; i++) {
-        records[kept] = records[i];
-        kept += filter_has(join, join_hash(&records[i].key));
-    }
-    return join_add_keys(join, records, kept, failure);
+    array_reserve(&worker->sets, block->count);
+    size_t count = bloom_select(&join->sought, records, block->count, JOIN_FLAGS, JOIN_LAZY_KEY,
+                                worker->sets.items);
+    worker->records.count = 0;
+    for (size_t i = 0; i < count; i++)
+        array_push(&worker->records, records[worker->sets.items[i]]);
+    return join_add_keys(join, worker->records.items, count, failure);
 }
 
 static bool add_lazy_keys(struct join *join, struct failure *failure)
 {
     if (join->lazy_count == 0)
         return true;
-    size_t size = (join->probes.count - join->lazy_count) * FILTER_BITS_PER_PROBE / 8;
-    join->filter = pages_map((size < table_memory(join) ? size : table_memory(join)) + sizeof(uint64_t));
-    bool is_done = for_each(join, join->probes.blocks.count, fill_filter, failure) &&
+    join->sought = bloom_new(join->probes.count - join->lazy_count, table_memory(join));
+    bool is_done = for_each(join, join->probes.blocks.count, note_sought, failure) &&
                    for_each(join, join->probes.blocks.count, add_sought_keys, failure);
-    pages_unmap(join->filter);
+    bloom_free(&join->sought);
     return is_done;
 }
 
 /* ---- Visiting */
 
 /* `fresh_sets` is NULL if the block has its sets already. */
-static bool visit_block(struct join *join, size_t worker, const struct stored_block *stored, const struct join_record *records, const uint32_t *fresh_sets, struct failure *failure)
+static bool visit_block(struct join *join, size_t worker, const struct stored_block *stored,
+                        const struct join_record *records, const uint32_t *fresh_sets,
+                        struct failure *failure)
 {
     struct spool_room sets_room = spool_skip(stored->room, records_size(stored->count));
     size_t sets_size = stored->count * sizeof(uint32_t);
     if (fresh_sets && !spool_write(&join->spool, sets_room, fresh_sets, sets_size, failure))
         return false;
-    const uint32_t *sets = spool_read(&join->spool, sets_room, sets_size + stored->payload_size, &join->workers[worker].more_scratch, failure);
+    const uint32_t *sets = spool_read(&join->spool, sets_room, sets_size + stored->payload_size,
+                                      &join->workers[worker].more_scratch, failure);
     if (!sets)
         return false;
-    struct join_block block = {records, stored->count, {(const char *)sets + sets_size, stored->payload_size}, sets};
+    struct join_block block = {
+        records, stored->count, {(const char *)sets + sets_size, stored->payload_size}, sets};
     return join->visit(join->context, worker, &block, failure);
 }
 
@@ -328,7 +304,8 @@ static bool partition_run(void *context, size_t number, size_t index, struct fai
         const struct join_record *records = read_records(join, number, block, failure);
         if (!records)
             return false;
-        for (const struct join_record *record = records; record < records + block->count; record++) {
+        for (const struct join_record *record = records; record < records + block->count;
+             record++) {
             if (record->label & JOIN_PASSENGER)
                 continue;
             array_push(&worker->records, *record);
@@ -343,7 +320,8 @@ static bool partition_run(void *context, size_t number, size_t index, struct fai
     worker->scratch.length = 0;
     struct join_record *sorted = buffer_extend(&worker->scratch, records_size(count));
     for (size_t i = count; i-- > 0;)
-        sorted[--run->starts[partition_of(join, &worker->records.items[i])]] = worker->records.items[i];
+        sorted[--run->starts[partition_of(join, &worker->records.items[i])]] =
+            worker->records.items[i];
     return spool_allocate(&join->spool, records_and_sets_size(count), &run->room, failure) &&
            spool_write(&join->spool, run->room, sorted, records_size(count), failure);
 }
@@ -352,7 +330,9 @@ static bool partition_side(struct join *join, struct join_side *side, struct fai
 {
     /* The last eighth of the budget holds two copies of a run for each thread. */
     size_t longest = join->workspace.memory / 8 / join->workspace.threads / records_size(2);
-    longest = longest < SHORTEST_RUN ? SHORTEST_RUN : longest > 16 * SHORTEST_RUN ? 16 * SHORTEST_RUN : longest;
+    longest = longest < SHORTEST_RUN        ? SHORTEST_RUN
+              : longest > 16 * SHORTEST_RUN ? 16 * SHORTEST_RUN
+                                            : longest;
     for (size_t first = 0, end = 0; first < side->blocks.count; first = end) {
         for (size_t count = 0; end < side->blocks.count && count < longest; end++)
             count += side->blocks.items[end].count;
@@ -375,7 +355,9 @@ static bool join_slice(void *context, size_t number, size_t index, struct failur
     const struct join_run *run = &join->side->runs.items[index];
     size_t start = run->starts[join->partition];
     size_t count = run->starts[join->partition + 1] - start;
-    const struct join_record *records = spool_read(&join->spool, spool_skip(run->room, records_size(start)), records_size(count), &worker->scratch, failure);
+    const struct join_record *records =
+        spool_read(&join->spool, spool_skip(run->room, records_size(start)), records_size(count),
+                   &worker->scratch, failure);
     if (!records)
         return false;
     if (join->side == &join->keys) {
@@ -384,7 +366,8 @@ static bool join_slice(void *context, size_t number, size_t index, struct failur
     }
     array_reserve(&worker->sets, count);
     key_table_probe(&join->table, records, count, worker->sets.items);
-    return spool_write(&join->spool, spool_skip(sets_of_run(join, run), start * sizeof(uint32_t)), worker->sets.items, count * sizeof(uint32_t), failure);
+    return spool_write(&join->spool, spool_skip(sets_of_run(join, run), start * sizeof(uint32_t)),
+                       worker->sets.items, count * sizeof(uint32_t), failure);
 }
 
 static bool join_partition(struct join *join, struct failure *failure)
@@ -407,14 +390,18 @@ static bool visit_run(void *context, size_t number, size_t index, struct failure
     uint32_array *sets = &join->workers[number].sets;
     struct join_run *run = &join->probes.runs.items[index];
     struct buffer scratch = {0};
-    const uint32_t *results = spool_read(&join->spool, sets_of_run(join, run), run->starts[join->partition_count] * sizeof(uint32_t), &scratch, failure);
+    const uint32_t *results =
+        spool_read(&join->spool, sets_of_run(join, run),
+                   run->starts[join->partition_count] * sizeof(uint32_t), &scratch, failure);
     bool is_fine = results != NULL;
     for (size_t at = run->first_block; is_fine && at < run->end_block; at++) {
         const struct stored_block *block = &join->probes.blocks.items[at];
         const struct join_record *records = read_records(join, number, block, failure);
         array_reserve(sets, block->count);
         for (size_t i = 0; records && i < block->count; i++)
-            sets->items[i] = records[i].label & JOIN_PASSENGER ? EMPTY_SET : results[run->starts[partition_of(join, &records[i])]++];
+            sets->items[i] = records[i].label & JOIN_PASSENGER
+                                 ? EMPTY_SET
+                                 : results[run->starts[partition_of(join, &records[i])]++];
         is_fine = records && visit_block(join, number, block, records, sets->items, failure);
     }
     buffer_free(&scratch);
@@ -426,7 +413,8 @@ static bool join_by_partitions(struct join *join, struct failure *failure)
     /* Partitions are planned a third under the capacity, since their sizes vary. */
     size_t count = join->keys.count / (key_table_capacity(table_memory(join)) / 3 * 2 + 1) + 1;
     join->partition_count = count < MAX_PARTITIONS ? count : MAX_PARTITIONS;
-    if (!partition_side(join, &join->keys, failure) || !partition_side(join, &join->probes, failure))
+    if (!partition_side(join, &join->keys, failure) ||
+        !partition_side(join, &join->probes, failure))
         return false;
     for (join->partition = 0; join->partition < join->partition_count; join->partition++) {
         if (!join_partition(join, failure))

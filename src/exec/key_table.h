@@ -3,40 +3,11 @@
 #ifndef EXEC_KEY_TABLE_H
 #define EXEC_KEY_TABLE_H
 
+#include "exec/join_record.h"
 #include "exec/pages.h"
 #include "exec/pair_map.h"
 
 #include <pthread.h>
-
-struct join_key {
-    uint32_t words[3];
-};
-
-/* A record's label is its tag and some flags. */
-struct join_record {
-    struct join_key key;
-    uint32_t label;
-};
-
-#define JOIN_TAG_LIMIT (UINT32_C(1) << 28)
-#define JOIN_OWN_FLAG (UINT32_C(1) << 29)    /* the caller's */
-#define JOIN_LAZY_KEY (UINT32_C(1) << 30)    /* the probe is also a key, for probes without this flag */
-#define JOIN_PASSENGER (UINT32_C(1) << 31)   /* it is only carried along */
-
-static inline uint32_t join_tag(const struct join_record *record)
-{
-    return record->label % JOIN_TAG_LIMIT;
-}
-
-/* The high half chooses a slot, and the low half is free for other uses. */
-ALWAYS_INLINE uint64_t join_hash(const struct join_key *key)
-{
-    uint64_t hash;
-    memcpy(&hash, key, sizeof hash);
-    hash = (hash ^ hash >> 29) * UINT64_C(0x9fb21c651e98df25) + key->words[2];
-    hash = (hash ^ hash >> 32) * UINT64_C(0xd6e8feb86659fd93);
-    return (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
-}
 
 /* A set is a list of distinct tags, in no order, and has a number. Equal sets may have several. */
 #define EMPTY_SET 0
@@ -57,7 +28,7 @@ struct tag_counts {
 struct tag_sets {
     pthread_mutex_t lock;
     ARRAY(struct tag_set) sets;
-    struct pair_map numbers; /* from a set and a tag to the set with both */
+    struct pair_map numbers;         /* from a set and a tag to the set with both */
     ARRAY(struct tag_counts) counts; /* by tag; tags past its end have none */
 };
 
@@ -77,13 +48,16 @@ struct key_table {
 size_t key_table_capacity(size_t memory);
 
 /* It uses more than `memory` only if it must. */
-void key_table_start(struct key_table *table, struct tag_sets *sets, size_t key_count, size_t memory);
+void key_table_start(struct key_table *table, struct tag_sets *sets, size_t key_count,
+                     size_t memory);
 void key_table_free(struct key_table *table);
 
 /* `insertions` is the thread's own. */
-void key_table_insert(struct key_table *table, struct pair_map *insertions, const struct join_record *records, size_t count);
+void key_table_insert(struct key_table *table, struct pair_map *insertions,
+                      const struct join_record *records, size_t count);
 
 /* Gives each record's set. A passenger's is empty. */
-void key_table_probe(const struct key_table *table, const struct join_record *records, size_t count, uint32_t *sets);
+void key_table_probe(const struct key_table *table, const struct join_record *records, size_t count,
+                     uint32_t *sets);
 
 #endif

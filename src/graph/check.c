@@ -1,7 +1,8 @@
-/* Every key is collected for before the edit and for after it. A document that is kept gives its values
- * once, and each is judged by both sides' keys. A document that changes gives its old values and then
- * its new ones, which cannot be paired. There a new value that does not match is broken if it would
- * have matched the old keys, or if it is one more fault than the path had in that document. */
+/* Every key is collected for before the edit and for after it. A document that is kept gives its
+ * values once, and each is judged by both sides' keys. A document that changes gives its old values
+ * and then its new ones, which cannot be paired. There a new value that does not match is broken if
+ * it would have matched the old keys, or if it is one more fault than the path had in that
+ * document. */
 #include "graph/check.h"
 
 #include "graph/candidate.h"
@@ -11,8 +12,9 @@ struct check_worker {
     WORKER_STATE struct pair_map verdicts;
     struct candidate_writer writer;
     struct graph_outcome outcome;
-    size_t document;         /* the one in hand */
-    uint32_array old_faults; /* by row: those of the changed document that no new fault has used up */
+    size_t document; /* the one in hand */
+    uint32_array
+        old_faults; /* by row: those of the changed document that no new fault has used up */
     uint32_array faulty_rows;
 };
 
@@ -29,7 +31,7 @@ struct graph_check *graph_check_start(const struct job *job, const struct graph 
     struct graph_check *check = xmalloc(sizeof *check);
     *check = (struct graph_check){
         .graph = graph,
-        .collector = {.job = job, .rules = &check->rules},
+        .collector = {.job = job, .schema = {.catalog = job->catalog, .rules = &check->rules}},
         .judge = {.collector = &check->collector, .rows = &graph->rows},
         .workers = worker_states(job, sizeof *check->workers),
     };
@@ -37,10 +39,10 @@ struct graph_check *graph_check_start(const struct job *job, const struct graph 
         if (row->kind == REF_REFERENCE)
             array_push(&check->rules.list, ref_row_rule(row));
     }
-    collector_start(&check->collector, job->workspace.memory);
+    collector_start(&check->collector);
     for (size_t row = 0, rule = 0; row < graph->rows.count; row++) {
         if (graph->rows.items[row].kind == REF_REFERENCE)
-            judge_set_row(&check->judge, check->collector.rule_paths.items[rule++], row);
+            judge_set_row(&check->judge, check->collector.schema.rule_paths.items[rule++], row);
     }
     return check;
 }
@@ -69,20 +71,27 @@ void graph_check_document(struct graph_check *check, const struct task *task, st
     collector_take_edited(&check->collector, task, after);
 }
 
-bool graph_check_end_batch(struct graph_check *check, const struct task *task, struct failure *failure)
+bool graph_check_end_batch(struct graph_check *check, const struct task *task,
+                           struct failure *failure)
 {
     return collector_flush(&check->collector, task, failure);
 }
 
-static void note_damage(const struct graph_check *check, struct check_worker *worker, struct ref_damage *damage, const struct value_cursor *at, enum ref_verdict verdict)
+static void note_damage(const struct graph_check *check, struct check_worker *worker,
+                        struct ref_damage *damage, const struct value_cursor *at,
+                        enum ref_verdict verdict)
 {
     struct shaped_id rooms[2];
-    struct fault_candidate candidate = {.fault = {verdict, value_cursor_id(&check->collector, at, &rooms[0]), value_cursor_value(&check->collector, at, &rooms[1])}};
+    struct fault_candidate candidate = {
+        .fault = {verdict, value_cursor_id(&check->collector, at, &rooms[0]),
+                  value_cursor_value(&check->collector, at, &rooms[1])}};
     damage->count++;
     candidate_offer(&worker->writer, &damage->examples, &candidate);
 }
 
-static void judge_change(const struct graph_check *check, struct check_worker *worker, const struct value_cursor *at, enum ref_verdict before, enum ref_verdict after)
+static void judge_change(const struct graph_check *check, struct check_worker *worker,
+                         const struct value_cursor *at, enum ref_verdict before,
+                         enum ref_verdict after)
 {
     if (at->document != worker->document) {
         FOR_EACH (row, &worker->faulty_rows)
@@ -111,8 +120,10 @@ static void judge_change(const struct graph_check *check, struct check_worker *w
         note_damage(check, worker, &outcome->orphaned, at, after);
 }
 
-/* An entry's result holds both verdicts. Most values match on both sides, and need only be counted. */
-static bool check_block(void *context, size_t number, const struct join_block *block, struct failure *failure)
+/* An entry's result holds both verdicts. Most values match on both sides, and need only be counted.
+ */
+static bool check_block(void *context, size_t number, const struct join_block *block,
+                        struct failure *failure)
 {
     (void)failure;
     const struct graph_check *check = context;
@@ -123,7 +134,8 @@ static bool check_block(void *context, size_t number, const struct join_block *b
     for (struct value_cursor at = {.block = block}; value_cursor_next(&at);) {
         struct pair_entry *known = pair_map_at(&worker->verdicts, at.tag, at.set);
         if (known->count++ == 0)
-            known->result = judge_value(&check->judge, at.tag, at.set, TAG_BEFORE) << 8 | judge_value(&check->judge, at.tag, at.set, TAG_AFTER);
+            known->result = judge_value(&check->judge, at.tag, at.set, TAG_BEFORE) << 8 |
+                            judge_value(&check->judge, at.tag, at.set, TAG_AFTER);
         if (known->result != (REF_MATCHED << 8 | REF_MATCHED))
             judge_change(check, worker, &at, known->result >> 8, known->result & 0xff);
     }
@@ -136,11 +148,14 @@ static void merge_damage(struct ref_damage *total, struct ref_damage *part)
     examples_merge(&total->examples, REFS_EXAMPLES, &part->examples);
 }
 
-static void merge_worker(const struct graph_check *check, struct check_worker *worker, struct graph_outcome *outcome)
+static void merge_worker(const struct graph_check *check, struct check_worker *worker,
+                         struct graph_outcome *outcome)
 {
     FOR_EACH (entry, &worker->verdicts.entries) {
-        if (entry->is_used && (entry->result & 0xff) == REF_MATCHED && collector_tag(&check->collector, entry->first)->flags & TAG_AFTER)
-            outcome->rows.items[judge_row_of(&check->judge, entry->first)].matched_after += entry->count;
+        if (entry->is_used && (entry->result & 0xff) == REF_MATCHED &&
+            collector_tag(&check->collector, entry->first)->flags & TAG_AFTER)
+            outcome->rows.items[judge_row_of(&check->judge, entry->first)].matched_after +=
+                entry->count;
     }
     for (size_t row = 0; row < worker->outcome.rows.count; row++) {
         merge_damage(&outcome->rows.items[row].broken, &worker->outcome.rows.items[row].broken);
@@ -163,10 +178,12 @@ static void count_duplicates(const struct collector *collector, uint64_t *new_du
     }
 }
 
-bool graph_check_finish(struct graph_check *check, struct graph_outcome *outcome, struct failure *failure)
+bool graph_check_finish(struct graph_check *check, struct graph_outcome *outcome,
+                        struct failure *failure)
 {
     const struct job *job = check->collector.job;
-    *outcome = (struct graph_outcome){.new_duplicates = xcalloc(catalog_count(job->catalog), sizeof *outcome->new_duplicates)};
+    *outcome = (struct graph_outcome){
+        .new_duplicates = xcalloc(catalog_count(job->catalog), sizeof *outcome->new_duplicates)};
     array_pad(&outcome->rows, check->graph->rows.count);
     if (!join_visit(check->collector.join, check_block, check, failure))
         return false;

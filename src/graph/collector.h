@@ -1,52 +1,20 @@
-/* Turns documents into the records of a join: a key for each _id, and a probe for each value that
- * may refer. A document's probes follow a passenger that holds its _id, and a value that its
- * fingerprint does not tell goes into the block's payload. So the sources are read only once. */
+/* Collects the keys and values of a scan in a join, and reads them back. */
 #ifndef GRAPH_COLLECTOR_H
 #define GRAPH_COLLECTOR_H
 
 #include "exec/join.h"
 #include "exec/record_codec.h"
-#include "exec/scan.h"
-#include "graph/rules.h"
-#include "graph/tags.h"
+#include "graph/walker.h"
 
-#include <stdatomic.h>
-
-#define HAS_PAYLOAD JOIN_OWN_FLAG
-
-struct collected {
-    bool is_in_scope; /* its database is read, and it is not excluded */
-    bool takes_part;
-    bool has_rules;
-    bool is_live;        /* it can be queried by _id, through an index */
-    bool has_live_part;  /* some entry of its name can */
-    bool has_other_part; /* some entry of its name cannot */
-    uint32_t id_path;
-    _Atomic uint64_t documents;
-};
-
-/* Set the members down to the gap, and leave the rest as zeros. */
+/* Set the job and the schema's first members, and leave the rest as zeros. */
 struct collector {
     const struct job *job;
-    const struct rules *rules;
-    bool infers; /* ids are collected at every path, and not only at those of the rules */
-    /* If this is foreign, an _id in this shape is also a key for its id, in the wrong type. */
-    enum id_shape mended_shape;
-
+    struct schema schema;
     struct join *join;
-    struct path_tree paths;
-    struct tags tags;
-    struct collected *collections; /* for each entry of the catalog */
-    uint32_array rule_paths;       /* for each rule */
-    uint32_array path_rules;       /* for given paths: the number of its rule plus one, or 0 */
-    atomic_bool *has_fitted;       /* for each rule */
-    _Atomic uint64_t unchecked;    /* DBRefs whose target is not read */
-    struct collector_worker *workers;
+    struct walker *walkers;
 };
 
-/* Targets are sought in every collection of a database that has a selected one, or a rule's target.
- */
-void collector_start(struct collector *collector, size_t memory);
+void collector_start(struct collector *collector);
 void collector_free(struct collector *collector);
 
 /* Takes all the documents of the task's batch, from the first, and stores their records. */
@@ -62,13 +30,13 @@ bool collector_flush(struct collector *collector, const struct task *task, struc
 
 static inline const struct tag *collector_tag(const struct collector *collector, uint32_t tag)
 {
-    return &collector->tags.list.items[tag];
+    return &collector->schema.tags.list.items[tag];
 }
 
 static inline size_t collector_collection_of(const struct collector *collector,
                                              const struct tag *tag)
 {
-    return path_tree_at(&collector->paths, tag->path)->collection;
+    return path_tree_at(&collector->schema.paths, tag->path)->collection;
 }
 
 /* for (struct value_cursor at = {block}; value_cursor_next(&at);) goes through a block's values. */

@@ -10,13 +10,15 @@ struct fault_worker {
 
 struct fault_search {
     const struct judge *judge;
-    bool *may_fault; /* for each tag */
+    bool *may_fault;       /* for each tag */
     struct sorter *sorter; /* NULL if only examples are wanted */
     enum candidate_order order;
     struct fault_worker *workers;
 };
 
-static bool take_fault(const struct fault_search *search, struct fault_worker *worker, const struct value_cursor *at, enum ref_verdict verdict, struct failure *failure)
+static bool take_fault(const struct fault_search *search, struct fault_worker *worker,
+                       const struct value_cursor *at, enum ref_verdict verdict,
+                       struct failure *failure)
 {
     const struct collector *collector = search->judge->collector;
     const struct tag *tag = collector_tag(collector, at->tag);
@@ -24,9 +26,11 @@ static bool take_fault(const struct fault_search *search, struct fault_worker *w
     struct shaped_id rooms[2];
     struct fault_candidate candidate = {
         .row = row,
-        .dbref = search->judge->rows->items[row].basis == BASIS_CONVENTION ? tag->dbref : DBREF_NONE,
+        .dbref =
+            search->judge->rows->items[row].basis == BASIS_CONVENTION ? tag->dbref : DBREF_NONE,
         .is_name = tag->flags & TAG_IS_NAME,
-        .fault = {verdict, value_cursor_id(collector, at, &rooms[0]), value_cursor_value(collector, at, &rooms[1])},
+        .fault = {verdict, value_cursor_id(collector, at, &rooms[0]),
+                  value_cursor_value(collector, at, &rooms[1])},
     };
     if (search->sorter)
         return candidate_sort(&worker->writer, search->sorter, search->order, &candidate, failure);
@@ -35,7 +39,8 @@ static bool take_fault(const struct fault_search *search, struct fault_worker *w
     return true;
 }
 
-static bool search_block(void *context, size_t number, const struct join_block *block, struct failure *failure)
+static bool search_block(void *context, size_t number, const struct join_block *block,
+                         struct failure *failure)
 {
     const struct fault_search *search = context;
     struct fault_worker *worker = &search->workers[number];
@@ -56,8 +61,8 @@ static bool search_block(void *context, size_t number, const struct join_block *
 static bool search_values(struct fault_search *search, row_array *rows, struct failure *failure)
 {
     const struct collector *collector = search->judge->collector;
-    search->may_fault = xcalloc(collector->tags.list.count, sizeof *search->may_fault);
-    for (uint32_t tag = 0; tag < collector->tags.list.count; tag++) {
+    search->may_fault = xcalloc(collector->schema.tags.list.count, sizeof *search->may_fault);
+    for (uint32_t tag = 0; tag < collector->schema.tags.list.count; tag++) {
         uint32_t row = judge_row_of(search->judge, tag);
         search->may_fault[tag] = row != NO_ROW && refs_faults_of(&rows->items[row]) > 0;
     }
@@ -76,7 +81,8 @@ static bool search_values(struct fault_search *search, row_array *rows, struct f
     return is_done;
 }
 
-static bool report_sorted(struct sorter *sorter, row_array *rows, struct fault_listener listener, struct failure *failure)
+static bool report_sorted(struct sorter *sorter, row_array *rows, struct fault_listener listener,
+                          struct failure *failure)
 {
     struct candidate_writer writer = {0};
     struct span key;
@@ -94,7 +100,8 @@ static bool report_sorted(struct sorter *sorter, row_array *rows, struct fault_l
     return step == STEP_END;
 }
 
-bool faults_find(const struct judge *judge, row_array *rows, struct fault_listener listener, size_t memory, struct failure *failure)
+bool faults_find(const struct judge *judge, row_array *rows, struct fault_listener listener,
+                 size_t memory, struct failure *failure)
 {
     const struct collector *collector = judge->collector;
     bool has_faults = false;
@@ -103,7 +110,8 @@ bool faults_find(const struct judge *judge, row_array *rows, struct fault_listen
         has_faults |= refs_faults_of(row) > 0;
         must_recheck |= refs_faults_of(row) > 0 && recheck_applies(collector, row);
     }
-    struct fault_search search = {judge, .order = must_recheck ? CANDIDATES_BY_TARGET : CANDIDATES_BY_VALUE};
+    struct fault_search search = {judge, .order = must_recheck ? CANDIDATES_BY_TARGET
+                                                               : CANDIDATES_BY_VALUE};
     if (!has_faults)
         return true;
     if (!must_recheck && !listener.call)
@@ -111,9 +119,10 @@ bool faults_find(const struct judge *judge, row_array *rows, struct fault_listen
 
     memory /= must_recheck ? 2 : 1; /* One sorter is filled while another is read. */
     search.sorter = sorter_new(memory);
-    bool is_done = search_values(&search, rows, failure) &&
-                   (!must_recheck || recheck_candidates(collector, rows, &search.sorter, memory, failure)) &&
-                   report_sorted(search.sorter, rows, listener, failure);
+    bool is_done =
+        search_values(&search, rows, failure) &&
+        (!must_recheck || recheck_candidates(collector, rows, &search.sorter, memory, failure)) &&
+        report_sorted(search.sorter, rows, listener, failure);
     sorter_free(search.sorter);
     return is_done;
 }

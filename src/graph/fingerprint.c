@@ -18,30 +18,38 @@ static uint32_t odd_spelling(uint64_t hash)
 static struct fingerprint hashed(struct span bytes, enum key_kind kind, uint32_t spelling)
 {
     XXH128_hash_t hash = XXH3_128bits_withSeed(bytes.data, bytes.length, kind);
-    return (struct fingerprint){{{(uint32_t)hash.low64, (uint32_t)(hash.low64 >> 32), (uint32_t)hash.high64}}, spelling, kind};
+    return (struct fingerprint){
+        {{(uint32_t)hash.low64, (uint32_t)(hash.low64 >> 32), (uint32_t)hash.high64}},
+        spelling,
+        kind};
 }
 
+/* Its low bytes stand where an ObjectId has its counter, which the join counts on for speed. */
 static struct fingerprint of_integer(int64_t number, uint32_t spelling)
 {
     uint64_t bits = (uint64_t)number;
-    return (struct fingerprint){{{INTEGER_MARK, (uint32_t)bits, (uint32_t)(bits >> 32)}}, spelling, KIND_INTEGER};
+    return (struct fingerprint){
+        {{INTEGER_MARK, (uint32_t)(bits >> 32), BSON_UINT32_TO_BE((uint32_t)bits)}},
+        spelling,
+        KIND_INTEGER};
 }
 
-/* Two texts for one key are equal if they have the same marks, and their capitals in the same places. */
+/* Two texts for one key are equal if they have the same marks, and their capitals in the same
+ * places. */
 static uint32_t spelling_of_hex(struct span text, size_t usual_length)
 {
-    uint64_t pattern = text.length;
-    bool has_capitals = false;
-    bool has_small_letters = false;
-    for (size_t i = 0; i < text.length; i++) {
-        has_capitals |= text.data[i] >= 'A' && text.data[i] <= 'F';
-        has_small_letters |= text.data[i] >= 'a' && text.data[i] <= 'f';
-    }
-    if (text.length == usual_length && !has_capitals)
+    if (text.length == usual_length && fingerprint_lacks_capitals(text))
         return SPELLED_AS_TEXT;
+
+    uint64_t pattern = text.length;
+    bool has_small_letters = false;
+    for (size_t i = 0; i < text.length; i++)
+        has_small_letters |= text.data[i] >= 'a' && text.data[i] <= 'f';
     for (size_t i = 0; i < text.length && has_small_letters; i++) {
         bool is_usual = ascii_is_hex(text.data[i]) && text.data[i] & 0x20;
-        pattern = pattern * 1000003 + (is_usual ? 0 : ascii_is_hex(text.data[i]) ? 1 : (uint8_t)text.data[i]);
+        pattern = pattern * 1000003 + (is_usual                     ? 0
+                                       : ascii_is_hex(text.data[i]) ? 1
+                                                                    : (uint8_t)text.data[i]);
     }
     return odd_spelling(XXH3_64bits(&pattern, sizeof pattern));
 }
@@ -50,7 +58,8 @@ static uint32_t spelling_of_hex(struct span text, size_t usual_length)
 static bool read_digits(int64_t *number, struct span text)
 {
     bool is_negative = span_drop_prefix(&text, "-");
-    if (text.length == 0 || text.length > MAX_EXACT_DIGITS || span_run(text, ascii_is_digit) < text.length ||
+    if (text.length == 0 || text.length > MAX_EXACT_DIGITS ||
+        span_run(text, ascii_is_digit) < text.length ||
         (*text.data == '0' && (text.length > 1 || is_negative)))
         return false;
     *number = 0;
@@ -66,10 +75,14 @@ static struct fingerprint of_text(struct value value)
     objectid_t id;
     uint8_t uuid[OBJECTID_UUID_SIZE];
     int64_t number;
-    if (text.length >= OBJECTID_HEX_LENGTH && id_form_of(&id, (struct value){BSON_TYPE_UTF8, value.bytes}))
+    if (text.length == OBJECTID_HEX_LENGTH
+            ? id_form_is_key(&id, text)
+            : text.length > OBJECTID_HEX_LENGTH &&
+                  id_form_of(&id, (struct value){BSON_TYPE_UTF8, value.bytes}))
         return fingerprint_of_id(&id, spelling_of_hex(text, OBJECTID_HEX_LENGTH));
     if (text.length >= 2 * sizeof uuid && uuid_parse(uuid, text))
-        return hashed((struct span){(const char *)uuid, sizeof uuid}, KIND_UUID, spelling_of_hex(text, UUID_TEXT_LENGTH));
+        return hashed((struct span){(const char *)uuid, sizeof uuid}, KIND_UUID,
+                      spelling_of_hex(text, UUID_TEXT_LENGTH));
     if (read_digits(&number, text))
         return of_integer(number, SPELLED_AS_TEXT);
     return hashed(text, KIND_TEXT, SPELLED_NATIVELY);
@@ -86,7 +99,8 @@ static uint64_t pattern_of_ids(struct value container)
         if (field.value.type == BSON_TYPE_UTF8 && id_form_of(&id, field.value))
             own = 1 + (uint64_t)spelling_of_hex(value_text(field.value), OBJECTID_HEX_LENGTH);
         else if (value_is_container(field.value))
-            own = id_form_of(&id, field.value) ? field.value.bytes.length : pattern_of_ids(field.value);
+            own = id_form_of(&id, field.value) ? field.value.bytes.length
+                                               : pattern_of_ids(field.value);
         pattern = pattern * 1000003 + own;
     }
     return pattern;
@@ -103,7 +117,8 @@ static struct fingerprint of_other(struct value value, struct buffer *scratch)
     scratch->length = 0;
     key_append(scratch, value);
     buffer_free(&plain);
-    return hashed(buffer_span(scratch), KIND_OTHER, pattern ? odd_spelling(XXH3_64bits(&pattern, sizeof pattern)) : SPELLED_NATIVELY);
+    return hashed(buffer_span(scratch), KIND_OTHER,
+                  pattern ? odd_spelling(XXH3_64bits(&pattern, sizeof pattern)) : SPELLED_NATIVELY);
 }
 
 /* A decimal equals an integer if their keys do. Rounding finds the only one that it can be. */
@@ -114,9 +129,12 @@ static struct fingerprint of_decimal(struct value decimal, struct buffer *scratc
     long double rounded = strtold(text, NULL);
     int64_t number = rounded >= -0x1p63L && rounded < 0x1p63L ? (int64_t)rounded : 0;
     uint64_t bytes = BSON_UINT64_TO_LE((uint64_t)number);
-    struct fingerprint integer = of_other((struct value){BSON_TYPE_INT64, {(const char *)&bytes, sizeof bytes}}, scratch);
+    struct fingerprint integer =
+        of_other((struct value){BSON_TYPE_INT64, {(const char *)&bytes, sizeof bytes}}, scratch);
     struct fingerprint own = of_other(decimal, scratch);
-    return memcmp(&own.key, &integer.key, sizeof own.key) == 0 ? of_integer(number, SPELLED_NATIVELY) : own;
+    return memcmp(&own.key, &integer.key, sizeof own.key) == 0
+               ? of_integer(number, SPELLED_NATIVELY)
+               : own;
 }
 
 struct fingerprint fingerprint_of(struct value value, struct buffer *scratch)
@@ -142,8 +160,10 @@ struct fingerprint fingerprint_of(struct value value, struct buffer *scratch)
     case BSON_TYPE_BINARY:
         if (value_is_uuid(value))
             return hashed(value_binary(value), KIND_UUID, SPELLED_NATIVELY);
-        if (value_subtype(value) == BSON_SUBTYPE_UUID_DEPRECATED && value_binary(value).length == OBJECTID_UUID_SIZE)
-            return hashed(value_binary(value), KIND_UUID, odd_spelling(BSON_SUBTYPE_UUID_DEPRECATED));
+        if (value_subtype(value) == BSON_SUBTYPE_UUID_DEPRECATED &&
+            value_binary(value).length == OBJECTID_UUID_SIZE)
+            return hashed(value_binary(value), KIND_UUID,
+                          odd_spelling(BSON_SUBTYPE_UUID_DEPRECATED));
         break;
     case BSON_TYPE_DOCUMENT:
         if (id_form_of(&id, value))
@@ -158,13 +178,15 @@ struct fingerprint fingerprint_of(struct value value, struct buffer *scratch)
 struct value fingerprint_value(struct shaped_id *room, const struct join_key *key, bson_type_t type)
 {
     if (type == BSON_TYPE_INT32 || type == BSON_TYPE_INT64) {
-        uint64_t bytes = BSON_UINT64_TO_LE((uint64_t)key->words[2] << 32 | key->words[1]);
+        uint64_t bytes =
+            BSON_UINT64_TO_LE((uint64_t)key->words[1] << 32 | BSON_UINT32_FROM_BE(key->words[2]));
         memcpy(room->bytes, &bytes, sizeof bytes);
         return (struct value){type, {room->bytes, value_size(type, room->bytes)}};
     }
     objectid_t id;
     memcpy(&id, key, sizeof id);
-    struct value value = id_shape_value(room, id, type == BSON_TYPE_OID ? SHAPE_OBJECTID : SHAPE_HEX);
+    struct value value =
+        id_shape_value(room, id, type == BSON_TYPE_OID ? SHAPE_OBJECTID : SHAPE_HEX);
     value.type = type;
     return value;
 }

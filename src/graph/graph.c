@@ -32,10 +32,12 @@ struct graph_reading *graph_start(const struct job *job, const struct graph_opti
     struct graph_reading *reading = xmalloc(sizeof *reading);
     *reading = (struct graph_reading){
         .options = options,
-        .collector = {job, &options->rules, .infers = true, .mended_shape = options->mended_shape},
+        .collector = {job,
+                      {job->catalog, &options->rules, .infers = true,
+                       .mended_shape = options->mended_shape}},
         .workers = worker_states(job, sizeof *reading->workers),
     };
-    collector_start(&reading->collector, job->workspace.memory);
+    collector_start(&reading->collector);
     return reading;
 }
 
@@ -56,7 +58,7 @@ void graph_reading_free(struct graph_reading *reading)
 /* To want a collection that is lost makes the scan fail, as it should. */
 bool graph_wants(const struct graph_reading *reading, size_t collection)
 {
-    const struct collected *collected = &reading->collector.collections[collection];
+    const struct schema_collection *collected = &reading->collector.schema.collections[collection];
     return collected->takes_part ||
            (collected->is_in_scope &&
             catalog_at(reading->collector.job->catalog, collection)->collection->kind ==
@@ -97,19 +99,18 @@ static int compare_rows(const void *left, const void *right)
 static struct ref_row start_row(const struct collector *collector, uint32_t path)
 {
     struct buffer text = {0};
-    path_tree_append(&collector->paths, path, PATH_ESCAPED, &text);
+    path_tree_append(&collector->schema.paths, path, PATH_ESCAPED, &text);
     buffer_add_byte(&text, '\0');
-    struct ref_row row = {.collection = path_tree_at(&collector->paths, path)->collection,
+    struct ref_row row = {.collection = path_tree_at(&collector->schema.paths, path)->collection,
                           .path = text.data,
                           .basis = BASIS_NONE};
-    uint32_t number = path < collector->path_rules.count ? collector->path_rules.items[path] : 0;
-    if (number == 0)
+    row.rule = schema_rule(&collector->schema, path);
+    if (!row.rule)
         return row;
-    row.rule = &collector->rules->list.items[number - 1];
     row.basis = BASIS_DECLARED;
     row.kind = rule_has_target(row.rule) ? REF_REFERENCE : REF_UNKNOWN;
     row.is_unjudged = row.rule->is_unjudged;
-    row.fits_nothing = !collector->has_fitted[number - 1];
+    row.fits_nothing = !*schema_has_fitted(&collector->schema, row.rule);
     FOR_EACH (target, &row.rule->targets)
         array_push(&row.targets, *target);
     return row;
@@ -119,20 +120,19 @@ static struct ref_row start_row(const struct collector *collector, uint32_t path
 static void add_rows(struct graph_reading *reading, row_array *rows)
 {
     const struct collector *collector = &reading->collector;
-    bool *has_values = xcalloc(path_tree_count(&collector->paths), sizeof *has_values);
-    FOR_EACH (tag, &collector->tags.list)
+    bool *has_values = xcalloc(path_tree_count(&collector->schema.paths), sizeof *has_values);
+    FOR_EACH (tag, &collector->schema.tags.list)
         has_values[tag->path] |= tag->role == TAG_VALUE;
 
     ARRAY(struct unsorted_row) unsorted = {0};
-    for (uint32_t path = 0; path < path_tree_count(&collector->paths); path++) {
-        if (!has_values[path] &&
-            (path >= collector->path_rules.count || !collector->path_rules.items[path]))
+    for (uint32_t path = 0; path < path_tree_count(&collector->schema.paths); path++) {
+        if (!has_values[path] && !schema_rule(&collector->schema, path))
             continue;
         struct ref_row row = start_row(collector, path);
         const struct catalog_entry *entry = catalog_at(collector->job->catalog, row.collection);
         if (has_values[path])
             inference_note_path(&reading->inference, row.collection, span_of(row.path));
-        if (entry->is_selected && collector->collections[row.collection].takes_part)
+        if (entry->is_selected && collector->schema.collections[row.collection].takes_part)
             array_push(&unsorted, (struct unsorted_row){row, path, entry});
         else
             ref_row_free(&row);
@@ -236,14 +236,14 @@ static void describe_collections(const struct graph_reading *reading, struct gra
     const struct collector *collector = &reading->collector;
     const struct catalog *catalog = collector->job->catalog;
     graph->collections = xcalloc(catalog_count(catalog), sizeof *graph->collections);
-    graph->unchecked = collector->unchecked;
+    graph->unchecked = collector->schema.unchecked;
     graph->is_complete = graph->unchecked == 0 && catalog_is_complete(catalog);
     for (size_t i = 0; i < catalog_count(catalog); i++) {
         const struct catalog_entry *entry = catalog_at(catalog, i);
         const struct collection_facts *facts = &reading->inference.collections[i];
         graph->collections[i] =
-            (struct graph_collection){collector->collections[i].documents, facts->has_twins};
-        if (entry->is_selected && path_tree_is_cut_short(&collector->paths, i)) {
+            (struct graph_collection){collector->schema.collections[i].documents, facts->has_twins};
+        if (entry->is_selected && path_tree_is_cut_short(&collector->schema.paths, i)) {
             array_push(&graph->cut_short, i);
             graph->is_complete = false;
         }

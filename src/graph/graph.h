@@ -19,7 +19,7 @@ struct graph_options {
 
 struct graph_collection {
     uint64_t documents;
-    bool has_twins; /* two of its _ids are one key, however they are written */
+    bool has_twins; /* two of its _ids are one key, in any spelling */
 };
 
 /* It refers to the catalog and to the options' rules, which must outlive it. */

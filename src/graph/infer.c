@@ -31,7 +31,8 @@ static bool is_id_key(const struct key_cursor *key)
     return key->tag->role == TAG_KEY && key->tag->kind == KIND_OBJECTID;
 }
 
-static void note_shared_set(struct inference *inference, uint32_t set, size_t *last_in_database, uint32_t *last_set)
+static void note_shared_set(struct inference *inference, uint32_t set, size_t *last_in_database,
+                            uint32_t *last_set)
 {
     const struct collector *collector = inference->collector;
     const struct catalog *catalog = collector->job->catalog;
@@ -42,8 +43,10 @@ static void note_shared_set(struct inference *inference, uint32_t set, size_t *l
         size_t *other = &last_in_database[catalog_at(catalog, key.collection)->database];
         inference->collections[key.collection].has_twins |= last_set[key.collection] == set;
         last_set[key.collection] = set;
-        if (is_id_key(&key) && *other != key.collection && *other != NO_NAME && last_set[*other] == set)
-            is_shared = inference->collections[key.collection].shares = inference->collections[*other].shares = true;
+        if (is_id_key(&key) && *other != key.collection && *other != NO_NAME &&
+            last_set[*other] == set)
+            is_shared = inference->collections[key.collection].shares =
+                inference->collections[*other].shares = true;
         *other = key.collection;
     }
     if (is_shared)
@@ -73,7 +76,8 @@ static void count_ids(struct inference *inference)
         const struct tag *tag = collector_tag(inference->collector, i);
         if (tag->role != TAG_KEY)
             continue;
-        struct collection_facts *facts = &inference->collections[collector_collection_of(inference->collector, tag)];
+        struct collection_facts *facts =
+            &inference->collections[collector_collection_of(inference->collector, tag)];
         facts->has_twins |= sets->counts.items[i].repeats > 0;
         if (tag->kind != KIND_OBJECTID)
             continue;
@@ -85,10 +89,12 @@ static void count_ids(struct inference *inference)
 void inference_start(struct inference *inference, const struct collector *collector)
 {
     const struct catalog *catalog = collector->job->catalog;
-    *inference = (struct inference){collector, .collections = xcalloc(catalog_count(catalog), sizeof *inference->collections)};
+    *inference = (struct inference){
+        collector, .collections = xcalloc(catalog_count(catalog), sizeof *inference->collections)};
     for (size_t i = 0; i < catalog_count(catalog); i++) {
         const struct catalog_entry *entry = catalog_at(catalog, i);
-        if (entry->collection->kind != COLLECTION_VIEW && *entry->collection->name.name && entry->namesake == i)
+        if (entry->collection->kind != COLLECTION_VIEW && *entry->collection->name.name &&
+            entry->namesake == i)
             naming_add(&inference->naming, catalog, i);
     }
     count_ids(inference);
@@ -154,15 +160,20 @@ static void count_unexplained(struct evidence *evidence)
     FOR_EACH (candidate, &evidence->candidates)
         candidate->unexplained = candidate->last_count = 0;
     for (const struct match_count *count = evidence->counts; count < evidence->end; count++) {
-        if (weight_of(evidence, count) == 0 || (evidence->row->targets.count > 0 && meets_a_target(evidence, count->set)))
+        if (weight_of(evidence, count) == 0 ||
+            (evidence->row->targets.count > 0 && meets_a_target(evidence, count->set)))
             continue;
         size_t number = (size_t)(count - evidence->counts) + 1;
-        for (struct key_cursor key = keys_of(evidence->collector, count->set); key_cursor_next(&key);) {
-            if (key.tag->role != TAG_KEY || catalog_at(evidence->catalog, key.collection)->database != evidence->database)
+        for (struct key_cursor key = keys_of(evidence->collector, count->set);
+             key_cursor_next(&key);) {
+            if (key.tag->role != TAG_KEY ||
+                catalog_at(evidence->catalog, key.collection)->database != evidence->database)
                 continue;
             if (!find_candidate(evidence, key.collection)) {
-                array_push(&evidence->candidates, (struct target_candidate){.collection = key.collection});
-                facts_of(evidence, key.collection)->candidate = (uint32_t)evidence->candidates.count;
+                array_push(&evidence->candidates,
+                           (struct target_candidate){.collection = key.collection});
+                facts_of(evidence, key.collection)->candidate =
+                    (uint32_t)evidence->candidates.count;
             }
             struct target_candidate *candidate = find_candidate(evidence, key.collection);
             candidate->unexplained += candidate->last_count == number ? 0 : count->count;
@@ -180,20 +191,24 @@ static void gather_candidates(struct evidence *evidence)
         candidate->values = candidate->unexplained;
 }
 
-static bool is_better(const struct evidence *evidence, const struct target_candidate *one, const struct target_candidate *other)
+static bool is_better(const struct evidence *evidence, const struct target_candidate *one,
+                      const struct target_candidate *other)
 {
     if (!other)
         return true;
-    int order = COMPARE(facts_of(evidence, one->collection)->times_named, facts_of(evidence, other->collection)->times_named);
+    int order = COMPARE(facts_of(evidence, one->collection)->times_named,
+                        facts_of(evidence, other->collection)->times_named);
     order = order ? order : COMPARE(one->values, other->values);
     if (order)
         return order > 0;
-    const char *names[] = {name_of(evidence, one->collection), name_of(evidence, other->collection)};
+    const char *names[] = {name_of(evidence, one->collection),
+                           name_of(evidence, other->collection)};
     order = COMPARE(strlen(names[0]), strlen(names[1]));
     return (order ? order : strcmp(names[0], names[1])) < 0;
 }
 
-/* Of collections that are called alike, as user and users are, the path names the one that has most. */
+/* Of collections that are called alike, as user and users are, the path names the one that has
+ * most. */
 static void settle_named(struct evidence *evidence)
 {
     if (evidence->named.collection == NO_NAME)
@@ -201,7 +216,8 @@ static void settle_named(struct evidence *evidence)
     struct span name = span_of(name_of(evidence, evidence->named.collection));
     const struct target_candidate *best = NULL;
     FOR_EACH (candidate, &evidence->candidates) {
-        bool has_more = !best || candidate->values > best->values || (candidate->values == best->values && is_better(evidence, candidate, best));
+        bool has_more = !best || candidate->values > best->values ||
+                        (candidate->values == best->values && is_better(evidence, candidate, best));
         if (has_more && naming_is_alike(name, span_of(name_of(evidence, candidate->collection))))
             best = candidate;
     }
@@ -235,7 +251,8 @@ static bool is_own_id(const struct evidence *evidence)
     return span_ends_with(path, "._id") || span_ends_with(path, ".id");
 }
 
-/* Subdocuments' own ids, of which under a tenth were copied from documents that the path does not name. */
+/* Subdocuments' own ids, of which under a tenth were copied from documents that the path does not
+ * name. */
 static bool is_seldom_copied(const struct evidence *evidence)
 {
     if (!is_own_id(evidence) || find_candidate(evidence, evidence->named.collection))
@@ -266,12 +283,14 @@ static bool is_files_id(const struct evidence *evidence, struct span *bucket)
     return strcmp(evidence->row->path, "files_id") == 0 && span_drop_suffix(bucket, ".chunks");
 }
 
-/* The collection that the path names, or its bucket's files, may have every value for all we know. */
+/* The collection that the path names, or its bucket's files, may have every value for all we know.
+ */
 static bool is_target_unread(const struct evidence *evidence)
 {
     size_t named = evidence->named.collection;
     struct span bucket;
-    return is_files_id(evidence, &bucket) || (named != NO_NAME && !evidence->collector->collections[named].takes_part);
+    return is_files_id(evidence, &bucket) ||
+           (named != NO_NAME && !evidence->collector->schema.collections[named].takes_part);
 }
 
 /* Some DBRefs point into the loose files, and some at collections that may just not be given. */
@@ -284,7 +303,8 @@ static bool points_past_loose_files(const struct evidence *evidence)
         has_present |= dbref != DBREF_NONE && dbref != DBREF_ABSENT;
         has_absent |= dbref == DBREF_ABSENT;
     }
-    return has_present && has_absent && catalog_at(evidence->catalog, evidence->row->collection)->source->is_loose;
+    return has_present && has_absent &&
+           catalog_at(evidence->catalog, evidence->row->collection)->source->is_loose;
 }
 
 /* ---- The rules. Each gives the row its targets and returns true, or does neither. */
@@ -302,7 +322,7 @@ static bool by_convention(const struct evidence *evidence)
         char name[512];
         snprintf(name, sizeof name, "%.*s.files", (int)bucket.length, bucket.data);
         size_t files = catalog_find(evidence->catalog, evidence->database, span_of(name));
-        if (files != NO_NAME && evidence->collector->collections[files].takes_part)
+        if (files != NO_NAME && evidence->collector->schema.collections[files].takes_part)
             add_target(evidence->row, files);
     }
     return evidence->row->targets.count > 0;
@@ -313,13 +333,15 @@ static const struct target_candidate *next_target(struct evidence *evidence, boo
     count_unexplained(evidence);
     bool may_share = false;
     FOR_EACH (candidate, &evidence->candidates)
-        may_share |= candidate->unexplained > 0 && facts_of(evidence, candidate->collection)->shares;
+        may_share |=
+            candidate->unexplained > 0 && facts_of(evidence, candidate->collection)->shares;
     if (may_share && !has_named && evidence->row->targets.count > 0)
         mark_sharing_with_targets(evidence);
 
     const struct target_candidate *best = NULL;
     FOR_EACH (candidate, &evidence->candidates) {
-        bool is_stand_in = has_named ? facts_of(evidence, candidate->collection)->shares : candidate->shares_with_target;
+        bool is_stand_in = has_named ? facts_of(evidence, candidate->collection)->shares
+                                     : candidate->shares_with_target;
         if (candidate->unexplained > 0 && !is_stand_in && is_better(evidence, candidate, best))
             best = candidate;
     }
@@ -327,8 +349,8 @@ static const struct target_candidate *next_target(struct evidence *evidence, boo
 }
 
 /* The collections whose _ids the values are. A collection that the path names comes first, and a
- * further one must then share its _ids with no other. Without a name, of the collections that share,
- * the target is the one that most paths name. */
+ * further one must then share its _ids with no other. Without a name, of the collections that
+ * share, the target is the one that most paths name. */
 static bool by_values(struct evidence *evidence)
 {
     bool has_named = find_candidate(evidence, evidence->named.collection) != NULL;
@@ -355,7 +377,8 @@ static bool is_plausible(const struct evidence *evidence)
     size_t named = evidence->named.collection;
     const struct collection_facts *facts = facts_of(evidence, named);
     bool wants_text = facts->hex_strings > facts->objectids;
-    if (evidence->collector->collections[named].documents > 2 * (facts->objectids + facts->hex_strings) ||
+    if (evidence->collector->schema.collections[named].documents >
+            2 * (facts->objectids + facts->hex_strings) ||
         (evidence->named.is_whole && named == evidence->row->collection))
         return false;
     uint64_t fitting = 0;
@@ -368,8 +391,8 @@ static bool is_plausible(const struct evidence *evidence)
     return fitting > 0 && embedded <= evidence->values / 2;
 }
 
-/* The path names a collection that has none of its values, and every collection that has some is one
- * that shares. This is never used for a subdocument's own id. */
+/* The path names a collection that has none of its values, and every collection that has some is
+ * one that shares. This is never used for a subdocument's own id. */
 static bool by_name(const struct evidence *evidence)
 {
     size_t named = evidence->named.collection;
@@ -398,7 +421,8 @@ static enum ref_basis find_basis(struct evidence *evidence)
     return by_values(evidence) ? BASIS_VALUES : BASIS_NONE;
 }
 
-void inference_choose(struct inference *inference, struct ref_row *row, const struct match_count *counts, size_t count)
+void inference_choose(struct inference *inference, struct ref_row *row,
+                      const struct match_count *counts, size_t count)
 {
     const struct catalog *catalog = inference->collector->job->catalog;
     size_t database = catalog_at(catalog, row->collection)->database;

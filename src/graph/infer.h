@@ -18,7 +18,7 @@ struct collection_facts {
     uint64_t hex_strings;
     uint64_t times_named; /* by paths that hold ids */
     bool shares;          /* some of its _ids, with another collection of its database */
-    bool has_twins;       /* two of its _ids are one key, however they are written */
+    bool has_twins;       /* two of its _ids are one key, in any spelling */
 
     uint32_t candidate; /* for the row in hand: its number among the candidates plus one, or 0 */
 };
@@ -38,6 +38,7 @@ void inference_free(struct inference *inference);
 void inference_note_path(struct inference *inference, size_t collection, struct span path);
 
 /* Sets the row's kind, basis and targets. */
-void inference_choose(struct inference *inference, struct ref_row *row, const struct match_count *counts, size_t count);
+void inference_choose(struct inference *inference, struct ref_row *row,
+                      const struct match_count *counts, size_t count);
 
 #endif

@@ -41,10 +41,10 @@ struct recheck_step {
 bool recheck_applies(const struct collector *collector, const struct ref_row *row)
 {
     FOR_EACH (target, &row->targets) {
-        if (collector->collections[*target].has_live_part)
+        if (collector->schema.collections[*target].has_live_part)
             return true;
     }
-    return collector->collections[row->collection].has_live_part;
+    return collector->schema.collections[row->collection].has_live_part;
 }
 
 /* ---- Filters and lookups */
@@ -158,7 +158,7 @@ static void settle_by_targets(struct recheck *recheck, struct fault_candidate *c
 /* A document that is not found may have come from a part that was not asked. */
 static bool can_read_again(const struct recheck *recheck, const struct fault_candidate *candidate)
 {
-    return !recheck->collector->collections[recheck->row->collection].has_other_part &&
+    return !recheck->collector->schema.collections[recheck->row->collection].has_other_part &&
            can_ask_for(candidate->fault.id);
 }
 
@@ -257,7 +257,7 @@ static bool look_up(struct recheck *recheck, struct failure *failure)
     bool is_fine = true;
     for (size_t i = 0; is_fine && i < catalog_count(catalog); i++) {
         const struct catalog_entry *entry = catalog_at(catalog, i);
-        if (recheck->collector->collections[i].is_live &&
+        if (recheck->collector->schema.collections[i].is_live &&
             recheck->step->looks_in(recheck, entry->namesake))
             is_fine = look_in(recheck, entry, buffer_span(&filter), failure);
     }

@@ -1,10 +1,12 @@
-/* A tag says all of a record but its fingerprint: where it stands, and how it is written. A database
- * has few tags, however large it is, so records are counted and judged by tag. */
+/* A tag says all of a record but its fingerprint: where it stands, and how it is written. A
+ * database has few tags, however large it is, so records are counted and judged by tag. */
 #ifndef GRAPH_TAGS_H
 #define GRAPH_TAGS_H
 
 #include "base/names.h"
 #include "graph/fingerprint.h"
+
+#include <pthread.h>
 
 enum tag_role {
     TAG_DOCUMENT, /* the _id of the document whose values follow */
@@ -60,7 +62,8 @@ ALWAYS_INLINE uint32_t tags_number(struct tags *tags, struct tag_cache *cache, s
     const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
     uint64_t words[2];
     memcpy(words, &tag, sizeof words);
-    size_t at = (size_t)((words[0] * odd + (words[1] ^ words[1] >> 32)) * odd >> (64 - TAG_CACHE_BITS));
+    size_t at =
+        (size_t)((words[0] * odd + (words[1] ^ words[1] >> 32)) * odd >> (64 - TAG_CACHE_BITS));
     if (cache->slots[at].number == 0 || memcmp(&cache->slots[at].tag, &tag, sizeof tag) != 0) {
         cache->slots[at].tag = tag;
         cache->slots[at].number = tags_add(tags, &cache->slots[at].tag) + 1;
