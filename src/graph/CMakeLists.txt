@@ -1,5 +1,3 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(oid_graph STATIC ${sources})
 target_link_libraries(oid_graph PUBLIC oid_exec)
-# Many initializers leave the last members as zeros.
-target_compile_options(oid_graph PRIVATE -Wno-missing-field-initializers)

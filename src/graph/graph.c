@@ -32,9 +32,9 @@ struct graph_reading *graph_start(const struct job *job, const struct graph_opti
     struct graph_reading *reading = xmalloc(sizeof *reading);
     *reading = (struct graph_reading){
         .options = options,
-        .collector = {job,
-                      {job->catalog, &options->rules, .infers = true,
-                       .mended_shape = options->mended_shape}},
+        .collector = {.job = job,
+                      .schema = {job->catalog, &options->rules, .infers = true,
+                                 .mended_shape = options->mended_shape}},
         .workers = worker_states(job, sizeof *reading->workers),
     };
     collector_start(&reading->collector);
