@@ -11,11 +11,7 @@ struct buffer {
     char *data;
     size_t length;
     size_t capacity;
-    bool failed; /* memory ran out, so something is missing */
 };
-
-#define BUFFER_COUNT(buffer, type) ((buffer).length / sizeof(type))
-#define BUFFER_ITEMS(buffer, type) ((type *)(void *)(buffer).data)
 
 /* Most appends have a small, known length, and become a store or two. */
 #define ALWAYS_INLINE __attribute__((always_inline)) static inline
@@ -67,12 +63,6 @@ static inline struct span buffer_span(const struct buffer *buffer)
 static inline struct span buffer_since(const struct buffer *buffer, size_t start)
 {
     return span_after(buffer_span(buffer), start);
-}
-
-/* For `return buffer_check(...)`. */
-static inline bool buffer_check(const struct buffer *buffer, struct failure *failure)
-{
-    return !buffer->failed || failure_memory(failure);
 }
 
 #endif

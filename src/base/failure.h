@@ -20,9 +20,8 @@ enum failure_kind {
     FAILURE_LIMIT,   /* it is larger or deeper than a stated limit */
     FAILURE_REQUEST, /* the caller asked for something that cannot be done */
     FAILURE_SYSTEM,  /* a file could not be opened, read or written */
-    FAILURE_MEMORY,
-    FAILURE_SERVER, /* a server could not be reached, or failed */
-    FAILURE_REFUSAL /* a rule of the database refused a request, which changed nothing */
+    FAILURE_SERVER,  /* a server could not be reached, or failed */
+    FAILURE_REFUSAL  /* a rule of the database refused a request, which changed nothing */
 };
 
 /* What the user could do about it, for the command line to put into its own words. */
@@ -34,7 +33,6 @@ enum cure {
     CURE_READ_AS_STORE,
     CURE_WRITE_BSON,
     CURE_CHOOSE_MAPPING,
-    CURE_LOWER_MEMORY,
     CURE_MOVE_TEMPORARY_FILES,
     CURE_EXCLUDE
 };
@@ -90,7 +88,7 @@ struct failure_text failure_text(const struct failure *failure);
 /* Whether the machine is at fault, so that the same data might be read another time. */
 static inline bool failure_is_environmental(const struct failure *failure)
 {
-    return failure->kind == FAILURE_SYSTEM || failure->kind == FAILURE_MEMORY;
+    return failure->kind == FAILURE_SYSTEM;
 }
 
 /* These are false, for `return failure_input(...)`. As macros, they let analysers see that. */
@@ -99,7 +97,6 @@ static inline bool failure_is_environmental(const struct failure *failure)
 #define failure_request(failure, ...) (failure_set((failure), FAILURE_REQUEST, __VA_ARGS__), false)
 #define failure_system(failure, ...) (failure_set((failure), FAILURE_SYSTEM, __VA_ARGS__), false)
 #define failure_server(failure, ...) (failure_set((failure), FAILURE_SERVER, __VA_ARGS__), false)
-#define failure_memory(failure) (failure_set((failure), FAILURE_MEMORY, "out of memory"), false)
 #define failure_errno(failure, file) (failure_set_errno((failure), (file)), false)
 #define failure_refusal(failure, number, ...)                                                      \
     (failure_set((failure), FAILURE_REFUSAL, __VA_ARGS__), (failure)->code = (number), false)

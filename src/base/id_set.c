@@ -56,13 +56,6 @@ bool id_set_add(struct id_set *set, const objectid_t *id)
     return true;
 }
 
-bool id_set_has(const struct id_set *set, const objectid_t *id)
-{
-    if (is_zero(id))
-        return set->has_zero;
-    return set->slots && !is_zero(find_slot(set, id));
-}
-
 void id_set_free(struct id_set *set)
 {
     free(set->slots);

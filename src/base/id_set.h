@@ -15,8 +15,6 @@ struct id_set {
 
 /* Returns whether the id is new. */
 bool id_set_add(struct id_set *set, const objectid_t *id);
-/* Several threads may ask at once, while none adds. */
-bool id_set_has(const struct id_set *set, const objectid_t *id);
 void id_set_free(struct id_set *set);
 
 #endif

@@ -3,6 +3,7 @@
  * end, whatever a crash leaves of the rest. The head counts later rounds for the same reason. */
 #include "change/journal.h"
 
+#include "document/validate.h"
 #include "exec/record_codec.h"
 
 #include <errno.h>

@@ -220,7 +220,6 @@ const char *cure_text(enum cure cure)
         [CURE_READ_AS_STORE] = "; read it with 'oid find --db'",
         [CURE_WRITE_BSON] = "; use --output bson",
         [CURE_CHOOSE_MAPPING] = "; choose one with --from",
-        [CURE_LOWER_MEMORY] = "; with a lower --memory, more of the work goes to disk",
         [CURE_MOVE_TEMPORARY_FILES] = "; set TMPDIR to a folder with more room, or raise --memory",
         [CURE_EXCLUDE] = "; to leave it out on purpose, use --exclude",
     };

@@ -1,6 +1,7 @@
 #include "database/recognise.h"
 
 #include "base/utf8.h"
+#include "document/validate.h"
 #include "document/value.h"
 #include "io/foreign.h"
 

@@ -6,6 +6,7 @@
 #include "document/id_rules.h"
 #include "document/key.h"
 #include "document/path.h"
+#include "document/validate.h"
 
 #define MAX_PADDING 1500000 /* nulls before a new element, as in MongoDB */
 

@@ -1,6 +1,8 @@
-/* Checks a document that lies anywhere, by walking a padded copy of it. */
+#include "document/validate.h"
+
 #include "document/outline.h"
 
+/* An outline needs padding after the document, so it is drawn of a copy. */
 bool document_check(struct span document, bool *has_bad_text, struct failure *failure)
 {
     if (document.length > MAX_STORED_SIZE)

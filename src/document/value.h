@@ -1,5 +1,5 @@
-/* BSON values as views of their bytes, and a cursor over a document's fields. Everything here but
- * document_validate and document_check trusts the bytes. */
+/* BSON values as views of their bytes, and a cursor over a document's fields. Everything here
+ * trusts the bytes: see validate.h. */
 #ifndef DOCUMENT_VALUE_H
 #define DOCUMENT_VALUE_H
 
@@ -27,13 +27,6 @@ struct value {
 
 #define MISSING_VALUE ((struct value){TYPE_MISSING, {"", 0}})
 #define NULL_VALUE ((struct value){BSON_TYPE_NULL, {"", 0}})
-
-/* Checks untrusted bytes: their structure, their UTF-8, and the limits above. */
-bool document_validate(struct span document, struct failure *failure);
-
-/* Like document_validate, but it accepts all that a server may hold: up to MAX_STORED_SIZE, and
- * values or names that are not UTF-8. `has_bad_text` tells whether there are any of those. */
-bool document_check(struct span document, bool *has_bad_text, struct failure *failure);
 
 /* The first field of that name, or MISSING_VALUE. */
 struct value document_get(struct span document, struct span name);

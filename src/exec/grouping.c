@@ -106,20 +106,6 @@ bool grouping_add(struct grouping *grouping, size_t worker, struct span key, str
     return added;
 }
 
-char *grouping_claim(struct grouping *grouping, size_t worker, struct span key, size_t value_length)
-{
-    if (grouping->buffers_count < grouping->workspace.threads ||
-        !grouping->buffers[worker].partitions)
-        return NULL;
-    struct partition *partition =
-        &grouping->buffers[worker].partitions[visit_hash(key, 0) % PARTITIONS];
-    struct record record = {key, {NULL, value_length}};
-    size_t size = record_size(record);
-    if (size > partition->room)
-        return NULL;
-    return record_put_bytes(record_put_header(partition_claim(partition, size), record), key);
-}
-
 /* One call of grouping_visit. */
 struct grouping_visit {
     const struct grouping *grouping;

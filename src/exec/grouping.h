@@ -25,11 +25,6 @@ void grouping_free(struct grouping *grouping);
 bool grouping_add(struct grouping *grouping, size_t worker, struct span key, struct span value,
                   struct failure *failure);
 
-/* A quicker way for a short record, which spares it a copy. It returns room for the value, which
- * the caller must fill before its next call. If it returns NULL, use grouping_add. */
-char *grouping_claim(struct grouping *grouping, size_t worker, struct span key,
-                     size_t value_length);
-
 /* Calls `visitor` once for each key, in no particular order. */
 bool grouping_visit(struct grouping *grouping, group_visitor *visitor, void *context,
                     struct failure *failure);

@@ -20,14 +20,17 @@ static void run_rounds(void *context, size_t worker)
     struct parallel_loop *loop = context;
     struct failure failure;
     for (size_t index; !loop->has_failed && (index = loop->next++) < loop->count;) {
-        if (!loop->body(loop->context, worker, index, &failure) && !atomic_exchange(&loop->has_failed, true))
+        if (!loop->body(loop->context, worker, index, &failure) &&
+            !atomic_exchange(&loop->has_failed, true))
             *loop->failure = failure;
     }
 }
 
-bool parallel_for(size_t threads, size_t count, parallel_body *body, void *context, struct failure *failure)
+bool parallel_for(size_t threads, size_t count, parallel_body *body, void *context,
+                  struct failure *failure)
 {
-    struct parallel_loop loop = {.body = body, .context = context, .count = count, .failure = failure};
+    struct parallel_loop loop = {
+        .body = body, .context = context, .count = count, .failure = failure};
     if (count > 0)
         workers_run(count < threads ? count : threads, run_rounds, &loop);
     return !loop.has_failed;
@@ -35,8 +38,6 @@ bool parallel_for(size_t threads, size_t count, parallel_body *body, void *conte
 
 void *parallel_states(size_t threads, size_t size)
 {
-    void *states = aligned_alloc(WORKERS_APART, threads * size);
-    if (!states)
-        memory_exhausted();
+    void *states = xaligned_alloc(WORKERS_APART, threads * size);
     return memset(states, 0, threads * size);
 }

@@ -55,12 +55,4 @@ static inline struct value record_take_value(struct span *record)
     return (struct value){type, record_take_bytes(record, value_size(type, record->data))};
 }
 
-/* Starts the record of a document's _id. Its first byte is 0, which is GROUP_BUILD_SIDE. */
-ALWAYS_INLINE void record_add_build_side(struct buffer *record, size_t collection,
-                                         struct span spelling)
-{
-    record_add_number(record, collection, 1 + RECORD_COLLECTION_SIZE);
-    record_add_spelling(record, spelling);
-}
-
 #endif

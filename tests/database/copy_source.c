@@ -7,7 +7,7 @@
 struct copy {
     struct source *from;
     struct dump_writer *to;
-    struct buffer wanted;
+    ARRAY(bool) wanted;
     struct batch batch;
     struct outline outline;
     struct failure failure;
@@ -18,11 +18,11 @@ static bool define_all(struct copy *copy)
     size_t count = listing_count(&copy->from->listing);
     for (size_t i = 0; i < count; i++) {
         const struct collection *collection = listing_at(&copy->from->listing, i);
-        buffer_add(&copy->wanted, &(bool){collection_has_documents(collection)}, sizeof(bool));
+        array_push(&copy->wanted, collection_has_documents(collection));
         if (!writer_define(copy->to, collection, &copy->failure))
             return false;
     }
-    return buffer_check(&copy->wanted, &copy->failure);
+    return true;
 }
 
 static enum step copy_batch(struct copy *copy, struct reader *reader)
@@ -42,9 +42,7 @@ static enum step copy_batch(struct copy *copy, struct reader *reader)
 /* Takes a batch from each part in turn, until all have ended. */
 static bool copy_parts(struct copy *copy, const struct part *parts, size_t count)
 {
-    struct reader **readers = (struct reader **)calloc(count + 1, sizeof(struct reader *));
-    if (!readers)
-        return failure_memory(&copy->failure);
+    struct reader **readers = (struct reader **)xcalloc(count, sizeof(struct reader *));
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
         readers[i] = source_read(copy->from, &parts[i], &copy->failure);
@@ -76,7 +74,7 @@ static bool run(struct copy *copy, const char *from, const char *to, bool interl
         return false;
 
     part_array parts = {0};
-    bool ok = source_plan(copy->from, BUFFER_ITEMS(copy->wanted, bool), 1, &parts, &copy->failure);
+    bool ok = source_plan(copy->from, copy->wanted.items, 1, &parts, &copy->failure);
     size_t count = parts.count;
     size_t at_once = interleaves ? count : 1;
     for (size_t i = 0; ok && i < count; i += at_once)
@@ -99,6 +97,6 @@ int main(int count, char **arguments)
     source_close(copy.from);
     batch_free(&copy.batch);
     outline_free(&copy.outline);
-    buffer_free(&copy.wanted);
+    array_free(&copy.wanted);
     return ok ? 0 : 2;
 }

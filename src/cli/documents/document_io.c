@@ -43,21 +43,6 @@ void output_value_excerpt(struct value value)
     output_string(value_excerpt(value).text);
 }
 
-void output_json_string(struct span string)
-{
-    printer_add_json_string(&text, string);
-    output_text();
-}
-
-void output_json_text(const char *lead, const char *string)
-{
-    output_string(lead);
-    if (string && *string)
-        output_json_string(span_of(string));
-    else
-        output_string("null");
-}
-
 void output_collection_name(struct collection_name name)
 {
     output_printable(span_of(name.database));

@@ -26,12 +26,8 @@ bool output_document(const struct outline *outline, enum output_style style,
 
 void output_value(struct value value, enum syntax syntax);
 void output_value_excerpt(struct value value);
-void output_json_string(struct span string);
 
 /* DATABASE.NAME, or the one of them that it has. */
 void output_collection_name(struct collection_name name);
-
-/* Prints `lead`, and then the text as a JSON string, or null if it is NULL or empty. */
-void output_json_text(const char *lead, const char *string);
 
 #endif

@@ -44,17 +44,3 @@ void skips_json(const skip_array *skips)
     }
     json_close_array();
 }
-
-void skips_output_json(const skip_array *skips)
-{
-    output_string("\"skipped\":[");
-    for (size_t i = 0; i < skips->count; i++) {
-        const struct skip *skip = &skips->items[i];
-        output_json_text(i ? ",{\"name\":" : "{\"name\":", skip->name.name);
-        output_json_text(",\"database\":", skip->name.database);
-        output_json_text(",\"file\":", skip->file);
-        output_json_text(",\"reason\":", skip->reason);
-        output_string("}");
-    }
-    output_string("]");
-}

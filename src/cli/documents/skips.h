@@ -1,4 +1,4 @@
-/* Prints what a job did not read. `skips` holds a struct skip for each. */
+/* Prints what a job did not read. */
 #ifndef CLI_DOCUMENTS_SKIPS_H
 #define CLI_DOCUMENTS_SKIPS_H
 
@@ -12,8 +12,5 @@ void skips_complain(const skip_array *skips);
 
 /* The member "skipped" of an object that json_writer.h has open. */
 void skips_json(const skip_array *skips);
-
-/* The member "skipped":[...] of a JSON object. */
-void skips_output_json(const skip_array *skips);
 
 #endif

@@ -31,14 +31,14 @@ static bool check_shape(const struct change *change, struct failure *failure)
 }
 
 /* A range of ObjectIds. */
-struct id_range {
+struct modify_range {
     objectid_t low;
     objectid_t high;
     bool includes_low;
     bool includes_high;
 };
 
-static bool range_of_period(struct id_range *range, const struct modify_period *period,
+static bool range_of_period(struct modify_range *range, const struct modify_period *period,
                             struct failure *failure)
 {
     range->includes_low = true;
@@ -53,7 +53,7 @@ static bool range_of_period(struct id_range *range, const struct modify_period *
 }
 
 /* A bound that is an ObjectId matches no other type. */
-static void put_id_condition(struct buffer *out, const struct id_range *range)
+static void put_id_condition(struct buffer *out, const struct modify_range *range)
 {
     size_t condition = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("_id"));
     build_field(out, span_of(range->includes_low ? "$gte" : "$gt"), value_of_id(&range->low));
@@ -64,7 +64,7 @@ static void put_id_condition(struct buffer *out, const struct id_range *range)
 /* Sets `out` to the filter, kept to the range. The filter may have an _id of its own. A store
  * file has no $and but meets every field, and a server promises nothing for a repeated name. */
 static void narrow_filter(struct buffer *out, const struct collection_target *target,
-                          struct span filter, const struct id_range *range)
+                          struct span filter, const struct modify_range *range)
 {
     out->length = 0;
     size_t whole = build_begin(out);
@@ -113,7 +113,7 @@ static bool read_ahead(const struct collection_target *target, struct span filte
 /* Deletes the matches at the start of `rest`, and takes that part off it. The read only chooses
  * where the write ends, so one that is out of date can neither spare nor add a document. */
 static enum step delete_batch(const struct collection_target *target, struct span filter,
-                              struct id_range *rest, struct buffer *scratch, uint64_t *deleted,
+                              struct modify_range *rest, struct buffer *scratch, uint64_t *deleted,
                               struct failure *failure)
 {
     /* A store file is locked while a write searches, so there all documents count to a batch. */
@@ -124,7 +124,7 @@ static enum step delete_batch(const struct collection_target *target, struct spa
     if (!read_ahead(target, buffer_span(scratch), &count, &last, failure))
         return STEP_FAILED;
 
-    struct id_range part = *rest;
+    struct modify_range part = *rest;
     bool is_full = count == DELETE_BATCH;
     if (is_full) {
         part.high = rest->low = last;
@@ -141,7 +141,7 @@ static enum step delete_batch(const struct collection_target *target, struct spa
 }
 
 static bool delete_in_batches(const struct collection_target *target, struct span filter,
-                              struct id_range rest, struct change_result *result,
+                              struct modify_range rest, struct change_result *result,
                               struct failure *failure)
 {
     struct buffer scratch = {0};
@@ -169,7 +169,7 @@ static bool change_at_once(const struct collection_target *target, const struct 
 }
 
 static bool change_within(const struct collection_target *target,
-                          const struct modify_request *request, const struct id_range *range,
+                          const struct modify_request *request, const struct modify_range *range,
                           struct change_result *result, struct failure *failure)
 {
     struct change change = request->change;
@@ -185,7 +185,7 @@ static bool change_within(const struct collection_target *target,
 }
 
 static void explain_miss(struct filter_miss *miss, const struct collection_target *target,
-                         struct span filter, const struct id_range *range)
+                         struct span filter, const struct modify_range *range)
 {
     struct query query = query_for(filter, 1);
     struct buffer bounds = {0};
@@ -204,7 +204,7 @@ bool modify_run(const struct collection_target *target, const struct modify_requ
     const struct change *change = &request->change;
     if (!check_shape(change, failure))
         return false;
-    struct id_range range;
+    struct modify_range range;
     if (request->period && !range_of_period(&range, request->period, failure))
         return false;
 

@@ -100,7 +100,7 @@ struct unique_condition {
 };
 
 /* Its paths and operands point into the metadata, and hold nothing that JSON escapes. */
-struct unique_index {
+struct export_unique_index {
     size_t collection;
     struct span name;
     struct span sql_name;
@@ -110,7 +110,7 @@ struct unique_index {
     atomic_uint gaps; /* a set of enum unique_gap */
 };
 
-static inline void unique_add_gap(struct unique_index *index, enum unique_gap gap)
+static inline void unique_add_gap(struct export_unique_index *index, enum unique_gap gap)
 {
     if (!(index->gaps & 1U << gap))
         index->gaps |= 1U << gap;
@@ -138,7 +138,7 @@ struct export_plan {
     struct graph refs;
     ARRAY(struct export_table) tables;
     ARRAY(struct export_reference) references;
-    ARRAY(struct unique_index) uniques;
+    ARRAY(struct export_unique_index) uniques;
     ARRAY(struct export_renaming) renamings;
     bool is_refused;
 

@@ -312,7 +312,7 @@ static void put_condition(const struct sql_script *script, struct unique_conditi
 }
 
 /* No server takes an index that is both partial and sparse, but a file may hold one. */
-static void put_where(const struct sql_script *script, const struct unique_index *index)
+static void put_where(const struct sql_script *script, const struct export_unique_index *index)
 {
     const char *lead = "\n  WHERE ";
     FOR_EACH (condition, &index->conditions) {
@@ -332,7 +332,8 @@ static void put_where(const struct sql_script *script, const struct unique_index
     put(script, ")");
 }
 
-static void create_unique_index(const struct sql_script *script, const struct unique_index *index)
+static void create_unique_index(const struct sql_script *script,
+                                const struct export_unique_index *index)
 {
     PUT(script, "CREATE UNIQUE INDEX @ ON @ (", index->sql_name,
         script->plan->tables.items[index->collection].name);

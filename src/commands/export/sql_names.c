@@ -177,7 +177,7 @@ static void name_keys_and_indexes(struct sql_namer *namer)
     }
 }
 
-static void name_unique_index(struct sql_namer *namer, struct unique_index *index)
+static void name_unique_index(struct sql_namer *namer, struct export_unique_index *index)
 {
     want(namer, namer->plan->tables.items[index->collection].name, "", SPAN(""));
     FOR_EACH (field, &index->fields) {

@@ -35,8 +35,8 @@ static bool is_word(struct value value, const char *word)
     return value.type == BSON_TYPE_UTF8 && span_is(value_text(value), word);
 }
 
-static void add_condition(struct unique_index *index, struct span path, struct span operator_name,
-                          struct value operand)
+static void add_condition(struct export_unique_index *index, struct span path,
+                          struct span operator_name, struct value operand)
 {
     struct unique_condition condition = {path, TEST_EQUALS, operand};
     bool is_literal = operand.type == BSON_TYPE_NULL || operand.type == BSON_TYPE_BOOL ||
@@ -53,7 +53,7 @@ static void add_condition(struct unique_index *index, struct span path, struct s
     array_push(&index->conditions, condition);
 }
 
-static void read_filter(struct unique_index *index, struct value filter)
+static void read_filter(struct export_unique_index *index, struct value filter)
 {
     if (filter.type != BSON_TYPE_DOCUMENT) {
         unique_add_gap(index, GAP_FILTER);
@@ -87,7 +87,8 @@ static const struct export_reference *find_column(const struct export_plan *plan
     return NULL;
 }
 
-static void read_key(const struct export_plan *plan, struct unique_index *index, struct span key)
+static void read_key(const struct export_plan *plan, struct export_unique_index *index,
+                     struct span key)
 {
     struct cursor part;
     for (cursor_start(&part, key); cursor_next(&part);) {
@@ -118,12 +119,12 @@ static void add_index(struct export_plan *plan, size_t collection, struct span d
         return; /* the primary key implies it */
 
     array_pad(&plan->uniques, plan->uniques.count + 1);
-    struct unique_index *index = array_last(&plan->uniques);
-    *index = (struct unique_index){.collection = collection,
-                                   .name = name.type == BSON_TYPE_UTF8 ? value_text(name)
-                                                                       : SPAN("with no name"),
-                                   .is_sparse = is_true(document_get(definition, SPAN("sparse"))),
-                                   .gaps = has_collation ? 1U << GAP_COLLATION : 0};
+    struct export_unique_index *index = array_last(&plan->uniques);
+    *index = (struct export_unique_index){
+        .collection = collection,
+        .name = name.type == BSON_TYPE_UTF8 ? value_text(name) : SPAN("with no name"),
+        .is_sparse = is_true(document_get(definition, SPAN("sparse"))),
+        .gaps = has_collation ? 1U << GAP_COLLATION : 0};
     read_key(plan, index, key.bytes);
     struct value filter = document_get(definition, SPAN("partialFilterExpression"));
     if (filter.type != TYPE_MISSING)

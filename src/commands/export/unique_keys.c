@@ -79,7 +79,7 @@ static bool meets(struct unique_checker *checker, const struct unique_condition 
     return span_equal(first, buffer_since(pair, first.length));
 }
 
-static bool is_indexed(struct unique_checker *checker, struct unique_index *index,
+static bool is_indexed(struct unique_checker *checker, struct export_unique_index *index,
                        struct span document)
 {
     FOR_EACH (condition, &index->conditions) {
@@ -100,7 +100,7 @@ static bool is_indexed(struct unique_checker *checker, struct unique_index *inde
     return false;
 }
 
-static void append_field(struct unique_checker *checker, struct unique_index *index,
+static void append_field(struct unique_checker *checker, struct export_unique_index *index,
                          const struct unique_field *field, struct value value)
 {
     if (value.type == BSON_TYPE_ARRAY)
@@ -113,7 +113,7 @@ static void append_field(struct unique_checker *checker, struct unique_index *in
         cell_append(checker->cells, &checker->key, field->column->type, value);
 }
 
-static void make_key(struct unique_checker *checker, struct unique_index *index,
+static void make_key(struct unique_checker *checker, struct export_unique_index *index,
                      struct span document)
 {
     struct buffer *key = &checker->key;
@@ -143,7 +143,7 @@ bool unique_note_keys(struct unique_checker *checker, struct export_plan *plan, 
     array_free(&names);
 
     for (size_t i = table->first_unique; i < table->end_unique; i++) {
-        struct unique_index *index = &plan->uniques.items[i];
+        struct export_unique_index *index = &plan->uniques.items[i];
         if (index->gaps & GAPS_OF_DEFINITION)
             continue;
         if (risks.has_nul || risks.has_repeated_name)

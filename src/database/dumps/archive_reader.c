@@ -1,6 +1,7 @@
 /* Reads the blocks of an archive, and checks that none is damaged or missing. */
 #include "database/dumps/archive.h"
 #include "database/dumps/frame.h"
+#include "document/validate.h"
 
 struct stream_check {
     uint64_t crc;

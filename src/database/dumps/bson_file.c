@@ -4,6 +4,7 @@
 #include "database/dumps/dumps.h"
 #include "database/dumps/frame.h"
 #include "database/dumps/metadata.h"
+#include "document/validate.h"
 
 #include <limits.h>
 

@@ -1,5 +1,7 @@
 #include "database/dumps/frame.h"
 
+#include "document/validate.h"
+
 enum step frame_fail(struct span bytes, struct place place, struct failure *failure)
 {
     bool has_bad_text;

@@ -3,6 +3,7 @@
 #include "database/exports/exports.h"
 #include "document/builder.h"
 #include "document/text/printer.h"
+#include "document/validate.h"
 #include "io/foreign.h"
 #include "io/input.h"
 

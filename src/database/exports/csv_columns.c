@@ -3,6 +3,7 @@
 #include "base/utf8.h"
 #include "document/builder.h"
 #include "document/text/number.h"
+#include "document/validate.h"
 
 #include <math.h>
 

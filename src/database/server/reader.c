@@ -1,6 +1,7 @@
 #include "database/server/reader.h"
 
 #include "document/key.h"
+#include "document/validate.h"
 
 /* Whether the document's _id equals that of the one before. batch_next reports any damage. */
 static bool is_copy(struct server_reader *reader, struct span document)

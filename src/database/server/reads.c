@@ -2,6 +2,7 @@
 #include "database/server/reader.h"
 
 #include "document/builder.h"
+#include "document/validate.h"
 
 void server_join_filters(struct buffer *out, struct span first, struct span second)
 {

@@ -3,6 +3,7 @@
 #include "database/server/bulk.h"
 #include "document/builder.h"
 #include "document/codes.h"
+#include "document/validate.h"
 
 size_t transaction_find_collection(const struct transaction *transaction,
                                    struct collection_name name)

@@ -1,5 +1,7 @@
 #include "database/store/search.h"
 
+#include "document/validate.h"
+
 bool store_search_start(struct store_search *search, const char *name, struct query query,
                         struct failure *failure)
 {

@@ -2,6 +2,8 @@
 #include "base/utf8.h"
 #include "document/text/grammar.h"
 
+#include "document/validate.h"
+
 /* Extended JSON needs up to this many levels to spell one value. */
 #define WRAPPER_DEPTH 3
 /* The text of binary data is held for a moment before it shrinks, to as little as half. */
