@@ -18,23 +18,6 @@ size_t utf8_decode(uint32_t *code_point, struct span text);
 size_t utf8_encode(char text[UTF8_MAX_LENGTH], uint32_t code_point);
 bool utf8_is_valid(struct span text);
 
-/* A quick test for short texts. The last load overlaps the others, so no loop over bytes follows.
- */
-static inline bool utf8_is_ascii(struct span text)
-{
-    uint32_t bits = 0;
-    uint32_t word;
-    if (text.length < sizeof word)
-        return text.length == 0 ||
-               !((text.data[0] | text.data[text.length / 2] | text.data[text.length - 1]) & 0x80);
-    for (size_t at = 0; at + sizeof word < text.length; at += sizeof word) {
-        memcpy(&word, text.data + at, sizeof word);
-        bits |= word;
-    }
-    memcpy(&word, span_end(text) - sizeof word, sizeof word);
-    return !((bits | word) & 0x80808080);
-}
-
 /* Whether a terminal would act on the character, or reorder a line for it. */
 bool utf8_is_control(uint32_t code_point);
 
