@@ -269,7 +269,7 @@ static bool note_action(struct undo_run *undo, const struct atomic_group *group,
         if (document.length == 0 || change->before.length == 0)
             continue;
         struct value id = journal_id_of(document);
-        /* A twin that is only guarded keeps all that it holds. */
+        /* A document that the group leaves as it is keeps all that it holds. */
         bool is_guard = action == UNDO_GOES_BACK && !journal_counts_change(change);
         if (!referrers_add_document(&undo->referrers, change->name, id,
                                     is_guard ? UNDO_IS_BACK : action, failure))
@@ -282,7 +282,7 @@ static bool note_action(struct undo_run *undo, const struct atomic_group *group,
 }
 
 /* What a later round found may hold new _ids, since the application wrote it in the middle of the
- * mend. Unless an earlier round takes it further back, it will stay so. */
+ * change. Unless an earlier round takes it further back, it will stay so. */
 static bool note_content(struct undo_run *undo, const struct document_change *change,
                          struct failure *failure)
 {

@@ -89,6 +89,7 @@ static bool take_document(void *context, struct task *task, struct failure *fail
     struct held_scratch *scratch = task->state;
     scratch->search = search;
     scratch->task = task;
+    scratch->values.wants_every_id = true;
     const struct change_collection *collection =
         change_collection_of(search->plan, task->collection);
     if (collection->is_internal)

@@ -254,11 +254,14 @@ bool mend_visit_values(const struct mend_forms *forms, struct mend_scratch *scra
     size_t collection = catalog_at(plan->catalog, task->collection)->namesake;
     struct value_walk walk = {forms, plan,       plan->options->shape, scratch,
                               task,  collection, .visit = visit,       .context = context};
+    bool skips_objectids =
+        walk.shape == SHAPE_OBJECTID && !forms->fixed_ids && !scratch->wants_every_id;
     for (uint32_t i = 0; i < outline_count(outline); i = outline_next(outline, i)) {
         const struct node *node = outline_at(outline, i);
         if (node->has_id_key && !visit_key(&walk, i, failure))
             return false;
-        if (node->form && !visit_value(&walk, i, failure))
+        bool is_wanted = node->form && !(skips_objectids && node->type == BSON_TYPE_OID);
+        if (is_wanted && !visit_value(&walk, i, failure))
             return false;
     }
     return true;

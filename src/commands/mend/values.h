@@ -26,6 +26,7 @@ struct mend_scratch {
     struct buffer twin; /* what the twins' table says of the document in hand */
     struct id_key id_key;
     bool has_new_compound_id;
+    bool wants_every_id; /* set this to hear also of the ObjectIds that plainly stay */
 };
 
 void mend_scratch_free(struct mend_scratch *scratch);
