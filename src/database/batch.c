@@ -8,9 +8,8 @@ enum step batch_next(struct batch *batch, struct document *document, struct outl
     if (batch->taken == batch_count(batch))
         return STEP_END;
 
+    document->bson = batch_bytes_at(batch, batch->taken);
     const struct batch_entry *entry = &batch->entries.items[batch->taken++];
-    const char *start = batch->bytes.data + entry->offset;
-    document->bson = (struct span){start, value_load32(start)};
     document->place = (struct place){batch->file, entry->unit, entry->position};
     if (outline_draw(outline, document->bson, failure))
         return STEP_OK;

@@ -112,7 +112,6 @@ bool source_plan(struct source *source, const bool *wanted, size_t threads, part
 struct reader {
     enum step (*next)(struct reader *reader, struct batch *batch, struct failure *failure);
     void (*close)(struct reader *reader);
-    bool is_in_key_order; /* by document/key.h; a server's reader is not under a collation */
     atomic_bool is_cancelled;
 };
 

@@ -232,7 +232,7 @@ static bool start(struct server_applier *applier, const struct atomic_group *gro
 {
     struct transaction *transaction = &applier->transaction;
     enum server_role role;
-    if (!server_ask_for_role(transaction->client, &role, failure))
+    if (!server_ask_for_role(transaction->client, true, &role, failure))
         return false;
     applier->is_router = role == SERVER_ROUTER;
     if (role != SERVER_STANDALONE) {
@@ -281,7 +281,7 @@ bool server_has_transactions(struct source *source, bool *has_them, struct failu
     if (!client)
         return false;
     enum server_role role;
-    bool ok = server_ask_for_role(client, &role, failure);
+    bool ok = server_ask_for_role(client, true, &role, failure);
     server_keep_client(source, client);
     *has_them = ok && role != SERVER_STANDALONE;
     return ok;

@@ -281,7 +281,9 @@ bool server_list(struct source *source, struct failure *failure)
     struct server_lister lister = {.server = server, .client = server_take_client(source, failure)};
     if (!lister.client)
         return false;
-    bool ok = server_ask_if_router(lister.client, &server->is_router, failure);
+    enum server_role role = SERVER_STANDALONE;
+    bool ok = server_ask_for_role(lister.client, false, &role, failure);
+    server->is_router = role == SERVER_ROUTER;
     lister.reads_orphans = server->is_router && reads_what_is_available(lister.client);
     if (ok)
         ok = list_within(&lister, server->names_database ? source->database : NULL, failure) &&

@@ -23,33 +23,20 @@ void server_keep_client(struct source *source, mongoc_client_t *client)
     live_keep_connection((struct live_source *)source, client);
 }
 
-static bool is_of_router(const mongoc_server_description_t *member)
-{
-    struct span type = span_of(mongoc_server_description_type(member));
-    return span_is(type, "Mongos") || span_is(type, "LoadBalancer");
-}
-
-bool server_ask_if_router(mongoc_client_t *client, bool *is_router, struct failure *failure)
+bool server_ask_for_role(mongoc_client_t *client, bool for_writes, enum server_role *role,
+                         struct failure *failure)
 {
     bson_error_t error;
+    const mongoc_read_prefs_t *preference =
+        for_writes ? NULL : mongoc_client_get_read_prefs(client);
     mongoc_server_description_t *member =
-        mongoc_client_select_server(client, false, mongoc_client_get_read_prefs(client), &error);
+        mongoc_client_select_server(client, for_writes, preference, &error);
     if (!member)
         return server_failed(&error, failure);
-    *is_router = is_of_router(member);
-    mongoc_server_description_destroy(member);
-    return true;
-}
-
-bool server_ask_for_role(mongoc_client_t *client, enum server_role *role, struct failure *failure)
-{
-    bson_error_t error;
-    mongoc_server_description_t *member = mongoc_client_select_server(client, true, NULL, &error);
-    if (!member)
-        return server_failed(&error, failure);
-    if (is_of_router(member))
+    struct span type = span_of(mongoc_server_description_type(member));
+    if (span_is(type, "Mongos") || span_is(type, "LoadBalancer"))
         *role = SERVER_ROUTER;
-    else if (strcmp(mongoc_server_description_type(member), "Standalone") == 0)
+    else if (span_is(type, "Standalone"))
         *role = SERVER_STANDALONE;
     else
         *role = SERVER_MEMBER;

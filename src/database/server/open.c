@@ -50,13 +50,11 @@ static void disconnect(void *client)
  * die. They expire by themselves. */
 static void abandon_sessions_if_lost(struct server *server)
 {
-    void **clients = server->live.idle.items;
-    size_t count = server->live.idle.count;
     bool has_lost = false;
-    for (size_t i = 0; i < count; i++)
-        has_lost |= has_lost_a_member(clients[i]);
-    for (size_t i = 0; has_lost && i < count; i++)
-        mongoc_client_reset(clients[i]);
+    FOR_EACH (client, &server->live.idle)
+        has_lost |= has_lost_a_member(*client);
+    for (size_t i = 0; has_lost && i < server->live.idle.count; i++)
+        mongoc_client_reset(server->live.idle.items[i]);
 }
 
 static void server_close(struct source *source)

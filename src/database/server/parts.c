@@ -84,7 +84,7 @@ static bool sample_ids(mongoc_client_t *client, struct collection_name name, uin
 }
 
 static void add_part(struct part_planner *planner, size_t collection, uint64_t size,
-                     struct id_range range)
+                     struct index_range range)
 {
     struct server *server = planner->server;
     array_push(
@@ -106,8 +106,8 @@ static void add_ranges(struct part_planner *planner, size_t collection, struct s
                        uint64_t stride, uint64_t bytes_per_id)
 {
     struct buffer *bounds = &planner->server->bounds;
-    struct id_range range = {RANGE_BOUNDED,
-                             add_bound(bounds, (struct value){BSON_TYPE_MINKEY, SPAN("")})};
+    struct index_range range = {RANGE_BOUNDED,
+                                add_bound(bounds, (struct value){BSON_TYPE_MINKEY, SPAN("")})};
     uint64_t passed = 0;
     while (ids.length > 0) {
         struct value id = document_get(document_take(&ids), SPAN("_id"));
@@ -121,7 +121,7 @@ static void add_ranges(struct part_planner *planner, size_t collection, struct s
     }
     add_bound(bounds, (struct value){BSON_TYPE_MAXKEY, SPAN("")});
     add_part(planner, collection, (passed + 1) * bytes_per_id, range);
-    add_part(planner, collection, 1, (struct id_range){.kind = RANGE_MAX_KEY});
+    add_part(planner, collection, 1, (struct index_range){.kind = RANGE_MAX_KEY});
 }
 
 static bool plan_collection(struct part_planner *planner, size_t number, size_t threads,
@@ -144,7 +144,7 @@ static bool plan_collection(struct part_planner *planner, size_t number, size_t 
         add_ranges(planner, number, buffer_span(&ids), samples / part_count,
                    estimate.bytes / (samples + 1));
     else
-        add_part(planner, number, estimate.bytes, (struct id_range){.kind = RANGE_WHOLE});
+        add_part(planner, number, estimate.bytes, (struct index_range){.kind = RANGE_WHOLE});
     buffer_free(&ids);
     return true;
 }
@@ -184,7 +184,7 @@ struct reader *server_read(struct source *source, const struct part *part, struc
 
     bson_t filter = BSON_INITIALIZER;
     bson_t options = BSON_INITIALIZER;
-    struct id_range range = server->ranges.items[part->range];
+    struct index_range range = server->ranges.items[part->range];
     if (range.kind == RANGE_BOUNDED)
         append_bounds(&options, buffer_since(&server->bounds, range.bounds));
     if (range.kind == RANGE_MAX_KEY)
@@ -196,8 +196,7 @@ struct reader *server_read(struct source *source, const struct part *part, struc
     bson_destroy(&options);
     bson_destroy(&filter);
 
-    reader->reader.is_in_key_order = is_sorted && !collection->has_collation;
-    reader->orders_copies = reader->reader.is_in_key_order && server->is_router;
+    reader->orders_copies = is_sorted && !collection->has_collation && server->is_router;
     reader->collection = part->collection;
     reader->size_left = part->size;
     return &reader->reader;

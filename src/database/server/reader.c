@@ -19,20 +19,14 @@ static bool is_copy(struct server_reader *reader, struct span document)
     return span_equal(buffer_span(&reader->key), buffer_span(&reader->previous_key));
 }
 
-static struct span document_at(const struct batch *batch, size_t offset)
-{
-    const char *start = batch->bytes.data + offset;
-    return (struct span){start, value_load32(start)};
-}
-
 /* Moves the last document back to its place among those from `first` on. */
 static void sort_last_copy(struct batch *batch, size_t first)
 {
     struct batch_entry *entries = batch->entries.items;
     size_t at = batch_count(batch) - 1;
     size_t offset = entries[at].offset;
-    struct span last = document_at(batch, offset);
-    for (; at > first && span_compare(document_at(batch, entries[at - 1].offset), last) > 0; at--)
+    struct span last = batch_bytes_at(batch, at);
+    for (; at > first && span_compare(batch_bytes_at(batch, at - 1), last) > 0; at--)
         entries[at].offset = entries[at - 1].offset;
     entries[at].offset = offset;
 }

@@ -130,12 +130,12 @@ struct reader *server_query_collated_ids(struct source *source, struct collectio
     struct server_reader *reader = server_reader_new(source, name, failure);
     if (!reader)
         return NULL;
-    bool is_router = false;
-    if (!server_ask_if_router(reader->client, &is_router, failure)) {
+    enum server_role role;
+    if (!server_ask_for_role(reader->client, false, &role, failure)) {
         reader_close(&reader->reader);
         return NULL;
     }
-    if (!is_router)
+    if (role != SERVER_ROUTER)
         return &reader->reader; /* the one index on _id keeps them out */
 
     /* clang-format off */

@@ -9,7 +9,7 @@
 /* A stretch of a collection's _id index, which parts.c explains. */
 enum range_kind { RANGE_WHOLE, RANGE_BOUNDED, RANGE_MAX_KEY };
 
-struct id_range {
+struct index_range {
     enum range_kind kind;
     size_t bounds; /* the offset in the server's `bounds` of {_id: MIN}, which {_id: MAX} follows */
 };
@@ -22,7 +22,7 @@ struct server {
     bool is_router;                    /* known once the source has been listed */
 
     /* The current plan, which only parts.c reads. */
-    ARRAY(struct id_range) ranges;
+    ARRAY(struct index_range) ranges;
     struct buffer bounds;
 };
 
@@ -55,13 +55,11 @@ mongoc_uri_t *server_read_uri(const char *text, const struct source_options *opt
 mongoc_client_t *server_take_client(struct source *source, struct failure *failure);
 void server_keep_client(struct source *source, mongoc_client_t *client);
 
-/* Tells whether the client talks to a cluster's router. */
-bool server_ask_if_router(mongoc_client_t *client, bool *is_router, struct failure *failure);
-
 enum server_role { SERVER_STANDALONE, SERVER_MEMBER, SERVER_ROUTER };
 
-/* Tells what takes the client's writes. */
-bool server_ask_for_role(mongoc_client_t *client, enum server_role *role, struct failure *failure);
+/* Tells what takes the client's writes, or else its reads. */
+bool server_ask_for_role(mongoc_client_t *client, bool for_writes, enum server_role *role,
+                         struct failure *failure);
 
 /* ---- reads.c */
 

@@ -56,7 +56,6 @@ static struct reader *start_reader(struct source *source, size_t collection,
     reader->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     reader->reader.next = next_batch;
     reader->reader.close = close_reader;
-    reader->reader.is_in_key_order = !query.descending;
     reader->source = source;
     reader->collection = collection;
     reader->label = live_label((struct live_source *)source, name);
