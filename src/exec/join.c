@@ -277,7 +277,9 @@ static void merge_insertions(struct join *join)
 
 static bool join_in_memory(struct join *join, struct failure *failure)
 {
-    key_table_start(&join->table, &join->sets, join->keys.count, table_memory(join));
+    /* A sparse table is quicker to probe, which repays its memory only if there are many probes. */
+    size_t memory = join->probes.count > join->keys.count ? table_memory(join) : 0;
+    key_table_start(&join->table, &join->sets, join->keys.count, memory);
     bool is_built = for_each(join, join->keys.blocks.count, insert_block, failure);
     merge_insertions(join);
     bool is_done = is_built && for_each(join, join->probes.blocks.count, probe_and_visit, failure);

@@ -1,10 +1,13 @@
 #include "exec/pair_map.h"
 
 #define FIRST_SIZE 256
+#define LARGE_SIZE 2048
 
 struct pair_entry *pair_map_add(struct pair_map *map, uint32_t first, uint32_t second)
 {
-    if (map->used >= map->entries.count / 4) {
+    /* A small map is kept sparse for speed, and a large one dense for memory. */
+    size_t capacity = map->entries.count / 4 * (map->entries.count < LARGE_SIZE ? 1 : 3);
+    if (map->used >= capacity) {
         struct pair_map grown = {.used = map->used};
         size_t size = map->used > 0 ? 2 * map->entries.count : FIRST_SIZE;
         array_pad(&grown.entries, size);

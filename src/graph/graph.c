@@ -138,6 +138,7 @@ static void add_rows(struct graph_reading *reading, row_array *rows)
             ref_row_free(&row);
     }
     array_sort(&unsorted, compare_rows);
+    array_reserve(rows, unsorted.count);
     FOR_EACH (item, &unsorted) {
         judge_set_row(&reading->judge, item->path, rows->count);
         array_push(rows, item->row);

@@ -11,9 +11,12 @@
 #include "exec/record_codec.h"
 
 #define TAG_SIDES (TAG_BEFORE | TAG_AFTER)
+#define MAX_REMEMBERED_PATHS 1024 /* when another collection starts */
 #define LONGEST_ID_OBJECT 512
 
+/* Within this file, a path goes by its index in the walker's own array. */
 struct walked_path {
+    uint32_t number; /* in the tree */
     /* Its name with the NUL, if that fits. Otherwise no field matches. */
     uint64_t words[2];
     uint64_t masks[2];
@@ -21,7 +24,6 @@ struct walked_path {
     uint32_t first_child; /* These two are guesses, and 0 at first. */
     uint32_t next;
 
-    bool is_known;
     bool takes_ids;
     bool takes_any_kind; /* a rule gives it a target */
     bool is_own_id;
@@ -37,6 +39,7 @@ void walker_free(struct walker *walker)
     buffer_free(&walker->payload);
     path_labeller_free(&walker->labeller);
     array_free(&walker->paths);
+    pair_map_free(&walker->path_indexes);
     outline_free(&walker->outline);
     buffer_free(&walker->scratch);
     buffer_free(&walker->name);
@@ -143,6 +146,7 @@ static void add_value(struct walker *walker, struct value value, const struct fi
                       struct tag tag)
 {
     struct walked_path *own = &walker->paths.items[tag.path];
+    tag.path = own->number;
     tag.role = TAG_VALUE;
     tag.type = (uint8_t)value.type;
     tag.flags |= (uint8_t)(walker->side | (own->is_own_id ? TAG_IS_OWN_ID : 0) |
@@ -227,7 +231,7 @@ static void learn_path(struct walker *walker, uint32_t path, uint32_t parent, st
         *schema_has_fitted(schema, rule) = true;
     struct walked_path own = {
         .words = {1},
-        .is_known = true,
+        .number = path,
         .takes_ids = schema->infers && path != schema->collections[walker->collection].id_path,
         .takes_any_kind = rule && rule_has_target(rule),
         .is_own_id = !rule && is_nested && (span_is(name, "_id") || span_is(name, "id")),
@@ -239,7 +243,18 @@ static void learn_path(struct walker *walker, uint32_t path, uint32_t parent, st
         memcpy(own.words, name.data, name.length);
         memset(own.masks, 0xff, own.name_size);
     }
-    walker->paths.items[path] = own;
+    array_push(&walker->paths, own);
+}
+
+static uint32_t index_of(struct walker *walker, uint32_t path, uint32_t parent, struct span name)
+{
+    struct pair_entry *entry = pair_map_at(&walker->path_indexes, path, 0);
+    if (!entry->has_result) {
+        entry->has_result = true;
+        entry->result = (uint32_t)walker->paths.count;
+        learn_path(walker, path, parent, name);
+    }
+    return entry->result;
 }
 
 /* The value is sound. */
@@ -261,15 +276,11 @@ static bool leads_to_id(struct value value)
 static uint32_t find_child(struct walker *walker, uint32_t parent, struct span name,
                            struct value value)
 {
+    parent = walker->paths.items[parent].number;
     uint32_t path = path_tree_recall(&walker->labeller, parent, name);
     if (path == NO_PATH && check_document(walker))
         path = path_tree_child(&walker->labeller, parent, name, value.type && !leads_to_id(value));
-    if (path == NO_PATH)
-        return path;
-    array_pad(&walker->paths, (size_t)path + 1);
-    if (!walker->paths.items[path].is_known)
-        learn_path(walker, path, parent, name);
-    return path;
+    return path == NO_PATH ? path : index_of(walker, path, parent, name);
 }
 
 static void take_name(struct walker *walker, uint32_t parent, struct span name, bool is_id)
@@ -292,8 +303,8 @@ __attribute__((noinline)) static uint32_t find_path(struct walker *walker, uint3
     const struct path_tree *tree = &walker->schema->paths;
     objectid_t id;
     bool is_id = id_form_is_key(&id, name);
-    if (!is_id &&
-        !(path_tree_is_map(tree, parent) && names_find(&tree->given, parent, name) == NO_NAME))
+    uint32_t map = walker->paths.items[parent].number;
+    if (!is_id && !(path_tree_is_map(tree, map) && names_find(&tree->given, map, name) == NO_NAME))
         return find_child(walker, parent, name, value);
     take_name(walker, parent, name, is_id);
     return find_child(walker, parent, PATH_STAR_NAME, MISSING_VALUE);
@@ -357,7 +368,8 @@ ALWAYS_INLINE bool take_container(struct walker *walker, uint32_t path, struct v
         if (is_id)
             return true;
     }
-    if (!walker->schema->infers && !path_tree_is_given(&walker->schema->paths, path))
+    if (!walker->schema->infers &&
+        !path_tree_is_given(&walker->schema->paths, walker->paths.items[path].number))
         return true;
     return depth < MAX_DEPTH && walk(walker, value, path, depth + 1);
 }
@@ -433,20 +445,25 @@ static bool walk(struct walker *walker, struct value container, uint32_t parent,
 void walker_start_batch(struct walker *walker, const struct task *task)
 {
     size_t collection = catalog_at(walker->schema->catalog, task->collection)->namesake;
-    if (collection != walker->collection)
+    if (collection != walker->collection || walker->paths.count == 0) {
+        if (walker->paths.count > MAX_REMEMBERED_PATHS) {
+            walker->paths.count = 0;
+            pair_map_free(&walker->path_indexes);
+        }
         walker->id_labels[0] = 0;
-    walker->collection = collection;
+        walker->collection = collection;
+        walker->root = index_of(walker, (uint32_t)collection, NO_PATH, SPAN(""));
+    }
     walker->labeller.tree = &walker->schema->paths;
     walker->labeller.wait_turn = task->labeller.wait_turn;
     walker->labeller.context = task->labeller.context;
-    array_pad(&walker->paths, collection + 1);
 }
 
 static bool walk_document(struct walker *walker, struct span document, uint8_t side)
 {
     walker->document = document;
     walker->side = side;
-    return walk(walker, document_value(document), (uint32_t)walker->collection, 1);
+    return walk(walker, document_value(document), walker->root, 1);
 }
 
 bool walker_take(struct walker *walker, struct span document)

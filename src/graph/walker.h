@@ -4,6 +4,7 @@
 #ifndef GRAPH_WALKER_H
 #define GRAPH_WALKER_H
 
+#include "exec/pair_map.h"
 #include "exec/scan.h"
 #include "graph/schema.h"
 
@@ -27,7 +28,9 @@ struct walker {
 
     struct path_labeller labeller;
     struct tag_cache tag_cache;
-    ARRAY(struct walked_path) paths;
+    ARRAY(struct walked_path) paths; /* those that it has met lately */
+    struct pair_map path_indexes;
+    uint32_t root; /* the index of the collection's root */
     struct outline outline;
     struct buffer scratch;
     struct buffer name;
