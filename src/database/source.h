@@ -61,6 +61,9 @@ struct source {
     /* Of the server that it is, or that it was dumped from, once it is listed; or "". Without it,
      * mongorestore refuses a dump with the users of a recent server. */
     char server_version[64];
+    /* The cluster time that all readers see, as seconds << 32 | increment; or 0 if there is none.
+     * It is set by the listing, and a plan may move it on. */
+    uint64_t moment;
     struct listing listing;
 
     /* For back ends. */
