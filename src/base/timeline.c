@@ -144,7 +144,7 @@ void timeline_merge(struct timeline *timeline, struct timeline *other)
         *timeline = *other;
         *other = smaller;
     }
-    if (other->slots) {
+    if (timeline->slots && other->slots) {
         widen(timeline, other->oldest, other->newest);
         add_slots(timeline->slots, other);
         timeline->total += other->total;

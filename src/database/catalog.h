@@ -21,7 +21,7 @@ struct catalog_entry {
 struct catalog {
     ARRAY(struct source *) sources;
     ARRAY(struct catalog_entry)
-        entries; /* those of each source lie together, in the order of its listing */
+    entries; /* those of each source lie together, in the order of its listing */
     struct names databases;
     struct names names;             /* scoped by database */
     size_array firsts;              /* the first entry with each of those names */

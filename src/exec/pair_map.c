@@ -8,9 +8,8 @@ struct pair_entry *pair_map_add(struct pair_map *map, uint32_t first, uint32_t s
     /* A small map is kept sparse for speed, and a large one dense for memory. */
     size_t capacity = map->entries.count / 4 * (map->entries.count < LARGE_SIZE ? 1 : 3);
     if (map->used >= capacity) {
-        struct pair_map grown = {.used = map->used};
         size_t size = map->used > 0 ? 2 * map->entries.count : FIRST_SIZE;
-        array_pad(&grown.entries, size);
+        struct pair_map grown = {{xcalloc(size, sizeof(struct pair_entry)), size, size}, map->used};
         FOR_EACH (entry, &map->entries) {
             if (entry->is_used)
                 *pair_map_probe(&grown, entry->first, entry->second) = *entry;

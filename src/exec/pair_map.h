@@ -22,7 +22,8 @@ struct pair_map {
 struct pair_entry *pair_map_add(struct pair_map *map, uint32_t first, uint32_t second);
 
 /* The entry that holds the pair, or the unused one where it belongs. */
-ALWAYS_INLINE struct pair_entry *pair_map_probe(const struct pair_map *map, uint32_t first, uint32_t second)
+ALWAYS_INLINE struct pair_entry *pair_map_probe(const struct pair_map *map, uint32_t first,
+                                                uint32_t second)
 {
     uint64_t hash = ((uint64_t)first << 32 | second) * UINT64_C(0x9e3779b97f4a7c15);
     for (size_t at = (size_t)(hash >> 36);; at++) {

@@ -13,6 +13,7 @@ typedef bool parallel_body(void *context, size_t worker, size_t index, struct fa
 void *parallel_states(size_t threads, size_t size);
 
 /* Calls `body` for each index below `count`, in about their order, until one call fails. */
-bool parallel_for(size_t threads, size_t count, parallel_body *body, void *context, struct failure *failure);
+bool parallel_for(size_t threads, size_t count, parallel_body *body, void *context,
+                  struct failure *failure);
 
 #endif

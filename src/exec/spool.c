@@ -36,7 +36,8 @@ static char *take_memory(struct spool *spool, size_t size)
     return (char *)array_last(&spool->slabs)->start + spool->slab_used - size;
 }
 
-bool spool_allocate(struct spool *spool, size_t size, struct spool_room *room, struct failure *failure)
+bool spool_allocate(struct spool *spool, size_t size, struct spool_room *room,
+                    struct failure *failure)
 {
     pthread_mutex_lock(&spool->lock);
     *room = (struct spool_room){take_memory(spool, size + -size % ALIGNMENT), 0};
@@ -44,7 +45,8 @@ bool spool_allocate(struct spool *spool, size_t size, struct spool_room *room, s
     return room->memory || temporary_allocate(&spool->file, size, &room->offset, failure);
 }
 
-bool spool_write(const struct spool *spool, struct spool_room room, const void *bytes, size_t size, struct failure *failure)
+bool spool_write(const struct spool *spool, struct spool_room room, const void *bytes, size_t size,
+                 struct failure *failure)
 {
     if (!room.memory)
         return temporary_write_at(&spool->file, room.offset, (struct span){bytes, size}, failure);
@@ -53,7 +55,8 @@ bool spool_write(const struct spool *spool, struct spool_room room, const void *
     return true;
 }
 
-void *spool_read(const struct spool *spool, struct spool_room room, size_t size, struct buffer *scratch, struct failure *failure)
+void *spool_read(const struct spool *spool, struct spool_room room, size_t size,
+                 struct buffer *scratch, struct failure *failure)
 {
     if (room.memory)
         return room.memory;

@@ -25,11 +25,14 @@ struct spool_room {
 void spool_start(struct spool *spool, size_t budget);
 void spool_free(struct spool *spool);
 
-bool spool_allocate(struct spool *spool, size_t size, struct spool_room *room, struct failure *failure);
-bool spool_write(const struct spool *spool, struct spool_room room, const void *bytes, size_t size, struct failure *failure);
+bool spool_allocate(struct spool *spool, size_t size, struct spool_room *room,
+                    struct failure *failure);
+bool spool_write(const struct spool *spool, struct spool_room room, const void *bytes, size_t size,
+                 struct failure *failure);
 
 /* Gives the bytes where they lie in memory, or else reads them into `scratch`. NULL on failure. */
-void *spool_read(const struct spool *spool, struct spool_room room, size_t size, struct buffer *scratch, struct failure *failure);
+void *spool_read(const struct spool *spool, struct spool_room room, size_t size,
+                 struct buffer *scratch, struct failure *failure);
 
 static inline struct spool_room spool_skip(struct spool_room room, size_t size)
 {

@@ -26,15 +26,19 @@ struct candidate_writer {
 void candidate_writer_free(struct candidate_writer *writer);
 
 /* The bytes by which the candidate sorts. They last until the writer's next use. */
-struct span candidate_key(struct candidate_writer *writer, enum candidate_order order, const struct fault_candidate *candidate);
+struct span candidate_key(struct candidate_writer *writer, enum candidate_order order,
+                          const struct fault_candidate *candidate);
 
 /* Adds a record whose value candidate_take reads. */
-bool candidate_sort(struct candidate_writer *writer, struct sorter *sorter, enum candidate_order order, const struct fault_candidate *candidate, struct failure *failure);
+bool candidate_sort(struct candidate_writer *writer, struct sorter *sorter,
+                    enum candidate_order order, const struct fault_candidate *candidate,
+                    struct failure *failure);
 
 /* Takes a candidate off the start of some bytes, into which it then points. */
 struct fault_candidate candidate_take(struct span *bytes);
 
 /* Adds the candidate to the examples, if it is among the first by value. */
-void candidate_offer(struct candidate_writer *writer, struct examples *examples, const struct fault_candidate *candidate);
+void candidate_offer(struct candidate_writer *writer, struct examples *examples,
+                     const struct fault_candidate *candidate);
 
 #endif

@@ -25,7 +25,7 @@ struct row_outcome {
 
 struct graph_outcome {
     ARRAY(struct row_outcome) rows; /* for each row of the graph */
-    uint64_t *new_duplicates;       /* for each entry of the catalog: how many more _ids would repeat */
+    uint64_t *new_duplicates; /* for each entry of the catalog: how many more _ids would repeat */
 };
 
 struct graph_check;
@@ -37,10 +37,12 @@ void graph_check_free(struct graph_check *check);
 /* `after` is what becomes of the task's document: the same span if it is kept, no bytes if it goes,
  * or else its replacement. */
 void graph_check_document(struct graph_check *check, const struct task *task, struct span after);
-bool graph_check_end_batch(struct graph_check *check, const struct task *task, struct failure *failure);
+bool graph_check_end_batch(struct graph_check *check, const struct task *task,
+                           struct failure *failure);
 
 /* The caller frees the outcome, also after a failure. */
-bool graph_check_finish(struct graph_check *check, struct graph_outcome *outcome, struct failure *failure);
+bool graph_check_finish(struct graph_check *check, struct graph_outcome *outcome,
+                        struct failure *failure);
 void graph_outcome_free(struct graph_outcome *outcome);
 
 #endif

@@ -4,14 +4,16 @@
 
 #include "graph/judge.h"
 
-/* Is told of each fault on one thread, by row and then by value. The row's counts are not final yet. */
+/* Is told of each fault on one thread, by row and then by value. The row's counts are not final
+ * yet. */
 struct fault_listener {
     void (*call)(void *context, const struct ref_row *row, const struct ref_fault *fault);
     void *context;
 };
 
-/* Gives the rows their examples. In a live source it looks each fault up again, and corrects the rows'
- * counts. The listener's call may be NULL. `memory` is for sorting. */
-bool faults_find(const struct judge *judge, row_array *rows, struct fault_listener listener, size_t memory, struct failure *failure);
+/* Gives the rows their examples. In a live source it looks each fault up again, and corrects the
+ * rows' counts. The listener's call may be NULL. `memory` is for sorting. */
+bool faults_find(const struct judge *judge, row_array *rows, struct fault_listener listener,
+                 size_t memory, struct failure *failure);
 
 #endif

@@ -1,6 +1,7 @@
 #include "graph/judge.h"
 
-static bool is_target(const struct ref_row *row, const struct tag *value, const struct key_cursor *key)
+static bool is_target(const struct ref_row *row, const struct tag *value,
+                      const struct key_cursor *key)
 {
     if (key->tag->role != TAG_KEY)
         return false;

@@ -30,8 +30,8 @@ static inline void judge_set_row(struct judge *judge, uint32_t path, size_t row)
  * TAG_AFTER, and says which of the keys count. */
 enum ref_verdict judge_value(const struct judge *judge, uint32_t tag, uint32_t set, uint8_t side);
 
-/* for (struct key_cursor key = keys_of(collector, set); key_cursor_next(&key);) goes through the tags
- * of a set. */
+/* for (struct key_cursor key = keys_of(collector, set); key_cursor_next(&key);) goes through the
+ * tags of a set. */
 struct key_cursor {
     const struct collector *collector;
     uint32_t rest;

@@ -6,7 +6,7 @@
 
 /* Start it as all zeros. */
 struct naming {
-    struct names stems;        /* scoped by database */
+    struct names stems;     /* scoped by database */
     size_array collections; /* for each stem */
 };
 

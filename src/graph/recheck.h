@@ -10,8 +10,9 @@
 /* Whether the row's collection or one of its targets can be looked up. */
 bool recheck_applies(const struct collector *collector, const struct ref_row *row);
 
-/* Takes a sorter of candidates by target, and replaces it with one of those that remain, by value. It
- * corrects the rows' counts. */
-bool recheck_candidates(const struct collector *collector, row_array *rows, struct sorter **candidates, size_t memory, struct failure *failure);
+/* Takes a sorter of candidates by target, and replaces it with one of those that remain, by value.
+ * It corrects the rows' counts. */
+bool recheck_candidates(const struct collector *collector, row_array *rows,
+                        struct sorter **candidates, size_t memory, struct failure *failure);
 
 #endif

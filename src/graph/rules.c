@@ -12,7 +12,8 @@
 #define NO_TARGET "none"
 #define SYNTAX "COLLECTION.PATH=TARGET[,TARGET] or COLLECTION.PATH=none"
 
-/* A server's own collections, and what a change has set aside, neither refer nor are referred to. */
+/* A server's own collections, and what a change has set aside, neither refer nor are referred to.
+ */
 bool refs_takes_part(const struct collection *collection)
 {
     struct span name = span_of(collection->name.name);
@@ -213,8 +214,8 @@ static void add_once(size_array *targets, size_t target)
     array_push(targets, target);
 }
 
-static bool read_targets(struct rule *rule, const struct catalog *catalog,
-                         struct span text, struct failure *failure)
+static bool read_targets(struct rule *rule, const struct catalog *catalog, struct span text,
+                         struct failure *failure)
 {
     struct span rest = text;
     if (span_is(take_bare_target(&rest), NO_TARGET) && !span_starts_with(rest, ","))
@@ -248,8 +249,8 @@ static bool read_targets(struct rule *rule, const struct catalog *catalog,
     return true;
 }
 
-static bool read_rule(struct rule *rule, const struct catalog *catalog,
-                             struct span text, struct failure *failure)
+static bool read_rule(struct rule *rule, const struct catalog *catalog, struct span text,
+                      struct failure *failure)
 {
     if (!span_has(text, '='))
         return fail_to_read(failure);
@@ -271,7 +272,8 @@ static void free_rule(struct rule *rule)
     string_array_free(&rule->absent);
 }
 
-static bool declare(struct rules *rules, const struct catalog *catalog, struct span text, bool must_fit, struct failure *failure)
+static bool declare(struct rules *rules, const struct catalog *catalog, struct span text,
+                    bool must_fit, struct failure *failure)
 {
     struct rule rule = {.must_fit = must_fit};
     if (!read_rule(&rule, catalog, span_trim(text), failure)) {
@@ -286,13 +288,13 @@ static bool declare(struct rules *rules, const struct catalog *catalog, struct s
 }
 
 bool rules_require(struct rules *rules, const struct catalog *catalog, struct span text,
-                  struct failure *failure)
+                   struct failure *failure)
 {
     return declare(rules, catalog, text, true, failure);
 }
 
 bool rules_add(struct rules *rules, const struct catalog *catalog, struct span text,
-                  struct failure *failure)
+               struct failure *failure)
 {
     if (declare(rules, catalog, text, false, failure))
         return true;
@@ -364,11 +366,12 @@ static bool is_read_as_owner(struct buffer *out, size_t start, size_t path,
         return false;
     struct failure failure;
     size_t found;
-    return take_owner(catalog, &text, &found, &failure) && found == collection && text.length == out->length - path;
+    return take_owner(catalog, &text, &found, &failure) && found == collection &&
+           text.length == out->length - path;
 }
 
 static void append_owner_and_path(struct buffer *out, const struct catalog *catalog,
-                         const struct rule *rule)
+                                  const struct rule *rule)
 {
     size_t start = out->length;
     for (enum name_form form = BARE_NAME; form <= QUOTED_FULL_NAME; form++) {
@@ -388,7 +391,8 @@ static bool is_read_as_target(struct buffer *out, size_t start, const struct cat
     struct span text = buffer_since(out, start);
     struct failure failure;
     size_t found;
-    return take_target(catalog, home, &text, &found, &failure) && found == target && text.length == 0;
+    return take_target(catalog, home, &text, &found, &failure) && found == target &&
+           text.length == 0;
 }
 
 static void append_target(struct buffer *out, const struct catalog *catalog, size_t home,
@@ -405,8 +409,7 @@ static void append_target(struct buffer *out, const struct catalog *catalog, siz
     }
 }
 
-void rule_append(struct buffer *out, const struct catalog *catalog,
-                             const struct rule *rule)
+void rule_append(struct buffer *out, const struct catalog *catalog, const struct rule *rule)
 {
     append_owner_and_path(out, catalog, rule);
     const char *separator = "=";

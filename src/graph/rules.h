@@ -27,10 +27,12 @@ bool refs_takes_part(const struct collection *collection);
 
 /* Reads one rule, COLLECTION.PATH=TARGET[,TARGET] or COLLECTION.PATH=none, and adds it. It replaces
  * an earlier one for that path. A collection that is absent counts as empty. */
-bool rules_add(struct rules *rules, const struct catalog *catalog, struct span text, struct failure *failure);
+bool rules_add(struct rules *rules, const struct catalog *catalog, struct span text,
+               struct failure *failure);
 
 /* The same, but the rule's collections must exist, and some document must have its path. */
-bool rules_require(struct rules *rules, const struct catalog *catalog, struct span text, struct failure *failure);
+bool rules_require(struct rules *rules, const struct catalog *catalog, struct span text,
+                   struct failure *failure);
 
 /* Appends the text that rules_add would read as this rule. */
 void rule_append(struct buffer *out, const struct catalog *catalog, const struct rule *rule);

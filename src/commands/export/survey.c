@@ -70,7 +70,7 @@ static bool *choose_collections(const struct export_plan *plan)
     bool *wanted = xcalloc(catalog_count(plan->catalog), sizeof *wanted);
     FOR_EACH (reference, &plan->references) {
         FOR_EACH (target, &reference->row->targets)
-wanted[*target] = true;
+            wanted[*target] = true;
     }
     for (size_t i = catalog_count(plan->catalog); i-- > 0;) {
         const struct catalog_entry *entry = catalog_at(plan->catalog, i);

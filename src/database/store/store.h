@@ -38,7 +38,7 @@ bool store_change(struct source *source, struct collection_name name, const stru
 
 /* atomic.c */
 bool store_apply(struct source *source, struct atomic_group *groups, size_t count,
-                    struct failure *failure);
+                 struct failure *failure);
 bool store_drop_if_empty(struct source *source, struct collection_name name,
                          struct failure *failure);
 

@@ -157,7 +157,8 @@ static bson_type_t call_int8_vector(struct parser *parser, const struct call_arg
     return vector_of_int8(parser, arguments->at[0].bytes);
 }
 
-static bson_type_t call_float32_vector(struct parser *parser, const struct call_arguments *arguments)
+static bson_type_t call_float32_vector(struct parser *parser,
+                                       const struct call_arguments *arguments)
 {
     return vector_of_float32(parser, arguments->at[0].bytes);
 }
@@ -195,7 +196,8 @@ static bson_type_t call_regex(struct parser *parser, const struct call_arguments
                        options.length ? options : text_or_empty(arguments->at[1]));
 }
 
-static bson_type_t call_javascript_regex(struct parser *parser, const struct call_arguments *arguments)
+static bson_type_t call_javascript_regex(struct parser *parser,
+                                         const struct call_arguments *arguments)
 {
     return typed_javascript_regex(parser, value_text(arguments->at[0]),
                                   text_or_empty(arguments->at[1]));
