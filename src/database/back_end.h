@@ -22,6 +22,11 @@ struct source_methods {
 void source_init(struct source *source, const struct source_methods *methods,
                  enum source_kind kind);
 
+/* For a source that stands in front of a listed one: it says the same of itself, but for its
+ * listing, which is empty. */
+void source_init_like(struct source *source, const struct source_methods *methods,
+                      const struct source *base);
+
 /* The part is all of the collection that is listed next. */
 void source_add_part(struct source *source, uint64_t size, bool is_shareable);
 

@@ -6,13 +6,15 @@
  *
  * The base may have been copied while the changes were made, so each of its documents may be from
  * any moment between the first change and the last. The result is that of the last. The changes lie
- * in a temporary file, so they take some 20 MB however many there are.
+ * in a temporary file, so they take some 12 MB however many there are.
  *
  * All BSON must have been checked, and is copied. After a failure, only overlay_free may follow. */
 #ifndef DATABASE_OVERLAY_H
 #define DATABASE_OVERLAY_H
 
 #include "database/source.h"
+
+#define VIEWS_COLLECTION "system.views"
 
 struct overlay;
 
@@ -42,7 +44,8 @@ const struct collection *overlay_find(const struct overlay *overlay, struct coll
  * kind, metadata and so on. */
 bool overlay_define(struct overlay *overlay, struct collection collection, struct failure *failure);
 
-/* A `name.name` of "" drops the whole database. To drop what is not there does nothing. */
+/* A `name.name` of "" drops the whole database, and VIEWS_COLLECTION all its views. To drop what is
+ * not there does nothing. */
 void overlay_drop(struct overlay *overlay, struct collection_name name);
 
 /* Drops any collection that has the new name. It fails if none has the old. */
@@ -51,7 +54,7 @@ bool overlay_rename(struct overlay *overlay, struct collection_name from, struct
 
 /* Gives a listed source that has the base's kind, location and so on, and is no live one to query
  * or change. It takes the overlay over, also on failure. A base's oplog is left out. A document
- * that was put comes after the others of its collection. */
+ * that was changed comes after the others of its collection. */
 struct source *overlay_finish(struct overlay *overlay, struct failure *failure);
 
 #endif

@@ -24,6 +24,18 @@ void source_init(struct source *source, const struct source_methods *methods, en
         (struct source){.methods = methods, .kind = kind, .database = "", .files = &disk_files};
 }
 
+void source_init_like(struct source *source, const struct source_methods *methods,
+                      const struct source *base)
+{
+    *source = *base;
+    source->listing = (struct listing){0};
+    source->methods = methods;
+    source->files = &disk_files;
+    source->pipe = NULL;
+    source->parts = (part_array){0};
+    source->wanted = NULL;
+}
+
 void source_add_part(struct source *source, uint64_t size, bool is_shareable)
 {
     array_push(&source->parts, (struct part){.collection = listing_count(&source->listing),
@@ -60,7 +72,9 @@ void source_close(struct source *source)
 
 bool source_list(struct source *source, struct failure *failure)
 {
-    return !source->methods->list || source->methods->list(source, failure);
+    if (!source->is_listed)
+        source->is_listed = !source->methods->list || source->methods->list(source, failure);
+    return source->is_listed;
 }
 
 bool source_check(struct source *source, struct failure *failure)

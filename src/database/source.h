@@ -65,6 +65,7 @@ struct source {
      * It is set by the listing, and a plan may move it on. */
     uint64_t moment;
     struct listing listing;
+    bool is_listed;
 
     /* For back ends. */
     const struct source_methods *methods;
@@ -94,7 +95,7 @@ void source_close(struct source *source);
 /* ---- Listing */
 
 /* Fills the source's listing, in an order that does not vary. A server or a store file whose
- * location names no database lists all of them. Call it once. */
+ * location names no database lists all of them. A second call does nothing. */
 bool source_list(struct source *source, struct failure *failure);
 
 /* Fails if the source is damaged in a way that could hide documents from a reader. It may read the

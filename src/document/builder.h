@@ -137,6 +137,24 @@ static inline void build_integer_field(struct buffer *out, struct span name, int
     build_set_type(out, field, build_integer(out, number));
 }
 
+/* Appends a copy of the document in which the field has this value, or is gone if that is missing.
+ * Neither may lie in `out`. */
+static inline void build_with_field(struct buffer *out, struct span document, struct span name,
+                                    struct value value)
+{
+    size_t start = build_begin(out);
+    struct cursor field;
+    for (cursor_start(&field, document); cursor_next(&field);) {
+        if (!span_equal(field.name, name))
+            build_field(out, field.name, field.value);
+        else if (value.type != TYPE_MISSING)
+            build_field(out, name, value);
+    }
+    if (value.type != TYPE_MISSING && document_get(document, name).type == TYPE_MISSING)
+        build_field(out, name, value);
+    build_end_document(out, start);
+}
+
 /* Starts a field that is a document or an array. Returns its place for end_document. */
 static inline size_t build_begin_field(struct buffer *out, bson_type_t type, struct span name)
 {
