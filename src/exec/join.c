@@ -273,6 +273,7 @@ static void merge_insertions(struct join *join)
 {
     for (size_t i = 0; i < join->workspace.threads; i++)
         tag_sets_merge(&join->sets, &join->workers[i].insertions);
+    pair_map_free(&join->sets.numbers);
 }
 
 static bool join_in_memory(struct join *join, struct failure *failure)

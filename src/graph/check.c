@@ -185,6 +185,7 @@ bool graph_check_finish(struct graph_check *check, struct graph_outcome *outcome
     *outcome = (struct graph_outcome){
         .new_duplicates = xcalloc(catalog_count(job->catalog), sizeof *outcome->new_duplicates)};
     array_pad(&outcome->rows, check->graph->rows.count);
+    collector_seal(&check->collector);
     if (!join_visit(check->collector.join, check_block, check, failure))
         return false;
     for (size_t i = 0; i < job->workspace.threads; i++)

@@ -16,11 +16,19 @@ void collector_start(struct collector *collector)
         collector->walkers[i].schema = &collector->schema;
 }
 
-void collector_free(struct collector *collector)
+void collector_seal(struct collector *collector)
 {
-    for (size_t i = 0; i < collector->job->workspace.threads; i++)
+    for (size_t i = 0; collector->walkers && i < collector->job->workspace.threads; i++)
         walker_free(&collector->walkers[i]);
     free(collector->walkers);
+    collector->walkers = NULL;
+    names_free(&collector->schema.tags.numbers);
+    memory_release();
+}
+
+void collector_free(struct collector *collector)
+{
+    collector_seal(collector);
     join_free(collector->join);
     schema_free(&collector->schema);
 }

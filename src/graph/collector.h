@@ -26,7 +26,8 @@ void collector_take_edited(struct collector *collector, const struct task *task,
 /* Stores the records of the documents that the task's worker has taken. */
 bool collector_flush(struct collector *collector, const struct task *task, struct failure *failure);
 
-/* The calls below are for when all is collected. */
+/* Frees what only the collecting needed. The calls below are for after that. */
+void collector_seal(struct collector *collector);
 
 static inline const struct tag *collector_tag(const struct collector *collector, uint32_t tag)
 {

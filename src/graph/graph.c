@@ -22,7 +22,7 @@ struct graph_reading {
 
 /* A row before it has its place in the order. */
 struct unsorted_row {
-    struct ref_row row;
+    char *text;
     uint32_t path;
     const struct catalog_entry *entry;
 };
@@ -93,17 +93,14 @@ static int compare_rows(const void *left, const void *right)
     }
     order =
         order ? order : strcmp(a->entry->collection->name.name, b->entry->collection->name.name);
-    return order ? order : strcmp(a->row.path, b->row.path);
+    return order ? order : strcmp(a->text, b->text);
 }
 
-static struct ref_row start_row(const struct collector *collector, uint32_t path)
+static struct ref_row start_row(const struct collector *collector, uint32_t path, char *text)
 {
-    struct buffer text = {0};
-    path_tree_append(&collector->schema.paths, path, PATH_ESCAPED, &text);
-    buffer_add_byte(&text, '\0');
     struct ref_row row = {.collection = path_tree_at(&collector->schema.paths, path)->collection,
-                          .path = text.data,
                           .basis = BASIS_NONE};
+    row.path = text;
     row.rule = schema_rule(&collector->schema, path);
     if (!row.rule)
         return row;
@@ -124,24 +121,27 @@ static void add_rows(struct graph_reading *reading, row_array *rows)
     FOR_EACH (tag, &collector->schema.tags.list)
         has_values[tag->path] |= tag->role == TAG_VALUE;
 
+    struct buffer text = {0};
     ARRAY(struct unsorted_row) unsorted = {0};
     for (uint32_t path = 0; path < path_tree_count(&collector->schema.paths); path++) {
         if (!has_values[path] && !schema_rule(&collector->schema, path))
             continue;
-        struct ref_row row = start_row(collector, path);
-        const struct catalog_entry *entry = catalog_at(collector->job->catalog, row.collection);
+        text.length = 0;
+        path_tree_append(&collector->schema.paths, path, PATH_ESCAPED, &text);
+        size_t collection = path_tree_at(&collector->schema.paths, path)->collection;
+        const struct catalog_entry *entry = catalog_at(collector->job->catalog, collection);
         if (has_values[path])
-            inference_note_path(&reading->inference, row.collection, span_of(row.path));
-        if (entry->is_selected && collector->schema.collections[row.collection].takes_part)
-            array_push(&unsorted, (struct unsorted_row){row, path, entry});
-        else
-            ref_row_free(&row);
+            inference_note_path(&reading->inference, collection, buffer_span(&text));
+        if (entry->is_selected && collector->schema.collections[collection].takes_part)
+            array_push(&unsorted,
+                       (struct unsorted_row){xmemdup(text.data, text.length), path, entry});
     }
+    buffer_free(&text);
     array_sort(&unsorted, compare_rows);
     array_reserve(rows, unsorted.count);
     FOR_EACH (item, &unsorted) {
         judge_set_row(&reading->judge, item->path, rows->count);
-        array_push(rows, item->row);
+        array_push(rows, start_row(collector, item->path, item->text));
     }
     array_free(&unsorted);
     free(has_values);
@@ -162,6 +162,7 @@ static void gather_counts(struct graph_reading *reading)
                 array_push(&reading->counts,
                            (struct match_count){row, entry->first, entry->second, entry->count});
         }
+        pair_map_free(&reading->workers[i].counts);
     }
     array_sort(&reading->counts, compare_counts);
 }
@@ -260,6 +261,7 @@ bool graph_finish(struct graph_reading *reading, struct graph *graph, struct fai
 {
     const struct job *job = reading->collector.job;
     const struct graph_options *options = reading->options;
+    collector_seal(&reading->collector);
     if (!join_visit(reading->collector.join, count_block, reading, failure))
         return false;
     inference_start(&reading->inference, &reading->collector);

@@ -11,7 +11,7 @@
 #include "exec/record_codec.h"
 
 #define TAG_SIDES (TAG_BEFORE | TAG_AFTER)
-#define MAX_REMEMBERED_PATHS 1024 /* when another collection starts */
+#define MAX_REMEMBERED_PATHS 256 /* when another collection starts */
 #define LONGEST_ID_OBJECT 512
 
 /* Within this file, a path goes by its index in the walker's own array. */
