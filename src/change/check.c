@@ -33,9 +33,8 @@ bool change_fail_as_changed(const struct change_plan *plan, size_t entry, struct
 {
     const struct catalog_entry *own = catalog_at(plan->catalog, entry);
     failure_set(failure, FAILURE_INPUT,
-                "it changed during the %s, so the plan no longer holds, and nothing was written%s",
-                plan->options->edit->command,
-                source_is_live(own->source) ? "; stop the writes to it, or start from a dump" : "");
+                "it changed during the %s, so the plan no longer holds, and nothing was written",
+                plan->options->edit->command);
     catalog_blame(own, failure);
     return failure_locate(failure, ((struct place){own->collection->file, PLACE_FILE, 0}));
 }

@@ -25,28 +25,15 @@ void change_dump_start(struct change_dump *dump, const struct catalog *catalog)
         array_push(&dump->stamps, stamp_of(entry));
 }
 
-/* A live source's documents may grow or shrink with no harm to the plan. */
-static bool counts_agree(const struct change_documents *a, const struct change_documents *b)
-{
-    return a->read == b->read && a->replaced == b->replaced && a->deleted == b->deleted &&
-           a->moved_out == b->moved_out;
-}
-
-/* `earlier` has the counts of an earlier check, for the live sources. */
 static bool check_unchanged(const struct change_plan *plan, const struct change_dump *dump,
-                            const struct change_collection *earlier, struct failure *failure)
+                            struct failure *failure)
 {
     for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
-        const struct catalog_entry *entry = catalog_at(plan->catalog, i);
-        struct file_stamp stamp = stamp_of(entry);
-        bool is_same = memcmp(&stamp, &dump->stamps.items[i], sizeof stamp) == 0;
-        if (source_is_live(entry->source) && !entry->is_excluded)
-            is_same = counts_agree(&earlier[entry->namesake].documents,
-                                   &plan->collections[entry->namesake].documents);
-        if (!is_same)
+        struct file_stamp stamp = stamp_of(catalog_at(plan->catalog, i));
+        if (memcmp(&stamp, &dump->stamps.items[i], sizeof stamp) != 0)
             return change_fail_as_changed(plan, i, failure);
     }
-    return true;
+    return catalog_require_one_moment(plan->catalog, NULL, failure);
 }
 
 /* ---- Documents */
@@ -125,7 +112,6 @@ static bool copy_unlisted(struct change_dump *dump, const struct layout_unlisted
 static bool fill(struct change_plan *plan, struct change_dump *dump, struct failure *failure)
 {
     size_t count = catalog_count(plan->catalog);
-    struct change_collection *earlier = xmemdup(plan->collections, count * sizeof *earlier);
     bool *wanted = xcalloc(count, sizeof *wanted);
     for (size_t i = 0; i < count; i++)
         wanted[i] = dump->layout.routes[i].collection != NO_NAME;
@@ -133,9 +119,8 @@ static bool fill(struct change_plan *plan, struct change_dump *dump, struct fail
     bool is_filled = change_check(plan, &sink, failure);
     FOR_EACH (unlisted, &dump->layout.unlisted)
         is_filled = is_filled && copy_unlisted(dump, unlisted, failure);
-    is_filled = is_filled && check_unchanged(plan, dump, earlier, failure);
+    is_filled = is_filled && check_unchanged(plan, dump, failure);
     free(wanted);
-    free(earlier);
     return is_filled;
 }
 
@@ -153,23 +138,10 @@ static const char *server_version_of(const struct catalog *catalog)
     return version;
 }
 
-static bool has_live_source(const struct catalog *catalog)
-{
-    FOR_EACH (source, &catalog->sources) {
-        if (source_is_live(*source))
-            return true;
-    }
-    return false;
-}
-
 bool change_write(struct change_plan *plan, struct change_dump *dump, struct failure *failure)
 {
-    /* Only a second reading shows that a live source is being written to. */
-    bool checks_first = plan->refusals.count > 0 || has_live_source(plan->catalog);
-    if (checks_first && !change_check(plan, NULL, failure))
-        return false;
     if (plan->refusals.count > 0)
-        return true;
+        return change_check(plan, NULL, failure);
 
     dump->hold();
     dump->writer = writer_create(dump->path, server_version_of(plan->catalog), failure);

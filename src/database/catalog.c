@@ -1,6 +1,7 @@
 #include "database/catalog.h"
 
 #include "base/utf8.h"
+#include "database/live.h"
 #include "database/stray.h"
 #include "document/codes.h"
 
@@ -330,6 +331,30 @@ bool catalog_require_complete(const struct catalog *catalog, struct failure *fai
     failure_set(failure, FAILURE_INPUT, "%s may hold documents, and is not read: %s",
                 *gap->name.name ? gap->name.name : gap->file, gap->reason);
     return failure_suggest(failure, CURE_EXCLUDE);
+}
+
+bool catalog_require_one_moment(const struct catalog *catalog, const bool *watched,
+                                struct failure *failure)
+{
+    bool *flags = xcalloc(catalog_count(catalog), sizeof *flags);
+    for (size_t i = 0; i < catalog_count(catalog); i++)
+        flags[i] = watched ? watched[i] : !catalog_at(catalog, i)->is_excluded;
+    bool ok = true;
+    size_t first_entry = 0;
+    FOR_EACH (source, &catalog->sources) {
+        if (ok && source_is_live(*source) && !(*source)->moment)
+            ok = source_check_unwritten(*source, flags + first_entry, failure);
+        first_entry += listing_count(&(*source)->listing);
+    }
+    free(flags);
+    if (!ok)
+        catalog_blame(NULL, failure);
+    return ok;
+}
+
+uint64_t catalog_moment(const struct catalog *catalog)
+{
+    return catalog_source_count(catalog) == 1 ? catalog_source(catalog, 0)->moment : 0;
 }
 
 void catalog_free(struct catalog *catalog)

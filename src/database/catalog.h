@@ -86,6 +86,14 @@ bool catalog_is_complete(const struct catalog *catalog);
 /* The same, for a job that writes: the failure names the first thing that is not read. */
 bool catalog_require_complete(const struct catalog *catalog, struct failure *failure);
 
+/* After the reading: fails unless each live source was read at one moment, or was not written to.
+ * Only the entries whose flag is set count; with NULL, all that are not excluded. */
+bool catalog_require_one_moment(const struct catalog *catalog, const bool *watched,
+                                struct failure *failure);
+
+/* The moment of the catalog's one source, or 0 if that has none or there are several. */
+uint64_t catalog_moment(const struct catalog *catalog);
+
 /* Completes a failure to read: a server's refusal counts as trouble, and a live collection, if
  * `entry` is one, becomes the place. `entry` may be NULL. */
 void catalog_blame(const struct catalog_entry *entry, struct failure *failure);

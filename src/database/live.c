@@ -1,5 +1,6 @@
 /* Hands each call on to the back end. */
 #include "database/live_source.h"
+#include "database/spooled.h"
 
 static const struct live_methods *methods_of(const struct source *source)
 {
@@ -42,6 +43,11 @@ void source_append_loose_shard_key(struct source *source, struct collection_name
         methods_of(source)->append_loose_shard_key(source, name, out);
 }
 
+bool source_check_unwritten(struct source *source, const bool *watched, struct failure *failure)
+{
+    return methods_of(source)->check_unwritten(source, watched, failure);
+}
+
 bool source_insert(struct source *source, struct collection_name name, struct insertion *insertion,
                    bool ordered, struct failure *failure)
 {
@@ -57,6 +63,8 @@ bool source_change(struct source *source, struct collection_name name, const str
 bool source_apply(struct source *source, struct atomic_group *groups, size_t count,
                   struct failure *failure)
 {
+    spooled_free(source->spooled);
+    source->spooled = NULL;
     return methods_of(source)->apply(source, groups, count, failure);
 }
 

@@ -44,7 +44,11 @@ enum absence source_find_absence(struct source *source, struct collection_name n
 void source_append_loose_shard_key(struct source *source, struct collection_name name,
                                    struct buffer *out);
 
-/* ---- Changes */
+/* Fails if one of the collections whose flag is set may have been written to since the source was
+ * listed, or if collections came or went. It is for a source that has no moment. */
+bool source_check_unwritten(struct source *source, const bool *watched, struct failure *failure);
+
+/* ---- Changes. After source_apply, readers no longer give what was spooled. */
 
 /* Settles each pending entry; if `ordered`, only up to the first refusal. What it marks as inserted
  * is durable, also if it then fails. */

@@ -43,3 +43,11 @@ const char *live_label(struct live_source *live, struct collection_name name)
     buffer_free(&text);
     return label;
 }
+
+bool live_fail_as_written(const char *what, struct failure *failure)
+{
+    return failure_input(failure,
+                         "%s changed during the reading, so a copy would be of no single moment; "
+                         "stop the writes, or use a replica set or a dump",
+                         what);
+}

@@ -19,6 +19,7 @@ struct live_methods {
     enum absence (*find_absence)(struct source *source, struct collection_name name);
     void (*append_loose_shard_key)(struct source *source, struct collection_name name,
                                    struct buffer *out);
+    bool (*check_unwritten)(struct source *source, const bool *watched, struct failure *failure);
 
     bool (*insert)(struct source *source, struct collection_name name, struct insertion *insertion,
                    bool ordered, struct failure *failure);
@@ -53,6 +54,9 @@ void live_free(struct live_source *live);
 /* Takes the connection that was used last, or returns NULL if none is idle. */
 void *live_take_connection(struct live_source *live);
 void live_keep_connection(struct live_source *live, void *connection);
+
+/* Returns false. */
+bool live_fail_as_written(const char *what, struct failure *failure);
 
 /* Returns "DATABASE.NAME", which lasts as long as the source. */
 const char *live_label(struct live_source *live, struct collection_name name);

@@ -2,6 +2,7 @@
 #include "database/back_end.h"
 #include "database/dumps/dumps.h"
 #include "database/exports/exports.h"
+#include "database/spooled.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -140,6 +141,8 @@ struct source *source_open(const char *location, enum source_use use,
     struct source *source = open_location(location, use, options, failure);
     if (source)
         source->location = location;
+    if (source && use == SOURCE_TO_REREAD && source_is_live(source))
+        source->spooled = spooled_new(source);
     return source;
 }
 

@@ -34,6 +34,7 @@ struct source_options {
     /* Is told what was passed over or read loosely, such as a title above a CSV header. It may be
      * NULL, and may be called on any thread. */
     void (*on_note)(const char *note);
+    bool takes_any_order; /* of a live collection's documents, which a server gives faster so */
     int patience_ms; /* how long documents from a pipe may wait for others to share their batch */
 };
 
@@ -73,11 +74,13 @@ struct source {
     struct input *pipe; /* the source's one file, if that cannot be opened again; otherwise NULL */
     part_array parts;   /* of all collections, unless the back end plans its own */
     const bool *wanted; /* by the latest plan */
+    struct spooled *spooled; /* NULL unless it is live, and was opened to be read again */
 };
 
 enum source_use {
     SOURCE_TO_READ,   /* any source, which must exist */
-    SOURCE_TO_REREAD, /* the same, but a pipe is first copied to a temporary file */
+    SOURCE_TO_REREAD, /* the same, but a pipe or a live source is read once, into a temporary file
+                       */
     SOURCE_TO_QUERY,  /* as to read, but a path where nothing is counts as an empty store file */
     SOURCE_TO_CHANGE  /* a server, or a store file, which need not exist yet */
 };

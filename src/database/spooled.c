@@ -28,7 +28,6 @@ struct spooled_collection {
 
 struct spooled {
     struct source *source;
-    part_planner_call *plan;
     struct temporary file;
     pthread_mutex_t lock; /* guards the parts' batches */
     ARRAY(struct spooled_collection) collections;
@@ -56,7 +55,8 @@ static void settle_parts(struct spooled *spooled)
     FOR_EACH (part, &spooled->parts)
         spooled->collections.items[part->part.collection].is_whole = true;
     FOR_EACH (part, &spooled->parts)
-        spooled->collections.items[part->part.collection].is_whole &= part->has_ended && !part->has_failed;
+        spooled->collections.items[part->part.collection].is_whole &=
+            part->has_ended && !part->has_failed;
     FOR_EACH (part, &spooled->parts) {
         struct spooled_collection *collection = &spooled->collections.items[part->part.collection];
         collection->size += collection->is_whole ? part->part.size : 0;
@@ -76,17 +76,15 @@ bool spooled_plan(struct spooled *spooled, const bool *wanted, size_t threads, p
     array_pad(&spooled->collections, count);
     array_pad(&spooled->lacking, count);
     settle_parts(spooled);
-    bool lacks_any = false;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         spooled->lacking.items[i] = wanted[i] && !spooled->collections.items[i].is_whole;
-        lacks_any |= spooled->lacking.items[i];
-    }
     part_array fresh = {0};
-    bool ok = !lacks_any || spooled->plan(spooled->source, spooled->lacking.items, threads, &fresh, failure);
+    bool ok = source_plan_afresh(spooled->source, spooled->lacking.items, threads, &fresh, failure);
     for (size_t i = 0, next = 0; ok && i < count; i++) {
         const struct spooled_collection *collection = &spooled->collections.items[i];
         if (wanted[i] && collection->is_whole)
-            array_push(parts, (struct part){i, collection->size, .is_shareable = true, .range = FROM_FILE});
+            array_push(parts, (struct part){i, collection->size, .is_shareable = true,
+                                            .range = FROM_FILE});
         for (; next < fresh.count && fresh.items[next].collection == i; next++) {
             array_push(&spooled->parts, (struct spooled_part){.part = fresh.items[next]});
             array_push(parts, fresh.items[next]);
@@ -99,10 +97,12 @@ bool spooled_plan(struct spooled *spooled, const bool *wanted, size_t threads, p
 
 /* ---- Reading */
 
-static bool keep_batch(struct spooled *spooled, struct spooled_part *part, const struct batch *batch, struct failure *failure)
+static bool keep_batch(struct spooled *spooled, struct spooled_part *part,
+                       const struct batch *batch, struct failure *failure)
 {
     struct spooled_batch kept = {0, batch->bytes.length, batch_count(batch), batch->file};
-    struct span entries = {(const char *)batch->entries.items, kept.count * sizeof(struct batch_entry)};
+    struct span entries = {(const char *)batch->entries.items,
+                           kept.count * sizeof(struct batch_entry)};
     if (!temporary_allocate(&spooled->file, kept.length + entries.length, &kept.offset, failure) ||
         !temporary_write_at(&spooled->file, kept.offset, buffer_span(&batch->bytes), failure) ||
         !temporary_write_at(&spooled->file, kept.offset + kept.length, entries, failure))
@@ -119,7 +119,8 @@ static enum step next_from_source(struct reader *base, struct batch *batch, stru
     struct spooled_reader *reader = (struct spooled_reader *)base;
     struct spooled_part *part = reader->part;
     enum step step = part->has_failed ? STEP_END : reader_next(reader->inner, batch, failure);
-    if (step == STEP_OK && batch_count(batch) > 0 && !keep_batch(reader->spooled, part, batch, failure))
+    if (step == STEP_OK && batch_count(batch) > 0 &&
+        !keep_batch(reader->spooled, part, batch, failure))
         step = STEP_FAILED;
     if (step == STEP_FAILED)
         part->has_failed = true;
@@ -145,7 +146,8 @@ static enum step next_from_file(struct reader *base, struct batch *batch, struct
     size_t entries_size = kept->count * sizeof(struct batch_entry);
     struct extent extent = {kept->offset, kept->length + entries_size};
     array_reserve(&batch->entries, kept->count);
-    if (!temporary_read(&spooled->file, &extent, buffer_extend(&batch->bytes, kept->length), kept->length, failure) ||
+    if (!temporary_read(&spooled->file, &extent, buffer_extend(&batch->bytes, kept->length),
+                        kept->length, failure) ||
         !temporary_read(&spooled->file, &extent, batch->entries.items, entries_size, failure)) {
         reader->next_batch = collection->batches.count;
         return STEP_FAILED;
@@ -160,9 +162,11 @@ static void close_reader(struct reader *base)
     free(base);
 }
 
-struct reader *spooled_read(struct spooled *spooled, const struct part *part, struct failure *failure)
+struct reader *spooled_read(struct spooled *spooled, const struct part *part,
+                            struct failure *failure)
 {
-    struct spooled_reader reader = {{.next = next_from_file, .close = close_reader}, spooled, .collection = part->collection};
+    struct spooled_reader reader = {
+        {.next = next_from_file, .close = close_reader}, spooled, .collection = part->collection};
     if (part->range != FROM_FILE) {
         reader.reader.next = next_from_source;
         reader.part = &spooled->parts.items[part->range];
@@ -175,10 +179,10 @@ struct reader *spooled_read(struct spooled *spooled, const struct part *part, st
 
 /* ---- The whole */
 
-struct spooled *spooled_new(struct source *source, part_planner_call *plan)
+struct spooled *spooled_new(struct source *source)
 {
     struct spooled *spooled = xmalloc(sizeof *spooled);
-    *spooled = (struct spooled){source, plan, TEMPORARY_INIT, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *spooled = (struct spooled){source, .file = TEMPORARY_INIT, .lock = PTHREAD_MUTEX_INITIALIZER};
     return spooled;
 }
 

@@ -6,11 +6,7 @@
 
 #include "database/back_end.h"
 
-/* The back end's own way to plan. */
-typedef bool part_planner_call(struct source *source, const bool *wanted, size_t threads,
-                               part_array *parts, struct failure *failure);
-
-struct spooled *spooled_new(struct source *source, part_planner_call *plan);
+struct spooled *spooled_new(struct source *source);
 void spooled_free(struct spooled *spooled);
 
 bool spooled_plan(struct spooled *spooled, const bool *wanted, size_t threads, part_array *parts,

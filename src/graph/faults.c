@@ -110,6 +110,9 @@ bool faults_find(const struct judge *judge, row_array *rows, struct fault_listen
         has_faults |= refs_faults_of(row) > 0;
         must_recheck |= refs_faults_of(row) > 0 && recheck_applies(collector, row);
     }
+    struct failure ignored; /* Whatever the cause, a second look settles it. */
+    if (must_recheck && catalog_require_one_moment(collector->schema.catalog, NULL, &ignored))
+        must_recheck = false;
     struct fault_search search = {judge, .order = must_recheck ? CANDIDATES_BY_TARGET
                                                                : CANDIDATES_BY_VALUE};
     if (!has_faults)

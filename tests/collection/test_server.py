@@ -358,6 +358,10 @@ def test_an_export_takes_what_the_user_may_list():
     export = "export", "--to", "sqlite"
     done = tap.oid(*export, f"mongodb://mover:x@{host}/moved", status=2)
     assert not done.stdout and "may not list" in done.stderr, done
+    done = tap.oid(*export, f"mongodb://mover:x@{host}/moved", "-c", "users", status=2)
+    assert not done.stdout and "needs the action collStats" in done.stderr, done
+    root.moved.command("grantPrivilegesToRole", "mover", privileges=[
+        {"resource": {"db": "moved", "collection": "users"}, "actions": ["collStats"]}])
     done = tap.oid(*export, f"mongodb://mover:x@{host}/moved", "-c", "users")
     assert "users: no unique index is carried over" in done.stderr, done
 

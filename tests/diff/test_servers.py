@@ -53,7 +53,7 @@ def test_a_dump_its_server_and_its_restored_copy_are_the_same():
                   ("all.archive", mongodb.server())]:
         same(report(*sides, status=None) | {"collections": []},
              {"same": True, "complete": True, "collections": [], "metadata": [], "same_with": [],
-              "skipped": []})
+              "moment": None, "moment_a": None, "moment_b": None, "skipped": []})
 
     copy.users.drop_index("at_1")
     copy.command("collMod", "sorted", viewOn="users", pipeline=[{"$sort": {"a": -1, "n": 1}}])

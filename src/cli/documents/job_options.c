@@ -92,10 +92,11 @@ static bool select_named(struct catalog *catalog, const struct call *call, struc
     return is_selected && job_exclude_named(catalog, call, failure);
 }
 
-static bool open_for(enum source_use use, struct catalog *catalog, const char *location,
-                     struct failure *failure)
+static bool open_for(enum source_use use, bool takes_any_order, struct catalog *catalog,
+                     const char *location, struct failure *failure)
 {
     struct source_options options = job_source_options();
+    options.takes_any_order = takes_any_order;
     struct source *source = source_open(location, use, &options, failure);
     if (!source) {
         catalog_blame(NULL, failure);
@@ -106,7 +107,7 @@ static bool open_for(enum source_use use, struct catalog *catalog, const char *l
 
 bool job_open_source(struct catalog *catalog, const char *location, struct failure *failure)
 {
-    return open_for(SOURCE_TO_READ, catalog, location, failure);
+    return open_for(SOURCE_TO_READ, false, catalog, location, failure);
 }
 
 bool job_open_sources(struct catalog *catalog, const struct call *call, char *const *locations,
@@ -119,12 +120,23 @@ bool job_open_sources(struct catalog *catalog, const struct call *call, char *co
     return select_named(catalog, call, failure);
 }
 
+bool job_open_sources_in_any_order(struct catalog *catalog, const struct call *call,
+                                   char *const *locations, size_t location_count,
+                                   struct failure *failure)
+{
+    for (size_t i = 0; i < location_count; i++) {
+        if (!open_for(SOURCE_TO_READ, true, catalog, locations[i], failure))
+            return false;
+    }
+    return select_named(catalog, call, failure);
+}
+
 bool job_open_sources_to_reread(struct catalog *catalog, const struct call *call,
                                 char *const *locations, size_t location_count,
                                 struct failure *failure)
 {
     for (size_t i = 0; i < location_count; i++) {
-        if (!open_for(SOURCE_TO_REREAD, catalog, locations[i], failure))
+        if (!open_for(SOURCE_TO_REREAD, false, catalog, locations[i], failure))
             return false;
         if (catalog_source(catalog, catalog_source_count(catalog) - 1)->is_pipe) {
             failure_set(failure, FAILURE_REQUEST,

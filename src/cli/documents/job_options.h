@@ -43,7 +43,12 @@ bool job_exclude_named(struct catalog *catalog, const struct call *call, struct 
 bool job_open_sources(struct catalog *catalog, const struct call *call, char *const *locations,
                       size_t location_count, struct failure *failure);
 
-/* The same, for a job of several passes: stdin or a pipe is first copied to a temporary file. */
+/* The same, for a job whose result does not follow the order of the documents. */
+bool job_open_sources_in_any_order(struct catalog *catalog, const struct call *call,
+                                   char *const *locations, size_t location_count,
+                                   struct failure *failure);
+
+/* The same, for a job of several scans: a pipe or a live source goes to a temporary file. */
 bool job_open_sources_to_reread(struct catalog *catalog, const struct call *call,
                                 char *const *locations, size_t location_count,
                                 struct failure *failure);

@@ -134,7 +134,7 @@ static bool digest_all(struct candidate_search *search, struct failure *failure)
     free(wanted);
 
     /* A live side may have gained or lost a document since, so each must be looked up again. */
-    if (diff_has_live_side(search->catalog))
+    if (!is_read || diff_may_be_changing(search->catalog))
         return is_read;
     for (size_t row = 0; row < row_count(search); row++)
         comparison->may_have_cure &= search->surplus[row] == 0;

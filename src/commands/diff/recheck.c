@@ -283,7 +283,7 @@ static bool check_all(struct diff_recheck *recheck, struct failure *failure)
 bool diff_recheck(const struct comparison *comparison, struct diff_queue candidates[DIFF_SIDES],
                   struct failure *failure)
 {
-    if (!diff_has_live_side(comparison->job->catalog))
+    if (!diff_may_be_changing(comparison->job->catalog))
         return true;
     struct diff_recheck *recheck = xcalloc(1, sizeof *recheck);
     recheck->comparison = comparison;

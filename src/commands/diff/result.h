@@ -63,10 +63,12 @@ static inline size_t diff_side_of(const struct catalog *catalog, size_t entry)
     return catalog_at(catalog, entry)->source == catalog_source(catalog, DIFF_A) ? DIFF_A : DIFF_B;
 }
 
-static inline bool diff_has_live_side(const struct catalog *catalog)
+/* Two moments are not the same one, so a side that has one counts as changing too. */
+static inline bool diff_may_be_changing(const struct catalog *catalog)
 {
-    return source_is_live(catalog_source(catalog, DIFF_A)) ||
-           source_is_live(catalog_source(catalog, DIFF_B));
+    struct failure ignored;
+    return catalog_source(catalog, DIFF_A)->moment || catalog_source(catalog, DIFF_B)->moment ||
+           !catalog_require_one_moment(catalog, NULL, &ignored);
 }
 
 static inline bool diff_row_is_one_sided(const struct diff_row *row)

@@ -46,6 +46,16 @@ static bool require_all_paths(const struct export_plan *plan, struct failure *fa
     return true;
 }
 
+static bool require_one_moment(const struct catalog *catalog, struct failure *failure)
+{
+    bool *watched = xcalloc(catalog_count(catalog), sizeof *watched);
+    for (size_t i = 0; i < catalog_count(catalog); i++)
+        watched[i] = export_takes(catalog, i);
+    bool ok = catalog_require_one_moment(catalog, watched, failure);
+    free(watched);
+    return ok;
+}
+
 static void count_columns(struct export_plan *plan, struct export_table *table)
 {
     size_t columns = OWN_COLUMNS;
@@ -67,7 +77,8 @@ bool export_prepare(const struct job *job, const struct export_options *options,
     if (!graph_infer(job, &options->refs, &plan->refs, failure))
         return false;
     list_tables_and_references(plan);
-    if (!require_all_paths(plan, failure) || !survey_run(job, plan, failure))
+    if (!require_all_paths(plan, failure) || !survey_run(job, plan, failure) ||
+        !require_one_moment(job->catalog, failure))
         return false;
     FOR_EACH (table, &plan->tables)
         count_columns(plan, table);

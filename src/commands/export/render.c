@@ -67,8 +67,8 @@ static void refuse(const struct render_worker *worker, enum export_obstacle obst
 
 static bool fail_for_change(struct failure *failure)
 {
-    return failure_input(failure, "the collection changed while it was read, and no longer fits "
-                                  "its table; stop the writes, or use a dump");
+    return failure_input(failure, "the file changed while it was read, and no longer fits "
+                                  "its table");
 }
 
 /* ---- References */

@@ -65,6 +65,8 @@ static void server_close(struct source *source)
     mongoc_uri_destroy(server->uri);
     array_free(&server->ranges);
     buffer_free(&server->bounds);
+    buffer_free(&server->identity);
+    array_free(&server->write_counts);
 }
 
 static bool prepare(struct server *server, const char *uri, const struct source_options *options,
@@ -74,6 +76,7 @@ static bool prepare(struct server *server, const char *uri, const struct source_
     if (!server->uri)
         return false;
     server->on_note = options->on_note;
+    server->takes_any_order = options->takes_any_order;
     const char *database = mongoc_uri_get_database(server->uri);
     server->names_database = database && *database;
     server->live.source.database = server->names_database ? database : DEFAULT_DATABASE;
@@ -96,7 +99,7 @@ struct source *server_open(const char *uri, const struct source_options *options
                            struct failure *failure)
 {
     static const struct source_methods methods = {
-        .list = server_list,
+        .list = server_list_and_watch,
         .plan = server_plan,
         .read = server_read,
         .close = server_close,
@@ -107,6 +110,7 @@ struct source *server_open(const char *uri, const struct source_options *options
         .query_collated_ids = server_query_collated_ids,
         .find_absence = server_find_absence,
         .append_loose_shard_key = server_append_loose_shard_key,
+        .check_unwritten = server_check_unwritten,
         .insert = server_insert,
         .change = server_change,
         .apply = server_apply,

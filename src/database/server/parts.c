@@ -124,6 +124,12 @@ static void add_ranges(struct part_planner *planner, size_t collection, struct s
     add_part(planner, collection, 1, (struct index_range){.kind = RANGE_MAX_KEY});
 }
 
+/* In its natural order, a collection costs the server a third of what it does by the index. */
+static bool reads_unordered(const struct server *server)
+{
+    return server->takes_any_order && !server->is_router && !server->live.source.moment;
+}
+
 static bool plan_collection(struct part_planner *planner, size_t number, size_t threads,
                             struct failure *failure)
 {
@@ -131,6 +137,10 @@ static bool plan_collection(struct part_planner *planner, size_t number, size_t 
     struct size_estimate estimate;
     if (!estimate_size(planner->client, collection->name, &estimate, failure))
         return false;
+    if (reads_unordered(planner->server)) {
+        add_part(planner, number, estimate.bytes, (struct index_range){.kind = RANGE_UNORDERED});
+        return true;
+    }
     uint64_t part_count = (estimate.bytes + PART_BYTES / 2) / PART_BYTES;
     uint64_t samples = lesser(part_count * SAMPLES_PER_PART, MAX_SAMPLES);
     samples = lesser(samples, estimate.documents / DOCUMENTS_PER_SAMPLE);
@@ -189,7 +199,7 @@ struct reader *server_read(struct source *source, const struct part *part, struc
         append_bounds(&options, buffer_since(&server->bounds, range.bounds));
     if (range.kind == RANGE_MAX_KEY)
         BSON_APPEND_MAXKEY(&filter, "_id");
-    bool is_sorted = collection->kind != COLLECTION_TIME_SERIES;
+    bool is_sorted = collection->kind != COLLECTION_TIME_SERIES && range.kind != RANGE_UNORDERED;
     if (is_sorted)
         BCON_APPEND(&options, "sort", "{", "_id", BCON_INT32(1), "}");
     reader->cursor = server_find(reader->client, collection->name, &filter, &options);

@@ -7,19 +7,31 @@
 #include <mongoc/mongoc.h>
 
 /* A stretch of a collection's _id index, which parts.c explains. */
-enum range_kind { RANGE_WHOLE, RANGE_BOUNDED, RANGE_MAX_KEY };
+enum range_kind { RANGE_WHOLE, RANGE_UNORDERED, RANGE_BOUNDED, RANGE_MAX_KEY };
 
 struct index_range {
     enum range_kind kind;
     size_t bounds; /* the offset in the server's `bounds` of {_id: MIN}, which {_id: MAX} follows */
 };
 
+/* A collection's, when it was listed. watch.c explains them. */
+struct write_counts {
+    bool is_known;
+    uint64_t commands;
+    uint64_t records;
+};
+
 struct server {
     struct live_source live;
     mongoc_uri_t *uri;
     bool names_database;
+    bool takes_any_order;
     void (*on_note)(const char *note); /* may be NULL */
     bool is_router;                    /* known once the source has been listed */
+
+    /* Only watch.c reads these. */
+    struct buffer identity;
+    ARRAY(struct write_counts) write_counts;
 
     /* The current plan, which only parts.c reads. */
     ARRAY(struct index_range) ranges;
@@ -120,6 +132,11 @@ bool server_apply(struct source *source, struct atomic_group *groups, size_t cou
 bool server_has_transactions(struct source *source, bool *has_them, struct failure *failure);
 bool server_drop_if_empty(struct source *source, struct collection_name name,
                           struct failure *failure);
+
+/* ---- watch.c */
+
+bool server_list_and_watch(struct source *source, struct failure *failure);
+bool server_check_unwritten(struct source *source, const bool *watched, struct failure *failure);
 
 /* ---- await.c */
 

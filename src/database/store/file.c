@@ -48,6 +48,7 @@ static const char *const statement_texts[STORE_STATEMENT_COUNT] = {
     [STORE_COUNT_DOCUMENTS] = "SELECT count(*) FROM documents WHERE collection = ?1",
     [STORE_SCAN_UP] = (SCAN " ORDER BY key"),
     [STORE_SCAN_DOWN] = (SCAN " ORDER BY key DESC"),
+    [STORE_DATA_VERSION] = "PRAGMA data_version",
     [STORE_FIND_DAMAGE] = ("SELECT 1 FROM pragma_integrity_check(1) WHERE integrity_check <> 'ok'"
                            " UNION ALL SELECT 1 FROM pragma_foreign_key_check"),
 };

@@ -20,6 +20,7 @@ enum store_statement {
     STORE_SCAN_UP,
     STORE_SCAN_DOWN,
     STORE_FIND_DAMAGE,
+    STORE_DATA_VERSION,
     STORE_STATEMENT_COUNT
 };
 

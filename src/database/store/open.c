@@ -30,8 +30,39 @@ static bool list_collections(struct source *source, struct store_file *file,
     return step == STEP_END;
 }
 
+/* A file with no tables has the version 0. */
+static bool read_version(struct store *store, int64_t *version, struct failure *failure)
+{
+    struct store_file *file = &store->watcher;
+    *version = 0;
+    if (!store_file_begin(file, STORE_TO_READ, failure))
+        return false;
+    sqlite3_stmt *statement =
+        file->has_tables ? store_file_statement(file, STORE_DATA_VERSION, failure) : NULL;
+    bool is_read = statement && store_file_step(file, statement, failure) == STEP_OK;
+    if (is_read)
+        *version = sqlite3_column_int64(statement, 0);
+    return store_file_end(file, is_read || !file->has_tables, failure);
+}
+
+static bool store_check_unwritten(struct source *source, const bool *watched,
+                                  struct failure *failure)
+{
+    (void)watched;
+    struct store *store = (struct store *)source;
+    int64_t version;
+    return read_version(store, &version, failure) &&
+           (version == store->listed_version || live_fail_as_written(store->path, failure));
+}
+
 static bool store_list(struct source *source, struct failure *failure)
 {
+    struct store *store = (struct store *)source;
+    store->watcher.path = store->path;
+    if (store->has_file && !store_file_connect(&store->watcher, failure))
+        return false;
+    if (!read_version(store, &store->listed_version, failure))
+        return false;
     struct store_file *file = store_begin(source, STORE_TO_READ, failure);
     if (!file)
         return false;
@@ -88,6 +119,7 @@ static bool store_append_identity(struct source *source, struct buffer *out,
 
 static void store_close(struct source *source)
 {
+    store_file_close(&((struct store *)source)->watcher);
     live_free((struct live_source *)source);
 }
 
@@ -103,6 +135,7 @@ struct source *store_open(const char *path, struct failure *failure)
         .query = store_query,
         .count = store_count,
         .find_absence = store_find_absence,
+        .check_unwritten = store_check_unwritten,
         .insert = store_insert,
         .change = store_change,
         .apply = store_apply,

@@ -11,6 +11,8 @@ struct store {
     const char *path;
     atomic_bool has_file; /* it was there at the start, or we have made it since */
     atomic_bool has_made_connection;
+    struct store_file watcher; /* a connection that never writes, and so sees every write */
+    int64_t listed_version;    /* its data_version then */
     char database[];
 };
 

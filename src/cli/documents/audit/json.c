@@ -86,6 +86,7 @@ void audit_output_json(const struct audit_report *report)
         output_row(row);
     json_close_array();
     json_bool("complete", audit->is_complete);
+    json_moment("moment", catalog_moment(report->catalog));
     skips_json(&audit->skips);
     json_bool("references_checked", !report->why_no_refs);
     if (report->why_no_refs) {

@@ -18,6 +18,9 @@ bool change_call_list(const struct change_call *change, struct catalog *catalog,
                       struct failure *failure)
 {
     const struct call *call = change->call;
+    /* An undo must see the source as it is at each reading. */
+    if (change_call_option(call, "undo"))
+        return job_open_sources(catalog, call, call->arguments, call->argument_count, failure);
     return job_open_sources_to_reread(catalog, call, call->arguments, call->argument_count,
                                       failure);
 }

@@ -15,11 +15,6 @@ static bool has_source(const struct catalog *catalog, enum source_kind kind)
     return false;
 }
 
-static bool is_snapshot(const struct catalog *catalog)
-{
-    return !has_source(catalog, SOURCE_SERVER) && !has_source(catalog, SOURCE_STORE);
-}
-
 /* ---- The command that restores it */
 
 /* The option's value may be left out, so it must be joined to it. */
@@ -76,7 +71,7 @@ static void json_dump(const struct change_call *change, const struct change_dump
     json_text("path", dump->path);
     json_number("collections", dump->layout.collection_count);
     json_number("documents", dump->documents);
-    json_bool("is_snapshot", is_snapshot(&change->catalog));
+    json_bool("is_snapshot", true); /* any other copy fails */
     json_text("given_database", dump->layout.given_database);
     json_text("restore", command.is_unsafe ? NULL : command.text.data);
     json_close_object();
@@ -89,9 +84,6 @@ static void output_dump(const struct change_call *change, const struct change_du
     output_format("\nThe new dump has %llu document%s in %zu collection%s.\n",
                   (unsigned long long)dump->documents, plural(dump->documents),
                   dump->layout.collection_count, plural(dump->layout.collection_count));
-    if (!is_snapshot(&change->catalog))
-        output_string(
-            "It is no snapshot: what was written to the source meanwhile may be missing.\n");
     if (has_source(&change->catalog, SOURCE_SERVER))
         output_string("The server's users and roles are not in it.\n");
     if (change_call_option(change->call, "exclude"))

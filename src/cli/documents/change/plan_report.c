@@ -262,6 +262,7 @@ void plan_json(const struct change_words *words, const struct change_plan *plan)
     FOR_EACH (refusal, &plan->refusals)
         json_refusal(words, plan, refusal);
     json_close_array();
+    json_moment("moment", catalog_moment(plan->catalog));
     skips_json(&plan->graph.skips);
     refs_json_gaps(&plan->graph, plan->catalog);
 }

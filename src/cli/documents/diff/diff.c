@@ -44,7 +44,7 @@ static enum exit_status compare(const struct call *call, const struct job *job,
 
     progress_end();
     if (call->options[JSON])
-        diff_output_json(diff);
+        diff_output_json(diff, catalog);
     else if (call->options[LIST])
         diff_complain_of_rest(diff);
     else

@@ -59,7 +59,7 @@ static void output_setting(const struct diff_setting *setting)
     json_close_object();
 }
 
-void diff_output_json(const struct diff *diff)
+void diff_output_json(const struct diff *diff, const struct catalog *catalog)
 {
     json_open_object(NULL);
     json_bool("same", diff_totals_of(diff).is_same);
@@ -79,6 +79,11 @@ void diff_output_json(const struct diff *diff)
     for (size_t i = 0; i < count; i++)
         json_text(NULL, cures[i]);
     json_close_array();
+    uint64_t a = catalog_source(catalog, DIFF_A)->moment;
+    uint64_t b = catalog_source(catalog, DIFF_B)->moment;
+    json_moment("moment", a ? a : b);
+    json_moment("moment_a", a);
+    json_moment("moment_b", b);
     skips_json(&diff->skips);
     json_close_object();
 }

@@ -28,6 +28,7 @@ static void output_json(const struct graph *refs, const struct catalog *catalog)
     json_open_object(NULL);
     refs_json_paths(refs, catalog);
     json_bool("complete", refs->is_complete);
+    json_moment("moment", catalog_moment(catalog));
     skips_json(&refs->skips);
     refs_json_gaps(refs, catalog);
     json_close_object();
@@ -61,7 +62,8 @@ static enum exit_status check_sources(const struct call *call, struct catalog *c
     options->on_fault = report == AS_LIST ? refs_output_fault : NULL;
     options->context = catalog;
     struct failure failure;
-    if (!job_open_sources(catalog, call, call->arguments, call->argument_count, &failure) ||
+    if (!job_open_sources_in_any_order(catalog, call, call->arguments, call->argument_count,
+                                       &failure) ||
         !refs_options_from_call(options, call, catalog, &failure) ||
         !graph_infer(&job, options, refs, &failure))
         return report_failure(&failure);
