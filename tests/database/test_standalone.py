@@ -1,10 +1,8 @@
 """A standalone server and a store file have no snapshots: what happens if they are written to."""
-import concurrent.futures
 import datetime
 import itertools
 import json
 import os
-import tempfile
 import time
 
 import pymongo
@@ -12,7 +10,7 @@ from bson import ObjectId
 
 import mongodb
 import tap
-from tap import oid, same
+from tap import during_the_reading, oid, same
 
 NUMBERS = itertools.count()
 EXPORT = "export", "--to", "sqlite"
@@ -26,17 +24,6 @@ def shop():
     db.orders.insert_many({"userId": id} for id in [*users, str(users[0]), ObjectId()])
     db.log.insert_one({"_id": 1})
     return db, f"{mongodb.server()}{db.name}?appName=reader"
-
-
-def during_the_reading(write, *arguments, status):
-    """oid reads its rules once it has listed its sources, so a pipe of rules holds it there."""
-    with tempfile.TemporaryDirectory() as folder, concurrent.futures.ThreadPoolExecutor() as pool:
-        os.mkfifo(f"{folder}/rules")
-        run = pool.submit(oid, *arguments, "--refs", f"{folder}/rules", status=status)
-        run.add_done_callback(lambda _: os.close(os.open(f"{folder}/rules", os.O_NONBLOCK)))
-        with open(f"{folder}/rules", "w"):
-            write()
-        return run.result()
 
 
 def finds(db, *arguments, status=0):

@@ -58,6 +58,16 @@ def same_as_dump(live, folder, *options):
              without_database(listed(folder, *options)))
 
 
+def same_after_a_second_look(live, write, *options):
+    arguments = "refs", "--list", live, *options
+    tap.same(tap.during_the_reading(write, *arguments, status=1).stdout,
+             tap.oid(*arguments, status=1).stdout)
+
+
+def touch(collection):
+    return lambda: collection.delete_one({"_id": collection.insert_one({}).inserted_id})
+
+
 def awkward_database():
     """Every value dangles, and no filter may take an _id or a value for more than data."""
     owns = [1, 2.5, "a", None, {"k": [1]}, {"": 1}, {"k": bson.Regex(".")}, bson.MinKey(),
@@ -79,6 +89,8 @@ def test_file_a_store_gives_what_its_dump_does():
 
 def test_file_awkward_ids_and_values_stay_data():
     same_as_dump(store(dump("app", awkward_database())), "app", *AWKWARD_PATHS)
+    same_after_a_second_look("store.db", lambda: tap.oid("insert", "--db", "store.db", "log", "{}"),
+                             *AWKWARD_PATHS)
 
 
 def test_server_counts_are_those_of_lookup():
@@ -113,6 +125,9 @@ def test_server_awkward_ids_and_values_stay_data_under_a_collation():
             name, collation={"locale": "en", "strength": 2})
     same_as_dump(load(mongodb.server(), "awkward", database), dump("awkward", database),
                  *AWKWARD_PATHS)
+    same_after_a_second_look(mongodb.server() + "awkward",
+                             touch(pymongo.MongoClient(mongodb.server()).awkward.users),
+                             *AWKWARD_PATHS)
 
 
 def test_server_a_time_series_is_reported_as_it_was_read():
@@ -123,6 +138,7 @@ def test_server_a_time_series_is_reported_as_it_was_read():
                                 for user in A[:3])
     tap.same(summary(rows(mongodb.server() + "series")["series", "visits", "user"]),
              ("values", ["users"], 2, 0, 1))
+    same_after_a_second_look(mongodb.server() + "series", touch(database.users))
 
 
 def test_server_a_sharded_cluster_gives_what_its_dump_does():
@@ -142,10 +158,12 @@ def test_server_values_are_looked_up_in_batches_and_only_if_bad():
     uri = load(mongodb.server(), "batches", {"users": with_ids(A), "posts": [{"user": A}]})
     database = pymongo.MongoClient(uri).batches
     database.command("profile", 2)
-    tap.oid("refs", uri)
+    tap.during_the_reading(touch(database.users), "refs", uri, status=0)
     tap.same(lookups(database), 0)
     database.posts.insert_one({"user": B})
     tap.same(rows(uri)["batches", "posts", "user"]["dangling"], len(B))
+    tap.same(lookups(database), 0)
+    same_after_a_second_look(uri, touch(database.users))
     assert 2 <= lookups(database) <= 5, lookups(database)
 
 

@@ -1,4 +1,5 @@
 """Runs a module's test functions, and prints TAP."""
+import concurrent.futures
 import os
 import subprocess
 import sys
@@ -34,6 +35,17 @@ def oid(*arguments, stdin=b"", status=0):
     assert done.returncode in ((0, 1, 2) if status is None else (status,)), \
         f"oid {arguments!r:.500} exited with {done.returncode}: {done.stderr}"
     return done
+
+
+def during_the_reading(write, *arguments, status):
+    """oid reads its rules once it has listed its sources, so a pipe of rules holds it there."""
+    with tempfile.TemporaryDirectory() as folder, concurrent.futures.ThreadPoolExecutor() as pool:
+        os.mkfifo(f"{folder}/rules")
+        run = pool.submit(oid, *arguments, "--refs", f"{folder}/rules", status=status)
+        run.add_done_callback(lambda _: os.close(os.open(f"{folder}/rules", os.O_NONBLOCK)))
+        with open(f"{folder}/rules", "w"):
+            write()
+        return run.result()
 
 
 def functions_in(namespace):
