@@ -51,4 +51,8 @@ void product_filter(struct bytes text);
  * valid, and must not change when the same is done to it again. */
 void product_update(struct bytes text);
 
+/* The text is the entries of a small dump's oplog. The dump must give sound documents, or fail with
+ * a fault of its data. */
+void product_oplog(struct bytes text);
+
 #endif

@@ -9,6 +9,8 @@
 #include "document/update.h"
 #include "io/input.h"
 
+#include <sys/stat.h>
+
 static const struct source_options options;
 static struct failure failure;
 
@@ -365,4 +367,69 @@ static void check_update(struct span request, struct span stored)
 void product_update(struct bytes text)
 {
     check_pairs(text, check_update);
+}
+
+/* ---- Oplogs */
+
+static void write_document(void *file, size_t collection, const struct document *document,
+                           const struct outline *outline)
+{
+    (void)collection, (void)outline;
+    fwrite(document->bson.data, 1, document->bson.length, file);
+}
+
+static char dump_folder[] = "/tmp/fuzz-oplog-XXXXXX";
+
+/* It lasts until the next call. */
+static const char *in_dump(const char *name)
+{
+    static char path[sizeof dump_folder + sizeof "/oplog.bson"];
+    snprintf(path, sizeof path, "%s/%s", dump_folder, name);
+    return path;
+}
+
+static void remove_dump(void)
+{
+    remove(in_dump("oplog.bson"));
+    remove(in_dump("app/c.bson"));
+    remove(in_dump("app"));
+    remove(dump_folder);
+}
+
+static void write_bson(const char *name, struct span text)
+{
+    FILE *file = fopen(in_dump(name), "w");
+    fuzz_require(file, "a file of the dump cannot be made");
+    struct failure ignored; /* the documents before a fault are enough */
+    visit_text(text, write_document, file, &ignored);
+    fuzz_require(fclose(file) == 0, "a file of the dump cannot be written");
+}
+
+static void accept_document(void *context, size_t collection, const struct document *document,
+                            const struct outline *outline)
+{
+    (void)context, (void)collection, (void)document, (void)outline;
+}
+
+static void make_dump(void)
+{
+    fuzz_require(mkdtemp(dump_folder) && mkdir(in_dump("app"), 0700) == 0, "there is no folder");
+    atexit(remove_dump);
+    write_bson("app/c.bson",
+               SPAN("{_id: 1, x: 1, a: [1, [2], {k: 0}], o: {p: {}}, bin: BinData(0, 'AQID')}"));
+}
+
+void product_oplog(struct bytes text)
+{
+    static bool has_dump;
+    if (!has_dump)
+        make_dump();
+    has_dump = true;
+    write_bson("oplog.bson", (struct span){text.data, text.size});
+    struct source *source = source_open(dump_folder, SOURCE_TO_READ, &options, &failure);
+    if (!source || !visit_source(source, accept_document, NULL, &failure)) {
+        require(blames_data(&failure), "the fault is not the data's");
+        require(!strstr(failure.message, "bad BSON"), "an update has made unsound BSON");
+    }
+    source_close(source);
 }

@@ -145,11 +145,8 @@ static bool is_gap(const struct change_plan *plan, size_t number)
 static void refuse_for_gaps(struct change_plan *plan)
 {
     for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
-        bool is_oplog = catalog_at(plan->catalog, i)->collection->is_oplog;
         if (is_gap(plan, i))
-            change_refuse(
-                plan, (struct refusal){is_oplog ? REFUSAL_OPLOG : REFUSAL_UNREAD, .collection = i},
-                MISSING_VALUE);
+            change_refuse(plan, (struct refusal){REFUSAL_UNREAD, .collection = i}, MISSING_VALUE);
     }
     FOR_EACH (collection, &plan->graph.cut_short) {
         if (!change_collection_of(plan, *collection)->is_kept &&
@@ -281,8 +278,7 @@ bool change_has_changes(const struct change_plan *plan)
 bool change_is_complete(const struct change_plan *plan)
 {
     FOR_EACH (refusal, &plan->refusals) {
-        if (refusal->kind == REFUSAL_UNREAD || refusal->kind == REFUSAL_OPLOG ||
-            refusal->kind == REFUSAL_TOO_MANY_PATHS)
+        if (refusal->kind == REFUSAL_UNREAD || refusal->kind == REFUSAL_TOO_MANY_PATHS)
             return false;
     }
     return true;

@@ -112,7 +112,6 @@ enum refusal_kind {
     REFUSAL_BREAKS,   /* references that match would stop matching */
     REFUSAL_EXCLUDED, /* an excluded collection is known to refer to what changes */
     REFUSAL_UNREAD,   /* it was not read, and may hold documents */
-    REFUSAL_OPLOG,
     REFUSAL_TOO_MANY_PATHS,
     REFUSAL_DUPLICATE_ID,
     REFUSAL_ASIDE_TAKEN, /* documents that are moved out would share an _id there */

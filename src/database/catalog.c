@@ -38,7 +38,7 @@ static void find_namesake(struct catalog *catalog, struct catalog_entry *entry)
 static bool is_harmless(const struct source *source, const struct collection *collection)
 {
     return collection->kind == COLLECTION_SKIPPED && !*collection->name.name && *collection->file &&
-           !collection->is_oplog && !collection->is_bad_metadata && !collection->is_empty_export &&
+           !collection->is_bad_metadata && !collection->is_empty_export &&
            !stray_may_hold_documents(source->files, collection->file);
 }
 

@@ -21,7 +21,7 @@ enum collection_kind {
     COLLECTION_HIDDEN       /* it stands for whatever the user may not list */
 };
 
-/* The last three kinds may be no collection at all, such as an oplog. Their name is then "". */
+/* The last three kinds may be no collection at all, such as a stray file. Their name is then "". */
 struct collection {
     struct collection_name name;
     enum collection_kind kind;
@@ -34,10 +34,10 @@ struct collection {
     struct span loose_shard_key;
     struct span shard_key; /* any that it has, as far as we may know */
     bool hides_shard_key;  /* it is in a cluster whose layout the user may not read */
-    bool is_oplog;
-    bool is_buckets;      /* a dump's time series, which is skipped */
-    bool is_bad_metadata; /* it is skipped, and is the indexes and options of some collection */
-    bool is_empty_export; /* it is skipped, since the export may have failed */
+    bool is_oplog;         /* only until source_open has applied it */
+    bool is_buckets;       /* a dump's time series, which is skipped */
+    bool is_bad_metadata;  /* it is skipped, and is the indexes and options of some collection */
+    bool is_empty_export;  /* it is skipped, since the export may have failed */
     bool is_csv;
     bool has_collation;    /* other than the simple one, or it may have for all that we may know */
     bool may_give_orphans; /* a reader may also give the copies that a moved chunk left behind */

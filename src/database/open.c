@@ -1,6 +1,7 @@
 /* Finds the back end for a location. */
 #include "database/back_end.h"
 #include "database/dumps/dumps.h"
+#include "database/dumps/oplog.h"
 #include "database/exports/exports.h"
 #include "database/spooled.h"
 
@@ -139,11 +140,12 @@ struct source *source_open(const char *location, enum source_use use,
                            const struct source_options *options, struct failure *failure)
 {
     struct source *source = open_location(location, use, options, failure);
-    if (source)
-        source->location = location;
-    if (source && use == SOURCE_TO_REREAD && source_is_live(source))
+    if (!source)
+        return NULL;
+    source->location = location;
+    if (use == SOURCE_TO_REREAD && source_is_live(source))
         source->spooled = spooled_new(source);
-    return source;
+    return source->kind == SOURCE_DUMP ? oplog_replay(source, failure) : source;
 }
 
 struct source *source_open_text(const char *name, struct span text, struct failure *failure)

@@ -31,7 +31,7 @@ void source_init_like(struct source *source, const struct source_methods *method
     *source = *base;
     source->listing = (struct listing){0};
     source->methods = methods;
-    source->files = &disk_files;
+    source->borrows_files = true;
     source->pipe = NULL;
     source->parts = (part_array){0};
     source->wanted = NULL;
@@ -66,7 +66,8 @@ void source_close(struct source *source)
     spooled_free(source->spooled);
     listing_free(&source->listing);
     array_free(&source->parts);
-    source->files->close(source->files);
+    if (!source->borrows_files)
+        source->files->close(source->files);
     if (source->methods->close)
         source->methods->close(source);
     free(source);

@@ -71,6 +71,7 @@ struct source {
     /* For back ends. */
     const struct source_methods *methods;
     const struct file_tree *files;
+    bool borrows_files; /* from a source that it stands in front of */
     struct input *pipe; /* the source's one file, if that cannot be opened again; otherwise NULL */
     part_array parts;   /* of all collections, unless the back end plans its own */
     const bool *wanted; /* by the latest plan */

@@ -52,7 +52,7 @@ struct scan_spec {
     bool is_one_series;
     bool skips_unwanted_sources;  /* as a later pass over the same catalog should */
     bool keeps_collections_whole; /* each is read by one scan */
-    bool takes_raw;               /* a dump's oplog and buckets are not passed over */
+    bool takes_raw;               /* a dump's buckets are not passed over */
     bool needs_documents;         /* to find none at all is a failure */
     bool has_all_fields;          /* outlines have a node for every field, and not only for ids */
     struct path_tree *paths;      /* unless it is NULL, nodes are labelled, under their namesake */

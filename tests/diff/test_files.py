@@ -156,11 +156,11 @@ def test_shard_keys_of_dumps():
 
 def test_what_is_not_read_withholds_the_verdict():
     write("a/app/c.bson", [{"_id": 1}], indexes=[])
-    write("a/oplog.bson", [{"op": "n"}])
+    write("a/lost.dat", [{"op": "n"}])
     text = oid("diff", "a", "a", status=2).stdout.decode()
-    assert "the same" not in text and "oplog.bson" in text, text
+    assert "the same" not in text and "lost.dat" in text, text
     assert not report("a", "a", status=2)["complete"]
-    assert report("a", "a", "--exclude", "oplog.bson", status=0)["complete"]
+    assert report("a", "a", "--exclude", "lost.dat", status=0)["complete"]
     write("other/app/c.bson", [{"_id": 2}], indexes=[])
     assert not report("a", "other")["complete"]
     shutil.copytree("a/app", "b")

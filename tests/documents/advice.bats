@@ -158,8 +158,6 @@ mended() {
         run -2 oid audit --json "$FAULTS/$source"
         same "$(jq '.skipped | length' <<<"$output")" 1
     done
-    run -1 oid audit "$FAULTS/oplog-entry-over-16MiB.archive.gz"
-    contains "$output" "an oplog holds changes"
     run -0 oid audit - <<<'{id: 1}'
     same "${lines[0]}" "Nothing to mend was seen in 1 collection."
 }

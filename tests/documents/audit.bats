@@ -102,7 +102,7 @@ END
 
 @test "a folder's oplog and metadata are no collections, and a lost file is an error" {
     cp -r "$SAMPLES/dump" .
-    cp dump/app/orders.bson dump/oplog.bson
+    touch dump/oplog.bson
     gzip dump/app/orders.*
     same "$(figures .name dump)" '["orders","users"]'
     rm dump/app/users.bson

@@ -200,6 +200,6 @@ END
     fails 2 zones.json oid audit --list app
     same "$output" ""
     cp -r "$SAMPLES/dump" .
-    cp dump/app/orders.bson dump/oplog.bson
-    fails 1 oplog oid audit --list dump
+    cp dump/app/orders.bson dump/orders.dat
+    fails 1 orders.dat oid audit --list dump
 }

@@ -113,10 +113,9 @@ sys.stdout.buffer.write(bson.encode({name: "x" * (length - 12 - len(name))}))' "
     echo '{"options": {"viewOn": "users"}}' >dump/app/view.metadata.json
     cp "$FAULTS/app.log.zst" dump/app/teams.bson.zst
     cp "$SAMPLES/users.array.json" dump/app/users.json
-    cp "$SAMPLES/users.bson" dump/oplog.bson
     echo '{"indexes": [' >dump/app/orders.metadata.json
     reads "orders=15 users=44" dump
-    skips hidden "metadata cannot be read" zstd users.json "an oplog"
+    skips hidden "metadata cannot be read" zstd users.json
 }
 
 @test "a lost collection stops the audit unless it is left out" {
@@ -145,7 +144,6 @@ sys.stdout.buffer.write(bson.encode({name: "x" * (length - 12 - len(name))}))' "
     reads "stored-16777233-bytes=1" "$FAULTS/stored-16777233-bytes.bson.gz"
     reads "v=3" "$FAULTS/views-as-collections.archive"
     run -1 oid audit "$FAULTS/oplog-entry-over-16MiB.archive.gz"
-    contains "$output" "an oplog"
     sized $((16777216 + 16384)) >largest
     reads "largest=1" largest
     sized $((16777216 + 16385)) >larger

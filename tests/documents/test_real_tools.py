@@ -101,18 +101,6 @@ def test_views_that_are_dumped_as_collections_are_read():
         tap.same(counts(option.split("=")[1]), {"some": 3})
 
 
-def test_the_oplog_of_a_replica_set_is_not_a_collection():
-    mongodb.require("mongodump")
-    uri = mongodb.start_server("--replSet", "one", "--oplogSize", "64")
-    pymongo.MongoClient(uri, directConnection=True).admin.command("replSetInitiate")
-    pymongo.MongoClient(uri, replicaSet="one").app.users.insert_one({})
-    for option in "--out=dump", "--archive=archive":
-        subprocess.run(["mongodump", "--quiet", "--uri", uri, "--oplog", option], check=True)
-        found = counts(option.split("=")[1])
-        assert found["users"] == 1 and "oplog" not in found, found
-        assert "an oplog" in skipped(option.split("=")[1])
-
-
 def test_ids_survive_csv_export_rewrite_and_import():
     db = database("csv")
     documents = [{"_id": bson.ObjectId(), "boss": bson.ObjectId(), "zip": "007", "n": n,

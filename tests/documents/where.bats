@@ -83,12 +83,12 @@ END
 
 @test "it names what it did not read" {
     cp -r "$SAMPLES/dump" dump
-    cp dump/app/users.bson dump/oplog.bson
+    cp dump/app/users.bson dump/users.dat
     run oid where dump "$ID"
     contains "$output" "Skipped"
-    contains "$output" "oplog"
+    contains "$output" "users.dat"
     run --separate-stderr oid where dump "$ID" --json
-    contains "$stderr" "oplog.bson is skipped: "
+    contains "$stderr" "users.dat is skipped: "
 }
 
 @test "a dump and its archive give the same places" {

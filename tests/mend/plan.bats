@@ -209,11 +209,9 @@ indexed() {
     same "$(oid find -d app.db posts | jq -c '._id | keys')" '["$binary"]'
 }
 
-@test "an oplog refuses, and so do keys that would be one" {
+@test "keys that would be one refuse" {
     put app/a "{_id: $O, m: {'$ID': 1, '${ID^^}': 2}}"
     same "$(reasons --to uuid)" keys_collide
-    touch dump/oplog.bson
-    same "$(reasons --to uuid --keep a.m)" oplog
 }
 
 @test "a document that would pass 16 MiB refuses" {

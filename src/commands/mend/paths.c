@@ -167,8 +167,8 @@ bool mend_paths_start(struct mend_paths *paths, struct change_plan *plan, struct
     for (size_t i = 0; i < count; i++) {
         const struct catalog_entry *entry = catalog_at(&plan->readable, i);
         paths->collections[i].skip = skip_of_entry(plan, catalog_at(plan->catalog, i));
-        has_unread |= entry->is_excluded && !entry->is_harmless &&
-                      entry->collection->kind != COLLECTION_VIEW && !entry->collection->is_oplog;
+        has_unread |=
+            entry->is_excluded && !entry->is_harmless && entry->collection->kind != COLLECTION_VIEW;
     }
     if (!mark_named(paths, MARK_FIELD, &options->fields, failure) ||
         !mark_named(paths, MARK_KEEP, &options->keeps, failure))

@@ -49,7 +49,7 @@ static bool classify(struct archive *archive, size_t number, struct span entry,
                                    archive_text(entry, "collection").data};
     archive_stream_at(archive, number)->collection = listing_count(listing);
     if (!*name.database)
-        return dump_skip_oplog(&archive->dump, archive->file, failure);
+        return dump_add_oplog(&archive->dump, archive->file, failure);
 
     struct collection collection = metadata_collection(metadata, name, archive->file);
     struct span series = span_of(name.name);
@@ -110,6 +110,7 @@ static bool read_prelude(struct archive *archive, struct input *input, struct fa
 static void close_archive(struct source *source)
 {
     struct archive *archive = (struct archive *)source;
+    temporary_close(&archive->dump.copy);
     names_free(&archive->databases);
     names_free(&archive->names);
     array_free(&archive->streams);

@@ -8,7 +8,26 @@ void *dump_create(size_t size, const struct source_methods *methods,
     struct dump *dump = xcalloc(1, size);
     source_init(&dump->source, methods, SOURCE_DUMP);
     dump->patience_ms = options->patience_ms;
+    dump->copy = TEMPORARY_INIT;
     return dump;
+}
+
+bool dump_copy_pipe(struct dump *dump, struct failure *failure)
+{
+    struct input *pipe = dump->source.pipe;
+    dump->copy_offset = pipe->offset;
+    dump->source.is_pipe = false;
+    dump->source.is_copy = true;
+    enum step step = STEP_OK;
+    while (step == STEP_OK) {
+        uint64_t offset;
+        if (!temporary_allocate(&dump->copy, pipe->window.length, &offset, failure) ||
+            !temporary_write_at(&dump->copy, offset, pipe->window, failure))
+            return false;
+        input_consume(pipe, pipe->window.length);
+        step = input_more(pipe, failure);
+    }
+    return step == STEP_END;
 }
 
 bool dump_skip(struct dump *dump, const char *file, const char *reason, struct failure *failure)
@@ -17,13 +36,10 @@ bool dump_skip(struct dump *dump, const char *file, const char *reason, struct f
     return listing_add(&dump->source.listing, skip, failure);
 }
 
-bool dump_skip_oplog(struct dump *dump, const char *file, struct failure *failure)
+bool dump_add_oplog(struct dump *dump, const char *file, struct failure *failure)
 {
-    struct collection skip = {.kind = COLLECTION_SKIPPED,
-                              .file = file,
-                              .is_oplog = true,
-                              .reason = "an oplog holds changes, which are not applied"};
-    return listing_add(&dump->source.listing, skip, failure);
+    struct collection oplog = {.kind = COLLECTION_SKIPPED, .file = file, .is_oplog = true};
+    return listing_add(&dump->source.listing, oplog, failure);
 }
 
 bool dump_skip_metadata(struct dump *dump, const char *file, struct failure *failure)
@@ -62,9 +78,16 @@ static enum step next(struct reader *base, struct batch *batch, struct failure *
     return step;
 }
 
-static bool open_input(struct input *input, struct source *source, const char *file,
+static bool open_input(struct input *input, struct dump *dump, const char *file,
                        struct failure *failure)
 {
+    struct source *source = &dump->source;
+    if (dump->copy.descriptor >= 0) {
+        if (!input_open_again(input, file, dump->copy.descriptor, failure))
+            return false;
+        input->offset = dump->copy_offset;
+        return true;
+    }
     if (source->pipe)
         return source_take_pipe(source, input, file, failure);
     enum file_format format; /* whatever it seems to be, the reader says what is wrong with it */
@@ -80,7 +103,7 @@ void *dump_reader_create(size_t size, struct dump *dump, const char *file, struc
         .patience_ms = dump->patience_ms,
         .paused_at_ms = clock_monotonic_ms(),
     };
-    if (!open_input(&reader->input, &dump->source, file, failure)) {
+    if (!open_input(&reader->input, dump, file, failure)) {
         free(reader);
         return NULL;
     }

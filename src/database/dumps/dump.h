@@ -4,6 +4,7 @@
 
 #include "database/back_end.h"
 #include "io/input.h"
+#include "io/temporary.h"
 
 #include <pthread.h>
 
@@ -13,15 +14,23 @@
 struct dump {
     struct source source;
     int patience_ms;
+    struct temporary copy; /* what was left of its pipe, unpacked, if that has been copied */
+    uint64_t copy_offset;  /* how much came before that */
 };
 
 /* Allocates `size` bytes of zeros that start with a struct dump. */
 void *dump_create(size_t size, const struct source_methods *methods,
                   const struct source_options *options);
 
+/* Reads the rest of the dump's pipe into `copy`, which the dump must close. The dump is then no
+ * pipe, and has one reader at a time. */
+bool dump_copy_pipe(struct dump *dump, struct failure *failure);
+
 /* Lists a file, or a part of one, that is no collection. */
 bool dump_skip(struct dump *dump, const char *file, const char *reason, struct failure *failure);
-bool dump_skip_oplog(struct dump *dump, const char *file, struct failure *failure);
+
+/* Lists the oplog, which oplog_replay then takes out of the listing. */
+bool dump_add_oplog(struct dump *dump, const char *file, struct failure *failure);
 
 static inline void dump_mark_buckets(struct collection *collection)
 {

@@ -144,8 +144,9 @@ static bool list_bson(struct dump_folder *folder, const struct dump_file *file,
         return false;
     /* A collection that happens to be called oplog has metadata. */
     if (step == STEP_END && span_is(file->stem, "oplog")) {
+        folder->has_data = true;
         source_add_part(&folder->dump.source, file->info.size, false);
-        return dump_skip_oplog(&folder->dump, file->path, failure);
+        return dump_add_oplog(&folder->dump, file->path, failure);
     }
     bool ok = add_collection(folder, *file, &metadata, failure);
     metadata_free(&metadata);

@@ -15,7 +15,7 @@ static struct value field_of(struct value document, const char *name)
                                                : MISSING_VALUE;
 }
 
-static void interpret(struct metadata *metadata)
+void metadata_interpret(struct metadata *metadata)
 {
     struct value whole = document_value(buffer_span(&metadata->bson));
     struct value name = field_of(whole, "collectionName");
@@ -79,7 +79,7 @@ bool metadata_parse(struct metadata *metadata, const char *name, struct span tex
     enum step step = source ? read_first(&metadata->bson, source, failure) : STEP_FAILED;
     source_close(source);
     if (step == STEP_OK) {
-        interpret(metadata);
+        metadata_interpret(metadata);
         return true;
     }
     metadata_free(metadata);

@@ -26,6 +26,9 @@ bool metadata_parse(struct metadata *metadata, const char *name, struct span tex
 bool metadata_read(struct metadata *metadata, const struct file_tree *files, const char *path,
                    struct failure *failure);
 
+/* Fills in the other members from `bson`. */
+void metadata_interpret(struct metadata *metadata);
+
 /* Reads the metadata that lies beside NAME.bson or NAME.bson.gz. That of buckets lacks their
  * prefix. STEP_END means that there is none. */
 enum step metadata_read_beside(struct metadata *metadata, const struct file_tree *files,

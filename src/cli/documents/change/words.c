@@ -7,11 +7,6 @@ static const struct refusal_wording wordings[REFUSAL_OF_EDIT] = {
                           "it is excluded, and refers to ids that would change", NULL,
                           "Do not exclude it.\n"},
     [REFUSAL_UNREAD] = {"unread", "it was not read, and may hold documents", NULL, ""},
-    [REFUSAL_OPLOG] = {"oplog",
-                       "the dump has an oplog, whose changes are not read, and may hold old ids",
-                       NULL,
-                       "Restore the dump with --oplogReplay, and dump that again without "
-                       "--oplog.\n"},
     [REFUSAL_TOO_MANY_PATHS] = {"too_many_paths",
                                 "it has more paths than the limit, so some references are unknown",
                                 NULL, ""},
