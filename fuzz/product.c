@@ -223,8 +223,9 @@ static void check_audit(const struct job *job)
     audit_free(&audit);
 }
 
-/* The catalog has been read to its end, so a job may fail only where a collection is lost. */
-static void check_jobs(const struct catalog *catalog)
+/* The catalog has been read to its end, so a job may fail only where a collection is lost, or
+ * there is no document to audit. */
+static void check_jobs(const struct catalog *catalog, bool has_documents)
 {
     for (size_t i = 0; i < catalog_count(catalog); i++) {
         if (catalog_at(catalog, i)->collection->kind == COLLECTION_LOST)
@@ -233,7 +234,8 @@ static void check_jobs(const struct catalog *catalog)
     if (!catalog_check(catalog, &failure))
         return;
     struct job job = {.catalog = catalog, .workspace = {1, 16 * WORKSPACE_MIN_MEMORY}};
-    check_audit(&job);
+    if (has_documents)
+        check_audit(&job);
 
     struct rewrite rewrite = {
         .from = SHAPE_ANY, .to = SHAPE_UUID, .style = OUTPUT_BSON, .on_output = check_rewritten};
@@ -266,9 +268,10 @@ bool product_read_documents(FILE *record, const char *path)
 {
     struct catalog catalog = {0};
     struct failure fault;
+    long start = ftell(record);
     bool ok = read_catalog(record, &catalog, path, &fault);
     if (ok) {
-        check_jobs(&catalog);
+        check_jobs(&catalog, ftell(record) > start);
     } else {
         fprintf(record, "\n%s", failure_text(&fault).text);
         fuzz_require(blames_data(&fault), failure_text(&fault).text);
