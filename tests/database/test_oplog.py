@@ -243,7 +243,8 @@ def test_updates_of_a_server_before_5_0():
 def test_a_document_or_collection_that_was_gone_before_the_dump_reached_it():
     same(replay([{"_id": 2}], update({"u": {"a": 1}}), {"op": "d", "o": {"_id": 1}},
                 {**update({}), "ns": "app.d"}, command({"drop": "d"})), [{"_id": 2}])
-    oid("audit", "dump")
+    report = json.loads(oid("audit", "dump", "--json").stdout)
+    same(report["moment"], {"$timestamp": {"t": 7, "i": 4}})
 
 
 def test_only_transactions_that_commit_count():
