@@ -9,6 +9,13 @@ static const struct live_methods *methods_of(const struct source *source)
     return ((const struct live_source *)source)->methods;
 }
 
+static const struct live_methods *methods_to_write(struct source *source)
+{
+    const struct live_methods *methods = methods_of(source);
+    ((struct live_source *)source)->has_written = true;
+    return methods;
+}
+
 struct reader *source_query(struct source *source, struct collection_name name,
                             const struct query *query, struct failure *failure)
 {
@@ -51,13 +58,13 @@ bool source_check_unwritten(struct source *source, const bool *watched, struct f
 bool source_insert(struct source *source, struct collection_name name, struct insertion *insertion,
                    bool ordered, struct failure *failure)
 {
-    return methods_of(source)->insert(source, name, insertion, ordered, failure);
+    return methods_to_write(source)->insert(source, name, insertion, ordered, failure);
 }
 
 bool source_change(struct source *source, struct collection_name name, const struct change *change,
                    struct change_result *result, struct failure *failure)
 {
-    return methods_of(source)->change(source, name, change, result, failure);
+    return methods_to_write(source)->change(source, name, change, result, failure);
 }
 
 bool source_apply(struct source *source, struct atomic_group *groups, size_t count,
@@ -65,19 +72,20 @@ bool source_apply(struct source *source, struct atomic_group *groups, size_t cou
 {
     spooled_free(source->spooled);
     source->spooled = NULL;
-    return methods_of(source)->apply(source, groups, count, failure);
+    return methods_to_write(source)->apply(source, groups, count, failure);
 }
 
 bool source_await_writes(struct source *source, struct failure *failure)
 {
-    return !methods_of(source)->await_writes || methods_of(source)->await_writes(source, failure);
+    return !methods_of(source)->await_writes ||
+           methods_to_write(source)->await_writes(source, failure);
 }
 
 bool source_drop_if_empty(struct source *source, struct collection_name name,
                           struct failure *failure)
 {
     return !methods_of(source)->drop_if_empty ||
-           methods_of(source)->drop_if_empty(source, name, failure);
+           methods_to_write(source)->drop_if_empty(source, name, failure);
 }
 
 bool source_has_transactions(struct source *source, bool *has_them, struct failure *failure)

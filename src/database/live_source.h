@@ -42,6 +42,7 @@ struct live_source {
     pthread_mutex_t lock;
     ARRAY(void *) idle; /* the connections that nobody uses */
     struct names labels;
+    atomic_bool has_written; /* since the source's moment was taken, or an earlier run may have */
 };
 
 /* The struct starts as all zeros. */

@@ -15,7 +15,7 @@ static void choose_collections(struct schema *schema)
         struct schema_collection *own = &schema->collections[i];
         own->is_in_scope = is_read[entry->database] && !entry->is_excluded;
         own->takes_part = own->is_in_scope && refs_takes_part(entry->collection);
-        own->is_live = own->takes_part && source_is_live(entry->source) &&
+        own->is_live = own->takes_part && source_is_live(entry->source) && !entry->source->moment &&
                        entry->collection->kind == COLLECTION_PLAIN;
         schema->collections[entry->namesake].has_live_part |= own->is_live;
         schema->collections[entry->namesake].has_other_part |= own->takes_part && !own->is_live;

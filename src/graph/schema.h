@@ -13,7 +13,7 @@ struct schema_collection {
     bool is_in_scope; /* its database is read, and it is not excluded */
     bool takes_part;
     bool has_rules;
-    bool is_live;        /* it can be queried by _id, through an index */
+    bool is_live;        /* it may change while it is read, and can be queried by _id */
     bool has_live_part;  /* some entry of its name can */
     bool has_other_part; /* some entry of its name cannot */
     uint32_t id_path;

@@ -127,10 +127,10 @@ def lone_member():
 
 @contextlib.contextmanager
 def fail_point(client, name, mode, **data):
-    """Turns a fail point on for a while, in one mongod."""
-    client.admin.command("configureFailPoint", name, mode=mode, data=data)
+    """Turns a fail point on for a while, in one mongod. Gives how often it was entered."""
+    reply = client.admin.command("configureFailPoint", name, mode=mode, data=data)
     try:
-        yield
+        yield reply["count"]
     finally:
         client.admin.command("configureFailPoint", name, mode="off")
 

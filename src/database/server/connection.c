@@ -1,21 +1,23 @@
 /* Lends out the clients of a server, and asks what is at their other end. */
 #include "database/server/server.h"
 
-/* libmongoc's own pool would start threads that watch each member, and wait for them at its end. */
-mongoc_client_t *server_take_client(struct source *source, struct failure *failure)
+mongoc_client_t *server_new_client(const struct server *server, struct failure *failure)
 {
-    struct server *server = (struct server *)source;
-    mongoc_client_t *client = live_take_connection(&server->live);
-    if (client)
-        return client;
-
     bson_error_t error = {0};
-    client = mongoc_client_new_from_uri_with_error(server->uri, &error);
+    mongoc_client_t *client = mongoc_client_new_from_uri_with_error(server->uri, &error);
     if (client)
         mongoc_client_set_error_api(client, MONGOC_ERROR_API_VERSION_2);
     else
         server_failed(&error, failure);
     return client;
+}
+
+/* libmongoc's own pool would start threads that watch each member, and wait for them at its end. */
+mongoc_client_t *server_take_client(struct source *source, struct failure *failure)
+{
+    struct server *server = (struct server *)source;
+    mongoc_client_t *client = live_take_connection(&server->live);
+    return client ? client : server_new_client(server, failure);
 }
 
 void server_keep_client(struct source *source, mongoc_client_t *client)
@@ -42,4 +44,14 @@ bool server_ask_for_role(mongoc_client_t *client, bool for_writes, enum server_r
         *role = SERVER_MEMBER;
     mongoc_server_description_destroy(member);
     return true;
+}
+
+mongoc_cursor_t *server_find(mongoc_client_t *client, struct collection_name name,
+                             const bson_t *filter, const bson_t *options)
+{
+    mongoc_collection_t *collection =
+        mongoc_client_get_collection(client, name.database, name.name);
+    mongoc_cursor_t *cursor = mongoc_collection_find_with_opts(collection, filter, options, NULL);
+    mongoc_collection_destroy(collection);
+    return cursor;
 }

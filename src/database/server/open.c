@@ -1,5 +1,5 @@
 /* Opens and closes a server as a source. */
-#include "database/server/server.h"
+#include "database/server/snapshot.h"
 
 #define DEFAULT_DATABASE "test" /* as in mongosh */
 
@@ -60,6 +60,7 @@ static void abandon_sessions_if_lost(struct server *server)
 static void server_close(struct source *source)
 {
     struct server *server = (struct server *)source;
+    snapshot_drop(server);
     abandon_sessions_if_lost(server);
     live_free(&server->live);
     mongoc_uri_destroy(server->uri);
@@ -99,9 +100,9 @@ struct source *server_open(const char *uri, const struct source_options *options
                            struct failure *failure)
 {
     static const struct source_methods methods = {
-        .list = server_list_and_watch,
-        .plan = server_plan,
-        .read = server_read,
+        .list = snapshot_list,
+        .plan = snapshot_plan,
+        .read = snapshot_read,
         .close = server_close,
     };
     static const struct live_methods live_methods = {

@@ -127,7 +127,7 @@ static void add_ranges(struct part_planner *planner, size_t collection, struct s
 /* In its natural order, a collection costs the server a third of what it does by the index. */
 static bool reads_unordered(const struct server *server)
 {
-    return server->takes_any_order && !server->is_router && !server->live.source.moment;
+    return server->takes_any_order && !server->is_router;
 }
 
 static bool plan_collection(struct part_planner *planner, size_t number, size_t threads,
@@ -202,7 +202,7 @@ struct reader *server_read(struct source *source, const struct part *part, struc
     bool is_sorted = collection->kind != COLLECTION_TIME_SERIES && range.kind != RANGE_UNORDERED;
     if (is_sorted)
         BCON_APPEND(&options, "sort", "{", "_id", BCON_INT32(1), "}");
-    reader->cursor = server_find(reader->client, collection->name, &filter, &options);
+    server_reader_find(reader, collection->name, &filter, &options);
     bson_destroy(&options);
     bson_destroy(&filter);
 

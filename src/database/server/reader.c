@@ -54,11 +54,16 @@ static bool fill(struct server_reader *reader, struct batch *batch)
 static enum step next_batch(struct reader *base, struct batch *batch, struct failure *failure)
 {
     struct server_reader *reader = (struct server_reader *)base;
-    if (!reader->cursor)
+    if (!reader->cursor && !reader->error.domain)
         return STEP_END;
     batch->collection = reader->collection;
     batch->sequence = reader->sequence++;
     batch->file = reader->label;
+    if (reader->error.domain) {
+        server_failed(&reader->error, failure);
+        reader->error.domain = 0;
+        return STEP_FAILED;
+    }
 
     bool has_more = fill(reader, batch);
     bool is_within_estimate = has_more && batch->bytes.length < reader->size_left;
@@ -80,6 +85,7 @@ static void close_reader(struct reader *base)
 {
     struct server_reader *reader = (struct server_reader *)base;
     mongoc_cursor_destroy(reader->cursor);
+    mongoc_client_session_destroy(reader->session);
     server_keep_client(reader->source, reader->client);
     buffer_free(&reader->key);
     buffer_free(&reader->previous_key);
@@ -101,4 +107,54 @@ struct server_reader *server_reader_new(struct source *source, struct collection
     reader->source = source;
     reader->label = label;
     return reader;
+}
+
+/* libmongoc 1.23 drops atClusterTime from the options of a find, so the command is sent by hand. */
+static void open_cursor(struct server_reader *reader, const char *database, const bson_t *command)
+{
+    mongoc_session_opt_t *session_options = mongoc_session_opts_new();
+    mongoc_session_opts_set_causal_consistency(session_options, false);
+    reader->session = mongoc_client_start_session(reader->client, session_options, &reader->error);
+    mongoc_session_opts_destroy(session_options);
+    const mongoc_read_prefs_t *preference = mongoc_client_get_read_prefs(reader->client);
+    mongoc_server_description_t *member =
+        reader->session
+            ? mongoc_client_select_server(reader->client, false, preference, &reader->error)
+            : NULL;
+    if (!member)
+        return;
+    bson_t *options =
+        BCON_NEW("serverId", BCON_INT32((int32_t)mongoc_server_description_id(member)));
+    mongoc_server_description_destroy(member);
+    bson_t reply = BSON_INITIALIZER;
+    if (mongoc_client_session_append(reader->session, options, &reader->error) &&
+        mongoc_client_command_with_opts(reader->client, database, command, preference, options,
+                                        &reply, &reader->error)) {
+        reader->error.domain = 0;
+        reader->cursor =
+            mongoc_cursor_new_from_command_reply_with_opts(reader->client, &reply, options);
+    } else {
+        bson_destroy(&reply);
+    }
+    bson_destroy(options);
+}
+
+void server_reader_find(struct server_reader *reader, struct collection_name name,
+                        const bson_t *filter, const bson_t *options)
+{
+    uint64_t moment = reader->source->moment;
+    if (!moment) {
+        reader->cursor = server_find(reader->client, name, filter, options);
+        return;
+    }
+    bool is_exact = !((const struct server *)reader->source)->reads_past_moment;
+    bson_t *concern = BCON_NEW("level", BCON_UTF8(is_exact ? "snapshot" : "majority"));
+    BSON_APPEND_TIMESTAMP(concern, is_exact ? "atClusterTime" : "afterClusterTime",
+                          (uint32_t)(moment >> 32), (uint32_t)moment);
+    bson_t *command = BCON_NEW("find", BCON_UTF8(name.name), "filter", BCON_DOCUMENT(filter),
+                               "readConcern", BCON_DOCUMENT(concern));
+    bson_concat(command, options);
+    open_cursor(reader, name.database, command);
+    bson_destroy(command);
+    bson_destroy(concern);
 }

@@ -16,6 +16,8 @@ struct server_reader {
      * the order of their bytes, so that it does not depend on where the reader began. */
     bool orders_copies;
 
+    mongoc_client_session_t *session; /* of a cursor at the source's moment */
+    bson_error_t error;               /* why that could not be opened, unless its domain is 0 */
     struct source *source;
     const char *label;
     uint64_t sequence;
@@ -27,5 +29,10 @@ struct server_reader {
 
 struct server_reader *server_reader_new(struct source *source, struct collection_name name,
                                         struct failure *failure);
+
+/* Sets the cursor, at the source's moment if it has one. The options are those of a find command. A
+ * failure comes with the first batch. */
+void server_reader_find(struct server_reader *reader, struct collection_name name,
+                        const bson_t *filter, const bson_t *options);
 
 #endif

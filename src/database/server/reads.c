@@ -34,16 +34,6 @@ bool server_read_all(mongoc_cursor_t *cursor, struct buffer *documents, struct f
     return ok;
 }
 
-mongoc_cursor_t *server_find(mongoc_client_t *client, struct collection_name name,
-                             const bson_t *filter, const bson_t *options)
-{
-    mongoc_collection_t *collection =
-        mongoc_client_get_collection(client, name.database, name.name);
-    mongoc_cursor_t *cursor = mongoc_collection_find_with_opts(collection, filter, options, NULL);
-    mongoc_collection_destroy(collection);
-    return cursor;
-}
-
 mongoc_cursor_t *server_aggregate(mongoc_client_t *client, struct collection_name name,
                                   const bson_t *pipeline)
 {

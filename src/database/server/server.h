@@ -29,9 +29,14 @@ struct server {
     void (*on_note)(const char *note); /* may be NULL */
     bool is_router;                    /* known once the source has been listed */
 
-    /* Only watch.c reads these. */
+    /* As of the listing. Only watch.c reads these. */
     struct buffer identity;
     ARRAY(struct write_counts) write_counts;
+
+    /* For snapshot.c. Readers take from `snapshot`, which owns the copy, or is it. */
+    struct source *snapshot;
+    struct local_copy *copy;
+    atomic_bool reads_past_moment; /* cursors give any state that is not older than the moment */
 
     /* The current plan, which only parts.c reads. */
     ARRAY(struct index_range) ranges;
@@ -63,6 +68,8 @@ mongoc_uri_t *server_read_uri(const char *text, const struct source_options *opt
 
 /* ---- connection.c */
 
+mongoc_client_t *server_new_client(const struct server *server, struct failure *failure);
+
 /* Lends a client that no other thread uses, or returns NULL on failure. */
 mongoc_client_t *server_take_client(struct source *source, struct failure *failure);
 void server_keep_client(struct source *source, mongoc_client_t *client);
@@ -73,6 +80,9 @@ enum server_role { SERVER_STANDALONE, SERVER_MEMBER, SERVER_ROUTER };
 bool server_ask_for_role(mongoc_client_t *client, bool for_writes, enum server_role *role,
                          struct failure *failure);
 
+mongoc_cursor_t *server_find(mongoc_client_t *client, struct collection_name name,
+                             const bson_t *filter, const bson_t *options);
+
 /* ---- reads.c */
 
 /* Appends a filter that holds where both do. */
@@ -80,9 +90,6 @@ void server_join_filters(struct buffer *out, struct span first, struct span seco
 
 /* Checks and appends each of the cursor's documents, and destroys the cursor. */
 bool server_read_all(mongoc_cursor_t *cursor, struct buffer *documents, struct failure *failure);
-
-mongoc_cursor_t *server_find(mongoc_client_t *client, struct collection_name name,
-                             const bson_t *filter, const bson_t *options);
 
 /* The pipeline may use the server's disk. */
 mongoc_cursor_t *server_aggregate(mongoc_client_t *client, struct collection_name name,
@@ -135,7 +142,7 @@ bool server_drop_if_empty(struct source *source, struct collection_name name,
 
 /* ---- watch.c */
 
-bool server_list_and_watch(struct source *source, struct failure *failure);
+bool server_count_writes(struct source *source, struct failure *failure);
 bool server_check_unwritten(struct source *source, const bool *watched, struct failure *failure);
 
 /* ---- await.c */

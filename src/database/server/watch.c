@@ -40,14 +40,9 @@ static bool fetch_counts(mongoc_client_t *client, struct collection_name name,
     return ok || failure->kind == FAILURE_REFUSAL;
 }
 
-bool server_list_and_watch(struct source *source, struct failure *failure)
+bool server_count_writes(struct source *source, struct failure *failure)
 {
     struct server *server = (struct server *)source;
-    if (!server_append_identity(source, &server->identity, failure) ||
-        !server_list(source, failure))
-        return false;
-    if (source->moment)
-        return true;
     mongoc_client_t *client = server_take_client(source, failure);
     if (!client)
         return false;
