@@ -19,13 +19,14 @@ find_package(PkgConfig)
 if(PKG_CONFIG_FOUND AND UNIX AND NOT CMAKE_CROSSCOMPILING)
   pkg_search_module(BSON IMPORTED_TARGET bson2 libbson-1.0)
   pkg_search_module(MONGOC IMPORTED_TARGET mongoc2 libmongoc-1.0)
+  pkg_search_module(LIBARCHIVE IMPORTED_TARGET libarchive)
   pkg_search_module(XXHASH libxxhash)
   pkg_search_module(ISAL IMPORTED_TARGET libisal)
 endif()
 add_subdirectory(src/base)
 add_subdirectory(src/io)
 
-if(BSON_FOUND AND ISAL_FOUND AND SQLite3_FOUND AND XXHASH_FOUND)
+if(BSON_FOUND AND ISAL_FOUND AND LIBARCHIVE_FOUND AND SQLite3_FOUND AND XXHASH_FOUND)
   find_package(Threads REQUIRED)
   add_subdirectory(src/document)
   add_subdirectory(src/database)
@@ -37,8 +38,9 @@ if(BSON_FOUND AND ISAL_FOUND AND SQLite3_FOUND AND XXHASH_FOUND)
     message(NOTICE "Leaving out MongoDB servers: install libmongoc (libmongoc-dev).")
   endif()
 else()
-  message(NOTICE "Leaving out the commands for documents: install libbson, ISA-L, SQLite, xxHash "
-                 "and pkg-config (libbson-dev libisal-dev libsqlite3-dev libxxhash-dev pkg-config).")
+  message(NOTICE "Leaving out the commands for documents: install libarchive, libbson, ISA-L, "
+                 "SQLite, xxHash and pkg-config "
+                 "(libarchive-dev libbson-dev libisal-dev libsqlite3-dev libxxhash-dev pkg-config).")
 endif()
 
 add_subdirectory(src/cli)

@@ -8,11 +8,12 @@ PATH=$PATH:$ROOT/build/conda/mongodb/bin
 
 # shellcheck disable=SC2034 # for the scripts that load this
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config tzdata zlib1g-dev
-    libbson-dev libisal-dev libmongoc-dev libsqlite3-dev libxxhash-dev)
+    libarchive-dev libbson-dev libisal-dev libmongoc-dev libsqlite3-dev libxxhash-dev)
 # shellcheck disable=SC2034
 TEST_PACKAGES=(abigail-tools bats binutils bsdutils ccache dpkg-dev file fish g++ git jq
     libcmocka-dev postgresql postgresql-server-dev-all procps python3 python3-bson-ext
-    python3-pymongo sqlite3 make meson scdoc strace time zsh)
+    python3-pymongo sqlite3 make meson scdoc strace time zsh
+    bzip2 lz4 xz-utils zip zstd)
 
 # locked PATH COMMAND...: runs it while no other script works on that path.
 locked() {

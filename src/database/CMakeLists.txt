@@ -2,7 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 file(GLOB server_sources CONFIGURE_DEPENDS server/*.c)
 list(REMOVE_ITEM sources ${server_sources})
 add_library(oid_database STATIC ${sources})
-target_link_libraries(oid_database PUBLIC oid_document oid_io oid_input_isal oid_posix PRIVATE SQLite::SQLite3 Threads::Threads)
+target_link_libraries(oid_database PUBLIC oid_document oid_io oid_input_isal oid_posix PRIVATE PkgConfig::LIBARCHIVE SQLite::SQLite3 Threads::Threads)
 target_include_directories(oid_database SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 
 if(MONGOC_FOUND)

@@ -40,6 +40,11 @@ static int compare_names(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
+void files_sort_names(string_array *names)
+{
+    array_sort(names, compare_names);
+}
+
 static bool list_on_disk(const struct file_tree *tree, const char *folder, string_array *names,
                          struct failure *failure)
 {
@@ -57,7 +62,7 @@ static bool list_on_disk(const struct file_tree *tree, const char *folder, strin
     }
     bool ok = errno == 0 || failure_errno(failure, folder);
     closedir(directory);
-    array_sort(names, compare_names);
+    files_sort_names(names);
     return ok;
 }
 

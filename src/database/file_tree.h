@@ -44,6 +44,8 @@ extern const struct file_tree disk_files;
 const struct file_tree *files_with_copy_of(const char *pipe, const char **name,
                                            struct failure *failure);
 
+void files_sort_names(string_array *names);
+
 /* As input_open does with UNPACK_GZIP. */
 bool files_open_unpacked(const struct file_tree *tree, const char *path, struct input *input,
                          struct failure *failure);

@@ -3,6 +3,7 @@
 #include "database/dumps/dumps.h"
 #include "database/dumps/oplog.h"
 #include "database/exports/exports.h"
+#include "database/packed_files.h"
 #include "database/spooled.h"
 
 #include <errno.h>
@@ -23,59 +24,96 @@ static struct source *open_server(const char *uri, const struct source_options *
 #endif
 }
 
-/* Here and for a folder, the source takes over `files`, unless it fails. */
-static struct source *open_file(const struct file_tree *files, const char *path,
-                                const struct source_options *options, struct failure *failure)
+/* A source takes its files over. Without a source, they are closed. */
+static struct source *hand_over(struct source *source, const struct file_tree *files)
 {
-    struct input input;
-    enum file_format format;
-    if (!recognise_open(files, path, &input, &format, failure))
-        return NULL;
-    struct source *source;
-    if (format == FORMAT_ARCHIVE)
-        source = dumps_open_archive(&input, options, failure);
-    else if (format == FORMAT_BSON ||
-             (input.window.length == 0 && recognise_is_named(path, ".bson")))
-        source = dumps_open_bson(files, &input, options, failure);
-    else
-        source = exports_open_file(&input, options, failure);
-
     if (source)
         source->files = files;
-    if (source && (!input.is_regular || strcmp(path, "-") == 0)) {
-        source->is_pipe = true;
-        source->pipe = xmemdup(&input, sizeof input);
-    } else {
-        input_close(&input);
-    }
+    else
+        files->close(files);
     return source;
 }
 
-static struct source *open_pipe(const char *path, enum source_use use,
-                                const struct source_options *options, struct failure *failure)
+static struct source *open_input(const struct file_tree *files, const char *path,
+                                 struct input *input, enum file_format format,
+                                 const struct source_options *options, struct failure *failure)
 {
-    if (use != SOURCE_TO_REREAD)
-        return open_file(&disk_files, path, options, failure);
-    const struct file_tree *files = files_with_copy_of(path, &path, failure);
-    if (!files)
-        return NULL;
-    struct source *source = open_file(files, path, options, failure);
-    if (!source) {
-        files->close(files);
-        return NULL;
+    struct source *source;
+    if (format == FORMAT_ARCHIVE)
+        source = dumps_open_archive(input, options, failure);
+    else if (format == FORMAT_BSON ||
+             (input->window.length == 0 && recognise_is_named(path, ".bson")))
+        source = dumps_open_bson(files, input, options, failure);
+    else
+        source = exports_open_file(input, options, failure);
+
+    if (source && (!input->is_regular || strcmp(path, "-") == 0)) {
+        source->is_pipe = true;
+        source->pipe = xmemdup(input, sizeof *input);
+    } else {
+        input_close(input);
     }
-    source->is_copy = true;
-    return source;
+    return hand_over(source, files);
 }
 
 static struct source *open_folder(const struct file_tree *files, const char *path,
                                   const struct source_options *options, struct failure *failure)
 {
-    struct source *source = dumps_is_folder(files, path)
-                                ? dumps_open_folder(options)
-                                : exports_open_folder(files, path, options, failure);
+    return hand_over(dumps_is_folder(files, path)
+                         ? dumps_open_folder(options)
+                         : exports_open_folder(files, path, options, failure),
+                     files);
+}
+
+static struct source *open_packed(struct input *packed, const char *location,
+                                  const struct source_options *options, struct failure *failure)
+{
+    const char *path;
+    const struct file_tree *files = packed_files_from(packed, location, &path, failure);
+    if (!files)
+        return NULL;
+    struct input input;
+    enum file_format format;
+    struct source *source;
+    if (files->inspect(files, path).kind == FILE_FOLDER)
+        source = open_folder(files, path, options, failure);
+    else if (recognise_open(files, path, &input, &format, failure))
+        source = open_input(files, path, &input, format, options, failure);
+    else
+        source = hand_over(NULL, files);
     if (source)
-        source->files = files;
+        source->is_copy = true;
+    return source;
+}
+
+/* `path` is the location's name among the files. */
+static struct source *open_file(const struct file_tree *files, const char *path,
+                                const char *location, const struct source_options *options,
+                                struct failure *failure)
+{
+    struct input input;
+    enum file_format format;
+    if (!recognise_open_any(files, path, &input, &format, failure))
+        return hand_over(NULL, files);
+    bool is_cut = input.file_done == 0 && packed_files_is_compressed(path);
+    if (format != FORMAT_PACKED && !is_cut)
+        return open_input(files, path, &input, format, options, failure);
+    struct source *source = open_packed(&input, location, options, failure);
+    input_close(&input);
+    files->close(files);
+    return source;
+}
+
+static struct source *open_pipe(const char *location, enum source_use use,
+                                const struct source_options *options, struct failure *failure)
+{
+    if (use != SOURCE_TO_REREAD)
+        return open_file(&disk_files, location, location, options, failure);
+    const char *path;
+    const struct file_tree *files = files_with_copy_of(location, &path, failure);
+    struct source *source = files ? open_file(files, path, location, options, failure) : NULL;
+    if (source)
+        source->is_copy = true;
     return source;
 }
 
@@ -84,7 +122,7 @@ static bool is_dump_file(const char *path)
     struct input input;
     enum file_format format;
     struct failure ignored; /* opening it as a store file tells what else is wrong */
-    if (!recognise_open(&disk_files, path, &input, &format, &ignored))
+    if (!recognise_open_any(&disk_files, path, &input, &format, &ignored))
         return false;
     input_close(&input);
     return format != FORMAT_TEXT;
@@ -128,12 +166,12 @@ static struct source *open_location(const char *location, enum source_use use,
         return NULL;
     }
     if (file.kind == FILE_FOLDER)
-        return open_folder(&disk_files, location, options, failure);
+        return open_folder(packed_files_on_disk(), location, options, failure);
     if (file.kind == FILE_SPECIAL)
         return open_pipe(location, use, options, failure);
     if (store_is_at(location))
         return store_open(location, failure);
-    return open_file(&disk_files, location, options, failure);
+    return open_file(&disk_files, location, location, options, failure);
 }
 
 struct source *source_open(const char *location, enum source_use use,

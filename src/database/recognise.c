@@ -99,7 +99,7 @@ static enum step look_for_bson(struct input *input, struct failure *failure)
     if (span_has(input->window, '\0') &&
         input_need(input, FOREIGN_HEAD_SIZE, failure) == STEP_FAILED)
         return STEP_FAILED;
-    if (check_head(input, failure))
+    if (foreign_is_packed(input->window) || check_head(input, failure))
         return STEP_END;
     failure_at(failure, input_place(input));
     return STEP_FAILED;
@@ -108,7 +108,7 @@ static enum step look_for_bson(struct input *input, struct failure *failure)
 bool recognise_is_named(const char *path, const char *extension)
 {
     struct span name = span_of(path);
-    span_drop_suffix(&name, ".gz");
+    input_drop_packing(&name);
     return span_ends_with(name, extension);
 }
 
@@ -135,18 +135,33 @@ static bool recognise(struct input *input, enum file_format *format, struct fail
     }
     if (span_starts_with(input->window, ARCHIVE_MAGIC))
         *format = FORMAT_ARCHIVE;
+    else if (step == STEP_END && foreign_is_packed(input->window))
+        *format = FORMAT_PACKED;
     else
         *format = step == STEP_OK || is_damaged_bson(input) ? FORMAT_BSON : FORMAT_TEXT;
     return true;
 }
 
-bool recognise_open(const struct file_tree *files, const char *path, struct input *input,
-                    enum file_format *format, struct failure *failure)
+bool recognise_open_any(const struct file_tree *files, const char *path, struct input *input,
+                        enum file_format *format, struct failure *failure)
 {
     if (!files->open(files, path, input, failure))
         return false;
     if (recognise(input, format, failure))
         return true;
+    input_close(input);
+    return false;
+}
+
+bool recognise_open(const struct file_tree *files, const char *path, struct input *input,
+                    enum file_format *format, struct failure *failure)
+{
+    if (!recognise_open_any(files, path, input, format, failure))
+        return false;
+    if (*format != FORMAT_PACKED)
+        return true;
+    (void)check_head(input, failure);
+    failure_at(failure, input_place(input));
     input_close(input);
     return false;
 }

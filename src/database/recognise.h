@@ -9,7 +9,8 @@
 enum file_format {
     FORMAT_TEXT, /* JSON, a print-out or CSV; also an empty file */
     FORMAT_BSON, /* which may be damaged */
-    FORMAT_ARCHIVE
+    FORMAT_ARCHIVE,
+    FORMAT_PACKED /* only from recognise_open_any */
 };
 
 /* Opens the path, or stdin for "-", and unpacks it if it is gzipped. It fails, with the cause, if
@@ -18,7 +19,11 @@ enum file_format {
 bool recognise_open(const struct file_tree *files, const char *path, struct input *input,
                     enum file_format *format, struct failure *failure);
 
-/* Whether the path ends in the extension, or in that and .gz. */
+/* The same, but it does not fail for what packed_files.h can unpack. */
+bool recognise_open_any(const struct file_tree *files, const char *path, struct input *input,
+                        enum file_format *format, struct failure *failure);
+
+/* Whether the path ends in the extension, or in that and the ending of a compression. */
 bool recognise_is_named(const char *path, const char *extension);
 
 #endif

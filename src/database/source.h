@@ -58,7 +58,7 @@ struct source {
     bool is_loose;        /* a file of one collection, which belongs with other such files */
     bool is_missing; /* a store file that is not there yet, which is the same as an empty one */
     bool is_pipe;    /* it can be read only once */
-    bool is_copy;    /* it is read from a temporary copy of a pipe */
+    bool is_copy;    /* it is read from a temporary copy of a pipe, or of what was unpacked */
     /* Of the server that it is, or that it was dumped from, once it is listed; or "". Without it,
      * mongorestore refuses a dump with the users of a recent server. */
     char server_version[64];

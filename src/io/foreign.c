@@ -15,28 +15,32 @@ struct signature {
     const char *description;
 };
 
-static const struct signature opaque[] = {
-    {MAGIC("\x1f\x8b\x08?"), "this is gzipped twice; unpack it once first"},
+/* The commands for documents can unpack these. */
+static const struct signature packed[] = {
     {MAGIC("\x28\xb5\x2f\xfd"), PACKED("zstd")},
     {MAGIC("?\x2a\x4d\x18"), PACKED("zstd")}, /* pzstd starts with a frame to skip */
     {MAGIC("\3757zXZ"), PACKED("xz")},
+    {MAGIC("BZh?1AY"), PACKED("bzip2")},
+    {MAGIC("BZh?\x17rE8"), PACKED("bzip2")},
+    {MAGIC("\x04\x22\x4d\x18"), PACKED("lz4")},
+    {MAGIC("\x02\x21\x4c\x18"), PACKED("lz4")},
+    {MAGIC("PK\3\4"), ZIP},
+    {MAGIC("PK\5\6"), ZIP},
+    {MAGIC("PK\7\10"), ZIP},
+};
+
+static const struct signature opaque[] = {
+    {MAGIC("\x1f\x8b\x08?"), "this is gzipped twice; unpack it once first"},
     {MAGIC("\x5d\0\0?"
            "?\xff\xff\xff\xff\xff\xff\xff\xff"),
      PACKED("lzma")},
     {MAGIC("LZIP\1"), PACKED("lzip")},
     {MAGIC("\x89LZO"), PACKED("lzop")},
-    {MAGIC("BZh?1AY"), PACKED("bzip2")},
-    {MAGIC("BZh?\x17rE8"), PACKED("bzip2")},
-    {MAGIC("\x04\x22\x4d\x18"), PACKED("lz4")},
-    {MAGIC("\x02\x21\x4c\x18"), PACKED("lz4")},
     {MAGIC("\x1f\x9d"), PACKED("compress (.Z)")},
     {MAGIC("\x78\x9c"), PACKED("zlib")},
     {MAGIC("\xff\6\0\0sNaPpY"), PACKED("snappy")},
     {MAGIC("\x82SNAPPY\0"), PACKED("snappy")},
     {MAGIC("\xff\6\0\0S2sTwO"), PACKED("S2")},
-    {MAGIC("PK\3\4"), ZIP},
-    {MAGIC("PK\5\6"), ZIP},
-    {MAGIC("PK\7\10"), ZIP},
     {MAGIC("7z\xbc\xaf\x27\x1c"), "this is a 7z file; unpack it first"},
     {MAGIC("Rar!\x1a\7"), "this is a rar file; unpack it first"},
     {MAGIC("PAR1\x15"), "this is a Parquet file; export it as JSON or CSV"},
@@ -114,7 +118,13 @@ static bool is_markup(struct span head)
 
 const char *foreign_describe_opaque(struct span head)
 {
-    return look_up(opaque, COUNT_OF(opaque), head);
+    const char *description = look_up(packed, COUNT_OF(packed), head);
+    return description ? description : look_up(opaque, COUNT_OF(opaque), head);
+}
+
+bool foreign_is_packed(struct span head)
+{
+    return is_tar(head) || look_up(packed, COUNT_OF(packed), head);
 }
 
 static const char *describe(struct span head)

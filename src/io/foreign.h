@@ -18,6 +18,9 @@ struct foreign {
  * can spell a magic number, so a caller that reads BSON rules that out. */
 struct foreign foreign_recognise(struct span head);
 
+/* Whether it is a tar or zip file, or compressed with zstd, xz, bzip2 or lz4. */
+bool foreign_is_packed(struct span head);
+
 /* Gives only the description, and only for formats in which a search for text would miss what they
  * hold. */
 const char *foreign_describe_opaque(struct span head);

@@ -86,6 +86,17 @@ bool input_open_again(struct input *input, const char *name, int descriptor,
     return adopt(input, name, dup(descriptor), KEEP_GZIP, failure);
 }
 
+bool input_open_range(struct input *input, const char *name, int descriptor, uint64_t start,
+                      uint64_t length, struct failure *failure)
+{
+    if (!adopt(input, name, dup(descriptor), KEEP_GZIP, failure))
+        return false;
+    input->is_range = true;
+    input->range_start = start;
+    input->file_size = length;
+    return true;
+}
+
 void input_open_text(struct input *input, const char *name, struct span text)
 {
     *input = (struct input){.name = name, .descriptor = NO_DESCRIPTOR, .ended = true};
@@ -146,6 +157,18 @@ bool input_is_ready(const struct input *input, int milliseconds)
     return wait_for_file(input, milliseconds);
 }
 
+static ssize_t read_once(const struct input *input, char *bytes, size_t size)
+{
+#ifndef _WIN32
+    if (input->is_range) {
+        uint64_t left = input->file_size - input->file_done;
+        return pread(input->descriptor, bytes, left < size ? (size_t)left : size,
+                     (off_t)(input->range_start + input->file_done));
+    }
+#endif
+    return read(input->descriptor, bytes, (unsigned)size);
+}
+
 static enum step read_file(struct input *input, char *bytes, size_t size, size_t *count,
                            struct failure *failure)
 {
@@ -157,7 +180,7 @@ static enum step read_file(struct input *input, char *bytes, size_t size, size_t
     }
     ssize_t result;
     do
-        result = read(input->descriptor, bytes, (unsigned)size);
+        result = read_once(input, bytes, size);
     while (result < 0 && (errno == EINTR || (errno == EAGAIN && wait_for_file(input, -1))));
     if (result < 0) {
         failure_set_errno(failure, input->name);
@@ -331,11 +354,22 @@ bool input_skip_bom(struct input *input, struct failure *failure)
     return true;
 }
 
+const char *const input_packings[] = {"", ".gz", ".zst", ".zstd", ".xz", ".bz2", ".lz4", NULL};
+
+bool input_drop_packing(struct span *name)
+{
+    for (const char *const *ending = input_packings + 1; *ending; ending++) {
+        if (span_drop_suffix(name, *ending))
+            return true;
+    }
+    return false;
+}
+
 struct span input_file_stem(const char *path)
 {
     const char *slash = strrchr(path, '/');
     struct span name = span_of(slash ? slash + 1 : path);
-    span_drop_suffix(&name, ".gz");
+    input_drop_packing(&name);
     for (size_t length = name.length; length-- > 1;) {
         if (name.data[length] == '.')
             return (struct span){name.data, length};

@@ -28,6 +28,8 @@ struct input {
 
     /* Private. */
     int descriptor;
+    bool is_range; /* of `file_size` bytes from `range_start` */
+    uint64_t range_start;
     char *buffer;
     size_t capacity;
     struct gunzip *gunzip;
@@ -46,6 +48,11 @@ void input_close(struct input *input);
  * one input at a time. */
 bool input_open_again(struct input *input, const char *name, int descriptor,
                       struct failure *failure);
+
+/* Reads a stretch of an open file, with KEEP_GZIP. Any number of inputs may share the descriptor,
+ * which stays the caller's. It is not for Windows. */
+bool input_open_range(struct input *input, const char *name, int descriptor, uint64_t start,
+                      uint64_t length, struct failure *failure);
 
 /* If the input starts with gzip's magic, unpacks it from now on. Nothing may have been consumed. It
  * is for an input opened with KEEP_GZIP, whose owner wants to see the first bytes before. */
@@ -69,6 +76,12 @@ bool input_is_ready(const struct input *input, int milliseconds);
 
 /* Consumes a UTF-8 byte order mark, if one is next. */
 bool input_skip_bom(struct input *input, struct failure *failure);
+
+/* What compression adds to a file's name. The first is "", and a NULL ends the list. */
+extern const char *const input_packings[];
+
+/* Drops such an ending, and tells whether there was one. */
+bool input_drop_packing(struct span *name);
 
 /* The "users" of exports/users.json.gz. */
 struct span input_file_stem(const char *path);

@@ -60,7 +60,7 @@ repeat() {
     printf '{"a": "caf\xe9"}' >other
     refused other "line 1, column 11: the byte 0xe9 is not UTF-8"
     printf 'PK\3\4...' >other
-    refused other "zip"
+    refused other "cannot be unpacked"
     refused missing "No such file"
 }
 

@@ -178,10 +178,10 @@ listed() {
     rows '[![badge](x)](y)' 'Some, prose' >in/README.md
     touch in/empty.json
     mkfifo in/pipe.txt
-    printf '\x28\xb5\x2f\xfd....' >in/logs.json.zst
+    printf '\x28\xb5\x2f\xfd....' >in/logs.txt.zst
     run -2 oid audit --json in
     same "$(jq -r '.skipped[].file' <<<"$output")" \
-        "$(rows in/README.md in/empty.json in/logs.json.zst in/older in/pipe.txt)"
+        "$(rows in/README.md in/empty.json in/logs.txt.zst in/older in/pipe.txt)"
     run -2 oid audit in
     [[ $output != *"All clear"* ]]
 }

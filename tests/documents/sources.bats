@@ -111,7 +111,7 @@ sys.stdout.buffer.write(bson.encode({name: "x" * (length - 12 - len(name))}))' "
     mkdir dump/.git dump/.old
     touch dump/.DS_Store dump/app/._users.bson
     echo '{"options": {"viewOn": "users"}}' >dump/app/view.metadata.json
-    cp "$FAULTS/app.log.zst" dump/app/teams.bson.zst
+    cp "$FAULTS/app.log.zst" dump/app/teams.log.zst
     cp "$SAMPLES/users.array.json" dump/app/users.json
     echo '{"indexes": [' >dump/app/orders.metadata.json
     reads "orders=15 users=44" dump
@@ -129,14 +129,14 @@ sys.stdout.buffer.write(bson.encode({name: "x" * (length - 12 - len(name))}))' "
 
     cp -r "$SAMPLES/dump" .
     touch dump/app/cut.bson.gz dump/app/lost.metadata.json dump/app/packed.metadata.json
-    cp "$FAULTS/app.log.zst" dump/app/packed.bson.zst
+    printf '7z\xbc\xaf\x27\x1c' >dump/app/packed.bson.7z
     ln -s nowhere dump/app/link.bson
     cp "$FAULTS/lfs/app/users.bson" dump/app/pointer.bson
     reads "orders=15" dump -c orders --no-refs
     refused "cut off" dump --no-refs -c cut
     refused "No such file" dump --no-refs -c link
     refused "cannot be read" dump --no-refs -c lost
-    refused zstd dump --no-refs -c packed
+    refused "7z file" dump --no-refs -c packed
     refused "Git LFS" dump --no-refs -c pointer
 }
 
@@ -184,12 +184,9 @@ sys.stdout.buffer.write(bson.encode({name: "x" * (length - 12 - len(name))}))' "
 }
 
 @test "a container that we cannot read is named: alone, in gzip and in a dump" {
-    refused "a tar file" "$FAULTS/dump.tgz"
     refused "users.bson: this is a Git LFS pointer" "$FAULTS/lfs"
     refused "gzipped twice" "$FAULTS/twice.gz"
     refused "text before the archive" "$FAULTS/tty.archive"
-    tar cf short.tar -C "$SAMPLES/dump" .
-    refused "a tar file" short.tar
 
     mkdir app other
     while IFS='|' read -r start cause; do
@@ -200,15 +197,8 @@ sys.stdout.buffer.write(bson.encode({name: "x" * (length - 12 - len(name))}))' "
         refused "$cause" app
         refused "$cause" other
     done <<'END'
-\x28\xb5\x2f\xfd|zstd
-\x50\x2a\x4d\x18|zstd
-\xfd7zXZ\x00|xz
-BZh11AY&SY|bzip2
-BZh91AY&SY|bzip2
-\x04\x22\x4d\x18|lz4
 7z\xbc\xaf\x27\x1c|7z
 Rar!\x1a\x07\x01\x00|rar
-PK\x03\x04|zip
 \x1f\x9d\x90\x7b|compress
 \xff\x06\x00\x00sNaPpY|snappy
 \x41\xd8\x01\x00\x01\x00\x00\x00|WiredTiger

@@ -9,7 +9,8 @@ void hand_over(char **argv)
     output_start(argv[1]);
     die("this oid was built without the commands for documents; on a POSIX system, install "
         "libbson, "
-        "ISA-L, SQLite and xxHash (libbson-dev libisal-dev libsqlite3-dev libxxhash-dev) and build "
+        "libarchive, ISA-L, SQLite and xxHash (libarchive-dev libbson-dev libisal-dev "
+        "libsqlite3-dev libxxhash-dev) and build "
         "it again");
 }
 

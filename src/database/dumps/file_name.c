@@ -1,5 +1,7 @@
 #include "database/dumps/file_name.h"
 
+#include "io/input.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #define XXH_INLINE_ALL
@@ -56,11 +58,14 @@ struct file_name file_name_escape(const char *name, const char *ending)
 
 bool file_name_is_listed(const char *file)
 {
-    static const char *const litter[] = {
-        "prelude.json",   "prelude.json.gz", ".DS_Store",  "__MACOSX",
-        "Thumbs.db",      "desktop.ini",     ".directory", ".git",
-        ".gitattributes", ".gitignore",      ".gitkeep",   ".keep"};
+    static const char *const litter[] = {".DS_Store",  "__MACOSX", "Thumbs.db",      "desktop.ini",
+                                         ".directory", ".git",     ".gitattributes", ".gitignore",
+                                         ".gitkeep",   ".keep"};
     struct span name = span_of(file);
+    struct span unpacked = name;
+    input_drop_packing(&unpacked);
+    if (span_is(unpacked, "prelude.json"))
+        return false;
     for (size_t i = 0; i < COUNT_OF(litter); i++) {
         if (span_is(name, litter[i]))
             return false;

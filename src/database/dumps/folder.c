@@ -30,11 +30,10 @@ struct dump_file {
 
 static bool has_bson(const struct dump_file *file, const char *prefix)
 {
-    static const char *const endings[] = {".bson", ".bson.gz"};
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+    for (const char *const *packing = input_packings; *packing; packing++) {
         char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/%s%.*s%s", file->folder, prefix, (int)file->stem.length,
-                 file->stem.data, endings[i]);
+        snprintf(path, sizeof path, "%s/%s%.*s.bson%s", file->folder, prefix,
+                 (int)file->stem.length, file->stem.data, *packing);
         if (file->files->inspect(file->files, path).kind != FILE_ABSENT)
             return true;
     }
@@ -64,7 +63,7 @@ static bool add_unread(struct dump_folder *folder, struct collection collection,
     return listing_add(&folder->dump.source.listing, collection, failure);
 }
 
-/* NAME.bson.zst comes just before NAME.metadata.json. */
+/* NAME.bson.7z comes just before NAME.metadata.json. */
 static bool follows_foreign_bson(const struct dump_folder *folder, const struct dump_file *file)
 {
     size_t shared = (size_t)(span_end(file->stem) - file->path);
@@ -200,7 +199,7 @@ static bool list_entry(struct dump_folder *folder, const char *parent, const cha
         return *name == '.' ? dump_skip(&folder->dump, path, "the folder is hidden", failure)
                             : list_folder(folder, path, depth + 1, failure);
 
-    span_drop_suffix(&file.stem, ".gz");
+    input_drop_packing(&file.stem);
     if (span_drop_suffix(&file.stem, METADATA_SUFFIX))
         return list_metadata(folder, &file, failure);
     if (span_drop_suffix(&file.stem, ".bson"))
@@ -216,10 +215,10 @@ static bool list_entry(struct dump_folder *folder, const char *parent, const cha
 /* It is no part of the data, so one that cannot be read counts as none. */
 static void read_prelude(struct source *source, const char *folder, const char *prefix)
 {
-    static const char *const endings[] = {"", ".gz"};
-    for (size_t i = 0; i < COUNT_OF(endings) && !*source->server_version; i++) {
+    for (const char *const *packing = input_packings; *packing && !*source->server_version;
+         packing++) {
         char path[PATH_MAX];
-        int length = snprintf(path, sizeof path, "%s/%sprelude.json%s", folder, prefix, endings[i]);
+        int length = snprintf(path, sizeof path, "%s/%sprelude.json%s", folder, prefix, *packing);
         struct metadata prelude;
         struct failure ignored;
         if (length >= PATH_MAX ||

@@ -106,16 +106,15 @@ bool metadata_read(struct metadata *metadata, const struct file_tree *files, con
 }
 
 static enum step read_by_stem(struct metadata *metadata, const struct file_tree *files,
-                              struct span folder, struct span stem, bool is_packed,
+                              struct span folder, struct span stem, const char *packing,
                               struct failure *failure)
 {
     /* Where two dumps share a folder, the one that is packed alike goes with it. */
-    const char *const endings[] = {is_packed ? ".gz" : "", is_packed ? "" : ".gz"};
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+    for (const char *const *next = input_packings; packing; packing = *next++) {
         char path[PATH_MAX];
         int length =
             snprintf(path, sizeof path, "%.*s%.*s" METADATA_SUFFIX "%s", (int)folder.length,
-                     folder.data, (int)stem.length, stem.data, endings[i]);
+                     folder.data, (int)stem.length, stem.data, packing);
         if ((size_t)length < sizeof path && !files->inspect(files, path).error)
             return metadata_read(metadata, files, path, failure) ? STEP_OK : STEP_FAILED;
     }
@@ -129,12 +128,13 @@ enum step metadata_read_beside(struct metadata *metadata, const struct file_tree
     const char *slash = strrchr(bson_path, '/');
     struct span stem = span_of(slash ? slash + 1 : bson_path);
     struct span folder = span_between(bson_path, stem.data);
-    bool is_packed = span_drop_suffix(&stem, ".gz");
+    input_drop_packing(&stem);
+    const char *packing = span_end(stem);
     if (!span_drop_suffix(&stem, ".bson"))
         return STEP_END;
-    enum step step = read_by_stem(metadata, files, folder, stem, is_packed, failure);
+    enum step step = read_by_stem(metadata, files, folder, stem, packing, failure);
     if (step == STEP_END && span_drop_prefix(&stem, BUCKETS_PREFIX))
-        return read_by_stem(metadata, files, folder, stem, is_packed, failure);
+        return read_by_stem(metadata, files, folder, stem, packing, failure);
     return step;
 }
 

@@ -64,7 +64,7 @@ static bool find_members(struct export_folder *folder, struct failure *failure)
 static enum extension extension_of(const char *path)
 {
     struct span extension = span_of(span_end(input_file_stem(path)));
-    span_drop_suffix(&extension, ".gz");
+    input_drop_packing(&extension);
     if (span_is_any_case(extension, ".json") || span_is_any_case(extension, ".jsonl") ||
         span_is_any_case(extension, ".ndjson"))
         return EXTENSION_JSON;

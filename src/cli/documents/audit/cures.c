@@ -43,8 +43,8 @@ static void add_reader(struct shell_command *command, const char *words,
     }
     /* In a folder, two collections may have one name, so a cure names the file. */
     const char *file = entry->collection->file;
-    bool is_whole_source =
-        strcmp(source->location, "-") == 0 || strcmp(file, source->location) == 0;
+    bool is_whole_source = source->is_copy || strcmp(source->location, "-") == 0 ||
+                           strcmp(file, source->location) == 0;
     buffer_format(&command->text, "oid %s", words);
     shell_add_path(command, is_whole_source ? source->location : file);
     if (!is_whole_source || listing_count(&source->listing) == 1 || source->is_loose)
