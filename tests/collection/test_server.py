@@ -429,7 +429,7 @@ def read_in_parts(uri, collection, status=0):
         before = index_uses()
         outputs.append(tap.oid("rewrite", *where, "--to", "hex", "-o", "bson").stdout)
         uses.append(index_uses() - before)
-        reports.append(audited(*where, status=status))
+        reports.append(audited(*where, status=status) | {"moment": None})
     assert outputs[0] == outputs[1], "the documents or their order differ"
     tap.same(*reports)
     documents = bson.decode_all(outputs[1])
