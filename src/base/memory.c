@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 static void (*on_exhaustion)(void) = abort;
 
 void memory_set_handler(void (*handler)(void))
@@ -17,13 +13,6 @@ void memory_exhausted(void)
 {
     on_exhaustion();
     abort();
-}
-
-void memory_release(void)
-{
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
 }
 
 static void *checked(void *memory)

@@ -11,10 +11,6 @@ void memory_set_handler(void (*handler)(void));
 /* For an allocation that failed elsewhere, such as in a library. */
 __attribute__((cold)) _Noreturn void memory_exhausted(void);
 
-/* Gives freed memory back to the system. What other threads have freed would otherwise count on top
- * of the next step's budget. */
-void memory_release(void);
-
 #define NEVER_NULL __attribute__((returns_nonnull, warn_unused_result))
 
 /* A size of 0 is allowed. */

@@ -15,7 +15,7 @@ struct join_record {
 };
 
 #define JOIN_TAG_LIMIT (UINT32_C(1) << 28)
-#define JOIN_OWN_FLAG (UINT32_C(1) << 29) /* the caller's */
+#define JOIN_OWN_FLAG(n) (UINT32_C(1) << (28 + (n))) /* the caller's, for 0 and 1 */
 #define JOIN_LAZY_KEY                                                                              \
     (UINT32_C(1) << 30) /* the probe is also a key, for probes without this flag */
 #define JOIN_PASSENGER (UINT32_C(1) << 31) /* it is only carried along */

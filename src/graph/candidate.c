@@ -27,6 +27,7 @@ struct span candidate_key(struct candidate_writer *writer, enum candidate_order 
             record_add_value(key, candidate->fault.value);
     }
     record_add_value(key, candidate->fault.id);
+    buffer_add_span(key, candidate->fault.at);
     return buffer_span(key);
 }
 
@@ -38,7 +39,9 @@ bool candidate_sort(struct candidate_writer *writer, struct sorter *sorter,
     record->length = 0;
     record_add_number(record, candidate->row, NUMBER_SIZE);
     record_add_number(record, candidate->dbref, NUMBER_SIZE);
-    buffer_add_byte(record, candidate->is_name);
+    record_add_number(record, candidate->prefix_length, sizeof candidate->prefix_length);
+    buffer_add_byte(record, candidate->is_text_on_purpose);
+    buffer_add_byte(record, candidate->is_kept);
     ref_fault_append(record, &candidate->fault);
     return sorter_add(sorter, candidate_key(writer, order, candidate), buffer_span(record),
                       failure);
@@ -49,7 +52,9 @@ struct fault_candidate candidate_take(struct span *bytes)
     struct fault_candidate candidate;
     candidate.row = (uint32_t)record_take_number(bytes, NUMBER_SIZE);
     candidate.dbref = (uint32_t)record_take_number(bytes, NUMBER_SIZE);
-    candidate.is_name = record_take_number(bytes, 1);
+    candidate.prefix_length = (uint16_t)record_take_number(bytes, sizeof candidate.prefix_length);
+    candidate.is_text_on_purpose = record_take_number(bytes, 1);
+    candidate.is_kept = record_take_number(bytes, 1);
     candidate.fault = ref_fault_take(bytes);
     return candidate;
 }

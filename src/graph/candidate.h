@@ -8,8 +8,10 @@
 
 struct fault_candidate {
     uint32_t row;
-    uint32_t dbref; /* DBREF_NONE if any of the row's targets may have the value */
-    bool is_name;
+    uint32_t dbref;         /* DBREF_NONE if any of the row's targets may have the value */
+    uint16_t prefix_length; /* of the text before its key */
+    bool is_text_on_purpose;
+    bool is_kept;
     struct ref_fault fault;
 };
 

@@ -23,6 +23,7 @@ struct graph_check {
     struct rules rules; /* They point into the graph's rows. */
     struct collector collector;
     struct judge judge;
+    bool has_admissions;
     struct check_worker *workers;
 };
 
@@ -32,18 +33,28 @@ struct graph_check *graph_check_start(const struct job *job, const struct graph 
     *check = (struct graph_check){
         .graph = graph,
         .collector = {.job = job, .schema = {.catalog = job->catalog, .rules = &check->rules}},
-        .judge = {.collector = &check->collector, .rows = &graph->rows},
+        .judge = {.collector = &check->collector},
         .workers = worker_states(job, sizeof *check->workers),
     };
+    size_array first_rules = {0};
     FOR_EACH (row, &graph->rows) {
-        if (row->kind == REF_REFERENCE)
+        array_push(&first_rules, check->rules.list.count);
+        if (row->kind == REF_REFERENCE && row->rules.count == 0)
             array_push(&check->rules.list, ref_row_rule(row));
+        for (size_t i = 0; row->kind == REF_REFERENCE && i < row->rules.count; i++)
+            array_push(&check->rules.list, *row->rules.items[i]);
     }
     collector_start(&check->collector);
-    for (size_t row = 0, rule = 0; row < graph->rows.count; row++) {
-        if (graph->rows.items[row].kind == REF_REFERENCE)
-            judge_set_row(&check->judge, check->collector.schema.rule_paths.items[rule++], row);
+    for (size_t row = 0; row < first_rules.count; row++) {
+        if (graph->rows.items[row].kind != REF_REFERENCE)
+            continue;
+        uint32_t path = check->collector.schema.rule_paths.items[first_rules.items[row]];
+        judge_add_row(&check->judge, path, row);
+        judge_add_rules(&check->judge, path, NULL);
     }
+    array_free(&first_rules);
+    FOR_EACH (rule, &check->rules.list)
+        check->has_admissions |= rule_admits_some(rule);
     return check;
 }
 
@@ -60,7 +71,7 @@ void graph_check_free(struct graph_check *check)
         array_free(&worker->faulty_rows);
     }
     free(check->workers);
-    array_free(&check->judge.path_rows);
+    judge_free(&check->judge);
     collector_free(&check->collector);
     array_free(&check->rules.list);
     free(check);
@@ -84,7 +95,7 @@ static void note_damage(const struct graph_check *check, struct check_worker *wo
     struct shaped_id rooms[2];
     struct fault_candidate candidate = {
         .fault = {verdict, value_cursor_id(&check->collector, at, &rooms[0]),
-                  value_cursor_value(&check->collector, at, &rooms[1])}};
+                  value_cursor_value(&check->collector, at, &rooms[1]), SPAN("")}};
     damage->count++;
     candidate_offer(&worker->writer, &damage->examples, &candidate);
 }
@@ -107,7 +118,8 @@ static void judge_change(const struct graph_check *check, struct check_worker *w
             array_push(&worker->faulty_rows, row);
         return;
     }
-    if (after == REF_MATCHED || (after == REF_NO_VALUE && before != REF_MATCHED))
+    if (after == REF_MATCHED || (!ref_is_fault(after) && before != REF_MATCHED) ||
+        (after == REF_DANGLING && judge_keeps(&check->judge, at->tag)))
         return;
     struct row_outcome *outcome = &worker->outcome.rows.items[row];
     bool is_changed = !(flags & TAG_BEFORE);
@@ -136,8 +148,17 @@ static bool check_block(void *context, size_t number, const struct join_block *b
         if (known->count++ == 0)
             known->result = judge_value(&check->judge, at.tag, at.set, TAG_BEFORE) << 8 |
                             judge_value(&check->judge, at.tag, at.set, TAG_AFTER);
-        if (known->result != (REF_MATCHED << 8 | REF_MATCHED))
-            judge_change(check, worker, &at, known->result >> 8, known->result & 0xff);
+        enum ref_verdict before = known->result >> 8;
+        enum ref_verdict after = known->result & 0xff;
+        if (check->has_admissions && judge_needs_admission(&check->judge, at.tag)) {
+            before = judge_admission(&check->judge, before, at.admission_set, TAG_BEFORE);
+            after = judge_admission(&check->judge, after, at.admission_set, TAG_AFTER);
+            if (after == REF_EXCLUDED &&
+                collector_tag(&check->collector, at.tag)->flags & TAG_AFTER)
+                worker->outcome.rows.items[judge_row_of(&check->judge, at.tag)].matched_after--;
+        }
+        if (before != REF_MATCHED || after != REF_MATCHED)
+            judge_change(check, worker, &at, before, after);
     }
     return true;
 }
@@ -158,6 +179,7 @@ static void merge_worker(const struct graph_check *check, struct check_worker *w
                 entry->count;
     }
     for (size_t row = 0; row < worker->outcome.rows.count; row++) {
+        outcome->rows.items[row].matched_after += worker->outcome.rows.items[row].matched_after;
         merge_damage(&outcome->rows.items[row].broken, &worker->outcome.rows.items[row].broken);
         merge_damage(&outcome->rows.items[row].orphaned, &worker->outcome.rows.items[row].orphaned);
     }
@@ -169,7 +191,9 @@ static void count_duplicates(const struct collector *collector, uint64_t *new_du
     for (uint8_t side = TAG_AFTER; side >= TAG_BEFORE; side--) {
         for (uint32_t i = 0; i < sets->counts.count; i++) {
             const struct tag *tag = collector_tag(collector, i);
-            if (tag->role != TAG_KEY || !(tag->flags & side))
+            if (tag->role != TAG_KEY || !(tag->flags & side) ||
+                tag->path !=
+                    collector->schema.collections[collector_collection_of(collector, tag)].id_path)
                 continue;
             uint64_t *count = &new_duplicates[collector_collection_of(collector, tag)];
             uint64_t repeats = sets->counts.items[i].repeats;
@@ -185,8 +209,8 @@ bool graph_check_finish(struct graph_check *check, struct graph_outcome *outcome
     *outcome = (struct graph_outcome){
         .new_duplicates = xcalloc(catalog_count(job->catalog), sizeof *outcome->new_duplicates)};
     array_pad(&outcome->rows, check->graph->rows.count);
-    collector_seal(&check->collector);
-    if (!join_visit(check->collector.join, check_block, check, failure))
+    if (!collector_seal(&check->collector, failure) ||
+        !join_visit(check->collector.join, check_block, check, failure))
         return false;
     for (size_t i = 0; i < job->workspace.threads; i++)
         merge_worker(check, &check->workers[i], outcome);

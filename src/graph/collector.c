@@ -13,22 +13,34 @@ void collector_start(struct collector *collector)
     schema_start(&collector->schema);
     collector->walkers = worker_states(collector->job, sizeof *collector->walkers);
     for (size_t i = 0; i < workspace.threads; i++)
-        collector->walkers[i].schema = &collector->schema;
+        collector->walkers[i].recorder.schema = &collector->schema;
 }
 
-void collector_seal(struct collector *collector)
+static void free_walkers(struct collector *collector)
 {
     for (size_t i = 0; collector->walkers && i < collector->job->workspace.threads; i++)
         walker_free(&collector->walkers[i]);
     free(collector->walkers);
     collector->walkers = NULL;
+}
+
+bool collector_seal(struct collector *collector, struct failure *failure)
+{
+    free_walkers(collector);
     names_free(&collector->schema.tags.numbers);
-    memory_release();
+    FOR_EACH (notes, &collector->schema.notes) {
+        if (!join_add_probes(
+                collector->join,
+                (struct join_block){notes->sample.items, notes->sample.count, SPAN(""), NULL},
+                failure))
+            return false;
+    }
+    return true;
 }
 
 void collector_free(struct collector *collector)
 {
-    collector_seal(collector);
+    free_walkers(collector);
     join_free(collector->join);
     schema_free(&collector->schema);
 }
@@ -53,7 +65,8 @@ bool collector_take_batch(struct collector *collector, struct task *task, struct
         if (!walker_take(walker, batch_bytes_at(task->batch, i)))
             return report_damage(task, i, failure);
     }
-    collector->schema.collections[walker->collection].documents += batch_count(task->batch);
+    collector->schema.collections[walker->recorder.at.collection].documents +=
+        batch_count(task->batch);
     return collector_flush(collector, task, failure);
 }
 
@@ -67,13 +80,13 @@ void collector_take_edited(struct collector *collector, const struct task *task,
 
 bool collector_flush(struct collector *collector, const struct task *task, struct failure *failure)
 {
-    struct walker *walker = &collector->walkers[task->worker];
-    struct join_block block = {walker->probes.items, walker->probes.count,
-                               buffer_span(&walker->payload), NULL};
+    struct recorder *recorder = &collector->walkers[task->worker].recorder;
+    struct join_block block = {recorder->probes.items, recorder->probes.count,
+                               buffer_span(&recorder->payload), NULL};
     bool is_stored =
-        join_add_keys(collector->join, walker->keys.items, walker->keys.count, failure) &&
+        join_add_keys(collector->join, recorder->keys.items, recorder->keys.count, failure) &&
         join_add_probes(collector->join, block, failure);
-    walker->keys.count = walker->probes.count = walker->payload.length = 0;
+    recorder->keys.count = recorder->probes.count = recorder->payload.length = 0;
     return is_stored;
 }
 

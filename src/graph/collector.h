@@ -26,8 +26,9 @@ void collector_take_edited(struct collector *collector, const struct task *task,
 /* Stores the records of the documents that the task's worker has taken. */
 bool collector_flush(struct collector *collector, const struct task *task, struct failure *failure);
 
-/* Frees what only the collecting needed. The calls below are for after that. */
-void collector_seal(struct collector *collector);
+/* Adds the samples, and frees what only the collecting needed. The calls below are for after that.
+ */
+bool collector_seal(struct collector *collector, struct failure *failure);
 
 static inline const struct tag *collector_tag(const struct collector *collector, uint32_t tag)
 {
@@ -48,7 +49,9 @@ struct value_cursor {
 
     uint32_t tag;
     uint32_t set;
-    size_t document; /* the index of its passenger */
+    uint32_t admission_set; /* that of the latest admission */
+    const char *position;   /* if the schema notes those */
+    size_t document;        /* the index of its passenger */
     struct value stored_id;
     struct value stored_value;
 };
@@ -61,10 +64,16 @@ ALWAYS_INLINE bool value_cursor_next(struct value_cursor *at)
             struct span rest = span_after(at->block->payload, at->payload_at);
             *(record->label & JOIN_PASSENGER ? &at->stored_id : &at->stored_value) =
                 record_take_value(&rest);
-            at->payload_at = at->block->payload.length - rest.length;
+            at->position = rest.data;
+            at->payload_at =
+                at->block->payload.length - rest.length + (*rest.data ? strlen(rest.data) : 0) + 1;
         }
         if (record->label & JOIN_PASSENGER) {
             at->document = at->next - 1;
+            continue;
+        }
+        if (record->label & IS_ADMISSION) {
+            at->admission_set = at->block->sets[at->next - 1];
             continue;
         }
         at->tag = join_tag(record);

@@ -11,8 +11,9 @@ struct fault_listener {
     void *context;
 };
 
-/* Gives the rows their examples. In a live source it looks each fault up again, and corrects the
- * rows' counts. The listener's call may be NULL. `memory` is for sorting. */
+/* Gives the rows their details, and their counts of excluded values. In a live source it looks each
+ * fault up again, and corrects the rows' counts. The listener's call may be NULL. `memory` is for
+ * sorting. */
 bool faults_find(const struct judge *judge, row_array *rows, struct fault_listener listener,
                  size_t memory, struct failure *failure);
 

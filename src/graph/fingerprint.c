@@ -8,6 +8,8 @@
 #include <xxhash.h>
 
 #define INTEGER_MARK UINT32_C(0xa5c3e1ff) /* As an ObjectId's time, this lies in 2106. */
+#define SHORTEST_TOKEN ((size_t)8)
+#define LONGEST_TOKEN 64
 #define MAX_EXACT_DIGITS 18
 
 static uint32_t odd_spelling(uint64_t hash)
@@ -69,6 +71,102 @@ static bool read_digits(int64_t *number, struct span text)
     return true;
 }
 
+struct letter_counts {
+    size_t small;
+    size_t inner_capitals;
+    size_t digits;
+    size_t hex;
+    size_t switches; /* from one of those three kinds to another */
+};
+
+/* False if the text has a character that no token has. */
+static bool count_letters(struct letter_counts *counts, struct span text)
+{
+    enum { SMALL, CAPITAL, DIGIT, MARK } last = MARK;
+    *counts = (struct letter_counts){0};
+    for (size_t i = 0; i < text.length; i++) {
+        char byte = text.data[i];
+        if (!ascii_is_letter(byte) && !ascii_is_digit(byte) && byte != '-' && byte != '_')
+            return false;
+        unsigned own = ascii_is_digit(byte)     ? DIGIT
+                       : !ascii_is_letter(byte) ? MARK
+                       : byte & 0x20            ? SMALL
+                                                : CAPITAL;
+        counts->small += own == SMALL;
+        counts->inner_capitals += own == CAPITAL && i > 0;
+        counts->digits += own == DIGIT;
+        counts->hex += ascii_is_hex(byte) || byte == '-';
+        counts->switches += own != last && own != MARK && last != MARK;
+        last = own;
+    }
+    return true;
+}
+
+/* Keys of Parse, Meteor, nanoid and ULID, which by chance may look like a word. */
+static bool has_usual_length(struct span text)
+{
+    return text.length == 10 || text.length == 17 || text.length == 21 || text.length == 26;
+}
+
+static uint32_t traits_of(struct span text)
+{
+    if (span_is(text, "null") || span_is(text, "undefined") || span_is(text, "[object Object]") ||
+        span_is(text, "NaN"))
+        return TEXT_IS_BUG;
+    if (text.length < SHORTEST_TOKEN)
+        return span_is_any_case(text, "null") || span_is_any_case(text, "none") ||
+                       span_is_any_case(text, "n/a") || span_is(text, "\\N")
+                   ? TEXT_MEANS_NONE
+                   : 0;
+    struct span trimmed = span_trim(text);
+    struct letter_counts counts;
+    if (trimmed.length < SHORTEST_TOKEN || trimmed.length > LONGEST_TOKEN ||
+        !count_letters(&counts, trimmed))
+        return 0;
+
+    /* In random letters and digits the kind switches at over 40% of the places, and in words at
+     * few. */
+    bool looks_random = 10 * counts.switches >= 3 * (trimmed.length - 1);
+    bool is_hex = counts.hex == trimmed.length && trimmed.length >= 2 * SHORTEST_TOKEN;
+    if (trimmed.length < text.length)
+        return looks_random || is_hex ? TEXT_IS_PADDED : 0;
+    bool is_mixed = counts.inner_capitals + counts.digits > 0 && counts.switches > 0;
+    if (!is_mixed && !is_hex && !has_usual_length(text))
+        return 0;
+    return (uint32_t)text.length | (looks_random ? TEXT_LOOKS_RANDOM : 0) |
+           (is_hex ? TEXT_IS_HEX : 0);
+}
+
+bool fingerprint_is_map_key(struct span name)
+{
+    size_t digits = span_run(name, ascii_is_digit);
+    if (digits > 0 &&
+        (digits == name.length || (digits == 4 && name.length >= 7 && strchr("-/_", name.data[4]))))
+        return true;
+    /* A name in camel case switches often too, but is mostly small letters. */
+    struct letter_counts counts;
+    if (name.length < 10 || name.length > LONGEST_TOKEN || !count_letters(&counts, name))
+        return false;
+    return (counts.hex == name.length && name.length >= 2 * SHORTEST_TOKEN) ||
+           (5 * counts.switches >= 2 * (name.length - 1) && 3 * counts.small <= 2 * name.length &&
+            !span_has(name, '_'));
+}
+
+struct join_key fingerprint_combine(uint32_t number, const struct join_key *one,
+                                    const struct join_key *other)
+{
+    const struct join_key parts[] = {{{number}}, *one, *other};
+    return hashed((struct span){(const char *)parts, sizeof parts}, KIND_OTHER, 0).key;
+}
+
+static struct fingerprint of_uuid(struct span bytes, uint32_t spelling)
+{
+    static const char nil[OBJECTID_UUID_SIZE];
+    if (memcmp(bytes.data, nil, sizeof nil) == 0)
+        return (struct fingerprint){.spelling = spelling, .kind = KIND_UUID};
+    return hashed(bytes, KIND_UUID, spelling);
+}
+
 static struct fingerprint of_text(struct value value)
 {
     struct span text = value_text(value);
@@ -81,11 +179,11 @@ static struct fingerprint of_text(struct value value)
                   id_form_of(&id, (struct value){BSON_TYPE_UTF8, value.bytes}))
         return fingerprint_of_id(&id, spelling_of_hex(text, OBJECTID_HEX_LENGTH));
     if (text.length >= 2 * sizeof uuid && uuid_parse(uuid, text))
-        return hashed((struct span){(const char *)uuid, sizeof uuid}, KIND_UUID,
-                      spelling_of_hex(text, UUID_TEXT_LENGTH));
+        return of_uuid((struct span){(const char *)uuid, sizeof uuid},
+                       spelling_of_hex(text, UUID_TEXT_LENGTH));
     if (read_digits(&number, text))
         return of_integer(number, SPELLED_AS_TEXT);
-    return hashed(text, KIND_TEXT, SPELLED_NATIVELY);
+    return hashed(text, KIND_TEXT, traits_of(text));
 }
 
 /* Which of a container's ids are no ObjectIds, and how each of those is written. */
@@ -159,11 +257,10 @@ struct fingerprint fingerprint_of(struct value value, struct buffer *scratch)
         return of_decimal(value, scratch);
     case BSON_TYPE_BINARY:
         if (value_is_uuid(value))
-            return hashed(value_binary(value), KIND_UUID, SPELLED_NATIVELY);
+            return of_uuid(value_binary(value), SPELLED_NATIVELY);
         if (value_subtype(value) == BSON_SUBTYPE_UUID_DEPRECATED &&
             value_binary(value).length == OBJECTID_UUID_SIZE)
-            return hashed(value_binary(value), KIND_UUID,
-                          odd_spelling(BSON_SUBTYPE_UUID_DEPRECATED));
+            return of_uuid(value_binary(value), odd_spelling(BSON_SUBTYPE_UUID_DEPRECATED));
         break;
     case BSON_TYPE_DOCUMENT:
         if (id_form_of(&id, value))

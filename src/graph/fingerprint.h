@@ -8,10 +8,21 @@
 #include "document/id_shape.h"
 #include "exec/join_record.h"
 
-enum key_kind { KIND_OBJECTID, KIND_UUID, KIND_INTEGER, KIND_TEXT, KIND_OTHER };
+enum key_kind { KIND_OBJECTID, KIND_UUID, KIND_INTEGER, KIND_TEXT, KIND_OTHER, KIND_NONE };
 
 /* Any other spelling is a hash of what sets the value apart, such as where its capitals are. */
 enum { SPELLED_NATIVELY, SPELLED_AS_TEXT, SPELLED_AS_MENDED };
+
+/* A text has only one spelling, so in its place it has these traits. A token is a text that may be
+ * a random key: 8 to 64 letters, digits, hyphens and underscores, and not just a word. */
+enum text_trait {
+    TEXT_TOKEN_LENGTH = 0x7f, /* 0 for other texts */
+    TEXT_LOOKS_RANDOM = 0x100,
+    TEXT_IS_HEX = 0x200,     /* with or without hyphens */
+    TEXT_IS_PADDED = 0x400,  /* a random key, with blanks around it */
+    TEXT_IS_BUG = 0x800,     /* what a program prints for a value that it lacks */
+    TEXT_MEANS_NONE = 0x1000 /* what people and exports write for none */
+};
 
 struct fingerprint {
     struct join_key key;
@@ -28,6 +39,13 @@ static inline struct fingerprint fingerprint_of_id(const void *id, uint32_t spel
     memcpy(&print.key, id, sizeof print.key);
     return print;
 }
+
+/* One fingerprint for a rule's number and two values. */
+struct join_key fingerprint_combine(uint32_t number, const struct join_key *one,
+                                    const struct join_key *other);
+
+/* Whether a field's name is data, as the keys of a map are: a number, a date or a random key. */
+bool fingerprint_is_map_key(struct span name);
 
 /* For at least eight hex digits and hyphens, of which only the capitals lack a certain bit. */
 ALWAYS_INLINE bool fingerprint_lacks_capitals(struct span hex)

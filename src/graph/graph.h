@@ -20,11 +20,13 @@ struct graph_options {
 struct graph_collection {
     uint64_t documents;
     bool has_twins; /* two of its _ids are one key, in any spelling */
+    size_t owner;   /* the collection whose _ids it shares and that more paths name, or NO_NAME */
 };
 
 /* It refers to the catalog and to the options' rules, which must outlive it. */
 struct graph {
-    row_array rows; /* of the selected collections, by database, name and path */
+    row_array rows;        /* of the selected collections, by database, name and path */
+    row_array suggestions; /* references that are too doubtful to check, with only their keys */
     struct graph_collection *collections; /* for each entry of the catalog */
     skip_array skips;
     size_array cut_short;    /* the collections that have more paths than the limit */

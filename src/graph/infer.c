@@ -1,451 +1,190 @@
-/* find_basis, at the end, has the rules in their order. */
 #include "graph/infer.h"
 
-/* A collection whose _ids some of the path's values are. */
-struct target_candidate {
-    size_t collection;
-    uint64_t values;
-    uint64_t unexplained; /* of those, how many are in no target that is chosen so far */
-    bool shares_with_target;
-    size_t last_count; /* so that two spellings in one set count once */
-};
+#include "graph/codes.h"
+#include "graph/conventions.h"
+#include "graph/random_keys.h"
 
-/* What is known of one path. */
-struct evidence {
-    struct inference *inference;
-    const struct collector *collector;
-    const struct catalog *catalog;
-    struct ref_row *row;
-    const struct match_count *counts;
-    const struct match_count *end;
-    size_t database;
-    struct named named;
-    ARRAY(struct target_candidate) candidates;
-    uint64_t values;
-};
-
-/* ---- What is known of each collection */
-
-static bool is_id_key(const struct key_cursor *key)
+static bool has_random_values(const struct evidence *evidence)
 {
-    return key->tag->role == TAG_KEY && key->tag->kind == KIND_OBJECTID;
-}
-
-static void note_shared_set(struct inference *inference, uint32_t set, size_t *last_in_database,
-                            uint32_t *last_set)
-{
-    const struct collector *collector = inference->collector;
-    const struct catalog *catalog = collector->job->catalog;
-    bool is_shared = false;
-    for (struct key_cursor key = keys_of(collector, set); key_cursor_next(&key);) {
-        if (key.tag->role != TAG_KEY)
-            continue;
-        size_t *other = &last_in_database[catalog_at(catalog, key.collection)->database];
-        inference->collections[key.collection].has_twins |= last_set[key.collection] == set;
-        last_set[key.collection] = set;
-        if (is_id_key(&key) && *other != key.collection && *other != NO_NAME &&
-            last_set[*other] == set)
-            is_shared = inference->collections[key.collection].shares =
-                inference->collections[*other].shares = true;
-        *other = key.collection;
-    }
-    if (is_shared)
-        array_push(&inference->shared_sets, set);
-}
-
-static void find_sharing(struct inference *inference)
-{
-    const struct catalog *catalog = inference->collector->job->catalog;
-    const struct tag_sets *sets = join_sets(inference->collector->join);
-    size_t *last_in_database = xcalloc(names_count(&catalog->databases), sizeof *last_in_database);
-    uint32_t *last_set = xcalloc(catalog_count(catalog), sizeof *last_set);
-    for (size_t i = 0; i < names_count(&catalog->databases); i++)
-        last_in_database[i] = NO_NAME;
-    for (uint32_t set = 1; set < sets->sets.count; set++) {
-        if (sets->sets.items[set].keys > 0)
-            note_shared_set(inference, set, last_in_database, last_set);
-    }
-    free(last_in_database);
-    free(last_set);
-}
-
-static void count_ids(struct inference *inference)
-{
-    const struct tag_sets *sets = join_sets(inference->collector->join);
-    for (uint32_t i = 0; i < sets->counts.count; i++) {
-        const struct tag *tag = collector_tag(inference->collector, i);
-        if (tag->role != TAG_KEY)
-            continue;
-        struct collection_facts *facts =
-            &inference->collections[collector_collection_of(inference->collector, tag)];
-        facts->has_twins |= sets->counts.items[i].repeats > 0;
-        if (tag->kind != KIND_OBJECTID)
-            continue;
-        bool is_objectid = tag->spelling == SPELLED_NATIVELY || tag->spelling == SPELLED_AS_MENDED;
-        *(is_objectid ? &facts->objectids : &facts->hex_strings) += sets->counts.items[i].keys;
-    }
-}
-
-void inference_start(struct inference *inference, const struct collector *collector)
-{
-    const struct catalog *catalog = collector->job->catalog;
-    *inference = (struct inference){
-        collector, .collections = xcalloc(catalog_count(catalog), sizeof *inference->collections)};
-    for (size_t i = 0; i < catalog_count(catalog); i++) {
-        const struct catalog_entry *entry = catalog_at(catalog, i);
-        if (entry->collection->kind != COLLECTION_VIEW && *entry->collection->name.name &&
-            entry->namesake == i)
-            naming_add(&inference->naming, catalog, i);
-    }
-    count_ids(inference);
-    find_sharing(inference);
-}
-
-void inference_free(struct inference *inference)
-{
-    naming_free(&inference->naming);
-    free(inference->collections);
-    array_free(&inference->shared_sets);
-}
-
-void inference_note_path(struct inference *inference, size_t collection, struct span path)
-{
-    size_t database = catalog_at(inference->collector->job->catalog, collection)->database;
-    struct named named = naming_find(&inference->naming, database, path);
-    if (named.collection != NO_NAME)
-        inference->collections[named.collection].times_named++;
-}
-
-/* ---- Candidates */
-
-static const struct tag *tag_of(const struct evidence *evidence, const struct match_count *count)
-{
-    return collector_tag(evidence->collector, count->tag);
-}
-
-/* The all-zero id is no evidence. */
-static uint64_t weight_of(const struct evidence *evidence, const struct match_count *count)
-{
-    return tag_of(evidence, count)->flags & TAG_IS_ZERO ? 0 : count->count;
-}
-
-static struct collection_facts *facts_of(const struct evidence *evidence, size_t collection)
-{
-    return &evidence->inference->collections[collection];
-}
-
-static const char *name_of(const struct evidence *evidence, size_t collection)
-{
-    return catalog_at(evidence->catalog, collection)->collection->name.name;
-}
-
-static struct target_candidate *find_candidate(const struct evidence *evidence, size_t collection)
-{
-    uint32_t number = collection == NO_NAME ? 0 : facts_of(evidence, collection)->candidate;
-    return number > 0 ? &evidence->candidates.items[number - 1] : NULL;
-}
-
-static bool meets_a_target(const struct evidence *evidence, uint32_t set)
-{
-    for (struct key_cursor key = keys_of(evidence->collector, set); key_cursor_next(&key);) {
-        if (key.tag->role == TAG_KEY && ref_row_has_target(evidence->row, key.collection))
+    FOR_EACH (count, &evidence->counts) {
+        const struct tag *tag = evidence_tag(evidence, count);
+        if (tag->role == TAG_VALUE && tag_may_be_random(tag))
             return true;
     }
     return false;
 }
 
-/* Counts for each candidate the values that it has, and that no target has. */
-static void count_unexplained(struct evidence *evidence)
+static void infer_path(struct evidence *evidence)
 {
-    FOR_EACH (candidate, &evidence->candidates)
-        candidate->unexplained = candidate->last_count = 0;
-    for (const struct match_count *count = evidence->counts; count < evidence->end; count++) {
-        if (weight_of(evidence, count) == 0 ||
-            (evidence->row->targets.count > 0 && meets_a_target(evidence, count->set)))
-            continue;
-        size_t number = (size_t)(count - evidence->counts) + 1;
-        for (struct key_cursor key = keys_of(evidence->collector, count->set);
-             key_cursor_next(&key);) {
-            if (key.tag->role != TAG_KEY ||
-                catalog_at(evidence->catalog, key.collection)->database != evidence->database)
-                continue;
-            if (!find_candidate(evidence, key.collection)) {
-                array_push(&evidence->candidates,
-                           (struct target_candidate){.collection = key.collection});
-                facts_of(evidence, key.collection)->candidate =
-                    (uint32_t)evidence->candidates.count;
-            }
-            struct target_candidate *candidate = find_candidate(evidence, key.collection);
-            candidate->unexplained += candidate->last_count == number ? 0 : count->count;
-            candidate->last_count = number;
-        }
-    }
-}
-
-static void gather_candidates(struct evidence *evidence)
-{
-    for (const struct match_count *count = evidence->counts; count < evidence->end; count++)
-        evidence->values += weight_of(evidence, count);
-    count_unexplained(evidence);
-    FOR_EACH (candidate, &evidence->candidates)
-        candidate->values = candidate->unexplained;
-}
-
-static bool is_better(const struct evidence *evidence, const struct target_candidate *one,
-                      const struct target_candidate *other)
-{
-    if (!other)
-        return true;
-    int order = COMPARE(facts_of(evidence, one->collection)->times_named,
-                        facts_of(evidence, other->collection)->times_named);
-    order = order ? order : COMPARE(one->values, other->values);
-    if (order)
-        return order > 0;
-    const char *names[] = {name_of(evidence, one->collection),
-                           name_of(evidence, other->collection)};
-    order = COMPARE(strlen(names[0]), strlen(names[1]));
-    return (order ? order : strcmp(names[0], names[1])) < 0;
-}
-
-/* Of collections that are called alike, as user and users are, the path names the one that has
- * most. */
-static void settle_named(struct evidence *evidence)
-{
-    if (evidence->named.collection == NO_NAME)
+    if (conventions_settle(evidence))
         return;
-    struct span name = span_of(name_of(evidence, evidence->named.collection));
-    const struct target_candidate *best = NULL;
-    FOR_EACH (candidate, &evidence->candidates) {
-        bool has_more = !best || candidate->values > best->values ||
-                        (candidate->values == best->values && is_better(evidence, candidate, best));
-        if (has_more && naming_is_alike(name, span_of(name_of(evidence, candidate->collection))))
-            best = candidate;
-    }
-    if (best)
-        evidence->named.collection = best->collection;
+    /* A collection that the path names may have every value, for all we know. */
+    struct name_hints hints = evidence_hints(evidence);
+    evidence->is_unjudged = hints.link == LINK_BY_NAME &&
+                            !evidence_schema(evidence)->collections[hints.collection].takes_part;
+    if (!evidence->is_unjudged)
+        random_keys_infer(evidence);
+    const struct column *own = columns_at(evidence->inference->columns, evidence->path);
+    if (!evidence->is_unjudged && evidence->basis == BASIS_NONE && !(own && column_is_own_key(own)))
+        codes_infer(evidence);
 }
 
-static void add_target(struct ref_row *row, size_t collection)
+/* Copies of other documents' ids would vouch for documents that are gone. */
+static bool are_ids_of_subdocuments(const struct evidence *evidence)
 {
-    if (!ref_row_has_target(row, collection))
-        array_push(&row->targets, collection);
-}
-
-static void mark_sharing_with_targets(struct evidence *evidence)
-{
-    FOR_EACH (set, &evidence->inference->shared_sets) {
-        if (!meets_a_target(evidence, *set))
-            continue;
-        for (struct key_cursor key = keys_of(evidence->collector, *set); key_cursor_next(&key);) {
-            if (is_id_key(&key) && find_candidate(evidence, key.collection))
-                find_candidate(evidence, key.collection)->shares_with_target = true;
+    FOR_EACH (count, &evidence->counts) {
+        for (struct key_cursor key = evidence_keys(evidence, count);
+             tag_may_be_random(evidence_tag(evidence, count)) && key_cursor_next(&key);) {
+            if (key.tag->role == TAG_KEY && key.tag->path != evidence->path)
+                return false;
         }
     }
+    return evidence->basis == BASIS_NONE && !evidence->is_unjudged;
 }
 
-/* ---- Paths that only look like references */
+/* ---- What the paths of one collection say of each other */
 
-static bool is_own_id(const struct evidence *evidence)
+static size_t first_target(const struct evidence *evidence)
 {
-    struct span path = span_of(evidence->row->path);
-    return span_ends_with(path, "._id") || span_ends_with(path, ".id");
+    return path_tree_at(&evidence_schema(evidence)->paths, evidence->binding.keys.items[0])
+        ->collection;
 }
 
-/* Subdocuments' own ids, of which under a tenth were copied from documents that the path does not
- * name. */
-static bool is_seldom_copied(const struct evidence *evidence)
+/* Beside a reference to a user, the user's name is a copy, which may rightly be out of date. */
+static bool is_copied_value(const struct evidence *evidence, const struct evidence *first,
+                            const struct evidence *end)
 {
-    if (!is_own_id(evidence) || find_candidate(evidence, evidence->named.collection))
+    if (evidence->basis != BASIS_NAME_AND_VALUES ||
+        columns_at(evidence->inference->columns, evidence->binding.keys.items[0])->reasons &
+            KEY_IS_ID ||
+        evidence_names(evidence, evidence_hints(evidence).collection, first_target(evidence)))
         return false;
-    uint64_t copied = 0;
-    FOR_EACH (candidate, &evidence->candidates)
-        copied += candidate->values;
-    return 10 * copied < evidence->values;
-}
-
-/* The field id, in which many mappers repeat a document's _id as text. */
-static bool is_id_as_text(const struct evidence *evidence)
-{
-    size_t own = evidence->row->collection;
-    if (strcmp(evidence->row->path, "id") != 0 || !find_candidate(evidence, own))
-        return false;
-    for (const struct match_count *count = evidence->counts; count < evidence->end; count++) {
-        if (tag_of(evidence, count)->type == BSON_TYPE_OID)
-            return false;
+    for (const struct evidence *other = first; other < end; other++) {
+        if (other->binding.keys.count > 0 && first_target(other) == first_target(evidence) &&
+            !evidence_has_key(other, evidence->binding.keys.items[0]))
+            return true;
     }
-    return facts_of(evidence, own)->objectids > facts_of(evidence, own)->hex_strings;
+    return false;
 }
 
-/* Whether the path is GridFS's files_id, and if so the name of its bucket. */
-static bool is_files_id(const struct evidence *evidence, struct span *bucket)
+/* Finds parts that come twice in a row, as children does in children.children.owner. */
+static bool find_repeat(const char *path, size_t *start, size_t *length)
 {
-    *bucket = span_of(name_of(evidence, evidence->row->collection));
-    return strcmp(evidence->row->path, "files_id") == 0 && span_drop_suffix(bucket, ".chunks");
-}
-
-/* The collection that the path names, or its bucket's files, may have every value for all we know.
- */
-static bool is_target_unread(const struct evidence *evidence)
-{
-    size_t named = evidence->named.collection;
-    struct span bucket;
-    return is_files_id(evidence, &bucket) ||
-           (named != NO_NAME && !evidence->collector->schema.collections[named].takes_part);
-}
-
-/* Some DBRefs point into the loose files, and some at collections that may just not be given. */
-static bool points_past_loose_files(const struct evidence *evidence)
-{
-    bool has_present = false;
-    bool has_absent = false;
-    for (const struct match_count *count = evidence->counts; count < evidence->end; count++) {
-        uint32_t dbref = tag_of(evidence, count)->dbref;
-        has_present |= dbref != DBREF_NONE && dbref != DBREF_ABSENT;
-        has_absent |= dbref == DBREF_ABSENT;
+    for (*start = 0; path[*start]; *start += strcspn(path + *start, ".") + 1) {
+        for (const char *dot = strchr(path + *start, '.'); dot; dot = strchr(dot + 1, '.')) {
+            *length = (size_t)(dot + 1 - (path + *start));
+            if (strncmp(path + *start, dot + 1, *length) == 0)
+                return true;
+        }
+        if (!strchr(path + *start, '.'))
+            break;
     }
-    return has_present && has_absent &&
-           catalog_at(evidence->catalog, evidence->row->collection)->source->is_loose;
+    return false;
 }
 
-/* ---- The rules. Each gives the row its targets and returns true, or does neither. */
-
-/* A DBRef's $ref, and GridFS's files_id. */
-static bool by_convention(const struct evidence *evidence)
+/* The levels of a recursive structure take the same targets. `by_text` numbers the collection's
+ * paths. */
+static void inherit_targets(struct evidence *evidence, const struct evidence *first,
+                            const struct names *by_text)
 {
-    for (const struct match_count *count = evidence->counts; count < evidence->end; count++) {
-        uint32_t dbref = tag_of(evidence, count)->dbref;
-        if (dbref != DBREF_NONE && dbref != DBREF_ABSENT)
-            add_target(evidence->row, dbref);
+    size_t start;
+    size_t length;
+    if (evidence->basis != BASIS_NONE || evidence->is_unjudged || evidence_is_own_id(evidence) ||
+        !has_random_values(evidence) || !find_repeat(evidence->text, &start, &length))
+        return;
+    char *text = xstrdup(evidence->text);
+    while (evidence->basis == BASIS_NONE &&
+           strncmp(text + start, evidence->text + start, length) == 0) {
+        memmove(text + start, text + start + length, strlen(text + start + length) + 1);
+        size_t number = names_find(by_text, 0, span_of(text));
+        if (number == NO_NAME || first[number].basis != BASIS_VALUES)
+            continue;
+        FOR_EACH (key, &first[number].binding.keys)
+            evidence_add_key(evidence, *key);
+        evidence->basis = BASIS_VALUES;
     }
-    struct span bucket;
-    if (is_files_id(evidence, &bucket)) {
-        char name[512];
-        snprintf(name, sizeof name, "%.*s.files", (int)bucket.length, bucket.data);
-        size_t files = catalog_find(evidence->catalog, evidence->database, span_of(name));
-        if (files != NO_NAME && evidence->collector->schema.collections[files].takes_part)
-            add_target(evidence->row, files);
+    free(text);
+}
+
+static void compare_paths(struct evidence *first, const struct evidence *end)
+{
+    struct names by_text = {0};
+    for (struct evidence *evidence = first; evidence < end; evidence++)
+        names_add(&by_text, 0, span_of(evidence->text));
+    for (struct evidence *evidence = first; evidence < end; evidence++) {
+        inherit_targets(evidence, first, &by_text);
+        if (is_copied_value(evidence, first, end)) {
+            evidence->suggested_key = evidence->binding.keys.items[0];
+            evidence->basis = BASIS_NONE;
+            evidence->binding.keys.count = 0;
+        }
     }
-    return evidence->row->targets.count > 0;
+    names_free(&by_text);
 }
 
-static const struct target_candidate *next_target(struct evidence *evidence, bool has_named)
+void infer_targets(struct inference *inference, evidence_array *paths)
 {
-    count_unexplained(evidence);
-    bool may_share = false;
-    FOR_EACH (candidate, &evidence->candidates)
-        may_share |=
-            candidate->unexplained > 0 && facts_of(evidence, candidate->collection)->shares;
-    if (may_share && !has_named && evidence->row->targets.count > 0)
-        mark_sharing_with_targets(evidence);
-
-    const struct target_candidate *best = NULL;
-    FOR_EACH (candidate, &evidence->candidates) {
-        bool is_stand_in = has_named ? facts_of(evidence, candidate->collection)->shares
-                                     : candidate->shares_with_target;
-        if (candidate->unexplained > 0 && !is_stand_in && is_better(evidence, candidate, best))
-            best = candidate;
+    FOR_EACH (evidence, paths) {
+        struct name_hints hints = evidence_hints(evidence);
+        if (hints.link == LINK_BY_NAME && has_random_values(evidence))
+            inference->times_named[hints.collection]++;
     }
-    return best;
-}
-
-/* The collections whose _ids the values are. A collection that the path names comes first, and a
- * further one must then share its _ids with no other. Without a name, of the collections that
- * share, the target is the one that most paths name. */
-static bool by_values(struct evidence *evidence)
-{
-    bool has_named = find_candidate(evidence, evidence->named.collection) != NULL;
-    if (has_named)
-        add_target(evidence->row, evidence->named.collection);
-    for (const struct target_candidate *next; (next = next_target(evidence, has_named));)
-        add_target(evidence->row, next->collection);
-    return evidence->row->targets.count > 0;
-}
-
-static bool is_only_a_subdocument_id(const struct evidence *evidence, uint32_t set)
-{
-    for (struct key_cursor key = keys_of(evidence->collector, set); key_cursor_next(&key);) {
-        if (key.tag->role == TAG_KEY)
-            return false;
+    /* The ids of subdocuments go first, since other paths may refer to those that refer to nothing.
+     */
+    FOR_EACH (evidence, paths) {
+        if (evidence->basis != BASIS_NONE || !evidence_is_own_id(evidence))
+            continue;
+        infer_path(evidence);
+        struct column *column = columns_at(inference->columns, evidence->path);
+        if (column && !column->reasons)
+            column->is_target = are_ids_of_subdocuments(evidence);
     }
-    return set != EMPTY_SET;
-}
-
-/* With nothing but its name to go by, a path needs values of the usual type of that collection's
- * _ids. They must not be mostly the ids of subdocuments, or a second id of its own documents. */
-static bool is_plausible(const struct evidence *evidence)
-{
-    size_t named = evidence->named.collection;
-    const struct collection_facts *facts = facts_of(evidence, named);
-    bool wants_text = facts->hex_strings > facts->objectids;
-    if (evidence->collector->schema.collections[named].documents >
-            2 * (facts->objectids + facts->hex_strings) ||
-        (evidence->named.is_whole && named == evidence->row->collection))
-        return false;
-    uint64_t fitting = 0;
-    uint64_t embedded = 0;
-    for (const struct match_count *count = evidence->counts; count < evidence->end; count++) {
-        bool is_text = tag_of(evidence, count)->type != BSON_TYPE_OID;
-        fitting += is_text == wants_text ? weight_of(evidence, count) : 0;
-        embedded += is_only_a_subdocument_id(evidence, count->set) ? weight_of(evidence, count) : 0;
+    FOR_EACH (evidence, paths) {
+        if (evidence->basis == BASIS_NONE && !evidence_is_own_id(evidence))
+            infer_path(evidence);
     }
-    return fitting > 0 && embedded <= evidence->values / 2;
-}
-
-/* The path names a collection that has none of its values, and every collection that has some is
- * one that shares. This is never used for a subdocument's own id. */
-static bool by_name(const struct evidence *evidence)
-{
-    size_t named = evidence->named.collection;
-    if (named == NO_NAME || find_candidate(evidence, named) || is_own_id(evidence))
-        return false;
-    FOR_EACH (candidate, &evidence->candidates) {
-        if (!facts_of(evidence, candidate->collection)->shares)
-            return false;
+    for (size_t start = 0, end = 0; start < paths->count; start = end) {
+        while (end < paths->count && paths->items[end].collection == paths->items[start].collection)
+            end++;
+        compare_paths(paths->items + start, paths->items + end);
     }
-    if (evidence->candidates.count == 0 && !is_plausible(evidence))
-        return false;
-    add_target(evidence->row, named);
-    return true;
 }
 
-static enum ref_basis find_basis(struct evidence *evidence)
+/* ---- Collections that share their _ids */
+
+static bool is_id(const struct inference *inference, const struct key_cursor *key)
 {
-    if (points_past_loose_files(evidence))
-        return BASIS_NONE;
-    if (by_convention(evidence))
-        return BASIS_CONVENTION;
-    if (is_target_unread(evidence) || is_id_as_text(evidence) || is_seldom_copied(evidence))
-        return BASIS_NONE;
-    if (by_name(evidence))
-        return BASIS_NAME;
-    return by_values(evidence) ? BASIS_VALUES : BASIS_NONE;
+    return key->tag->role == TAG_KEY &&
+           key->tag->path == inference->collector->schema.collections[key->collection].id_path;
 }
 
-void inference_choose(struct inference *inference, struct ref_row *row,
-                      const struct match_count *counts, size_t count)
+static bool is_named_more(const struct inference *inference, size_t one, size_t other)
 {
-    const struct catalog *catalog = inference->collector->job->catalog;
-    size_t database = catalog_at(catalog, row->collection)->database;
-    struct evidence evidence = {
-        .inference = inference,
-        .collector = inference->collector,
-        .catalog = catalog,
-        .row = row,
-        .counts = counts,
-        .end = counts + count,
-        .database = database,
-        .named = naming_find(&inference->naming, database, span_of(row->path)),
-    };
-    gather_candidates(&evidence);
-    settle_named(&evidence);
-    row->basis = find_basis(&evidence);
-    row->is_unjudged = row->basis == BASIS_NONE && is_target_unread(&evidence);
-    if (row->basis != BASIS_NONE)
-        row->kind = REF_REFERENCE;
-    else
-        row->kind = is_own_id(&evidence) ? REF_EMBEDDED_ID : REF_UNKNOWN;
+    int order =
+        other == NO_NAME ? 1 : COMPARE(inference->times_named[one], inference->times_named[other]);
+    return order ? order > 0 : one < other;
+}
 
-    FOR_EACH (candidate, &evidence.candidates)
-        inference->collections[candidate->collection].candidate = 0;
-    array_free(&evidence.candidates);
+size_t *infer_owners(const struct inference *inference)
+{
+    const struct catalog *catalog = inference->collector->schema.catalog;
+    size_t *owners = xcalloc(catalog_count(catalog), sizeof *owners);
+    for (size_t i = 0; i < catalog_count(catalog); i++)
+        owners[i] = NO_NAME;
+    FOR_EACH (set, &inference->columns->shared_sets) {
+        size_t owner = NO_NAME;
+        for (struct key_cursor key = keys_of(inference->collector, *set); key_cursor_next(&key);)
+            owner = is_id(inference, &key) && is_named_more(inference, key.collection, owner)
+                        ? key.collection
+                        : owner;
+        for (struct key_cursor key = keys_of(inference->collector, *set); key_cursor_next(&key);) {
+            if (is_id(inference, &key) &&
+                inference->times_named[owner] > inference->times_named[key.collection] &&
+                catalog_at(catalog, owner)->database ==
+                    catalog_at(catalog, key.collection)->database &&
+                is_named_more(inference, owner, owners[key.collection]))
+                owners[key.collection] = owner;
+        }
+    }
+    return owners;
 }

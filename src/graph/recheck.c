@@ -25,6 +25,7 @@ struct recheck {
     struct batch batch;
     struct outline outline;
     struct candidate_writer writer;
+    struct buffer text;
     struct buffer key; /* of the lookup in hand */
 };
 
@@ -32,8 +33,9 @@ struct recheck_step {
     enum candidate_order order;
     enum candidate_order next_order;
     void (*ask)(struct recheck *recheck, const struct fault_candidate *candidate);
-    bool (*looks_in)(const struct recheck *recheck, size_t collection);
-    void (*take_result)(struct recheck *recheck); /* from the outline */
+    bool (*look_up)(struct recheck *recheck, struct failure *failure);
+    void (*take_value)(struct recheck *recheck,
+                       struct value value); /* of a document that was found */
     /* Leaves REF_MATCHED as the verdict of a candidate that is cleared. */
     void (*settle)(struct recheck *recheck, struct fault_candidate *candidate);
 };
@@ -99,6 +101,85 @@ static bool is_found(const struct recheck *recheck, struct span key)
     return recheck->is_found.items[names_find(&recheck->lookups, 0, key)];
 }
 
+/* ---- Queries */
+
+static struct value as_string(struct recheck *recheck, struct span text)
+{
+    recheck->text.length = 0;
+    build_string(&recheck->text, text);
+    return (struct value){BSON_TYPE_UTF8, buffer_span(&recheck->text)};
+}
+
+/* Hands the step each value at the rest of a path. A star stands for any name. */
+static void take_values_at(struct recheck *recheck, struct value value, struct span path)
+{
+    if (!path.data && value.type != BSON_TYPE_ARRAY) {
+        recheck->step->take_value(recheck, value);
+        return;
+    }
+    struct buffer name = {0};
+    enum path_part part =
+        value.type == BSON_TYPE_DOCUMENT ? path_take_name(&path, &name) : PART_ANY_ID;
+    struct cursor field;
+    for (cursor_start(&field, value.bytes); value_is_container(value) && cursor_next(&field);) {
+        if (part == PART_KEY)
+            recheck->step->take_value(recheck, as_string(recheck, field.name));
+        else if (part == PART_ANY_ID || span_equal(field.name, buffer_span(&name)))
+            take_values_at(recheck, field.value, path);
+    }
+    buffer_free(&name);
+}
+
+static bool read_results(struct recheck *recheck, struct reader *reader, const char *path,
+                         struct failure *failure)
+{
+    enum step step;
+    while ((step = reader_next(reader, &recheck->batch, failure)) == STEP_OK) {
+        struct document document;
+        while ((step = batch_next(&recheck->batch, &document, &recheck->outline, failure)) ==
+               STEP_OK)
+            take_values_at(recheck, document_value(document.bson), span_of(path));
+        if (step == STEP_FAILED)
+            return false;
+    }
+    return step == STEP_END;
+}
+
+/* Finds the collection's documents whose `field` is among the keys that were asked for, and takes
+ * their values at `path`. */
+static bool look_in(struct recheck *recheck, size_t collection, const char *field, const char *path,
+                    struct failure *failure)
+{
+    struct buffer filter = {0};
+    size_t whole = build_begin(&filter);
+    size_t condition = build_begin_field(&filter, BSON_TYPE_DOCUMENT, span_of(field));
+    size_t list = build_begin_field(&filter, BSON_TYPE_ARRAY, SPAN("$in"));
+    buffer_add_span(&filter, buffer_span(&recheck->ids));
+    build_end_document(&filter, list);
+    build_end_document(&filter, condition);
+    build_end_document(&filter, whole);
+    struct query query =
+        query_for(strpbrk(field, "*$\\") ? EMPTY_DOCUMENT : buffer_span(&filter), 0);
+    query.in_any_order = true;
+
+    const struct schema *schema = &recheck->collector->schema;
+    bool is_fine = true;
+    for (size_t i = 0; is_fine && i < catalog_count(schema->catalog); i++) {
+        const struct catalog_entry *entry = catalog_at(schema->catalog, i);
+        if (!schema->collections[i].is_live || entry->namesake != collection)
+            continue;
+        struct reader *reader =
+            source_query(entry->source, entry->collection->name, &query, failure);
+        is_fine = reader && read_results(recheck, reader, path, failure);
+        if (reader)
+            reader_close(reader);
+        if (!is_fine)
+            catalog_blame(entry, failure);
+    }
+    buffer_free(&filter);
+    return is_fine;
+}
+
 /* ---- Does a target have the value now? */
 
 enum likeness { IN_ANY_SPELLING, AS_IT_IS };
@@ -113,9 +194,19 @@ static struct span key_of_value(struct recheck *recheck, struct value value, enu
     return buffer_span(&recheck->key);
 }
 
-static void ask_targets(struct recheck *recheck, const struct fault_candidate *candidate)
+static struct value key_in(struct recheck *recheck, const struct fault_candidate *candidate)
 {
     struct value value = candidate->fault.value;
+    return candidate->prefix_length > 0
+               ? as_string(recheck, span_after(value_text(value), candidate->prefix_length))
+               : value;
+}
+
+static void ask_targets(struct recheck *recheck, const struct fault_candidate *candidate)
+{
+    if (candidate->fault.verdict > REF_DANGLING)
+        return;
+    struct value value = key_in(recheck, candidate);
     add_lookup(recheck, key_of_value(recheck, value, IN_ANY_SPELLING));
     add_lookup(recheck, key_of_value(recheck, value, AS_IT_IS));
     ask_for(recheck, value);
@@ -127,30 +218,41 @@ static void ask_targets(struct recheck *recheck, const struct fault_candidate *c
     ask_for(recheck, id_shape_value(&room, id, SHAPE_HEX));
 }
 
-static bool is_target(const struct recheck *recheck, size_t collection)
+static bool look_up_targets(struct recheck *recheck, struct failure *failure)
 {
-    return recheck->dbref == DBREF_NONE ? ref_row_has_target(recheck->row, collection)
-                                        : collection == recheck->dbref;
+    FOR_EACH (key, &recheck->row->keys) {
+        if ((recheck->dbref == DBREF_NONE || recheck->dbref == key->collection) &&
+            !look_in(recheck, key->collection, key->path, key->path, failure))
+            return false;
+    }
+    return true;
 }
 
-static void take_target(struct recheck *recheck)
+static void take_key(struct recheck *recheck, struct value key)
 {
-    if (recheck->outline.id.type == TYPE_MISSING)
-        return;
-    mark_found(recheck, key_of_value(recheck, recheck->outline.id, IN_ANY_SPELLING));
-    mark_found(recheck, key_of_value(recheck, recheck->outline.id, AS_IT_IS));
+    mark_found(recheck, key_of_value(recheck, key, IN_ANY_SPELLING));
+    mark_found(recheck, key_of_value(recheck, key, AS_IT_IS));
+}
+
+static void uncount(struct ref_row *row, struct fault_candidate *candidate)
+{
+    row->counts[candidate->fault.verdict]--;
+    row->kept -= candidate->is_kept;
+    candidate->is_kept = false;
 }
 
 static void settle_by_targets(struct recheck *recheck, struct fault_candidate *candidate)
 {
-    struct ref_fault *fault = &candidate->fault;
-    if (!is_found(recheck, key_of_value(recheck, fault->value, IN_ANY_SPELLING)))
+    if (candidate->fault.verdict > REF_DANGLING)
+        return;
+    struct value value = key_in(recheck, candidate);
+    if (!is_found(recheck, key_of_value(recheck, value, IN_ANY_SPELLING)))
         return;
     bool matches =
-        candidate->is_name || is_found(recheck, key_of_value(recheck, fault->value, AS_IT_IS));
-    recheck->row->counts[fault->verdict]--;
-    fault->verdict = matches ? REF_MATCHED : REF_WRONG_TYPE;
-    recheck->row->counts[fault->verdict]++;
+        candidate->is_text_on_purpose || is_found(recheck, key_of_value(recheck, value, AS_IT_IS));
+    uncount(recheck->row, candidate);
+    candidate->fault.verdict = matches ? REF_MATCHED : REF_WRONG_TYPE;
+    recheck->row->counts[candidate->fault.verdict]++;
 }
 
 /* ---- Does its document still hold it? */
@@ -159,7 +261,7 @@ static void settle_by_targets(struct recheck *recheck, struct fault_candidate *c
 static bool can_read_again(const struct recheck *recheck, const struct fault_candidate *candidate)
 {
     return !recheck->collector->schema.collections[recheck->row->collection].has_other_part &&
-           can_ask_for(candidate->fault.id);
+           candidate->fault.verdict != REF_MISSING && can_ask_for(candidate->fault.id);
 }
 
 static struct span key_of_referrer(struct recheck *recheck, struct value id, struct value value)
@@ -178,26 +280,14 @@ static void ask_referrer(struct recheck *recheck, const struct fault_candidate *
     ask_for(recheck, candidate->fault.id);
 }
 
-static bool is_referrer(const struct recheck *recheck, size_t collection)
+static bool look_up_referrers(struct recheck *recheck, struct failure *failure)
 {
-    return collection == recheck->row->collection;
+    return look_in(recheck, recheck->row->collection, "_id", recheck->row->path, failure);
 }
 
-static void take_referrer(struct recheck *recheck)
+static void take_reference(struct recheck *recheck, struct value value)
 {
-    const struct outline *outline = &recheck->outline;
-    struct span path = span_of(recheck->row->path);
-    for (uint32_t i = 0; i < outline_count(outline); i = outline_next(outline, i)) {
-        const struct node *node = outline_at(outline, i);
-        struct shaped_id room;
-        if (path_has_key_exactly(path, outline, node))
-            mark_found(recheck,
-                       key_of_referrer(recheck, outline->id,
-                                       id_shape_string(&room, outline_name(outline, node))));
-        if (node->type != BSON_TYPE_ARRAY && path_has_value_exactly(path, outline, node))
-            mark_found(recheck,
-                       key_of_referrer(recheck, outline->id, outline_value(outline, node)));
-    }
+    mark_found(recheck, key_of_referrer(recheck, recheck->outline.id, value));
 }
 
 static void settle_by_referrer(struct recheck *recheck, struct fault_candidate *candidate)
@@ -206,68 +296,16 @@ static void settle_by_referrer(struct recheck *recheck, struct fault_candidate *
     if (!can_read_again(recheck, candidate) ||
         is_found(recheck, key_of_referrer(recheck, fault->id, fault->value)))
         return;
-    recheck->row->values--;
-    recheck->row->counts[fault->verdict]--;
+    recheck->row->values -= fault->verdict <= REF_EXCLUDED;
+    uncount(recheck->row, candidate);
     fault->verdict = REF_MATCHED;
 }
 
-/* ---- Queries */
-
-static bool read_results(struct recheck *recheck, struct reader *reader, struct failure *failure)
-{
-    recheck->outline.has_all_fields = recheck->row->basis == BASIS_DECLARED;
-    enum step step;
-    while ((step = reader_next(reader, &recheck->batch, failure)) == STEP_OK) {
-        struct document document;
-        while ((step = batch_next(&recheck->batch, &document, &recheck->outline, failure)) ==
-               STEP_OK)
-            recheck->step->take_result(recheck);
-        if (step == STEP_FAILED)
-            return false;
-    }
-    return step == STEP_END;
-}
-
-static bool look_in(struct recheck *recheck, const struct catalog_entry *entry, struct span filter,
-                    struct failure *failure)
-{
-    struct query query = query_for(filter, 0);
-    query.in_any_order = true;
-    struct reader *reader = source_query(entry->source, entry->collection->name, &query, failure);
-    bool is_read = reader && read_results(recheck, reader, failure);
-    if (reader)
-        reader_close(reader);
-    if (!is_read)
-        catalog_blame(entry, failure);
-    return is_read;
-}
-
-static bool look_up(struct recheck *recheck, struct failure *failure)
-{
-    struct buffer filter = {0};
-    size_t whole = build_begin(&filter);
-    size_t condition = build_begin_field(&filter, BSON_TYPE_DOCUMENT, SPAN("_id"));
-    size_t list = build_begin_field(&filter, BSON_TYPE_ARRAY, SPAN("$in"));
-    buffer_add_span(&filter, buffer_span(&recheck->ids));
-    build_end_document(&filter, list);
-    build_end_document(&filter, condition);
-    build_end_document(&filter, whole);
-
-    const struct catalog *catalog = recheck->collector->job->catalog;
-    bool is_fine = true;
-    for (size_t i = 0; is_fine && i < catalog_count(catalog); i++) {
-        const struct catalog_entry *entry = catalog_at(catalog, i);
-        if (recheck->collector->schema.collections[i].is_live &&
-            recheck->step->looks_in(recheck, entry->namesake))
-            is_fine = look_in(recheck, entry, buffer_span(&filter), failure);
-    }
-    buffer_free(&filter);
-    return is_fine;
-}
+/* ---- Both steps */
 
 static bool settle_query(struct recheck *recheck, struct sorter *out, struct failure *failure)
 {
-    if (recheck->ids.length > 0 && !look_up(recheck, failure))
+    if (recheck->ids.length > 0 && !recheck->step->look_up(recheck, failure))
         return false;
     for (struct span rest = buffer_span(&recheck->candidates); rest.length > 0;) {
         struct fault_candidate candidate = candidate_take(&rest);
@@ -312,10 +350,10 @@ bool recheck_candidates(const struct collector *collector, row_array *rows,
 {
     /* Referrers are asked for by document, so that one with many faults is not read for each. */
     static const struct recheck_step steps[] = {
-        {CANDIDATES_BY_TARGET, CANDIDATES_BY_DOCUMENT, ask_targets, is_target, take_target,
+        {CANDIDATES_BY_TARGET, CANDIDATES_BY_DOCUMENT, ask_targets, look_up_targets, take_key,
          settle_by_targets},
-        {CANDIDATES_BY_DOCUMENT, CANDIDATES_BY_VALUE, ask_referrer, is_referrer, take_referrer,
-         settle_by_referrer},
+        {CANDIDATES_BY_DOCUMENT, CANDIDATES_BY_VALUE, ask_referrer, look_up_referrers,
+         take_reference, settle_by_referrer},
     };
     struct recheck recheck = {.collector = collector};
     bool is_fine = true;
@@ -333,6 +371,7 @@ bool recheck_candidates(const struct collector *collector, row_array *rows,
     batch_free(&recheck.batch);
     outline_free(&recheck.outline);
     candidate_writer_free(&recheck.writer);
+    buffer_free(&recheck.text);
     buffer_free(&recheck.key);
     return is_fine;
 }

@@ -4,11 +4,8 @@
 
 struct rule ref_row_rule(const struct ref_row *row)
 {
-    struct rule rule =
-        row->rule ? *row->rule : (struct rule){.collection = row->collection, .path = row->path};
-    rule.targets = row->targets;
-    rule.follows_dbrefs = row->basis == BASIS_CONVENTION;
-    return rule;
+    return (struct rule){row->collection, row->path, row->targets, row->keys,
+                         .follows_dbrefs = row->basis == BASIS_CONVENTION};
 }
 
 bool ref_row_has_target(const struct ref_row *row, size_t collection)
@@ -24,7 +21,22 @@ void ref_row_free(struct ref_row *row)
 {
     free(row->path);
     array_free(&row->targets);
-    examples_free(&row->examples);
+    key_array_free(&row->keys);
+    array_free(&row->rules);
+    if (!row->details)
+        return;
+    examples_free(&row->details->examples);
+    examples_free(&row->details->most_missed);
+    examples_free(&row->details->others);
+    timeline_free(&row->details->times);
+    free(row->details);
+}
+
+void row_array_free(row_array *rows)
+{
+    FOR_EACH (row, rows)
+        ref_row_free(row);
+    array_free(rows);
 }
 
 void ref_fault_append(struct buffer *out, const struct ref_fault *fault)
@@ -32,6 +44,8 @@ void ref_fault_append(struct buffer *out, const struct ref_fault *fault)
     buffer_add_byte(out, (int)fault->verdict);
     record_add_value(out, fault->id);
     record_add_value(out, fault->value);
+    buffer_add_span(out, fault->at);
+    buffer_add_byte(out, '\0');
 }
 
 struct ref_fault ref_fault_take(struct span *bytes)
@@ -40,11 +54,25 @@ struct ref_fault ref_fault_take(struct span *bytes)
     fault.verdict = (enum ref_verdict)record_take_number(bytes, 1);
     fault.id = record_take_value(bytes);
     fault.value = record_take_value(bytes);
+    fault.at = span_of(bytes->data);
+    *bytes = span_after(*bytes, fault.at.length + 1);
     return fault;
+}
+
+size_t refs_example_count(const struct ref_row *row)
+{
+    return row->details ? examples_count(&row->details->examples) : 0;
 }
 
 struct ref_fault refs_example(const struct ref_row *row, size_t index)
 {
-    struct span bytes = examples_at(&row->examples, index);
+    struct span bytes = examples_at(&row->details->examples, index);
     return ref_fault_take(&bytes);
+}
+
+struct value refs_most_missed(const struct ref_row *row, size_t index, uint64_t *count)
+{
+    struct span bytes = examples_at(&row->details->most_missed, index);
+    *count = ~record_take_number(&bytes, sizeof *count);
+    return record_take_value(&bytes);
 }

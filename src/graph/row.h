@@ -3,6 +3,7 @@
 #ifndef GRAPH_ROW_H
 #define GRAPH_ROW_H
 
+#include "base/timeline.h"
 #include "document/value.h"
 #include "exec/examples.h"
 #include "graph/rules.h"
@@ -12,16 +13,47 @@
 enum ref_kind { REF_REFERENCE, REF_EMBEDDED_ID, REF_UNKNOWN };
 
 /* The strongest comes first. */
-enum ref_basis { BASIS_DECLARED, BASIS_CONVENTION, BASIS_VALUES, BASIS_NAME, BASIS_NONE };
+enum ref_basis {
+    BASIS_DECLARED,
+    BASIS_CONVENTION,
+    BASIS_VALUES,
+    BASIS_NAME_AND_VALUES,
+    BASIS_NAME,
+    BASIS_NONE
+};
 
-/* The best comes first. The last is for a value that means "none", and is not counted. */
-enum ref_verdict { REF_MATCHED, REF_WRONG_TYPE, REF_DANGLING, REF_NO_VALUE };
+enum ref_verdict {
+    /* These four are counted in a row's `values`. */
+    REF_MATCHED,
+    REF_WRONG_TYPE,
+    REF_DANGLING,
+    REF_EXCLUDED,
+
+    REF_MALFORMED,
+    REF_MISSING,
+    REF_OTHER,
+    REF_NO_VALUE /* it means "none", and is not counted */
+};
 #define REF_VERDICTS REF_NO_VALUE
 
+/* A rule may still say that a dangling value is to be kept. */
 static inline bool ref_is_fault(enum ref_verdict verdict)
 {
-    return verdict != REF_MATCHED && verdict != REF_NO_VALUE;
+    return verdict != REF_MATCHED && verdict < REF_OTHER;
 }
+
+/* As many of a path's other values are kept, for a rule to allow. */
+#define REFS_OTHERS 8
+
+/* More on a row's faults and other values. */
+struct ref_details {
+    struct examples examples; /* its first faults, for refs_example */
+    uint64_t distinct_dangling;
+    struct examples most_missed; /* for refs_most_missed */
+    uint64_t distinct_others;    /* of those that have a record */
+    struct examples others;      /* each as record_add_value writes it */
+    struct timeline times;       /* of the faults' documents, where their _ids are ObjectIds */
+};
 
 /* A collection is given by its number in the catalog. Where several sources have a collection of
  * one name in one database, as the dumps of shards do, they count as one: the first of them. */
@@ -29,41 +61,59 @@ struct ref_row {
     size_t collection;
     char *path; /* with the escapes of document/path.h */
     enum ref_kind kind;
-    enum ref_basis basis;    /* BASIS_DECLARED also for a path that is declared to have no target */
-    size_array targets;      /* by name. Only a DBRef or a rule leaves the database. */
-    const struct rule *rule; /* NULL unless it is declared */
-    bool is_unjudged;        /* its target may be a collection that was not read */
-    bool fits_nothing;       /* it is declared, and no document has the path */
+    enum ref_basis basis; /* BASIS_DECLARED also for a path that is declared to have no target */
+    size_array targets;   /* by name. Only a DBRef or a rule leaves the database. */
+    key_array keys;       /* at least one for each target */
+    ARRAY(const struct rule *) rules; /* those that declare it, in their order */
+    bool is_unjudged;                 /* its target may be a collection that was not read */
+    bool fits_nothing;                /* it is declared, and no document has the path */
+    bool is_key;                      /* it is no reference, and others refer to it */
+    bool is_all_text;                 /* none of its values is in the type of its key */
+    bool has_unlisted_others;         /* some other values have no record */
     uint64_t values;
     uint64_t counts[REF_VERDICTS]; /* of a reference's values */
-    struct examples examples;      /* its first faults, for refs_example */
+    uint64_t kept;                 /* of the dangling ones, how many a rule keeps */
+    struct ref_details *details;   /* NULL if it has neither faults nor other values */
 };
 
 typedef ARRAY(struct ref_row) row_array;
 
-/* A value that is of the wrong type, or dangles. */
 struct ref_fault {
     enum ref_verdict verdict;
-    struct value id; /* of its document, or missing if that has none */
-    struct value value;
+    struct value id;    /* of its document, or missing if that has none */
+    struct value value; /* missing if the document has none */
+    struct span at;     /* its path with array positions and real keys, if faults are listed */
 };
 
-/* The rule that says what the row does. It points into the row. */
+/* The rule that says what an inferred row does. It points into the row. */
 struct rule ref_row_rule(const struct ref_row *row);
+
+/* The key that the row's targets have, or if they differ the first. */
+static inline const char *ref_row_key(const struct ref_row *row)
+{
+    return row->keys.count > 0 ? row->keys.items[0].path : "_id";
+}
 
 bool ref_row_has_target(const struct ref_row *row, size_t collection);
 void ref_row_free(struct ref_row *row);
+void row_array_free(row_array *rows);
 
 /* A fault as bytes, and back. */
 void ref_fault_append(struct buffer *out, const struct ref_fault *fault);
 struct ref_fault ref_fault_take(struct span *bytes);
 
-/* `index` is below examples_count(&row->examples). */
+size_t refs_example_count(const struct ref_row *row);
 struct ref_fault refs_example(const struct ref_row *row, size_t index);
+
+/* A key that no target has, and how many values point at it. `index` is below the count of the
+ * details' `most_missed`. */
+struct value refs_most_missed(const struct ref_row *row, size_t index, uint64_t *count);
 
 static inline uint64_t refs_faults_of(const struct ref_row *row)
 {
-    return row->counts[REF_WRONG_TYPE] + row->counts[REF_DANGLING];
+    const uint64_t *counts = row->counts;
+    return counts[REF_WRONG_TYPE] + counts[REF_DANGLING] - row->kept + counts[REF_EXCLUDED] +
+           counts[REF_MALFORMED] + counts[REF_MISSING];
 }
 
 #endif

@@ -246,6 +246,8 @@ static bool read_targets(struct rule *rule, const struct catalog *catalog, struc
         rule->targets.count = 0;
         string_array_free(&rule->absent);
     }
+    FOR_EACH (target, &rule->targets)
+        array_push(&rule->keys, (struct target_key){*target, xstrdup("_id")});
     return true;
 }
 
@@ -265,8 +267,16 @@ static bool read_rule(struct rule *rule, const struct catalog *catalog, struct s
     return has_path && read_targets(rule, catalog, span_after(text, length + 1), failure);
 }
 
+void key_array_free(key_array *keys)
+{
+    FOR_EACH (key, keys)
+        free(key->path);
+    array_free(keys);
+}
+
 static void free_rule(struct rule *rule)
 {
+    key_array_free(&rule->keys);
     free(rule->path);
     array_free(&rule->targets);
     string_array_free(&rule->absent);
@@ -423,4 +433,6 @@ void rule_append(struct buffer *out, const struct catalog *catalog, const struct
         separator = ",";
     }
     buffer_add_string(out, rule_has_target(rule) ? "" : "=" NO_TARGET);
+    if (rule->keys.count > 0 && strcmp(rule->keys.items[0].path, "_id") != 0)
+        buffer_format(out, ":%s", rule->keys.items[0].path);
 }

@@ -12,6 +12,14 @@ uint32_t tags_add(struct tags *tags, const struct tag *tag)
     return (uint32_t)number;
 }
 
+struct tag tags_copy(struct tags *tags, uint32_t number)
+{
+    pthread_mutex_lock(&tags->lock);
+    struct tag tag = tags->list.items[number];
+    pthread_mutex_unlock(&tags->lock);
+    return tag;
+}
+
 void tags_free(struct tags *tags)
 {
     names_free(&tags->numbers);

@@ -5,33 +5,50 @@
 
 #include "base/names.h"
 #include "graph/fingerprint.h"
+#include "graph/rules.h"
 
 #include <pthread.h>
 
 enum tag_role {
     TAG_DOCUMENT, /* the _id of the document whose values follow */
     TAG_KEY,
-    TAG_VALUE
+    TAG_VALUE,
+    TAG_SAMPLE,       /* one of a sample of a path's distinct values */
+    TAG_ADMITTED_KEY, /* a key of a document that a rule's `where` and `same` admit */
+    TAG_ADMISSION     /* asks for such a key, on behalf of the value that follows */
 };
 
 enum tag_flag {
     /* In the check of an edit: where the record is. Otherwise all are before. */
     TAG_BEFORE = 1,
     TAG_AFTER = 2,
-    TAG_IS_ZERO = 4,   /* the all-zero id, which mostly means "none" */
-    TAG_IS_NAME = 8,   /* the key of a map, which is always text */
-    TAG_IS_OWN_ID = 16 /* a subdocument's _id or id */
+    TAG_IS_ZERO = 4,       /* the all-zero id, which mostly means "none" */
+    TAG_IS_NAME = 8,       /* the key of a map, which is always text */
+    TAG_IS_SENTINEL = 16,  /* 0, -1 or a word such as NULL, which mean "none" too */
+    TAG_IS_UNRECORDED = 32 /* of a sample: the value itself has no record */
 };
+
+/* The branch of a value that none of its path's rules is for. */
+#define NO_BRANCH MAX_RULES_OF_PATH
 
 struct tag {
     uint32_t path;
-    uint32_t dbref; /* the collection that its DBRef names, DBREF_ABSENT or DBREF_NONE */
+    /* The collection that a DBRef or a neighbouring field names, DBREF_ABSENT or DBREF_NONE. */
+    uint32_t dbref;
     uint32_t spelling;
-    uint8_t role;
-    uint8_t kind; /* an enum key_kind */
-    uint8_t type; /* BSON's; a key has none */
-    uint8_t flags;
+    unsigned role : 3;
+    unsigned kind : 3; /* an enum key_kind */
+    unsigned type : 8; /* BSON's; a key has none */
+    unsigned flags : 8;
+    unsigned branch : 10; /* which of its path's rules applies */
 };
+
+/* Whether it is of a kind that no two databases have in common by chance. */
+static inline bool tag_may_be_random(const struct tag *tag)
+{
+    return tag->kind == KIND_OBJECTID || tag->kind == KIND_UUID ||
+           (tag->kind == KIND_TEXT && tag->spelling & TEXT_TOKEN_LENGTH);
+}
 
 /* The numbers vary from run to run. */
 struct tags {
@@ -55,6 +72,9 @@ struct tag_cache {
 };
 
 uint32_t tags_add(struct tags *tags, const struct tag *tag);
+
+/* Several threads may call this too. */
+struct tag tags_copy(struct tags *tags, uint32_t number);
 
 /* Gives the tag's number. Several threads may call this at once. */
 ALWAYS_INLINE uint32_t tags_number(struct tags *tags, struct tag_cache *cache, struct tag tag)

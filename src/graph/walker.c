@@ -7,252 +7,92 @@
 
 #include "graph/walker.h"
 
-#include "document/builder.h"
-#include "exec/record_codec.h"
-
-#define TAG_SIDES (TAG_BEFORE | TAG_AFTER)
 #define MAX_REMEMBERED_PATHS 256 /* when another collection starts */
 #define LONGEST_ID_OBJECT 512
+#define LONGEST_COLLECTION_NAME 64
 
 /* Within this file, a path goes by its index in the walker's own array. */
 struct walked_path {
-    uint32_t number; /* in the tree */
     /* Its name with the NUL, if that fits. Otherwise no field matches. */
     uint64_t words[2];
     uint64_t masks[2];
     uint32_t name_size;
     uint32_t first_child; /* These two are guesses, and 0 at first. */
     uint32_t next;
-
-    bool takes_ids;
-    bool takes_any_kind; /* a rule gives it a target */
-    bool is_own_id;
-    bool is_dbref_id;
-    /* The labels of an ObjectId and of its usual hex, for each side, plus one. */
-    uint32_t labels[TAG_SIDES + 1][2];
+    uint32_t parent;
+    struct path_plan plan;
+    char *text;
 };
+
+/* A field whose text names a collection, as relationTo does. */
+struct collection_field {
+    struct name_subject subject;
+    size_t collection;
+};
+
+static void forget_paths(struct walker *walker)
+{
+    FOR_EACH (path, &walker->paths) {
+        schema_add_notes(walker->recorder.schema, path->plan.number, &path->plan.notes);
+        free(path->text);
+    }
+    walker->paths.count = 0;
+    pair_map_free(&walker->path_indexes);
+}
 
 void walker_free(struct walker *walker)
 {
-    array_free(&walker->keys);
-    array_free(&walker->probes);
-    buffer_free(&walker->payload);
+    forget_paths(walker);
+    recorder_free(&walker->recorder);
     path_labeller_free(&walker->labeller);
     array_free(&walker->paths);
-    pair_map_free(&walker->path_indexes);
     outline_free(&walker->outline);
-    buffer_free(&walker->scratch);
-    buffer_free(&walker->name);
     buffer_free(&walker->padded);
 }
 
 static bool check_document(struct walker *walker)
 {
     struct failure ignored; /* The caller has the document checked again, to tell its place. */
-    walker->is_checked =
-        walker->is_checked || outline_draw(&walker->outline, walker->document, &ignored);
+    walker->is_checked = walker->is_checked ||
+                         outline_draw(&walker->outline, walker->recorder.at.document, &ignored);
     return walker->is_checked;
-}
-
-/* ---- Records */
-
-ALWAYS_INLINE struct fingerprint print_of(struct walker *walker, struct value value)
-{
-    return value.type == BSON_TYPE_OID ? fingerprint_of_id(value.bytes.data, SPELLED_NATIVELY)
-                                       : fingerprint_of(value, &walker->scratch);
-}
-
-ALWAYS_INLINE struct join_record record_of(struct walker *walker, const struct fingerprint *print,
-                                           struct tag tag)
-{
-    tag.spelling = print->spelling;
-    tag.kind = (uint8_t)print->kind;
-    return (struct join_record){print->key,
-                                tags_number(&walker->schema->tags, &walker->tag_cache, tag)};
-}
-
-ALWAYS_INLINE void add_probe(struct walker *walker, struct join_record record,
-                             const struct fingerprint *print, struct value value)
-{
-    if (!fingerprint_tells_value(print, value.type)) {
-        record.label |= HAS_PAYLOAD;
-        record_add_value(&walker->payload, value);
-    }
-    array_push(&walker->probes, record);
-}
-
-static void add_key(struct walker *walker, const struct fingerprint *print, uint8_t side)
-{
-    struct tag tag = {walker->schema->collections[walker->collection].id_path, DBREF_NONE,
-                      .role = TAG_KEY, .flags = side};
-    struct join_record record = record_of(walker, print, tag);
-    array_push(&walker->keys, record);
-}
-
-static void start_document(struct walker *walker, struct value id)
-{
-    walker->payload_before_document = walker->payload.length;
-    if (id.type == BSON_TYPE_OID && walker->id_labels[0]) {
-        struct join_record record = {fingerprint_of_id(id.bytes.data, 0).key, walker->id_labels[0]};
-        array_push(&walker->probes, record);
-        record.label = walker->id_labels[1];
-        array_push(&walker->keys, record);
-        return;
-    }
-    struct fingerprint print =
-        id.type ? print_of(walker, id) : (struct fingerprint){.kind = KIND_OTHER};
-    struct join_record record =
-        record_of(walker, &print, (struct tag){.role = TAG_DOCUMENT, .type = (uint8_t)id.type});
-    record.label |= JOIN_PASSENGER;
-    add_probe(walker, record, &print, id);
-    if (id.type)
-        add_key(walker, &print, TAG_BEFORE);
-    if (id.type == BSON_TYPE_OID) {
-        walker->id_labels[0] = record.label;
-        walker->id_labels[1] = array_last(&walker->keys)->label;
-    }
-
-    objectid_t mended;
-    if (print.kind != KIND_OBJECTID &&
-        id_shape_read_foreign(&mended, id, walker->schema->mended_shape)) {
-        print = fingerprint_of_id(&mended, SPELLED_AS_MENDED);
-        add_key(walker, &print, TAG_BEFORE);
-    }
-}
-
-/* A passenger with no values after it would only take room. */
-ALWAYS_INLINE void end_document(struct walker *walker)
-{
-    if (array_last(&walker->probes)->label & JOIN_PASSENGER) {
-        walker->probes.count--;
-        walker->payload.length = walker->payload_before_document;
-    }
-}
-
-/* ---- Values */
-
-static bool means_none(struct value value)
-{
-    return value.type == BSON_TYPE_NULL || value.type == BSON_TYPE_UNDEFINED ||
-           (value.type == BSON_TYPE_UTF8 && value_text(value).length == 0);
-}
-
-ALWAYS_INLINE bool is_zero(const struct join_key *key)
-{
-    return (key->words[0] | key->words[1] | key->words[2]) == 0;
-}
-
-static void add_value(struct walker *walker, struct value value, const struct fingerprint *print,
-                      struct tag tag)
-{
-    struct walked_path *own = &walker->paths.items[tag.path];
-    tag.path = own->number;
-    tag.role = TAG_VALUE;
-    tag.type = (uint8_t)value.type;
-    tag.flags |= (uint8_t)(walker->side | (own->is_own_id ? TAG_IS_OWN_ID : 0) |
-                           (is_zero(&print->key) ? TAG_IS_ZERO : 0));
-    struct join_record record = record_of(walker, print, tag);
-    record.label |= own->is_own_id ? JOIN_LAZY_KEY : 0;
-    add_probe(walker, record, print, value);
-    bool is_usual = print->kind == KIND_OBJECTID && print->spelling <= SPELLED_AS_TEXT &&
-                    value.type != BSON_TYPE_SYMBOL;
-    if (is_usual && !own->is_dbref_id && !is_zero(&print->key))
-        own->labels[walker->side][print->spelling] = record.label + 1;
-}
-
-/* False if the DBRef points at a collection that is not read. */
-static bool follow_dbref(struct walker *walker, struct span dbref, uint32_t *target)
-{
-    struct schema *schema = walker->schema;
-    size_t found = catalog_follow_dbref(schema->catalog, walker->collection, dbref);
-    *target = (uint32_t)found;
-    if (found == DBREF_NONE || found == DBREF_ABSENT ||
-        (found != DBREF_ELSEWHERE && schema->collections[found].takes_part))
-        return true;
-    if (catalog_at(schema->catalog, walker->collection)->is_selected)
-        schema->unchecked +=
-            found == DBREF_ELSEWHERE || !catalog_at(schema->catalog, found)->is_excluded;
-    return false;
-}
-
-/* `container` is the subdocument that holds the value, or NULL for an element of an array. */
-__attribute__((noinline)) static bool take_value(struct walker *walker, uint32_t path,
-                                                 struct value value, const char *container)
-{
-    const struct walked_path *own = &walker->paths.items[path];
-    if (means_none(value) || !(own->takes_ids || own->takes_any_kind))
-        return true;
-    if ((own->is_dbref_id || value.type == BSON_TYPE_DOCUMENT) && !check_document(walker))
-        return false;
-    struct fingerprint print = print_of(walker, value);
-    struct tag tag = {.path = path, .dbref = DBREF_NONE};
-    if (!own->takes_any_kind && (print.kind != KIND_OBJECTID || value.type == BSON_TYPE_SYMBOL))
-        return true;
-    if (!own->is_dbref_id || !container ||
-        follow_dbref(walker, (struct span){container, value_load32(container)}, &tag.dbref))
-        add_value(walker, value, &print, tag);
-    return true;
-}
-
-/* Adds an id without a lookup, if the path has had one of that spelling. */
-ALWAYS_INLINE bool take_usual_id(struct walker *walker, uint32_t label, const void *id)
-{
-    struct join_record record = {fingerprint_of_id(id, 0).key, label - 1};
-    if (label == 0 || is_zero(&record.key))
-        return false;
-    array_push(&walker->probes, record);
-    return true;
-}
-
-ALWAYS_INLINE bool take_text(struct walker *walker, uint32_t path, struct value value,
-                             const char *container)
-{
-    const struct walked_path *own = &walker->paths.items[path];
-    struct span text = value_text(value);
-    objectid_t id;
-    if (text.length == OBJECTID_HEX_LENGTH && fingerprint_lacks_capitals(text) &&
-        id_form_is_key(&id, text) &&
-        take_usual_id(walker, own->labels[walker->side][SPELLED_AS_TEXT], &id))
-        return true;
-    bool may_be_id = text.length == OBJECTID_HEX_LENGTH ||
-                     (text.length > OBJECTID_HEX_LENGTH && span_end(text)[-1] == ')');
-    return !(may_be_id || own->takes_any_kind) || take_value(walker, path, value, container);
 }
 
 /* ---- Paths */
 
-/* The name is that of a field, or one of the tree's own. */
-static void learn_path(struct walker *walker, uint32_t path, uint32_t parent, struct span name)
+/* The name is that of a field, or one of the tree's own. A root has no parent. */
+static void learn_path(struct walker *walker, uint32_t number, uint32_t parent, struct span name)
 {
-    struct schema *schema = walker->schema;
-    const struct rule *rule = schema_rule(schema, path);
-    bool is_nested = parent != walker->collection;
-    if (rule)
-        *schema_has_fitted(schema, rule) = true;
-    struct walked_path own = {
+    bool is_real = !span_has(name, '\0');
+    struct buffer text = {0};
+    if (parent != NO_PATH && walker->paths.items[parent].parent != NO_PATH)
+        buffer_format(&text, "%s.", walker->paths.items[parent].text);
+    if (is_real)
+        path_append_name(&text, name);
+    else
+        buffer_add_span(&text, name = span_of(name.data + 1));
+    struct walked_path path = {
         .words = {1},
-        .number = path,
-        .takes_ids = schema->infers && path != schema->collections[walker->collection].id_path,
-        .takes_any_kind = rule && rule_has_target(rule),
-        .is_own_id = !rule && is_nested && (span_is(name, "_id") || span_is(name, "id")),
-        .is_dbref_id = (!rule || rule->follows_dbrefs) && is_nested && span_is(name, "$id"),
-    };
-    if (name.length < sizeof own.words && !span_has(name, '\0')) {
-        own.words[0] = 0;
-        own.name_size = (uint32_t)name.length + 1;
-        memcpy(own.words, name.data, name.length);
-        memset(own.masks, 0xff, own.name_size);
+        .parent = parent,
+        .plan = recorder_plan(&walker->recorder, number, buffer_span(&text), name)};
+    buffer_add_byte(&text, '\0');
+    path.text = text.data;
+    if (is_real && name.length < sizeof path.words) {
+        path.words[0] = 0;
+        path.name_size = (uint32_t)name.length + 1;
+        memcpy(path.words, name.data, name.length);
+        memset(path.masks, 0xff, path.name_size);
     }
-    array_push(&walker->paths, own);
+    array_push(&walker->paths, path);
 }
 
-static uint32_t index_of(struct walker *walker, uint32_t path, uint32_t parent, struct span name)
+static uint32_t index_of(struct walker *walker, uint32_t number, uint32_t parent, struct span name)
 {
-    struct pair_entry *entry = pair_map_at(&walker->path_indexes, path, 0);
+    struct pair_entry *entry = pair_map_at(&walker->path_indexes, number, 0);
     if (!entry->has_result) {
         entry->has_result = true;
         entry->result = (uint32_t)walker->paths.count;
-        learn_path(walker, path, parent, name);
+        learn_path(walker, number, parent, name);
     }
     return entry->result;
 }
@@ -261,7 +101,7 @@ static uint32_t index_of(struct walker *walker, uint32_t path, uint32_t parent, 
 static bool leads_to_id(struct value value)
 {
     objectid_t id;
-    if (id_form_of(&id, value))
+    if (id_form_of(&id, value) || value_is_uuid(value))
         return true;
     struct cursor field;
     for (cursor_start(&field, value.bytes); value_is_container(value) && cursor_next(&field);) {
@@ -276,38 +116,75 @@ static bool leads_to_id(struct value value)
 static uint32_t find_child(struct walker *walker, uint32_t parent, struct span name,
                            struct value value)
 {
-    parent = walker->paths.items[parent].number;
-    uint32_t path = path_tree_recall(&walker->labeller, parent, name);
-    if (path == NO_PATH && check_document(walker))
-        path = path_tree_child(&walker->labeller, parent, name, value.type && !leads_to_id(value));
-    return path == NO_PATH ? path : index_of(walker, path, parent, name);
+    uint32_t above = walker->paths.items[parent].plan.number;
+    uint32_t number = path_tree_recall(&walker->labeller, above, name);
+    if (number == NO_PATH && check_document(walker))
+        number = path_tree_child(&walker->labeller, above, name, value.type && !leads_to_id(value));
+    return number == NO_PATH ? number : index_of(walker, number, parent, name);
 }
 
-static void take_name(struct walker *walker, uint32_t parent, struct span name, bool is_id)
+static bool is_map_key(const struct walker *walker, uint32_t parent, struct span name)
 {
-    uint32_t path = find_child(walker, parent, PATH_KEY_NAME, MISSING_VALUE);
-    if (path == NO_PATH ||
-        !(walker->paths.items[path].takes_any_kind || (is_id && walker->schema->infers)))
-        return;
-    walker->name.length = 0;
-    build_string(&walker->name, name);
-    struct value value = {BSON_TYPE_UTF8, buffer_span(&walker->name)};
-    struct fingerprint print = print_of(walker, value);
-    add_value(walker, value, &print, (struct tag){path, DBREF_NONE, .flags = TAG_IS_NAME});
+    const struct path_tree *tree = &walker->recorder.schema->paths;
+    uint32_t map = walker->paths.items[parent].plan.number;
+    objectid_t id;
+    if (id_form_is_key(&id, name))
+        return true;
+    bool may_be_key =
+        path_tree_is_map(tree, map) || (parent != walker->root && fingerprint_is_map_key(name));
+    return may_be_key && names_find(&tree->given, map, name) == NO_NAME;
 }
 
 /* For a field whose path was not guessed. The key of a map is a value too, and is taken here. */
 __attribute__((noinline)) static uint32_t find_path(struct walker *walker, uint32_t parent,
                                                     struct span name, struct value value)
 {
-    const struct path_tree *tree = &walker->schema->paths;
-    objectid_t id;
-    bool is_id = id_form_is_key(&id, name);
-    uint32_t map = walker->paths.items[parent].number;
-    if (!is_id && !(path_tree_is_map(tree, map) && names_find(&tree->given, map, name) == NO_NAME))
+    if (!is_map_key(walker, parent, name))
         return find_child(walker, parent, name, value);
-    take_name(walker, parent, name, is_id);
+    uint32_t path = find_child(walker, parent, PATH_KEY_NAME, MISSING_VALUE);
+    if (path != NO_PATH &&
+        (!walker->paths.items[path].plan.reads_document || check_document(walker)))
+        recorder_take_name(&walker->recorder, &walker->paths.items[path].plan, name);
     return find_child(walker, parent, PATH_STAR_NAME, MISSING_VALUE);
+}
+
+/* ---- Fields that name the collection of their neighbour */
+
+static void note_collection_field(const struct walker *walker, const struct path_plan *plan,
+                                  struct span text, struct collection_field *field)
+{
+    const struct schema *schema = walker->recorder.schema;
+    size_t database = catalog_at(schema->catalog, walker->recorder.at.collection)->database;
+    size_t collection = text.length <= LONGEST_COLLECTION_NAME
+                            ? naming_collection(&schema->naming, database, text)
+                            : NO_NAME;
+    /* Of itemType and type, the first says more. */
+    if (collection != NO_NAME && schema->collections[collection].takes_part &&
+        (field->collection == NO_NAME || field->subject.is_general))
+        *field = (struct collection_field){plan->subject, collection};
+}
+
+/* The field may come after its neighbour, so the neighbour's probes are given their tags anew. */
+static void tag_neighbours(struct walker *walker, uint32_t parent, size_t first_probe,
+                           struct collection_field field)
+{
+    struct recorder *recorder = &walker->recorder;
+    for (size_t i = first_probe; i < recorder->probes.count; i++) {
+        struct join_record *record = &recorder->probes.items[i];
+        struct tag tag = tags_copy(&recorder->schema->tags, join_tag(record));
+        if (tag.role != TAG_VALUE || tag.dbref != DBREF_NONE)
+            continue;
+        const struct walked_path *path =
+            &walker->paths.items[pair_map_at(&walker->path_indexes, tag.path, 0)->result];
+        struct name_subject subject = path->plan.subject;
+        bool is_neighbour =
+            field.subject.is_general ? subject.is_general : subject.hash == field.subject.hash;
+        if (path->parent != parent || subject.names_collection || !is_neighbour)
+            continue;
+        tag.dbref = (uint32_t)field.collection;
+        record->label +=
+            tags_number(&recorder->schema->tags, &recorder->tag_cache, tag) - join_tag(record);
+    }
 }
 
 /* ---- The walk */
@@ -355,39 +232,54 @@ ALWAYS_INLINE bool may_be_id_object(struct span document)
 
 static bool walk(struct walker *walker, struct value container, uint32_t parent, int depth);
 
-ALWAYS_INLINE bool take_container(struct walker *walker, uint32_t path, struct value value,
-                                  const char *container, int depth)
+ALWAYS_INLINE bool take_value(struct walker *walker, struct path_plan *plan, struct value value)
 {
+    if ((plan->reads_document || value.type == BSON_TYPE_DOCUMENT) && !check_document(walker))
+        return false;
+    recorder_take(&walker->recorder, plan, value);
+    return true;
+}
+
+ALWAYS_INLINE bool take_container(struct walker *walker, uint32_t path, struct value value,
+                                  int depth)
+{
+    struct path_plan *plan = &walker->paths.items[path].plan;
     objectid_t id;
-    if (value.type == BSON_TYPE_DOCUMENT) {
-        bool is_id =
-            may_be_id_object(value.bytes) && check_document(walker) && id_form_of(&id, value);
-        if ((is_id || walker->paths.items[path].takes_any_kind) &&
-            !take_value(walker, path, value, container))
-            return false;
-        if (is_id)
-            return true;
+    if (value.type == BSON_TYPE_ARRAY) {
+        plan->notes.was_array = true;
+    } else if (may_be_id_object(value.bytes) && check_document(walker) && id_form_of(&id, value)) {
+        return take_value(walker, plan, value);
+    } else if (!plan->takes_any_kind) {
+        plan->notes.unrecorded++;
+    } else if (!take_value(walker, plan, value)) {
+        return false;
     }
-    if (!walker->schema->infers &&
-        !path_tree_is_given(&walker->schema->paths, walker->paths.items[path].number))
+    const struct schema *schema = walker->recorder.schema;
+    if (!schema->infers && !path_tree_is_given(&schema->paths, plan->number))
         return true;
     return depth < MAX_DEPTH && walk(walker, value, path, depth + 1);
 }
 
-ALWAYS_INLINE bool take_field(struct walker *walker, uint32_t path, struct value value,
-                              const char *container, int depth)
+ALWAYS_INLINE bool take_scalar(struct walker *walker, struct path_plan *plan, struct value value)
 {
-    const struct walked_path *own = &walker->paths.items[path];
-    if (value.type == BSON_TYPE_OID)
-        return take_usual_id(walker, own->labels[walker->side][SPELLED_NATIVELY],
-                             value.bytes.data) ||
-               !(own->takes_ids || own->takes_any_kind) ||
-               take_value(walker, path, value, container);
-    if (value.type == BSON_TYPE_UTF8)
-        return take_text(walker, path, value, container);
-    if (value_is_container(value))
-        return take_container(walker, path, value, container, depth);
-    return !own->takes_any_kind || take_value(walker, path, value, container);
+    struct recorder *recorder = &walker->recorder;
+    const uint32_t *labels = plan->labels[recorder->at.side];
+    objectid_t id;
+    if (value.type == BSON_TYPE_OID) {
+        if (recorder_take_usual(recorder, labels[SPELLED_NATIVELY], value.bytes.data, false) ||
+            recorder_take_usual(recorder, plan->key_label, value.bytes.data, true))
+            return true;
+    } else if (value.type == BSON_TYPE_UTF8) {
+        struct span text = value_text(value);
+        if (text.length == OBJECTID_HEX_LENGTH && fingerprint_lacks_capitals(text) &&
+            id_form_is_key(&id, text) &&
+            recorder_take_usual(recorder, labels[SPELLED_AS_TEXT], &id, false))
+            return true;
+    } else if (value.type != BSON_TYPE_BINARY && !plan->takes_codes && !plan->takes_any_kind) {
+        plan->notes.unrecorded += value.type != BSON_TYPE_NULL && value.type != BSON_TYPE_UNDEFINED;
+        return true;
+    }
+    return !(plan->is_inferred || plan->takes_any_kind) || take_value(walker, plan, value);
 }
 
 ALWAYS_INLINE bool has_name(const struct walked_path *path, const char *name)
@@ -401,11 +293,16 @@ ALWAYS_INLINE bool has_name(const struct walked_path *path, const char *name)
 /* The container's length is sound, and its last byte is a NUL. */
 static bool walk(struct walker *walker, struct value container, uint32_t parent, int depth)
 {
+    struct value_position *at = &walker->recorder.at;
     bool is_array = container.type == BSON_TYPE_ARRAY;
+    const char *subdocument = is_array ? at->subdocument : container.bytes.data;
     const char *limit = span_end(container.bytes) - 1;
+    const char *first = container.bytes.data + LENGTH_SIZE;
+    size_t first_probe = walker->recorder.probes.count;
+    struct collection_field named = {.collection = NO_NAME};
     uint32_t previous = NO_PATH;
     uint32_t guess = walker->paths.items[parent].first_child;
-    for (const char *field = container.bytes.data + LENGTH_SIZE; field < limit;) {
+    for (const char *field = first; field < limit;) {
         const char *name = field + 1;
         const char *bytes = name;
         bool is_guessed = !is_array && guess != 0 && has_name(&walker->paths.items[guess], name);
@@ -419,11 +316,13 @@ static bool walk(struct walker *walker, struct value container, uint32_t parent,
             return false;
         struct value value = {(uint8_t)*field, {bytes, size}};
         field = bytes + size;
+        at->subdocument = subdocument;
+        at->depth = depth;
+        at->names[depth] = span_between(name, bytes - 1);
 
-        uint32_t path = is_array ? parent
-                        : is_guessed
-                            ? guess
-                            : find_path(walker, parent, span_between(name, bytes - 1), value);
+        uint32_t path = is_array     ? parent
+                        : is_guessed ? guess
+                                     : find_path(walker, parent, at->names[depth], value);
         if (path == NO_PATH) {
             if (!check_document(walker))
                 return false;
@@ -434,9 +333,18 @@ static bool walk(struct walker *walker, struct value container, uint32_t parent,
                                   : &walker->paths.items[previous].next) = path;
         previous = path;
         guess = walker->paths.items[path].next;
-        if (!take_field(walker, path, value, is_array ? NULL : container.bytes.data, depth))
+
+        struct path_plan *plan = &walker->paths.items[path].plan;
+        if (field == limit && plan->is_own_id && name > first + 1 && !is_array)
+            plan->notes.was_last = true;
+        if (plan->subject.names_collection && value.type == BSON_TYPE_UTF8 && !is_array)
+            note_collection_field(walker, plan, value_text(value), &named);
+        if (!(value_is_container(value) ? take_container(walker, path, value, depth)
+                                        : take_scalar(walker, plan, value)))
             return false;
     }
+    if (named.collection != NO_NAME)
+        tag_neighbours(walker, parent, first_probe, named);
     return true;
 }
 
@@ -444,31 +352,34 @@ static bool walk(struct walker *walker, struct value container, uint32_t parent,
 
 void walker_start_batch(struct walker *walker, const struct task *task)
 {
-    size_t collection = catalog_at(walker->schema->catalog, task->collection)->namesake;
-    if (collection != walker->collection || walker->paths.count == 0) {
-        if (walker->paths.count > MAX_REMEMBERED_PATHS) {
-            walker->paths.count = 0;
-            pair_map_free(&walker->path_indexes);
-        }
-        walker->id_labels[0] = 0;
-        walker->collection = collection;
+    struct schema *schema = walker->recorder.schema;
+    size_t collection = catalog_at(schema->catalog, task->collection)->namesake;
+    if (collection != walker->recorder.at.collection || walker->paths.count == 0) {
+        if (walker->paths.count > MAX_REMEMBERED_PATHS)
+            forget_paths(walker);
+        walker->recorder.at.collection = collection;
         walker->root = index_of(walker, (uint32_t)collection, NO_PATH, SPAN(""));
     }
-    walker->labeller.tree = &walker->schema->paths;
+    walker->labeller.tree = &schema->paths;
     walker->labeller.wait_turn = task->labeller.wait_turn;
     walker->labeller.context = task->labeller.context;
 }
 
 static bool walk_document(struct walker *walker, struct span document, uint8_t side)
 {
-    walker->document = document;
-    walker->side = side;
-    return walk(walker, document_value(document), walker->root, 1);
+    struct recorder *recorder = &walker->recorder;
+    recorder->at.document = document;
+    recorder->at.side = side;
+    if (!walk(walker, document_value(document), walker->root, 1))
+        return false;
+    if (recorder->schema->collections[recorder->at.collection].has_required)
+        recorder_take_missing(recorder);
+    return true;
 }
 
 bool walker_take(struct walker *walker, struct span document)
 {
-    walker->document = document;
+    walker->recorder.at.document = document;
     walker->is_checked = false;
     if (document.length < EMPTY_DOCUMENT.length || document.length > MAX_STORED_SIZE ||
         span_end(document)[-1] != '\0')
@@ -486,33 +397,29 @@ bool walker_take(struct walker *walker, struct span document)
     if (id.bytes.length == SIZE_MAX)
         return false;
 
-    start_document(walker, id);
+    recorder_start_document(&walker->recorder, id);
     bool is_sound = walk_document(walker, document, TAG_BEFORE);
-    end_document(walker);
+    recorder_end_document(&walker->recorder);
     return is_sound;
 }
 
 void walker_take_edited(struct walker *walker, const struct outline *before, struct span after)
 {
     bool is_kept = after.length > 0 && after.data == before->document.data;
-    start_document(walker, before->id);
+    struct recorder *recorder = &walker->recorder;
+    recorder_start_document(recorder, before->id);
+    size_t probe_count = recorder->probes.count;
+    size_t payload_length = recorder->payload.length;
     walker->is_checked = true;
-    if (after.length > 0 && walker->schema->collections[walker->collection].has_rules) {
-        walk_document(walker, before->document, is_kept ? TAG_SIDES : TAG_BEFORE);
-        if (!is_kept) {
-            walker->padded.length = 0;
-            buffer_add_span(&walker->padded, after);
-            buffer_add_zeros(&walker->padded, OUTLINE_PADDING);
-            walk_document(walker, (struct span){walker->padded.data, after.length}, TAG_AFTER);
-        }
+    walk_document(walker, before->document, is_kept ? TAG_SIDES : TAG_BEFORE);
+    if (after.length == 0) { /* Only the keys of a document that goes still matter. */
+        recorder->probes.count = probe_count;
+        recorder->payload.length = payload_length;
+    } else if (!is_kept) {
+        walker->padded.length = 0;
+        buffer_add_span(&walker->padded, after);
+        buffer_add_zeros(&walker->padded, OUTLINE_PADDING);
+        walk_document(walker, (struct span){walker->padded.data, after.length}, TAG_AFTER);
     }
-    end_document(walker);
-
-    struct value id = is_kept            ? before->id
-                      : after.length > 0 ? document_get(after, SPAN("_id"))
-                                         : MISSING_VALUE;
-    if (id.type) {
-        struct fingerprint print = print_of(walker, id);
-        add_key(walker, &print, TAG_AFTER);
-    }
+    recorder_end_document(recorder);
 }

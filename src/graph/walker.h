@@ -1,42 +1,26 @@
-/* Turns one thread's documents into the records of a join: a key for each _id, and a probe for each
- * value that may refer. A document's probes follow a passenger that holds its _id, and a value that
- * its fingerprint does not tell goes into the payload. So the sources are read only once. */
+/* Walks one thread's documents, finds the path of each field, and gives the values to a recorder.
+ */
 #ifndef GRAPH_WALKER_H
 #define GRAPH_WALKER_H
 
 #include "exec/pair_map.h"
 #include "exec/scan.h"
-#include "graph/schema.h"
+#include "graph/recorder.h"
 
-#define HAS_PAYLOAD JOIN_OWN_FLAG
-
-/* Set the schema, and leave the rest as zeros. */
+/* Set the recorder's schema, and leave the rest as zeros. */
 struct walker {
-    WORKER_STATE struct schema *schema;
-
-    /* The records so far, for the caller to store and then empty. */
-    ARRAY(struct join_record) keys;
-    ARRAY(struct join_record) probes;
-    struct buffer payload;
-
-    size_t collection;
-    struct span document;
-    uint8_t side;
+    WORKER_STATE struct recorder recorder;
     bool is_checked; /* the whole document is known to be sound */
-    size_t payload_before_document;
-    uint32_t id_labels[2]; /* of the passenger and the key for an ObjectId, once they are known */
 
     struct path_labeller labeller;
-    struct tag_cache tag_cache;
     ARRAY(struct walked_path) paths; /* those that it has met lately */
     struct pair_map path_indexes;
     uint32_t root; /* the index of the collection's root */
     struct outline outline;
-    struct buffer scratch;
-    struct buffer name;
     struct buffer padded;
 };
 
+/* Hands its notes on the paths over to the schema. */
 void walker_free(struct walker *walker);
 
 /* Call it before the documents of each batch. */

@@ -89,12 +89,12 @@ def test_a_second_id_of_its_own_documents_is_no_reference():
     tap.same(judged("parentPostId", B), ("name", ["posts"], 0, 0, 20))
 
 
-def test_ids_of_subdocuments_do_not_dangle_by_name():
+def test_ids_of_subdocuments_are_targets_too():
     database = {"items": with_ids(A), "orders": [{"_id": 1, "items": with_ids(B)}],
                 "returns": [{"_id": 1, "itemId": B}]}
     tap.same(said_of(database, "orders", "items._id"), "embedded_id")
-    tap.same(said_of(database, "returns", "itemId"), "unknown")
-    tap.same(said_of(database, "returns", "itemId", "--collection", "returns"), "unknown")
+    for options in (), ("--collection", "returns"):
+        tap.same(said_of(database, "returns", "itemId", *options), ("values", ["orders"], 20, 0, 0))
 
 
 def test_a_copied_subdocument_is_a_reference_unless_that_is_rare():

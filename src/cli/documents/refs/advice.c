@@ -40,7 +40,7 @@ static void advise_list(const struct catalog *catalog, const struct call *call)
 static void advise_where(const struct catalog *catalog, const struct ref_row *row)
 {
     objectid_t id;
-    if (examples_count(&row->examples) == 0 || !id_form_of(&id, refs_example(row, 0).value))
+    if (refs_example_count(row) == 0 || !id_form_of(&id, refs_example(row, 0).value))
         return;
     char hex[OBJECTID_HEX_LENGTH + 1];
     objectid_format(&id, hex);

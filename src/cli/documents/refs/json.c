@@ -7,15 +7,16 @@ static const char *const kinds[] = {
     [REF_REFERENCE] = "reference", [REF_EMBEDDED_ID] = "embedded_id", [REF_UNKNOWN] = "unknown"};
 
 static const char *const verdicts[REF_VERDICTS] = {
-    [REF_MATCHED] = "matched", [REF_WRONG_TYPE] = "wrong_type", [REF_DANGLING] = "dangling"};
+    [REF_MATCHED] = "matched",   [REF_WRONG_TYPE] = "wrong_type", [REF_DANGLING] = "dangling",
+    [REF_EXCLUDED] = "excluded", [REF_MALFORMED] = "malformed",   [REF_MISSING] = "missing",
+    [REF_OTHER] = "other"};
 
 const char *refs_basis_name(enum ref_basis basis)
 {
-    static const char *const names[] = {[BASIS_DECLARED] = "declared",
-                                        [BASIS_CONVENTION] = "convention",
-                                        [BASIS_VALUES] = "values",
-                                        [BASIS_NAME] = "name",
-                                        [BASIS_NONE] = NULL};
+    static const char *const names[] = {
+        [BASIS_DECLARED] = "declared", [BASIS_CONVENTION] = "convention",
+        [BASIS_VALUES] = "values",     [BASIS_NAME_AND_VALUES] = "name_and_values",
+        [BASIS_NAME] = "name",         [BASIS_NONE] = NULL};
     return names[basis];
 }
 
@@ -37,8 +38,10 @@ static void write_targets(const struct catalog *catalog, const struct ref_row *r
         buffer_add_string(&text, name.name);
         json_string(NULL, buffer_span(&text));
     }
-    for (size_t i = 0; row->rule && i < row->rule->absent.count; i++)
-        json_string(NULL, span_unquote(span_of(row->rule->absent.items[i])));
+    FOR_EACH (rule, &row->rules) {
+        FOR_EACH (name, &(*rule)->absent)
+            json_string(NULL, span_unquote(span_of(*name)));
+    }
     json_close_array();
     buffer_free(&text);
 }
@@ -61,6 +64,10 @@ void refs_json_paths(const struct graph *graph, const struct catalog *catalog)
         json_number("values", row->values);
         for (size_t i = 0; row->kind == REF_REFERENCE && i < REF_VERDICTS; i++)
             json_number(verdicts[i], row->counts[i]);
+        if (row->kind == REF_REFERENCE) {
+            json_number("distinct_dangling", row->details ? row->details->distinct_dangling : 0);
+            json_string("key", span_of(ref_row_key(row)));
+        }
         json_close_object();
     }
     json_close_array();
@@ -88,6 +95,8 @@ void refs_output_fault(void *catalog, const struct ref_row *row, const struct re
     json_string("path", span_of(row->path));
     json_value("value", fault->value);
     json_text("problem", verdicts[fault->verdict]);
+    write_targets(catalog, row);
+    json_string("at", fault->at.length > 0 ? fault->at : span_of(row->path));
     json_close_object();
     progress_unlock_output();
 }

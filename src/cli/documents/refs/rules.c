@@ -31,7 +31,8 @@ void refs_output_rules(const struct graph *refs, const struct catalog *catalog)
         const char *reason = reason_to_leave(refs, &refs->rows.items[i]);
         line.length = 0;
         buffer_add_string(&line, reason ? "# " : "");
-        struct rule rule = ref_row_rule(&refs->rows.items[i]);
+        const struct ref_row *row = &refs->rows.items[i];
+        struct rule rule = row->rules.count > 0 ? *row->rules.items[0] : ref_row_rule(row);
         rule_append(&line, catalog, &rule);
         if (reason)
             buffer_format(&line, "  # %s", reason);

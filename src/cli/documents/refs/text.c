@@ -17,7 +17,8 @@
 
 static bool is_unexplained(const struct ref_row *row)
 {
-    return row->kind == REF_UNKNOWN && row->basis == BASIS_NONE && !row->is_unjudged;
+    return row->kind == REF_UNKNOWN && row->basis == BASIS_NONE && !row->is_unjudged &&
+           !row->is_key;
 }
 
 static bool is_unjudged(const struct ref_row *row)
@@ -127,9 +128,14 @@ static void append_reference(struct buffer *out, const struct catalog *catalog,
     }
     if (row->targets.count > MAX_TARGETS)
         buffer_format(out, " and %zu more", row->targets.count - MAX_TARGETS);
-    for (size_t i = 0; row->rule && i < row->rule->absent.count; i++)
-        buffer_format(out, "%s%s (absent)", i > 0 || row->targets.count > 0 ? ", " : " -> ",
-                      utf8_excerpt(span_of(row->rule->absent.items[i])).text);
+    FOR_EACH (rule, &row->rules) {
+        FOR_EACH (name, &(*rule)->absent)
+            buffer_format(out, "%s%s (absent)",
+                          name > (*rule)->absent.items || row->targets.count > 0 ? ", " : " -> ",
+                          utf8_excerpt(span_of(*name)).text);
+    }
+    if (strcmp(ref_row_key(row), "_id") != 0)
+        buffer_format(out, ":%s", utf8_excerpt(span_of(ref_row_key(row))).text);
 }
 
 /* ---- The table */
@@ -202,7 +208,7 @@ static void output_examples(const struct catalog *catalog, const struct ref_row 
     buffer_free(&reference);
     if (row->basis == BASIS_NAME)
         output_string("  No value is in the target, which is guessed from the name alone.\n");
-    size_t count = examples_count(&row->examples);
+    size_t count = refs_example_count(row);
     for (size_t i = 0; i < count; i++) {
         struct ref_fault fault = refs_example(row, i);
         output_string(fault.verdict == REF_DANGLING ? "  dangling    " : "  wrong type  ");

@@ -1,0 +1,66 @@
+/* What is known of one path that no rule declares, and the targets that are chosen from that. */
+#ifndef GRAPH_EVIDENCE_H
+#define GRAPH_EVIDENCE_H
+
+#include "graph/judge.h"
+
+/* What holds for all paths. */
+struct inference {
+    const struct collector *collector;
+    const struct columns *columns;
+    uint64_t *times_named; /* for each collection, by paths that hold random keys */
+};
+
+struct evidence {
+    const struct inference *inference;
+    uint32_t path;
+    size_t collection;
+    char *text;
+    struct match_counts counts;
+
+    /* The result. */
+    enum ref_basis basis;
+    struct binding binding;
+    bool is_unjudged;
+    uint32_t suggested_key; /* one that is too doubtful to choose, or NO_PATH */
+};
+
+static inline const struct schema *evidence_schema(const struct evidence *evidence)
+{
+    return &evidence->inference->collector->schema;
+}
+
+static inline const struct tag *evidence_tag(const struct evidence *evidence,
+                                             const struct match_count *count)
+{
+    return collector_tag(evidence->inference->collector, count->tag);
+}
+
+static inline struct key_cursor evidence_keys(const struct evidence *evidence,
+                                              const struct match_count *count)
+{
+    return keys_of(evidence->inference->collector, count->set);
+}
+
+struct name_hints evidence_hints(const struct evidence *evidence);
+
+/* Whether the path is a subdocument's _id or id. */
+bool evidence_is_own_id(const struct evidence *evidence);
+
+/* Whether the subdocuments that hold the path have been elements of an array. */
+bool evidence_is_in_array(const struct evidence *evidence);
+
+/* The column of a key that the path may refer to, or NULL. */
+struct column *evidence_column(const struct evidence *evidence, const struct key_cursor *key);
+
+/* Whether the collections are called alike, as user and users are. `named` may be NO_NAME. */
+bool evidence_names(const struct evidence *evidence, size_t named, size_t collection);
+
+/* An order of columns by their names, for when nothing else tells them apart. */
+int evidence_compare_columns(const struct evidence *evidence, const struct column *one,
+                             const struct column *other);
+
+bool evidence_has_key(const struct evidence *evidence, uint32_t key);
+void evidence_add_key(struct evidence *evidence, uint32_t key);
+
+#endif
