@@ -3,6 +3,7 @@
 #include "base/utf8.h"
 #include "database/live.h"
 #include "database/stray.h"
+#include "database/time_series.h"
 #include "document/codes.h"
 
 #define LONGEST_NAME_LIST 500
@@ -65,10 +66,13 @@ static bool add_entries(struct catalog *catalog, struct source *source, struct f
 bool catalog_add(struct catalog *catalog, struct source *source, struct failure *failure)
 {
     array_push(&catalog->sources, source);
-    if (source_list(source, failure))
-        return add_entries(catalog, source, failure);
-    catalog_blame(NULL, failure);
-    return false;
+    if (!source_list(source, failure)) {
+        catalog_blame(NULL, failure);
+        return false;
+    }
+    if (catalog->seeks_only_ids)
+        time_series_read_by_meta(source);
+    return add_entries(catalog, source, failure);
 }
 
 static bool select_by_name(struct catalog *catalog, const char *name)
@@ -285,6 +289,8 @@ bool catalog_check(const struct catalog *catalog, struct failure *failure)
 /* Each collection that was asked for by name has been found, so none of them is hidden. */
 static bool is_skipped(const struct catalog *catalog, const struct collection *collection)
 {
+    if (collection_is_read_by_meta(collection))
+        return *collection->has_unread_ids;
     return collection_is_unread(collection) &&
            !(collection->kind == COLLECTION_HIDDEN && catalog->has_selection);
 }

@@ -28,6 +28,7 @@ struct catalog {
     struct names bare_names;        /* the same names, whatever their database */
     size_array bare_name_databases; /* the one database with each bare name, or NO_NAME */
     bool has_selection;
+    bool seeks_only_ids; /* set it first, to have a dump's time series read by meta */
 };
 
 /* Lists the source and adds its collections. The catalog takes it over, also on failure. */

@@ -4,6 +4,7 @@
 
 #include "base/span.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -35,13 +36,21 @@ struct collection {
     struct span shard_key; /* any that it has, as far as we may know */
     bool hides_shard_key;  /* it is in a cluster whose layout the user may not read */
     bool is_oplog;         /* only until source_open has applied it */
-    bool is_buckets;       /* a dump's time series, which is skipped */
+    bool is_buckets;       /* a dump's time series, which is skipped unless it is read by meta */
     bool is_bad_metadata;  /* it is skipped, and is the indexes and options of some collection */
     bool is_empty_export;  /* it is skipped, since the export may have failed */
     bool is_csv;
     bool has_collation;    /* other than the simple one, or it may have for all that we may know */
     bool may_give_orphans; /* a reader may also give the copies that a moved chunk left behind */
+    /* NULL unless it is read by meta, as in time_series.h. Any thread may set the flag. */
+    atomic_bool *has_unread_ids;
 };
+
+/* Its documents have no _id, and lack the fields of the measurements. */
+static inline bool collection_is_read_by_meta(const struct collection *collection)
+{
+    return collection->has_unread_ids != NULL;
+}
 
 static inline bool collection_has_documents(const struct collection *collection)
 {
@@ -51,6 +60,11 @@ static inline bool collection_has_documents(const struct collection *collection)
 static inline bool collection_is_unread(const struct collection *collection)
 {
     return !collection_has_documents(collection) && collection->kind != COLLECTION_VIEW;
+}
+
+static inline bool collection_lacks_ids(const struct collection *collection)
+{
+    return collection_is_unread(collection) || collection_is_read_by_meta(collection);
 }
 
 /* It is skipped, but a reader can give its records, so that they may be copied to another dump. */

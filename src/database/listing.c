@@ -30,6 +30,8 @@ bool listing_add(struct listing *listing, struct collection collection, struct f
 
 void listing_free(struct listing *listing)
 {
+    FOR_EACH (collection, &listing->collections)
+        free(collection->has_unread_ids);
     array_free(&listing->collections);
     names_free(&listing->texts);
 }

@@ -5,7 +5,9 @@
  * none is known at an earlier place, and all work before it is still finished. So the failure that
  * remains is the first, however the threads ran. */
 #include "exec/scan.h"
+
 #include "database/live.h"
+#include "database/time_series.h"
 
 #include "exec/parallel.h"
 
@@ -263,6 +265,11 @@ enum step scan_next_document(struct task *task, struct failure *failure)
 
 static bool take_batch(const struct scan_spec *spec, struct task *task, struct failure *failure)
 {
+    const struct collection *collection =
+        catalog_at(task->run->job->catalog, task->collection)->collection;
+    if (collection_is_read_by_meta(collection) &&
+        !time_series_take_meta(collection, task->batch, failure))
+        return false;
     enum step step = STEP_END;
     while (spec->on_document && (step = scan_next_document(task, failure)) == STEP_OK) {
         if (!spec->on_document(spec->context, task, failure))

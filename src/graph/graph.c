@@ -211,8 +211,11 @@ static void describe_collections(const struct graph_reading *reading, struct gra
         }
         /* A collection that cannot be read matters also if it is not selected, once a path names
          * it. */
-        if (inference->times_named[i] > 0 && collection_is_unread(entry->collection) &&
-            !entry->is_excluded)
+        if (inference->times_named[i] == 0 || entry->is_excluded)
+            continue;
+        if (collection_is_read_by_meta(entry->collection))
+            *entry->collection->has_unread_ids = true;
+        if (collection_lacks_ids(entry->collection))
             graph->is_complete = false;
     }
     free(owners);

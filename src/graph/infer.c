@@ -21,7 +21,7 @@ static void infer_path(struct evidence *evidence)
     /* A collection that the path names may have every value, for all we know. */
     struct name_hints hints = evidence_hints(evidence);
     evidence->is_unjudged = hints.link == LINK_BY_NAME &&
-                            !evidence_schema(evidence)->collections[hints.collection].takes_part;
+                            !evidence_schema(evidence)->collections[hints.collection].has_known_ids;
     if (!evidence->is_unjudged)
         random_keys_infer(evidence);
     const struct column *own = columns_at(evidence->inference->columns, evidence->path);

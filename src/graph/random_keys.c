@@ -337,7 +337,7 @@ static bool by_name(const struct target_search *search)
     struct evidence *evidence = search->evidence;
     size_t named = named_without_values(search);
     if (named == NO_NAME || search->of_named ||
-        !evidence_schema(evidence)->collections[named].takes_part)
+        !evidence_schema(evidence)->collections[named].has_known_ids)
         return false;
     bool has_candidates = false;
     FOR_EACH (candidate, &search->candidates) {

@@ -415,7 +415,7 @@ static bool follow_pointer(struct recorder *recorder, const struct path_plan *pl
     }
     probe->tag.dbref = (uint32_t)target;
     if (target == DBREF_NONE || target == DBREF_ABSENT ||
-        (target != DBREF_ELSEWHERE && schema->collections[target].takes_part))
+        (target != DBREF_ELSEWHERE && schema->collections[target].has_known_ids))
         return true;
     if (own->is_selected)
         schema->unchecked +=

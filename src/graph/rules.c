@@ -205,6 +205,16 @@ static bool check_is_read(const struct catalog *catalog, size_t number, struct f
                                          : "references are not sought in such a collection");
 }
 
+static bool check_target(const struct catalog *catalog, size_t number, struct failure *failure)
+{
+    const struct catalog_entry *entry = catalog_at(catalog, number);
+    if (!collection_is_read_by_meta(entry->collection) || entry->is_excluded)
+        return check_is_read(catalog, number, failure);
+    return failure_request(failure,
+                           "the _ids of '%s' are not read: a time series is dumped as buckets",
+                           utf8_excerpt(span_of(entry->collection->name.name)).text);
+}
+
 static void add_once(size_array *targets, size_t target)
 {
     FOR_EACH (known, targets) {
@@ -228,7 +238,7 @@ static bool read_targets(struct rule *rule, const struct catalog *catalog, struc
         text = span_trim(text);
         const char *start = text.data;
         if (take_target(catalog, home, &text, &target, failure)) {
-            if (!check_is_read(catalog, target, failure))
+            if (!check_target(catalog, target, failure))
                 return false;
             rule->is_unjudged |= catalog_at(catalog, target)->is_excluded;
             add_once(&rule->targets, target);

@@ -43,6 +43,7 @@ static void choose_collections(struct schema *schema)
         struct schema_collection *own = &schema->collections[i];
         own->is_in_scope = is_read[entry->database] && !entry->is_excluded;
         own->takes_part = own->is_in_scope && refs_takes_part(entry->collection);
+        own->has_known_ids = own->takes_part && !collection_is_read_by_meta(entry->collection);
         own->is_live = own->takes_part && source_is_live(entry->source) && !entry->source->moment &&
                        entry->collection->kind == COLLECTION_PLAIN;
         schema->collections[entry->namesake].has_live_part |= own->is_live;

@@ -151,13 +151,13 @@ mended() {
 }
 
 @test "what is passed over is named, and there is no all-clear" {
-    for source in timeseries.archive timeseries-new-tools.archive; do
-        run -2 oid audit "$FAULTS/$source"
-        contains "${lines[0]}" "Not everything was checked"
-        same "${lines[1]}" Skipped
-        run -2 oid audit --json "$FAULTS/$source"
-        same "$(jq '.skipped | length' <<<"$output")" 1
-    done
+    mkdir app
+    cp "$SAMPLES"/{dump/app/orders.bson,users.array.json} app
+    run -2 oid audit --no-refs app
+    contains "${lines[0]}" "Not everything was checked"
+    same "${lines[2]}" Skipped
+    run -2 oid audit --no-refs --json app
+    same "$(jq '.skipped | length' <<<"$output")" 1
     run -0 oid audit - <<<'{id: 1}'
     same "${lines[0]}" "Nothing to mend was seen in 1 collection."
 }

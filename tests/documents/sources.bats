@@ -65,11 +65,10 @@ sys.stdout.buffer.write(bson.encode({name: "x" * (length - 12 - len(name))}))' "
     skips
 }
 
-@test "the buckets of a time series are skipped, under either name" {
-    reads "plain=1" "$FAULTS/timeseries.archive"
-    skips buckets
-    reads "users=1" "$FAULTS/timeseries-new-tools.archive"
-    skips buckets
+@test "the buckets of a time series are known, under either name" {
+    for archive in timeseries timeseries-new-tools; do
+        fails 2 buckets oid export "$FAULTS/$archive.archive" --to sqlite
+    done
 
     for name in m system.buckets.m; do
         mkdir -p "$name/app"

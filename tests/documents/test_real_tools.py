@@ -85,11 +85,50 @@ def test_views_time_series_and_odd_names_in_every_kind_of_dump():
     for number, options in enumerate([["--out"], ["--gzip", "--out"], ["--archive"],
                                       ["--gzip", "--archive"]]):
         tool("mongodump", "odd", *options[:-1], f"{options[-1]}=dump{number}")
-        tap.same(counts(f"dump{number}"),
-                 {"a/b c": 1, "a+b": 1, LONG_NAME: 1, "oplog": 1, "empty": 0})
-        tap.same(skipped(f"dump{number}").count("dumped as buckets"), 2)
+        expected = {"a/b c": 1, "a+b": 1, LONG_NAME: 1, "oplog": 1, "empty": 0, "series": 1}
+        if "--archive" in options:
+            expected[LONG_NAME + "2"] = 1
+        else:  # the long name's buckets are hashed apart from their metadata
+            tap.same(skipped(f"dump{number}").count("dumped as buckets"), 1)
+        tap.same(counts(f"dump{number}"), expected)
         refusal = tap.oid("rewrite", f"dump{number}", "-c", "series", "--to", "uuid", status=2)
         assert "buckets" in refusal.stderr, refusal.stderr
+
+
+def test_a_time_series_in_a_dump_is_checked_by_its_meta():
+    db = database("meta")
+    sensors = [bson.ObjectId() for _ in range(20)]
+    at = datetime.datetime(2024, 1, 1)
+    db.sensors.insert_many({"_id": sensor} for sensor in sensors[1:])
+    db.create_collection("readings", timeseries={"timeField": "at", "metaField": "about"})
+    db.readings.insert_many({"at": at, "about": {"sensor": sensor}, "n": n}
+                            for sensor in sensors for n in range(3))
+
+    def check(status):
+        dump = subprocess.run(["mongodump", "--quiet", "--archive", mongodb.server() + "meta"],
+                              stdout=subprocess.PIPE, check=True).stdout
+        report = json.loads(tap.oid("refs", "--json", "-", stdin=dump, status=status).stdout)
+        audit = json.loads(tap.oid("audit", "--json", "-", stdin=dump, status=status).stdout)
+        tap.same(audit["complete"], report["complete"])
+        faults = {row["path"]: row["dangling"] for row in report["paths"] if row.get("dangling")}
+        return faults, report["complete"], [skip["name"] for skip in report["skipped"]]
+
+    tap.same(check(1), ({"about.sensor": 1}, True, []))
+    db.sensors.insert_one({"_id": sensors[0]})
+    tap.same(check(0), ({}, True, []))
+    tool("mongodump", "meta", "--out=dump")
+    assert b"about.sensor" in tap.oid("where", "dump", sensors[3]).stdout
+    refusal = tap.oid("refs", "dump", "--ref", "sensors.last=readings", status=2)
+    assert "buckets" in refusal.stderr, refusal.stderr
+
+    db.alarms.insert_many({"reading_id": each["_id"]} for each in db.readings.find())
+    tap.same(check(2), ({}, False, ["readings"]))
+    db.alarms.drop()
+    db.alarms.insert_one({"cause": bson.DBRef("readings", db.readings.find_one()["_id"])})
+    tap.same(check(2)[:2], ({}, False))
+    db.alarms.drop()
+    db.readings.insert_one({"at": at, "about": {"sensor": sensors[0]}, "by": [bson.ObjectId()]})
+    tap.same(check(2), ({}, False, ["readings"]))
 
 
 def test_views_that_are_dumped_as_collections_are_read():

@@ -160,6 +160,7 @@ static enum exit_status search(const struct call *call, struct catalog *catalog,
 {
     struct where_report report = {.catalog = catalog, .is_json = call->options[JSON] != NULL};
     struct failure failure;
+    catalog->seeks_only_ids = true;
     if (!job_open_sources_in_any_order(catalog, call, call->arguments, 1, &failure))
         return report_failure(&failure);
     if (!read_ids(call, where))

@@ -125,7 +125,7 @@ static bool check_ids(const struct audit_scope *scope, struct audit *audit,
 bool audit_run(const struct job *job, const struct audit_options *options, struct audit *audit,
                struct failure *failure)
 {
-    *audit = (struct audit){.is_complete = catalog_is_complete(job->catalog)};
+    *audit = (struct audit){0};
     if (!catalog_check(job->catalog, failure))
         return false;
     struct job share = *job;
@@ -147,7 +147,8 @@ bool audit_run(const struct job *job, const struct audit_options *options, struc
     bool ok = check_ids(&scope, audit, graph, failure) &&
               (!graph || graph_finish(graph, &audit->refs, failure));
     if (ok) {
-        audit->is_complete &= !graph || audit->refs.is_complete;
+        audit->is_complete =
+            catalog_is_complete(job->catalog) && (!graph || audit->refs.is_complete);
         finish_rows(job->catalog, audit);
         catalog_append_skips(job->catalog, &audit->skips);
         ok = !scope.list || audit_report_list(&scope, options->on_finding, failure);

@@ -60,6 +60,7 @@ static enum exit_status audit_sources(const struct call *call, struct catalog *c
         .refs = call->options[NO_REFS] || call->options[AS_ONE] ? NULL : refs,
     };
     struct failure failure;
+    catalog->seeks_only_ids = true;
     if (!job_open_sources(catalog, call, call->arguments, call->argument_count, &failure) ||
         !refs_options_from_call(refs, call, catalog, &failure))
         return report_failure(&failure);

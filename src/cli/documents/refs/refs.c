@@ -62,6 +62,7 @@ static enum exit_status check_sources(const struct call *call, struct catalog *c
     options->on_fault = report == AS_LIST ? refs_output_fault : NULL;
     options->context = catalog;
     struct failure failure;
+    catalog->seeks_only_ids = true;
     if (!job_open_sources_in_any_order(catalog, call, call->arguments, call->argument_count,
                                        &failure) ||
         !refs_options_from_call(options, call, catalog, &failure) ||
