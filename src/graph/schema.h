@@ -15,7 +15,7 @@
 struct schema_collection {
     bool is_in_scope; /* its database is read, and it is not excluded */
     bool takes_part;
-    bool has_known_ids; /* it takes part, and its _ids are read */
+    bool has_known_ids;  /* it takes part, and its _ids are read */
     bool is_live;        /* it may change while it is read, and can be queried by _id */
     bool has_live_part;  /* some entry of its name can */
     bool has_other_part; /* some entry of its name cannot */
