@@ -52,17 +52,25 @@ static void advise_where(const struct catalog *catalog, const struct ref_row *ro
     shell_output(&command, INDENT);
 }
 
-static void advise_correction(const struct catalog *catalog, const struct call *call,
-                              const struct ref_row *row)
+static void advise_rule(const struct catalog *catalog, const struct call *call,
+                        const struct rule *rule, const char *heading)
 {
-    struct buffer rule = {0};
-    rule_append(&rule, catalog, &(struct rule){.collection = row->collection, .path = row->path});
+    struct buffer text = {0};
+    rule_append(&text, catalog, rule);
     struct shell_command command = same_search(catalog, call);
     buffer_add_string(&command.text, " --ref");
-    shell_add_word(&command, buffer_span(&rule));
-    buffer_free(&rule);
-    output_string("  If a target is guessed wrongly, give the right one, or none:\n");
+    shell_add_word(&command, buffer_span(&text));
+    buffer_free(&text);
+    output_format("  %s:\n", heading);
     shell_output(&command, INDENT);
+}
+
+static void advise_as_text(const struct catalog *catalog, const struct call *call,
+                           const struct ref_row *row)
+{
+    struct rule rule = row->rules.count > 0 ? *row->rules.items[0] : ref_row_rule(row);
+    rule.is_as_text = true;
+    advise_rule(catalog, call, &rule, "If all of a path's ids are text on purpose, say so");
 }
 
 void refs_advise_on_faults(const struct catalog *catalog, const struct call *call,
@@ -72,11 +80,18 @@ void refs_advise_on_faults(const struct catalog *catalog, const struct call *cal
     advise_list(catalog, call);
     advise_where(catalog, broken[0]);
 
+    size_t text = 0;
+    while (text < count && !broken[text]->is_all_text)
+        text++;
+    if (text < count)
+        advise_as_text(catalog, call, broken[text]);
+
     const struct ref_row *least_sure = broken[0];
     for (size_t i = 1; i < count; i++)
         least_sure = broken[i]->basis > least_sure->basis ? broken[i] : least_sure;
     if (least_sure->basis >= BASIS_VALUES)
-        advise_correction(catalog, call, least_sure);
+        advise_rule(catalog, call, &(struct rule){least_sure->collection, least_sure->path},
+                    "If a target is guessed wrongly, give the right one, or none");
 }
 
 void refs_advise_on_no_reference(const struct catalog *catalog)
@@ -84,6 +99,6 @@ void refs_advise_on_no_reference(const struct catalog *catalog)
     if (catalog_count(catalog) == 1)
         output_string("\nOnly one collection was read. Give the whole dump, or all its files "
                       "together.");
-    output_string("\nOnly ObjectIds and strings of 24 hex digits are followed unaided. For other "
-                  "keys, add\n  --ref COLLECTION.PATH=TARGET\n");
+    output_string("\nA number or a code is followed only if its name fits too. To declare a "
+                  "reference, add\n  --ref COLLECTION.PATH=TARGET[:KEY]\n");
 }

@@ -32,17 +32,24 @@ static void output_name(const struct diagram_syntax *language, const char *name)
     language->output_text(span_of(printable));
 }
 
-static void output_edge_label(const struct diagram_syntax *language, const struct ref_row *row)
+static void output_edge_label(const struct diagram_syntax *language, const struct ref_row *row,
+                              size_t target)
 {
     output_name(language, row->path);
-    if (row->counts[REF_DANGLING] > 0)
-        output_format("%s%llu of %llu dangling", language->line_break,
-                      (unsigned long long)row->counts[REF_DANGLING],
-                      (unsigned long long)row->values);
-    if (row->counts[REF_WRONG_TYPE] > 0)
-        output_format("%s%llu of %llu wrong type", language->line_break,
-                      (unsigned long long)row->counts[REF_WRONG_TYPE],
-                      (unsigned long long)row->values);
+    FOR_EACH (key, &row->keys) {
+        if (key->collection != target || strcmp(key->path, "_id") == 0)
+            continue;
+        output_format("%sto ", language->line_break);
+        output_name(language, key->path);
+    }
+    FOR_EACH_FAULT (verdict) {
+        if (row->counts[*verdict] == 0)
+            continue;
+        output_format("%s%llu", language->line_break, (unsigned long long)row->counts[*verdict]);
+        if (*verdict <= REF_EXCLUDED)
+            output_format(" of %llu", (unsigned long long)row->values);
+        output_format(" %s", refs_fault_words[*verdict].name);
+    }
 }
 
 /* ---- Mermaid */
@@ -79,7 +86,7 @@ static void output_mermaid_edge(const struct diagram_syntax *language, const str
                                 size_t target)
 {
     output_format("  c%zu %s|\"", row->collection, refs_faults_of(row) > 0 ? "-.->" : "-->");
-    output_edge_label(language, row);
+    output_edge_label(language, row, target);
     output_format("\"| c%zu\n", target);
 }
 
@@ -113,7 +120,7 @@ static void output_dot_edge(const struct diagram_syntax *language, const struct 
                             size_t target)
 {
     output_format("  c%zu -> c%zu [label=\"", row->collection, target);
-    output_edge_label(language, row);
+    output_edge_label(language, row, target);
     output_string(refs_faults_of(row) > 0 ? "\", style=dashed, color=\"" BROKEN_COLOUR
                                             "\", fontcolor=\"" BROKEN_COLOUR "\"]\n"
                                           : "\"]\n");

@@ -34,6 +34,14 @@ static void output_json(const struct graph *refs, const struct catalog *catalog)
     json_close_object();
 }
 
+static void output_rules(const struct graph *refs, const struct catalog *catalog)
+{
+    struct buffer rules = {0};
+    refs_append_rules(&rules, refs, catalog);
+    output_span(buffer_span(&rules));
+    buffer_free(&rules);
+}
+
 static void output_report(enum report report, const struct graph *refs,
                           const struct catalog *catalog, const struct call *call)
 {
@@ -44,7 +52,7 @@ static void output_report(enum report report, const struct graph *refs,
     if (report == AS_JSON)
         output_json(refs, catalog);
     else if (report == AS_RULES)
-        refs_output_rules(refs, catalog);
+        output_rules(refs, catalog);
     else if (report != AS_LIST)
         refs_output_diagram(refs, catalog, report == AS_DOT ? DIAGRAM_DOT : DIAGRAM_MERMAID);
     if (report != AS_JSON)
@@ -94,9 +102,9 @@ const struct command command_refs = {
     .most_arguments = ANY_NUMBER,
     .description =
         "Find the references between collections, with no schema, and check every one.\n"
-        "Exit with 1 if any points at nothing, or has the wrong type; and with 2 if none\n"
-        "does, but not everything could be checked.\n\n"
-        "A rule corrects a guess, or declares a path that holds another kind of key.\n"
+        "Exit with 1 if any is broken; and with 2 if none is, but not everything could\n"
+        "be checked.\n\n"
+        "A rule corrects a guess, declares a reference, or says more about one.\n"
         "--format refs writes the rules that were found, and --refs reads them.\n\n" SOURCE_HELP,
     .options =
         {
@@ -114,7 +122,7 @@ const struct command command_refs = {
         },
     .examples = "  oid refs dump\n"
                 "  oid refs dump --list --collection orders\n"
-                "  oid refs dump --ref orders.sku=products --ref orders.trace_id=none\n"
+                "  oid refs dump --ref orders.sku=products:sku --ref orders.trace_id=none\n"
                 "  oid refs dump --format dot | dot -Tsvg > database.svg\n",
     .run = run,
 };

@@ -11,6 +11,8 @@ struct refs_totals {
     size_t unknown; /* paths with no known target, which no rule explains */
     uint64_t values;
     uint64_t counts[REF_VERDICTS];
+    uint64_t kept; /* of the dangling values, how many a rule keeps */
+    uint64_t faults;
 };
 
 struct refs_totals refs_totals_of(const struct graph *refs);
@@ -42,14 +44,31 @@ void refs_output_text(const struct graph *refs, const struct catalog *catalog,
  * is for output that has no room for that. */
 void refs_complain_of_gaps(const struct graph *refs, const struct catalog *catalog);
 
-/* The rules that --refs reads. */
-void refs_output_rules(const struct graph *refs, const struct catalog *catalog);
+/* The rules that --refs reads. With them, the verdict is what it was without. */
+void refs_append_rules(struct buffer *out, const struct graph *refs, const struct catalog *catalog);
+
+/* The rule that declares a row which was inferred. */
+void refs_append_rule(struct buffer *out, const struct catalog *catalog, const struct ref_row *row,
+                      enum on_delete on_delete);
 
 enum diagram_language { DIAGRAM_MERMAID, DIAGRAM_DOT };
 void refs_output_diagram(const struct graph *refs, const struct catalog *catalog,
                          enum diagram_language which);
 
-/* "declared", "convention", "values" or "name", or NULL for BASIS_NONE. */
+/* What people are told of each kind of fault. */
+struct fault_words {
+    const char *name;
+    const char *of_one; /* "points at nothing" */
+    const char *of_many;
+    const char *meaning;
+};
+extern const struct fault_words refs_fault_words[REF_VERDICTS];
+
+#define FOR_EACH_FAULT(verdict)                                                                    \
+    for (const enum ref_verdict *verdict = refs_fault_order; *verdict != REF_MATCHED; verdict++)
+extern const enum ref_verdict refs_fault_order[];
+
+/* Its name in JSON, or NULL for BASIS_NONE. */
 const char *refs_basis_name(enum ref_basis basis);
 
 /* Members for the object that json_writer.h has open: "paths"; "cut_short" and "unchecked_dbrefs";

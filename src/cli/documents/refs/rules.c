@@ -1,43 +1,120 @@
 /* The file that `--format refs` writes and --refs reads. */
 #include "cli/documents/refs/report.h"
+#include "document/builder.h"
+#include "exec/record_codec.h"
 
-/* A rule checks every value against all of its targets, whereas each DBRef names its own. This
- * tells whether that could change the counts. */
-static bool needs_its_dbrefs(const struct graph *refs, const struct ref_row *row)
+/* A rule checks every value against all of its targets, whereas each DBRef, pointer or sibling
+ * field names its own. This tells whether that could change the counts. */
+static bool needs_its_convention(const struct graph *refs, const struct ref_row *row)
 {
-    if (row->basis != BASIS_CONVENTION || !span_ends_with(span_of(row->path), ".$id"))
+    if (row->basis != BASIS_CONVENTION || strcmp(row->path, "files_id") == 0)
         return false;
-    return refs->unchecked > 0 || (refs_faults_of(row) > 0 && row->targets.count > 1);
+    return !span_ends_with(span_of(row->path), ".$id") || refs->unchecked > 0 ||
+           (refs_faults_of(row) > 0 && row->targets.count > 1);
+}
+
+static bool has_one_key(const struct ref_row *row)
+{
+    FOR_EACH (key, &row->keys) {
+        if (strcmp(key->path, ref_row_key(row)) != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool can_allow_others(const struct ref_row *row)
+{
+    return !row->has_unlisted_others &&
+           (!row->details || row->details->distinct_others <= REFS_OTHERS);
 }
 
 /* Why the row's rule is only a comment, or NULL if it is to be in force. */
 static const char *reason_to_leave(const struct graph *refs, const struct ref_row *row)
 {
-    if (needs_its_dbrefs(refs, row))
-        return "each DBRef names its own target";
+    if (needs_its_convention(refs, row))
+        return "each document names its own target";
     if (row->is_unjudged)
         return "its target was not read";
-    if (row->basis != BASIS_NONE)
+    if (row->basis == BASIS_NONE && row->is_key)
+        return "a key that others refer to";
+    if (row->basis == BASIS_NONE)
+        return row->kind == REF_EMBEDDED_ID ? "a subdocument's own id" : "no target is known";
+    if (row->basis == BASIS_DECLARED)
         return NULL;
-    return row->kind == REF_EMBEDDED_ID ? "a subdocument's own id" : "no target is known";
+    if (!has_one_key(row))
+        return "its targets have different keys";
+    return can_allow_others(row) ? NULL : "a rule would call its other values malformed";
 }
 
-void refs_output_rules(const struct graph *refs, const struct catalog *catalog)
+/* Under a rule, a word among keys is malformed unless it is allowed. */
+static void allow_others(struct buffer *allowed, const struct ref_row *row)
 {
-    output_string("# For 'oid refs --refs FILE'. A rule is COLLECTION.PATH=TARGET[,TARGET], or "
-                  "=none.\n");
-    struct buffer line = {0};
-    for (size_t i = 0; i < refs->rows.count; i++) {
-        const char *reason = reason_to_leave(refs, &refs->rows.items[i]);
-        line.length = 0;
-        buffer_add_string(&line, reason ? "# " : "");
-        const struct ref_row *row = &refs->rows.items[i];
-        struct rule rule = row->rules.count > 0 ? *row->rules.items[0] : ref_row_rule(row);
-        rule_append(&line, catalog, &rule);
-        if (reason)
-            buffer_format(&line, "  # %s", reason);
-        buffer_add_byte(&line, '\n');
-        output_span(buffer_span(&line));
+    if (!row->details || examples_count(&row->details->others) == 0)
+        return;
+    size_t start = build_begin(allowed);
+    for (size_t i = 0; i < examples_count(&row->details->others); i++) {
+        struct span record = examples_at(&row->details->others, i);
+        build_element(allowed, i, record_take_value(&record));
     }
-    buffer_free(&line);
+    build_end_document(allowed, start);
+}
+
+void refs_append_rule(struct buffer *out, const struct catalog *catalog, const struct ref_row *row,
+                      enum on_delete on_delete)
+{
+    struct rule rule = ref_row_rule(row);
+    struct buffer prefix = {0};
+    if (row->targets.count == 1 && row->basis == BASIS_CONVENTION &&
+        strncmp(row->path, "_p_", 3) == 0) {
+        buffer_format(&prefix, "%s$",
+                      catalog_at(catalog, *row->targets.items)->collection->name.name);
+        buffer_add_byte(&prefix, '\0');
+    }
+    rule.prefix = prefix.data;
+    rule.on_delete = on_delete;
+    allow_others(&rule.allowed, row);
+    rule_append(out, catalog, &rule);
+    buffer_free(&rule.allowed);
+    buffer_free(&prefix);
+}
+
+/* `rule` is NULL for a row that is inferred. A line with a reason is a comment. */
+static void add_line(struct buffer *out, const struct catalog *catalog, const struct ref_row *row,
+                     const struct rule *rule, const char *reason)
+{
+    buffer_add_string(out, reason ? "# " : "");
+    if (rule)
+        rule_append(out, catalog, rule);
+    else
+        refs_append_rule(out, catalog, row, ON_DELETE_UNSET);
+    if (reason)
+        buffer_format(out, "  # %s", reason);
+    buffer_add_byte(out, '\n');
+}
+
+static void add_shared_ids(struct buffer *out, const struct graph *refs,
+                           const struct catalog *catalog)
+{
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        size_t owner = refs->collections[i].owner;
+        char path[] = "_id";
+        if (owner != NO_NAME && catalog_at(catalog, i)->is_selected)
+            add_line(out, catalog, NULL, &(struct rule){i, path, {.items = &owner, .count = 1}},
+                     "perhaps, since they share _ids");
+    }
+}
+
+void refs_append_rules(struct buffer *out, const struct graph *refs, const struct catalog *catalog)
+{
+    buffer_add_string(out, "# For 'oid refs --refs FILE'. A rule is "
+                           "COLLECTION.PATH=TARGET[,TARGET][:KEY], or =none.\n");
+    FOR_EACH (row, &refs->rows) {
+        FOR_EACH (rule, &row->rules)
+            add_line(out, catalog, row, *rule, reason_to_leave(refs, row));
+        if (row->rules.count == 0)
+            add_line(out, catalog, row, NULL, reason_to_leave(refs, row));
+    }
+    FOR_EACH (row, &refs->suggestions)
+        add_line(out, catalog, row, NULL, "perhaps; the values fit, but that proves little");
+    add_shared_ids(out, refs, catalog);
 }

@@ -1,4 +1,5 @@
 /* References for people: a verdict, the worst references with examples, and what to run next. */
+#include "base/calendar.h"
 #include "base/utf8.h"
 #include "cli/documents/audit/cures.h"
 #include "cli/documents/document_io.h"
@@ -14,6 +15,25 @@
 #define MAX_TARGETS 6
 #define MAX_LISTED 10
 #define LONGEST_NAME 160
+
+const enum ref_verdict refs_fault_order[] = {REF_DANGLING,  REF_WRONG_TYPE, REF_EXCLUDED,
+                                             REF_MALFORMED, REF_MISSING,    REF_MATCHED};
+
+const struct fault_words refs_fault_words[REF_VERDICTS] = {
+    [REF_DANGLING] = {"dangling", "points at nothing", "point at nothing",
+                      "Dangling: no document of the target has that key."},
+    [REF_WRONG_TYPE] = {"wrong type", "has the wrong type", "have the wrong type",
+                        "Wrong type: the document is there, but no join finds it, as with a "
+                        "string for an ObjectId."},
+    [REF_EXCLUDED] = {"excluded", "is excluded by its rule", "are excluded by their rules",
+                      "Excluded: the document is there, but the rule's 'where' or 'same' rejects "
+                      "it."},
+    [REF_MALFORMED] = {"malformed", "is malformed", "are malformed",
+                       "Malformed: the value is no key at all, as when a program stores "
+                       "\"undefined\"."},
+    [REF_MISSING] = {"missing", "is missing", "are missing",
+                     "Missing: the rule says 'required', and the document has no value."},
+};
 
 static bool is_unexplained(const struct ref_row *row)
 {
@@ -43,10 +63,11 @@ struct refs_totals refs_totals_of(const struct graph *refs)
         totals.references += row->kind == REF_REFERENCE;
         totals.broken += refs_faults_of(row) > 0;
         totals.unknown += is_unexplained(row);
-        for (size_t verdict = 0; verdict < REF_VERDICTS; verdict++) {
+        totals.values += row->kind == REF_REFERENCE ? row->values : 0;
+        totals.kept += row->kept;
+        totals.faults += refs_faults_of(row);
+        for (size_t verdict = 0; verdict < REF_VERDICTS; verdict++)
             totals.counts[verdict] += row->counts[verdict];
-            totals.values += row->counts[verdict];
-        }
     }
     return totals;
 }
@@ -60,19 +81,29 @@ void refs_output_unknown_count(struct refs_totals totals, bool is_strict)
                       is_strict ? ", which --strict wants a rule to explain" : "", colour(PLAIN));
 }
 
+static uint64_t faults_of_kind(struct refs_totals totals, enum ref_verdict verdict)
+{
+    return totals.counts[verdict] - (verdict == REF_DANGLING ? totals.kept : 0);
+}
+
 void refs_output_verdict(struct refs_totals totals)
 {
-    unsigned long long dangling = totals.counts[REF_DANGLING];
-    unsigned long long wrong = totals.counts[REF_WRONG_TYPE];
-    output_format("%llu of %llu reference%s %s broken, in %zu of %zu path%s", dangling + wrong,
-                  (unsigned long long)totals.values, plural(totals.values),
-                  dangling + wrong == 1 ? "is" : "are", totals.broken, totals.references,
+    unsigned long long all =
+        totals.values + totals.counts[REF_MALFORMED] + totals.counts[REF_MISSING];
+    output_format("%llu of %llu reference%s %s broken, in %zu of %zu path%s",
+                  (unsigned long long)totals.faults, all, plural(all),
+                  totals.faults == 1 ? "is" : "are", totals.broken, totals.references,
                   plural(totals.references));
-    if (dangling > 0)
-        output_format(": %llu point%s at nothing", dangling, dangling == 1 ? "s" : "");
-    if (wrong > 0)
-        output_format("%s %llu %s the wrong type", dangling > 0 ? ", and" : ":", wrong,
-                      wrong == 1 ? "has" : "have");
+    uint64_t told = 0;
+    FOR_EACH_FAULT (verdict) {
+        unsigned long long count = faults_of_kind(totals, *verdict);
+        const struct fault_words *words = &refs_fault_words[*verdict];
+        const char *before = told + count == totals.faults ? ", and" : ",";
+        if (count > 0)
+            output_format("%s %llu %s", told == 0 ? ":" : before, count,
+                          count == 1 ? words->of_one : words->of_many);
+        told += count;
+    }
     output_string(".");
 }
 
@@ -164,20 +195,36 @@ static struct refs_ranking rank(const struct graph *refs, size_t limit)
     return ranking;
 }
 
+static bool has_column(const struct refs_ranking *ranking, enum ref_verdict verdict)
+{
+    bool is_shown = verdict == REF_DANGLING || verdict == REF_WRONG_TYPE;
+    for (size_t i = 0; i < ranking->count; i++)
+        is_shown |= ranking->rows[i]->counts[verdict] > 0;
+    return is_shown;
+}
+
 static void output_table(const struct refs_ranking *ranking, const struct catalog *catalog)
 {
-    static const char *const headings[] = {"dangling", "wrong type", "values", "basis     ",
-                                           "reference"};
-    struct text_table table = {.alignments = "rrrll"};
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        text_table_heading(&table, headings[i]);
+    static const char alignments[] = "rrrrrrll";
+    struct text_table table = {.alignments = alignments};
+    FOR_EACH_FAULT (verdict) {
+        if (has_column(ranking, *verdict))
+            text_table_heading(&table, refs_fault_words[*verdict].name);
+        else
+            table.alignments++;
+    }
+    text_table_heading(&table, "values");
+    text_table_heading(&table, "basis     ");
+    text_table_heading(&table, "reference");
     struct buffer reference = {0};
     for (size_t i = 0; i < ranking->count; i++) {
         const struct ref_row *row = ranking->rows[i];
-        text_table_number(&table, row->counts[REF_DANGLING] > 0 ? RED : DIM,
-                          row->counts[REF_DANGLING]);
-        text_table_number(&table, row->counts[REF_WRONG_TYPE] > 0 ? RED : DIM,
-                          row->counts[REF_WRONG_TYPE]);
+        FOR_EACH_FAULT (verdict) {
+            uint64_t kept = *verdict == REF_DANGLING ? row->kept : 0;
+            if (has_column(ranking, *verdict))
+                text_table_number(&table, row->counts[*verdict] > kept ? RED : DIM,
+                                  row->counts[*verdict]);
+        }
         text_table_number(&table, PLAIN, row->values);
         text_table_text(&table, PLAIN, span_of(refs_basis_name(row->basis)));
         reference.length = 0;
@@ -199,6 +246,30 @@ static bool involves_csv(const struct catalog *catalog, const struct ref_row *ro
     return is_csv;
 }
 
+/* Many dangling values may come of a few deleted documents, which a backup can give back. */
+static void output_most_missed(const struct ref_row *row)
+{
+    unsigned long long values = row->counts[REF_DANGLING];
+    unsigned long long missing = row->details->distinct_dangling;
+    if (values == row->kept)
+        return;
+    output_format("  %llu value%s at %llu missing document%s.\n", values,
+                  values == 1 ? " points" : "s point", missing, plural(missing));
+    for (size_t i = 0; missing < values && i < examples_count(&row->details->most_missed); i++) {
+        uint64_t count;
+        output_string(i == 0 ? "  most missed " : "              ");
+        output_value_excerpt(refs_most_missed(row, i, &count));
+        output_format("  %llu time%s\n", (unsigned long long)count, plural(count));
+    }
+}
+
+static void output_times(const struct timeline *times)
+{
+    if (times->total > 1)
+        output_format("  The documents with these faults date from %s to %s.\n",
+                      calendar_utc_text(times->oldest).text, calendar_utc_text(times->newest).text);
+}
+
 static void output_examples(const struct catalog *catalog, const struct ref_row *row)
 {
     struct buffer reference = {0};
@@ -211,26 +282,32 @@ static void output_examples(const struct catalog *catalog, const struct ref_row 
     size_t count = refs_example_count(row);
     for (size_t i = 0; i < count; i++) {
         struct ref_fault fault = refs_example(row, i);
-        output_string(fault.verdict == REF_DANGLING ? "  dangling    " : "  wrong type  ");
-        output_value_excerpt(fault.value);
-        output_string(fault.id.type ? "  in _id " : "  in a document with no _id");
+        output_format("  %-12s", refs_fault_words[fault.verdict].name);
+        if (fault.value.type) {
+            output_value_excerpt(fault.value);
+            output_string("  ");
+        }
+        output_string(fault.id.type ? "in _id " : "in a document with no _id");
         if (fault.id.type)
             output_value_excerpt(fault.id);
         output_string("\n");
     }
     if (refs_faults_of(row) > count)
         output_format("  and %llu more\n", (unsigned long long)(refs_faults_of(row) - count));
+    if (row->details) {
+        output_most_missed(row);
+        output_times(&row->details->times);
+    }
 }
 
 static void output_meanings(const struct graph *refs, const struct catalog *catalog,
                             struct refs_totals totals)
 {
     output_string("\n");
-    if (totals.counts[REF_DANGLING] > 0)
-        output_string("Dangling: no document of the target has that _id.\n");
-    if (totals.counts[REF_WRONG_TYPE] > 0)
-        output_string("Wrong type: the document is there, but no join finds it, as with a string "
-                      "for an ObjectId.\n");
+    FOR_EACH_FAULT (verdict) {
+        if (faults_of_kind(totals, *verdict) > 0)
+            output_format("%s\n", refs_fault_words[*verdict].meaning);
+    }
     FOR_EACH (row, &refs->rows) {
         if (row->counts[REF_WRONG_TYPE] > 0 && involves_csv(catalog, row)) {
             output_string("CSV has no types, so where one side is CSV the database may be right.\n"
@@ -373,6 +450,9 @@ static void output_headline(const struct graph *refs, struct refs_totals totals,
                       plural(values), totals.references, plural(totals.references));
     }
     output_format("%s\n", colour(PLAIN));
+    if (totals.kept > 0)
+        output_format("%llu dangling value%s no fault, by 'on-delete keep'.\n",
+                      (unsigned long long)totals.kept, totals.kept == 1 ? " is" : "s are");
     refs_output_unknown_count(totals, is_strict);
 }
 
