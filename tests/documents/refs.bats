@@ -212,22 +212,22 @@ END
 
 @test "a bad rule is refused with its place" {
     make_app
-    while IFS='|' read -r rule message; do
+    while IFS='|' read -r rule column message; do
         rows "# first" "$rule" >rules
-        refuses "rules: line 2: $message" app --refs rules
-        refuses "$message" app --ref "$rule"
+        refuses "rules: line 2, column $column: $message" app --refs rules
+        refuses "column $column: $message" app --ref "$rule"
     done <<'END'
-orders.user|expected COLLECTION.PATH=
-orders=users|expected COLLECTION.PATH=
-orders.user=|expected COLLECTION.PATH=
-orders.user=users,|expected COLLECTION.PATH=
-orders.user="users" x|expected COLLECTION.PATH=
-orders.user=none,users|none stands alone
-"orders.user=users|a quote is not closed
-orders.a\x00=users|a name cannot hold a NUL byte
+orders.user|1|expected COLLECTION.PATH=
+orders=users|1|expected COLLECTION.PATH=
+orders.user=|13|expected COLLECTION.PATH=
+orders.user=users,|19|expected COLLECTION.PATH=
+orders.user="users" x|21|'x' is no clause
+orders.user=none,users|13|none stands alone
+"orders.user=users|1|a quote is not closed
+orders.a\x00=users|8|a name cannot hold a NUL byte
 END
     refuses "'order' starts with the name of no collection among: orders, users" app --ref order.user=users
-    refuses "'people' starts with the name of no collection" app --ref orders.user=people
+    refuses "there is no collection 'people'" app --ref orders.user=people
     refuses "there is no collection 'users._id'" app --ref orders.user=users._id
     printf '# a\rorders.user=users\r' >rules
     refuses "rules: line 1: a line must end in LF" app --refs rules

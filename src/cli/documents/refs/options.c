@@ -1,7 +1,6 @@
 #include "cli/documents/refs/options.h"
 
 #include "base/utf8.h"
-#include "database/live.h"
 #include "io/input.h"
 
 /* The longest path is PATH_BYTES_LIMIT, and each of its bytes may be written as four. */
@@ -34,13 +33,13 @@ static enum step peek_line(struct input *input, struct span *line, struct failur
 
 /* If lines could end in CR alone, the first comment would hide every rule. */
 static bool declare_line(struct graph_options *options, const struct catalog *catalog,
-                         struct span line, struct failure *failure)
+                         struct span line, struct place place, struct failure *failure)
 {
-    line = span_trim(line);
-    if (span_has(line, '\r'))
+    struct span text = span_trim(line);
+    if (span_has(text, '\r'))
         return failure_input(failure, "a line must end in LF or CR LF, not in CR alone");
-    return line.length == 0 || *line.data == '#' ||
-           rules_add(&options->rules, catalog, line, failure);
+    return text.length == 0 || *text.data == '#' ||
+           rules_add_line(&options->rules, catalog, line, place, failure);
 }
 
 static bool declare_lines(struct graph_options *options, const struct catalog *catalog,
@@ -53,7 +52,7 @@ static bool declare_lines(struct graph_options *options, const struct catalog *c
         enum step step = peek_line(input, &line, failure);
         if (step == STEP_END)
             return true;
-        if (step == STEP_FAILED || !declare_line(options, catalog, line, failure))
+        if (step == STEP_FAILED || !declare_line(options, catalog, line, place, failure))
             return failure_locate(failure, place);
         input_consume(input, line.length);
     }
@@ -92,7 +91,8 @@ bool refs_options_from_call(struct graph_options *options, const struct call *ca
             continue;
         struct span text = span_of(call->given[i].value);
         if (!rules_require(&options->rules, catalog, text, failure)) {
-            failure_within(failure, "--ref '%s'", utf8_excerpt(text).text);
+            failure_within(failure, "--ref '%s', column %llu", utf8_excerpt(text).text,
+                           (unsigned long long)failure->column);
             return false;
         }
     }
