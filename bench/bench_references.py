@@ -92,6 +92,23 @@ def lookup_table() -> None:
           (lookup_row(orders) for orders in document_counts(ORDERS)))
 
 
+def live_rows(orders: int) -> Iterator[list[str]]:
+    member = mongodb.lone_member()
+    for label, uri in (("standalone", mongodb.start_server()),
+                       ("replica set", f"mongodb://{member.host}/")):
+        pymongo.MongoClient(uri).admin.command("setParameter",
+                                               wiredTigerEngineRuntimeConfig="cache_size=4G")
+        shell(f"mongorestore --quiet --drop --uri {uri} --db shop {shop_of(orders, 'bson')}")
+        for row in versus(f"oid refs {uri}shop", {"mongodump": f"mongodump --quiet {uri}shop"}):
+            yield [label, f"{orders:,}", *row]
+        shell("rm -r dump")
+
+
+def live_table() -> None:
+    table(["`oid refs` on a", "Orders", "Time", "Peak memory", "Beside", "Its time", "Its memory",
+           "Faster by"], (row for orders in document_counts(ORDERS) for row in live_rows(orders)))
+
+
 def diff_rows(orders: int, copies: int) -> Iterator[list[str]]:
     both = f"{shop_of(orders, 'bson', copies)} {second_dump_of(orders, copies)}"
     shell(f"oid diff {both}")  # it must find them the same
@@ -129,6 +146,7 @@ def memory_table() -> None:
 
 TABLES = {
     "lookup": lookup_table,
+    "live": live_table,
     "diff": diff_table,
     "memory": memory_table,
 }

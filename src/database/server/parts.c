@@ -9,6 +9,8 @@
 #include "document/builder.h"
 
 #define PART_BYTES ((uint64_t)10 << 20)
+/* For each of a server's own replies of 16 MiB, libmongoc's buffers take fresh pages. */
+#define REPLY_BYTES ((uint64_t)2 << 20)
 #define SAMPLES_PER_PART 16
 #define MAX_SAMPLES 100000
 /* For a sample of a twentieth or more, a server reads and sorts the whole collection. */
@@ -18,6 +20,7 @@ struct part_planner {
     struct server *server;
     mongoc_client_t *client;
     part_array *parts;
+    int32_t batch_size; /* for the collection in hand */
 };
 
 struct size_estimate {
@@ -90,6 +93,7 @@ static void add_part(struct part_planner *planner, size_t collection, uint64_t s
     array_push(
         planner->parts,
         (struct part){.collection = collection, .size = size, .range = server->ranges.count});
+    range.batch_size = planner->batch_size;
     array_push(&server->ranges, range);
 }
 
@@ -106,8 +110,8 @@ static void add_ranges(struct part_planner *planner, size_t collection, struct s
                        uint64_t stride, uint64_t bytes_per_id)
 {
     struct buffer *bounds = &planner->server->bounds;
-    struct index_range range = {RANGE_BOUNDED,
-                                add_bound(bounds, (struct value){BSON_TYPE_MINKEY, SPAN("")})};
+    struct index_range range = {
+        RANGE_BOUNDED, .bounds = add_bound(bounds, (struct value){BSON_TYPE_MINKEY, SPAN("")})};
     uint64_t passed = 0;
     while (ids.length > 0) {
         struct value id = document_get(document_take(&ids), SPAN("_id"));
@@ -137,6 +141,8 @@ static bool plan_collection(struct part_planner *planner, size_t number, size_t 
     struct size_estimate estimate;
     if (!estimate_size(planner->client, collection->name, &estimate, failure))
         return false;
+    uint64_t document_size = estimate.documents > 0 ? estimate.bytes / estimate.documents : 0;
+    planner->batch_size = document_size > 0 ? (int32_t)(REPLY_BYTES / document_size + 1) : 0;
     if (reads_unordered(planner->server)) {
         add_part(planner, number, estimate.bytes, (struct index_range){.kind = RANGE_UNORDERED});
         return true;
@@ -163,7 +169,7 @@ bool server_plan(struct source *source, const bool *wanted, size_t threads, part
                  struct failure *failure)
 {
     struct server *server = (struct server *)source;
-    struct part_planner planner = {server, server_take_client(source, failure), parts};
+    struct part_planner planner = {server, server_take_client(source, failure), .parts = parts};
     if (!planner.client)
         return false;
     server->ranges.count = server->bounds.length = 0;
@@ -199,6 +205,8 @@ struct reader *server_read(struct source *source, const struct part *part, struc
         append_bounds(&options, buffer_since(&server->bounds, range.bounds));
     if (range.kind == RANGE_MAX_KEY)
         BSON_APPEND_MAXKEY(&filter, "_id");
+    if (range.batch_size > 0)
+        BSON_APPEND_INT32(&options, "batchSize", range.batch_size);
     bool is_sorted = collection->kind != COLLECTION_TIME_SERIES && range.kind != RANGE_UNORDERED;
     if (is_sorted)
         BCON_APPEND(&options, "sort", "{", "_id", BCON_INT32(1), "}");

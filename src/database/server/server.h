@@ -11,6 +11,7 @@ enum range_kind { RANGE_WHOLE, RANGE_UNORDERED, RANGE_BOUNDED, RANGE_MAX_KEY };
 
 struct index_range {
     enum range_kind kind;
+    int32_t batch_size; /* in documents, or 0 for the server's choice */
     size_t bounds; /* the offset in the server's `bounds` of {_id: MIN}, which {_id: MAX} follows */
 };
 
