@@ -18,20 +18,6 @@ struct source_methods {
     void (*close)(struct source *source);
 };
 
-/* The plan of the back end itself, whatever has been spooled. */
-static inline bool source_plan_afresh(struct source *source, const bool *wanted, size_t threads,
-                                      part_array *parts, struct failure *failure)
-{
-    if (source->methods->plan)
-        return source->methods->plan(source, wanted, threads, parts, failure);
-    source->wanted = wanted;
-    FOR_EACH (part, &source->parts) {
-        if (part->collection == PART_OF_SEVERAL || wanted[part->collection])
-            array_push(parts, *part);
-    }
-    return true;
-}
-
 /* Its files are those of the disk, until the caller sets others. */
 void source_init(struct source *source, const struct source_methods *methods,
                  enum source_kind kind);

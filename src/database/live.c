@@ -1,6 +1,5 @@
 /* Hands each call on to the back end. */
 #include "database/live_source.h"
-#include "database/spooled.h"
 
 static const struct live_methods *methods_of(const struct source *source)
 {
@@ -70,8 +69,6 @@ bool source_change(struct source *source, struct collection_name name, const str
 bool source_apply(struct source *source, struct atomic_group *groups, size_t count,
                   struct failure *failure)
 {
-    spooled_free(source->spooled);
-    source->spooled = NULL;
     return methods_to_write(source)->apply(source, groups, count, failure);
 }
 

@@ -48,7 +48,7 @@ void source_append_loose_shard_key(struct source *source, struct collection_name
  * listed, or if collections came or went. It is for a source that has no moment. */
 bool source_check_unwritten(struct source *source, const bool *watched, struct failure *failure);
 
-/* ---- Changes. After source_apply, readers no longer give what was spooled. */
+/* ---- Changes */
 
 /* Settles each pending entry; if `ordered`, only up to the first refusal. What it marks as inserted
  * is durable, also if it then fails. */

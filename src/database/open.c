@@ -4,7 +4,6 @@
 #include "database/dumps/oplog.h"
 #include "database/exports/exports.h"
 #include "database/packed_files.h"
-#include "database/spooled.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -181,8 +180,7 @@ struct source *source_open(const char *location, enum source_use use,
     if (!source)
         return NULL;
     source->location = location;
-    if (use == SOURCE_TO_REREAD && source_is_live(source))
-        source->spooled = spooled_new(source);
+    source->is_to_reread = use == SOURCE_TO_REREAD;
     return source->kind == SOURCE_DUMP ? oplog_replay(source, failure) : source;
 }
 

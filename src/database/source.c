@@ -1,6 +1,5 @@
 /* Hands each call on to the back end, and does what the back ends have in common. */
 #include "database/back_end.h"
-#include "database/spooled.h"
 
 /* A batch that has grown beyond this was swollen by a huge document. */
 #define MAX_KEPT_BYTES (8 * BATCH_BYTES)
@@ -63,7 +62,6 @@ void source_close(struct source *source)
     if (source->pipe && source->pipe->name)
         input_close(source->pipe);
     free(source->pipe);
-    spooled_free(source->spooled);
     listing_free(&source->listing);
     array_free(&source->parts);
     if (!source->borrows_files)
@@ -85,24 +83,21 @@ bool source_check(struct source *source, struct failure *failure)
     return !source->methods->check || source->methods->check(source, failure);
 }
 
-/* A server that is read at a moment keeps a copy of its own. */
-static bool uses_spool(const struct source *source)
-{
-    return source->spooled && !source->moment;
-}
-
 bool source_plan(struct source *source, const bool *wanted, size_t threads, part_array *parts,
                  struct failure *failure)
 {
-    if (uses_spool(source))
-        return spooled_plan(source->spooled, wanted, threads, parts, failure);
-    return source_plan_afresh(source, wanted, threads, parts, failure);
+    if (source->methods->plan)
+        return source->methods->plan(source, wanted, threads, parts, failure);
+    source->wanted = wanted;
+    FOR_EACH (part, &source->parts) {
+        if (part->collection == PART_OF_SEVERAL || wanted[part->collection])
+            array_push(parts, *part);
+    }
+    return true;
 }
 
 struct reader *source_read(struct source *source, const struct part *part, struct failure *failure)
 {
-    if (uses_spool(source))
-        return spooled_read(source->spooled, part, failure);
     return source->methods->read(source, part, failure);
 }
 

@@ -75,12 +75,12 @@ struct source {
     struct input *pipe; /* the source's one file, if that cannot be opened again; otherwise NULL */
     part_array parts;   /* of all collections, unless the back end plans its own */
     const bool *wanted; /* by the latest plan */
-    struct spooled *spooled; /* NULL unless it is live, and was opened to be read again */
+    bool is_to_reread;
 };
 
 enum source_use {
     SOURCE_TO_READ,   /* any source, which must exist */
-    SOURCE_TO_REREAD, /* the same, but a pipe or a live source is read once, into a temporary file
+    SOURCE_TO_REREAD, /* the same, but a pipe or a server is read once, into a temporary file
                        */
     SOURCE_TO_QUERY,  /* as to read, but a path where nothing is counts as an empty store file */
     SOURCE_TO_CHANGE  /* a server, or a store file, which need not exist yet */

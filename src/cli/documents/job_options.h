@@ -48,7 +48,7 @@ bool job_open_sources_in_any_order(struct catalog *catalog, const struct call *c
                                    char *const *locations, size_t location_count,
                                    struct failure *failure);
 
-/* The same, for a job of several scans: a pipe or a live source goes to a temporary file. */
+/* The same, for a job of several scans: a pipe or a server goes to a temporary file. */
 bool job_open_sources_to_reread(struct catalog *catalog, const struct call *call,
                                 char *const *locations, size_t location_count,
                                 struct failure *failure);

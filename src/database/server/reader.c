@@ -155,6 +155,9 @@ void server_reader_find(struct server_reader *reader, struct collection_name nam
                                "readConcern", BCON_DOCUMENT(concern));
     bson_concat(command, options);
     open_cursor(reader, name.database, command);
+    struct value batch_size = document_get(server_span_of(options), SPAN("batchSize"));
+    if (reader->cursor && batch_size.type == BSON_TYPE_INT32)
+        mongoc_cursor_set_batch_size(reader->cursor, (uint32_t)value_integer(batch_size));
     bson_destroy(command);
     bson_destroy(concern);
 }

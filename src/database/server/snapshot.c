@@ -83,11 +83,11 @@ bool snapshot_plan(struct source *source, const bool *wanted, size_t threads, pa
                    struct failure *failure)
 {
     struct server *server = (struct server *)source;
-    if (!source->moment)
+    if (!source->moment && !source->is_to_reread)
         return server_plan(source, wanted, threads, parts, failure);
     if (atomic_exchange(&server->live.has_written, false)) {
         snapshot_drop(server);
-        if (!moment_take(server, failure))
+        if (source->moment && !moment_take(server, failure))
             return false;
     }
     if (server->snapshot) {

@@ -9,7 +9,7 @@
 
 #include "database/server/server.h"
 
-/* The methods of a source. Where the server has no moment, they hand the call on. */
+/* The methods of a source. A server that has no moment is copied only if it is to be read again. */
 bool snapshot_list(struct source *source, struct failure *failure);
 bool snapshot_plan(struct source *source, const bool *wanted, size_t threads, part_array *parts,
                    struct failure *failure);
