@@ -1,6 +1,9 @@
 #include "base/memory.h"
 
 #include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 static void (*on_exhaustion)(void) = abort;
 
@@ -13,6 +16,16 @@ void memory_exhausted(void)
 {
     on_exhaustion();
     abort();
+}
+
+void memory_keep_blocks(size_t size)
+{
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, (int)size);
+    mallopt(M_TRIM_THRESHOLD, 4 * (int)size);
+#else
+    (void)size;
+#endif
 }
 
 static void *checked(void *memory)

@@ -11,6 +11,9 @@ void memory_set_handler(void (*handler)(void));
 /* For an allocation that failed elsewhere, such as in a library. */
 __attribute__((cold)) _Noreturn void memory_exhausted(void);
 
+/* Lets malloc keep a few freed blocks of up to this size, and not ask the system for each anew. */
+void memory_keep_blocks(size_t size);
+
 #define NEVER_NULL __attribute__((returns_nonnull, warn_unused_result))
 
 /* A size of 0 is allowed. */

@@ -10,6 +10,7 @@ static void start_driver(void)
     if (has_started)
         return;
     has_started = true;
+    memory_keep_blocks(4 * SERVER_REPLY_BYTES);
     mongoc_init();
     mongoc_log_set_handler(NULL, NULL); /* its warnings quote the URI */
     atexit(mongoc_cleanup);

@@ -9,8 +9,6 @@
 #include "document/builder.h"
 
 #define PART_BYTES ((uint64_t)10 << 20)
-/* For each of a server's own replies of 16 MiB, libmongoc's buffers take fresh pages. */
-#define REPLY_BYTES ((uint64_t)2 << 20)
 #define SAMPLES_PER_PART 16
 #define MAX_SAMPLES 100000
 /* For a sample of a twentieth or more, a server reads and sorts the whole collection. */
@@ -141,8 +139,8 @@ static bool plan_collection(struct part_planner *planner, size_t number, size_t 
     struct size_estimate estimate;
     if (!estimate_size(planner->client, collection->name, &estimate, failure))
         return false;
-    uint64_t document_size = estimate.documents > 0 ? estimate.bytes / estimate.documents : 0;
-    planner->batch_size = document_size > 0 ? (int32_t)(REPLY_BYTES / document_size + 1) : 0;
+    uint64_t replies = estimate.bytes / SERVER_REPLY_BYTES;
+    planner->batch_size = replies > 0 ? (int32_t)(estimate.documents / (replies + 1) + 1) : 0;
     if (reads_unordered(planner->server)) {
         add_part(planner, number, estimate.bytes, (struct index_range){.kind = RANGE_UNORDERED});
         return true;

@@ -6,6 +6,10 @@
 
 #include <mongoc/mongoc.h>
 
+/* libmongoc allocates buffers for each reply. At a server's own 16 MiB, malloc would not reuse
+ * them. */
+#define SERVER_REPLY_BYTES ((size_t)2 << 20)
+
 /* A stretch of a collection's _id index, which parts.c explains. */
 enum range_kind { RANGE_WHOLE, RANGE_UNORDERED, RANGE_BOUNDED, RANGE_MAX_KEY };
 
