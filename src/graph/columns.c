@@ -4,8 +4,11 @@ static struct column *find_or_add(struct columns *columns, uint32_t path)
 {
     const struct schema *schema = &columns->collector->schema;
     if (!columns_at(columns, path)) {
+        struct path_notes notes = schema_notes(schema, path);
         struct column column = {path, path_tree_at(&schema->paths, path)->collection,
-                                .reasons = schema_notes(schema, path).key_reasons};
+                                .reasons = notes.key_reasons};
+        if (notes.was_array) /* Whatever it is called, a list holds the keys of others. */
+            column.reasons &= (uint8_t)~KEY_IS_NAMED;
         column.reasons |= path < schema->given_keys.count ? schema->given_keys.items[path] : 0;
         array_push(&columns->list, column);
         array_pad(&columns->of_path, (size_t)path + 1);

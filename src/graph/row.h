@@ -69,7 +69,8 @@ struct ref_row {
     bool fits_nothing;                /* it is declared, and no document has the path */
     bool is_key;                      /* it is no reference, and others refer to it */
     bool is_all_text;                 /* none of its values is in the type of its key */
-    bool has_unlisted_others;         /* some other values have no record */
+    bool has_named_keys;      /* a map on its path also has keys that did not fold into the star */
+    bool has_unlisted_others; /* some other values have no record */
     uint64_t values;
     uint64_t counts[REF_VERDICTS]; /* of a reference's values */
     uint64_t kept;                 /* of the dangling ones, how many a rule keeps */

@@ -207,6 +207,27 @@ static void suggest(struct row_maker *maker, size_t collection, const char *text
     array_push(&maker->suggestions, row);
 }
 
+/* For each path, whether one that has a name lies directly below it. */
+static bool *find_named_children(const struct path_tree *tree)
+{
+    bool *has_named_child = xcalloc(path_tree_count(tree), sizeof *has_named_child);
+    FOR_EACH (path, &tree->paths) {
+        if (path->parent != NO_PATH && path->part == PART_NAME)
+            has_named_child[path->parent] = true;
+    }
+    return has_named_child;
+}
+
+static bool has_named_keys(const struct path_tree *tree, const bool *has_named_child, uint32_t path)
+{
+    for (const struct path *at = path_tree_at(tree, path); at->parent != NO_PATH;
+         at = path_tree_at(tree, at->parent)) {
+        if (at->part != PART_NAME && has_named_child[at->parent])
+            return true;
+    }
+    return false;
+}
+
 static bool is_reported(const struct schema *schema, size_t collection)
 {
     return catalog_at(schema->catalog, collection)->is_selected &&
@@ -234,11 +255,14 @@ void rows_make(struct row_maker *maker, row_array *rows)
             is_key[*key] = true;
     }
     struct key_look look = look_of_random_keys(&maker->columns);
+    bool *has_named_child = find_named_children(&schema->paths);
     array_reserve(rows, paths.count);
     FOR_EACH (evidence, &paths) {
         if (is_reported(schema, evidence->collection)) {
             array_push(rows, make_row(maker, evidence, look, rows->count));
             array_last(rows)->is_key = is_key[evidence->path];
+            array_last(rows)->has_named_keys =
+                has_named_keys(&schema->paths, has_named_child, evidence->path);
             if (evidence->suggested_key != NO_PATH)
                 suggest(maker, evidence->collection, evidence->text, evidence->suggested_key);
         }
@@ -248,6 +272,7 @@ void rows_make(struct row_maker *maker, row_array *rows)
     array_free(&paths);
     array_free(&maker->counts);
     free(is_key);
+    free(has_named_child);
 }
 
 void rows_drop_empty(row_array *rows)

@@ -4,6 +4,7 @@
 load ../support/helpers
 
 GONE=65ddd4fdf252e6b438535208
+LINE=65ddd4fdf252e6b438535209
 
 setup_file() {
     export SHOPS=$BATS_FILE_TMPDIR
@@ -16,7 +17,10 @@ gives_rows() {
     run "-$3" --separate-stderr oid refs --json "$1"
     same "$stderr" ""
     jq --slurpfile expected "$2" '
-        def by_path: map({key: "\(.collection) \(.path)", value: del(.database, .basis)}) | from_entries;
+        def unless_usual: with_entries(select([.key, .value]
+            | IN(["key", "_id"], (["excluded"], ["malformed"], ["missing"]) + [0]) | not));
+        def compared: del(.database, .basis, .other, .distinct_dangling) | unless_usual;
+        def by_path: map({key: "\(.collection) \(.path)", value: compared}) | from_entries;
         (.paths | by_path) as $got | ($expected[0].paths | by_path) as $wanted
         | ($got + $wanted | keys[]) as $path
         | select($got[$path] != ($wanted[$path] | del(.may_be_unknown)))
@@ -30,7 +34,7 @@ make_app() {
     mkdir app
     echo "{\"_id\":{\"\$oid\":\"$ID\"}}" >app/users.jsonl
     cat >app/orders.jsonl <<END
-{"_id":1,"user":{"\$oid":"$ID"},"trace":"$OTHER","lines":[{"_id":{"\$oid":"$OTHER"}}]}
+{"_id":1,"user":{"\$oid":"$ID"},"trace":"$OTHER","lines":[{"_id":{"\$oid":"$LINE"}}]}
 {"_id":2,"user":"$ID"}
 {"user":{"\$oid":"$GONE"}}
 END
@@ -80,8 +84,9 @@ counts() {
 orders.user -> users
   wrong type  '$ID'  in _id 2
   dangling    ObjectId('$GONE')  in a document with no _id
+  1 value points at 1 missing document.
 
-Dangling: no document of the target has that _id.
+Dangling: no document of the target has that key.
 Wrong type: the document is there, but no join finds it, as with a string for an ObjectId.
 
 Ids with no known target
@@ -112,12 +117,12 @@ END
     same "$(jq -c '.paths[], del(.paths)' <<<"$output")" "$(rows \
         '{"collection":"orders","database":null,"path":"lines._id","kind":"embedded_id","targets":[],"basis":null,"values":1}' \
         '{"collection":"orders","database":null,"path":"trace","kind":"unknown","targets":[],"basis":null,"values":1}' \
-        '{"collection":"orders","database":null,"path":"user","kind":"reference","targets":["users"],"basis":"values","values":3,"matched":1,"wrong_type":1,"dangling":1}' \
-        '{"complete":true,"skipped":[],"cut_short":[],"unchecked_dbrefs":0}')"
+        '{"collection":"orders","database":null,"path":"user","kind":"reference","targets":["users"],"basis":"values","values":3,"matched":1,"wrong_type":1,"dangling":1,"excluded":0,"malformed":0,"missing":0,"other":0,"distinct_dangling":1,"key":"_id"}' \
+        '{"complete":true,"moment":null,"skipped":[],"cut_short":[],"unchecked_dbrefs":0}')"
     run -1 oid refs app --list
     same "$output" "$(rows \
-        '{"collection":"orders","database":null,"_id":2,"path":"user","value":"'"$ID"'","problem":"wrong_type"}' \
-        '{"collection":"orders","database":null,"path":"user","value":{"$oid":"'$GONE'"},"problem":"dangling"}')"
+        '{"collection":"orders","database":null,"_id":2,"path":"user","value":"'"$ID"'","problem":"wrong_type","targets":["users"],"at":"user"}' \
+        '{"collection":"orders","database":null,"path":"user","value":{"$oid":"'$GONE'"},"problem":"dangling","targets":["users"],"at":"user"}')"
 }
 
 @test "the list has a line for each bad value of the shop" {
@@ -257,7 +262,7 @@ END
     contains "${lines[3]}" ' 299           0     300  values      wide.f299\x1b[2J注 -> users'
     contains "$output" "and 241 more, 240 of them broken"
     [[ $output != *$'\e'* ]]
-    ((${#lines[@]} < 120))
+    ((${#lines[@]} < 130))
 }
 
 @test "a map with endless keys reaches the limit, and every format says so" {
@@ -269,4 +274,39 @@ END
     fails 2 "log has more paths than the limit" oid refs app --list
     run -2 --separate-stderr oid refs app --json
     same "$(jq -c '[.complete, .cut_short]' <<<"$output")" '[false,[{"collection":"log","database":null}]]'
+}
+
+@test "the report counts the missing documents, and dates the faults" {
+    make_sound_app
+    for id in 65f31a74f252e6b438535215 6606c442f252e6b43853521d 65f731def252e6b438535217; do
+        echo "{\"_id\":{\"\$oid\":\"$id\"},\"user\":{\"\$oid\":\"$GONE\"}}"
+    done >>app/orders.jsonl
+    echo "{\"_id\":9,\"user\":{\"\$oid\":\"${GONE/f/0}\"}}" >>app/orders.jsonl
+    run -1 oid refs app
+    contains "$output" "$(rows "  4 values point at 2 missing documents." \
+        "  most missed ObjectId('$GONE')  3 times" "              ObjectId('${GONE/f/0}')  1 time" \
+        "  The documents with these faults date from 2024-03-14T15:40:36Z to 2024-03-29T13:38:10Z.")"
+}
+
+@test "each kind of fault has its column and its words, and a kept value is none" {
+    mkdir app
+    rows '{"_id":1,"on":true}' '{"_id":2,"on":false}' >app/users.jsonl
+    rows '{"_id":1,"by":1}' '{"_id":2,"by":2}' '{"_id":3,"by":"undefined"}' '{"_id":4}' '{"_id":5,"by":7}' >app/log.jsonl
+    run -1 oid refs app --ref 'log.by=users required where {on: true} on-delete keep'
+    same "${lines[0]}" "3 of 5 references are broken, in 1 of 1 path: 1 is excluded by its rule, 1 is malformed, and 1 is missing."
+    same "${lines[1]}" "1 dangling value is no fault, by 'on-delete keep'."
+    same "${lines[2]}" "  dangling  wrong type  excluded  malformed  missing  values  basis       reference"
+    contains "$output" "  missing     in _id 4"
+    run -1 oid refs app --ref 'log.by=users required where {on: true}' --format dot
+    contains "$output" 'by\n1 of 3 dangling\n1 of 3 excluded\n1 malformed\n1 missing'
+}
+
+@test "ids that are all text are offered as-text, and the rules allow a word among ids" {
+    make_sound_app
+    rows "{\"_id\":1,\"user\":\"$ID\"}" '{"_id":2,"user":"local:admin"}' >app/orders.jsonl
+    run -1 oid refs app
+    run -0 sh -c "$(grep as-text <<<"$output")"
+    run -1 oid refs app --format refs
+    contains "$output" "orders.user=users allow "
+    contains "$output" "local:admin"
 }

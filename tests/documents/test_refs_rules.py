@@ -70,7 +70,7 @@ def test_a_rule_takes_no_key_that_only_looks_like_its_path():
                                 "m": {str(new_id(1)): new_id(1), "*": new_id(8),
                                       "$key": new_id(9)}}]})
     lines, rows = round_trip("dump")
-    same(lines, ["t.a.b=t", "t.m.$key=t", "t.m.*=t"])
+    same(lines, ["t.a.b=t"])
     same([row["path"] for row in rows if row["kind"] == "unknown"], ["a\\.b", "m.\\$key", "m.\\*"])
 
 

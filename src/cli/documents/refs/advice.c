@@ -1,5 +1,6 @@
 #include "cli/documents/refs/advice.h"
 
+#include "cli/documents/refs/report.h"
 #include "cli/documents/shell_word.h"
 #include "database/live.h"
 #include "document/id_form.h"
@@ -52,15 +53,14 @@ static void advise_where(const struct catalog *catalog, const struct ref_row *ro
     shell_output(&command, INDENT);
 }
 
-static void advise_rule(const struct catalog *catalog, const struct call *call,
-                        const struct rule *rule, const char *heading)
+/* Frees the rule. */
+static void advise_rule(const struct catalog *catalog, const struct call *call, struct buffer *rule,
+                        const char *heading)
 {
-    struct buffer text = {0};
-    rule_append(&text, catalog, rule);
     struct shell_command command = same_search(catalog, call);
     buffer_add_string(&command.text, " --ref");
-    shell_add_word(&command, buffer_span(&text));
-    buffer_free(&text);
+    shell_add_word(&command, buffer_span(rule));
+    buffer_free(rule);
     output_format("  %s:\n", heading);
     shell_output(&command, INDENT);
 }
@@ -68,9 +68,24 @@ static void advise_rule(const struct catalog *catalog, const struct call *call,
 static void advise_as_text(const struct catalog *catalog, const struct call *call,
                            const struct ref_row *row)
 {
-    struct rule rule = row->rules.count > 0 ? *row->rules.items[0] : ref_row_rule(row);
-    rule.is_as_text = true;
-    advise_rule(catalog, call, &rule, "If all of a path's ids are text on purpose, say so");
+    struct buffer text = {0};
+    if (row->rules.count > 0) {
+        struct rule rule = *row->rules.items[0];
+        rule.is_as_text = true;
+        rule_append(&text, catalog, &rule);
+    } else {
+        refs_append_rule(&text, catalog, row, (struct more_clauses){.is_as_text = true});
+    }
+    advise_rule(catalog, call, &text, "If all of a path's ids are text on purpose, say so");
+}
+
+static void advise_correction(const struct catalog *catalog, const struct call *call,
+                              const struct ref_row *row)
+{
+    struct buffer text = {0};
+    rule_append(&text, catalog, &(struct rule){.collection = row->collection, .path = row->path});
+    advise_rule(catalog, call, &text,
+                "If a target is guessed wrongly, give the right one, or none");
 }
 
 void refs_advise_on_faults(const struct catalog *catalog, const struct call *call,
@@ -90,8 +105,7 @@ void refs_advise_on_faults(const struct catalog *catalog, const struct call *cal
     for (size_t i = 1; i < count; i++)
         least_sure = broken[i]->basis > least_sure->basis ? broken[i] : least_sure;
     if (least_sure->basis >= BASIS_VALUES)
-        advise_rule(catalog, call, &(struct rule){least_sure->collection, least_sure->path},
-                    "If a target is guessed wrongly, give the right one, or none");
+        advise_correction(catalog, call, least_sure);
 }
 
 void refs_advise_on_no_reference(const struct catalog *catalog)

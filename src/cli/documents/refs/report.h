@@ -47,9 +47,14 @@ void refs_complain_of_gaps(const struct graph *refs, const struct catalog *catal
 /* The rules that --refs reads. With them, the verdict is what it was without. */
 void refs_append_rules(struct buffer *out, const struct graph *refs, const struct catalog *catalog);
 
+struct more_clauses {
+    enum on_delete on_delete;
+    bool is_as_text;
+};
+
 /* The rule that declares a row which was inferred. */
 void refs_append_rule(struct buffer *out, const struct catalog *catalog, const struct ref_row *row,
-                      enum on_delete on_delete);
+                      struct more_clauses more);
 
 enum diagram_language { DIAGRAM_MERMAID, DIAGRAM_DOT };
 void refs_output_diagram(const struct graph *refs, const struct catalog *catalog,

@@ -13,15 +13,6 @@ static bool needs_its_convention(const struct graph *refs, const struct ref_row 
            (refs_faults_of(row) > 0 && row->targets.count > 1);
 }
 
-static bool has_one_key(const struct ref_row *row)
-{
-    FOR_EACH (key, &row->keys) {
-        if (strcmp(key->path, ref_row_key(row)) != 0)
-            return false;
-    }
-    return true;
-}
-
 static bool can_allow_others(const struct ref_row *row)
 {
     return !row->has_unlisted_others &&
@@ -41,8 +32,8 @@ static const char *reason_to_leave(const struct graph *refs, const struct ref_ro
         return row->kind == REF_EMBEDDED_ID ? "a subdocument's own id" : "no target is known";
     if (row->basis == BASIS_DECLARED)
         return NULL;
-    if (!has_one_key(row))
-        return "its targets have different keys";
+    if (row->has_named_keys)
+        return "in a rule, * would also take the map's other keys";
     return can_allow_others(row) ? NULL : "a rule would call its other values malformed";
 }
 
@@ -60,7 +51,7 @@ static void allow_others(struct buffer *allowed, const struct ref_row *row)
 }
 
 void refs_append_rule(struct buffer *out, const struct catalog *catalog, const struct ref_row *row,
-                      enum on_delete on_delete)
+                      struct more_clauses more)
 {
     struct rule rule = ref_row_rule(row);
     struct buffer prefix = {0};
@@ -71,7 +62,8 @@ void refs_append_rule(struct buffer *out, const struct catalog *catalog, const s
         buffer_add_byte(&prefix, '\0');
     }
     rule.prefix = prefix.data;
-    rule.on_delete = on_delete;
+    rule.on_delete = more.on_delete;
+    rule.is_as_text = more.is_as_text;
     allow_others(&rule.allowed, row);
     rule_append(out, catalog, &rule);
     buffer_free(&rule.allowed);
@@ -86,7 +78,7 @@ static void add_line(struct buffer *out, const struct catalog *catalog, const st
     if (rule)
         rule_append(out, catalog, rule);
     else
-        refs_append_rule(out, catalog, row, ON_DELETE_UNSET);
+        refs_append_rule(out, catalog, row, (struct more_clauses){0});
     if (reason)
         buffer_format(out, "  # %s", reason);
     buffer_add_byte(out, '\n');
