@@ -218,6 +218,19 @@ static bool group_members(const struct round_draft *draft, struct failure *failu
 
 /* ---- Writing the journal */
 
+/* Half-changed data may no longer show such a reference. A rule names one key for all its targets.
+ */
+static bool needs_rule(const struct change_path *path)
+{
+    if (!change_is_reference(path))
+        return false;
+    FOR_EACH (key, &path->row->keys) {
+        if (strcmp(key->path, ref_row_key(path->row)) != 0)
+            return false;
+    }
+    return path->row->basis == BASIS_VALUES || path->row->basis == BASIS_NAME_AND_VALUES;
+}
+
 static bool begin_journal(const struct round_draft *draft, struct span new_collections,
                           struct failure *failure)
 {
@@ -227,8 +240,7 @@ static bool begin_journal(const struct round_draft *draft, struct span new_colle
     FOR_EACH (path, &plan->paths) {
         head.matched_before += path->matched_before;
         head.matched_after += path->matched_after;
-        /* Half-changed data may no longer show these. */
-        if (change_is_reference(path) && path->row->basis == BASIS_VALUES) {
+        if (needs_rule(path)) {
             struct rule rule = ref_row_rule(path->row);
             rule_append(&rules, plan->catalog, &rule);
             buffer_add_byte(&rules, '\0');

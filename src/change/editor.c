@@ -155,7 +155,7 @@ bool edit_documents(struct change_plan *plan, const struct job *job, const struc
         .is_one_series = scan->is_one_series,
         .skips_unwanted_sources = true,
         .takes_raw = scan->takes_raw,
-        .has_all_fields = edit->has_all_fields,
+        .has_all_fields = plan->has_all_fields,
         .paths = &plan->tree,
         .on_document = edit_document,
         .on_batch = end_batch,

@@ -75,6 +75,15 @@ static bool open_journal(struct in_place *run, struct buffer *identity, struct f
            source_await_writes(source, failure);
 }
 
+/* Whether it says no more than the rules of journals of version 1 could. */
+static bool is_plain(const struct rule *rule)
+{
+    bool has_clause = rule->when.length > 0 || rule_admits_some(rule) || rule->prefix ||
+                      rule->allowed.length > 0 || rule->is_required || rule->is_as_text ||
+                      rule->on_delete != ON_DELETE_UNSET;
+    return !has_clause && (rule->keys.count == 0 || strcmp(rule->keys.items->path, "_id") == 0);
+}
+
 /* Journals store this text, so its form must not change. */
 static bool describe_options(struct buffer *out, const struct in_place *run,
                              struct failure *failure)
@@ -92,6 +101,11 @@ static bool describe_options(struct buffer *out, const struct in_place *run,
             journal_append_option(out, catalog, " --exclude ", i, SPAN(""));
     }
     FOR_EACH (rule, &options->graph.rules.list) {
+        if (!is_plain(rule)) {
+            buffer_add_string(out, " --ref ");
+            rule_append(out, catalog, rule);
+            continue;
+        }
         journal_append_option(out, catalog, " --ref ", rule->collection, span_of(rule->path));
         buffer_add_string(out, rule->targets.count > 0 ? "" : "=none");
         for (size_t i = 0; i < rule->targets.count; i++)

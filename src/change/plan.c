@@ -158,14 +158,21 @@ static void refuse_for_gaps(struct change_plan *plan)
 
 /* ---- Paths */
 
+uint32_t change_give_label(struct change_plan *plan, size_t collection, const char *text)
+{
+    uint32_t label = path_tree_give(&plan->tree, collection, span_of(text));
+    path_tree_widen(&plan->tree, label);
+    while (plan->path_of_label.count < path_tree_count(&plan->tree))
+        array_push(&plan->path_of_label, NO_PATH);
+    return label;
+}
+
 static void add_path(struct change_plan *plan, size_t collection, const struct ref_row *row)
 {
     struct change_path path = {collection, row ? row->path : "_id", .row = row};
     if (change_is_reference(&path))
         path.matched_before = row->counts[REF_MATCHED];
-    uint32_t label = path_tree_give(&plan->tree, collection, span_of(path.text));
-    while (plan->path_of_label.count < path_tree_count(&plan->tree))
-        array_push(&plan->path_of_label, NO_PATH);
+    uint32_t label = change_give_label(plan, collection, path.text);
     /* An _id may also be declared a reference. Its own path then comes first. */
     if (plan->path_of_label.items[label] == NO_PATH)
         plan->path_of_label.items[label] = (uint32_t)plan->paths.count;

@@ -25,7 +25,6 @@ struct editor;
 /* All but `command` and `on_document` may be zero. */
 struct edit {
     const char *command;
-    bool has_all_fields;  /* outlines have a node for every field, and not only for ids */
     bool deletes_targets; /* so a reference in the wrong type must not lose its target either */
 
     /* Appends the edit's own options, in a text that is the same whenever they are. Journals store
@@ -147,10 +146,11 @@ struct change_plan {
     ARRAY(struct change_path) paths;
     ARRAY(struct refusal) refusals; /* if there is any, the plan must not be carried out */
 
-    /* These three are the edit's. */
+    /* These four are the edit's. */
     void *state;
-    struct buffer memo; /* what the plans of later rounds need to know; the journal keeps it */
-    uint64_t unfixable; /* faults where the edit may not write. A later round must find no more. */
+    bool has_all_fields; /* outlines have a node for every field, and not only for ids */
+    struct buffer memo;  /* what the plans of later rounds need to know; the journal keeps it */
+    uint64_t unfixable;  /* faults where the edit may not write. A later round must find no more. */
 
     struct catalog readable; /* all that can be read is selected, since it may refer to the rest */
     struct path_tree tree;
@@ -205,6 +205,9 @@ static inline struct change_path *change_id_path(const struct change_plan *plan,
 {
     return &plan->paths.items[plan->collections[collection].first_path];
 }
+
+/* The label of a path, which is added to the plan's tree if it is new. It is for `prepare`. */
+uint32_t change_give_label(struct change_plan *plan, size_t collection, const char *text);
 
 /* The number of the path that a label of the plan's tree stands for, or NO_PATH. */
 static inline uint32_t change_path_at(const struct change_plan *plan, uint32_t label)

@@ -7,6 +7,7 @@
 
 #include "graph/candidate.h"
 #include "graph/judge.h"
+#include "graph/links.h"
 
 struct check_worker {
     WORKER_STATE struct pair_map verdicts;
@@ -36,23 +37,18 @@ struct graph_check *graph_check_start(const struct job *job, const struct graph 
         .judge = {.collector = &check->collector},
         .workers = worker_states(job, sizeof *check->workers),
     };
-    size_array first_rules = {0};
-    FOR_EACH (row, &graph->rows) {
-        array_push(&first_rules, check->rules.list.count);
-        if (row->kind == REF_REFERENCE && row->rules.count == 0)
-            array_push(&check->rules.list, ref_row_rule(row));
-        for (size_t i = 0; row->kind == REF_REFERENCE && i < row->rules.count; i++)
-            array_push(&check->rules.list, *row->rules.items[i]);
-    }
+    size_array rows = {0};
+    links_add_rules(&check->rules, &rows, graph);
     collector_start(&check->collector);
-    for (size_t row = 0; row < first_rules.count; row++) {
-        if (graph->rows.items[row].kind != REF_REFERENCE)
+    links_give_other_paths(&check->collector.schema, graph);
+    for (size_t rule = 0; rule < rows.count; rule++) {
+        if (rule > 0 && rows.items[rule] == rows.items[rule - 1])
             continue;
-        uint32_t path = check->collector.schema.rule_paths.items[first_rules.items[row]];
-        judge_add_row(&check->judge, path, row);
+        uint32_t path = check->collector.schema.rule_paths.items[rule];
+        judge_add_row(&check->judge, path, rows.items[rule]);
         judge_add_rules(&check->judge, path, NULL);
     }
-    array_free(&first_rules);
+    array_free(&rows);
     FOR_EACH (rule, &check->rules.list)
         check->has_admissions |= rule_admits_some(rule);
     return check;

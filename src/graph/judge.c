@@ -51,8 +51,8 @@ static bool is_target(const struct binding *binding, const struct tag *value,
 bool judge_is_text_on_purpose(const struct binding *binding, const struct tag *value)
 {
     const struct rule *rule = binding->rule;
-    return value->flags & TAG_IS_NAME ||
-           (rule && (rule->prefix || (rule->is_as_text && value->spelling == SPELLED_AS_TEXT)));
+    return value->flags & (TAG_IS_NAME | TAG_IS_IN_TEXT) ||
+           (rule && rule->is_as_text && value->spelling == SPELLED_AS_TEXT);
 }
 
 static enum ref_verdict judge_unmatched(const struct binding *binding, const struct tag *value)

@@ -12,6 +12,7 @@ struct probe {
     struct fingerprint print; /* of the key in it, which may be a part of its text */
     bool is_whole;
     struct tag tag;
+    uint32_t text_start;
 };
 
 void recorder_free(struct recorder *recorder)
@@ -19,6 +20,7 @@ void recorder_free(struct recorder *recorder)
     array_free(&recorder->keys);
     array_free(&recorder->probes);
     buffer_free(&recorder->payload);
+    array_free(&recorder->fields);
     FOR_EACH (state, &recorder->rules) {
         filter_free(&state->when);
         filter_free(&state->where);
@@ -175,7 +177,20 @@ static bool is_usual(const struct recorder *recorder, const struct path_plan *pl
 {
     return probe->print.kind == KIND_OBJECTID && probe->print.spelling <= SPELLED_AS_TEXT &&
            probe->is_whole && probe->value.type != BSON_TYPE_SYMBOL && !plan->reads_document &&
-           !flags_of(&probe->print) && !recorder->schema->notes_positions;
+           !flags_of(&probe->print) && !recorder->schema->notes_positions &&
+           !recorder->schema->notes_fields;
+}
+
+/* For the record that was just added. */
+static void note_field(struct recorder *recorder, bool is_key, uint32_t text_start)
+{
+    if (!recorder->schema->notes_fields)
+        return;
+    const struct value_position *at = &recorder->at;
+    size_t record = (is_key ? recorder->keys.count : recorder->probes.count) - 1;
+    ptrdiff_t offset = at->names[at->depth].data - 1 - at->document.data;
+    array_push(&recorder->fields,
+               (struct recorded_field){is_key, (uint32_t)record, (uint32_t)offset, text_start});
 }
 
 static void add_value(struct recorder *recorder, struct path_plan *plan, struct probe *probe,
@@ -186,6 +201,7 @@ static void add_value(struct recorder *recorder, struct path_plan *plan, struct 
     if (plan->is_own_id && probe->print.kind != KIND_INTEGER)
         record.label |= JOIN_LAZY_KEY;
     add_probe(recorder, record, probe);
+    note_field(recorder, false, probe->text_start);
     if (may_be_usual && !plan->notes.key_reasons && is_usual(recorder, plan, probe))
         plan->labels[recorder->at.side][probe->print.spelling] = record.label + 1;
 }
@@ -230,7 +246,7 @@ static struct fingerprint admission_of(struct recorder *recorder, uint32_t numbe
                                 KIND_OTHER};
 }
 
-static bool is_allowed(const struct rule *rule, struct value value)
+bool rule_allows(const struct rule *rule, struct value value)
 {
     struct cursor item;
     for (cursor_start(&item, buffer_span(&rule->allowed));
@@ -252,6 +268,8 @@ static void add_missing(struct recorder *recorder, struct probe probe)
 
 static void take_part_of_text(struct recorder *recorder, struct probe *probe, struct span key)
 {
+    probe->text_start = (uint32_t)(key.data - value_text(probe->value).data);
+    probe->tag.flags |= TAG_IS_IN_TEXT;
     struct buffer copy = {0};
     build_string(&copy, key);
     probe->print = print_of(recorder, (struct value){BSON_TYPE_UTF8, buffer_span(&copy)});
@@ -295,7 +313,7 @@ static void take_ruled(struct recorder *recorder, struct path_plan *plan, struct
     state_of(recorder, number)->has_value = true;
     if (means_none(probe->value) && rule->is_required)
         add_missing(recorder, *probe);
-    if (means_none(probe->value) || is_allowed(rule, probe->value) || !rule_has_target(rule))
+    if (means_none(probe->value) || rule_allows(rule, probe->value) || !rule_has_target(rule))
         return;
 
     if (!has_prefix(rule, probe->value)) {
@@ -351,6 +369,7 @@ static void add_key(struct recorder *recorder, uint32_t path, const struct finge
 static void take_key(struct recorder *recorder, struct path_plan *plan, const struct probe *probe)
 {
     add_key(recorder, plan->number, &probe->print, TAG_KEY);
+    note_field(recorder, true, 0);
     if (recorder->schema->infers && !plan->is_ruled && !plan->is_inferred &&
         probe->value.type == BSON_TYPE_OID && is_usual(recorder, plan, probe))
         plan->key_label = array_last(&recorder->keys)->label + 1;
@@ -432,11 +451,9 @@ static void take(struct recorder *recorder, struct path_plan *plan, struct value
         plan->notes.unrecorded += !is_none;
         return;
     }
-    struct probe probe = {
-        value,
-        print_of(recorder, value),
-        true,
-        {plan->number, DBREF_NONE, .type = value.type & 0xff, .flags = recorder->at.side | flags}};
+    struct probe probe = {value, print_of(recorder, value), true,
+                          .tag = {plan->number, DBREF_NONE, .type = value.type & 0xff,
+                                  .flags = recorder->at.side | flags}};
     if (plan->notes.key_reasons && (!is_none || plan->notes.key_reasons & KEY_IS_ID))
         take_key(recorder, plan, &probe);
     if ((plan->is_dbref_id || plan->is_parse_pointer) && !is_none &&

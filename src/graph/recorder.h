@@ -52,6 +52,14 @@ struct rule_state {
     struct filter where;
 };
 
+/* Where a record of a key or of a value comes from. */
+struct recorded_field {
+    bool is_key;
+    uint32_t record;     /* its index among the keys or the probes */
+    uint32_t offset;     /* of the field in its document */
+    uint32_t text_start; /* of the key, if that is a part of a text */
+};
+
 /* Set the schema, and leave the rest as zeros. */
 struct recorder {
     struct schema *schema;
@@ -60,6 +68,7 @@ struct recorder {
     ARRAY(struct join_record) keys;
     ARRAY(struct join_record) probes;
     struct buffer payload;
+    ARRAY(struct recorded_field) fields; /* if the schema notes those */
 
     struct value_position at;
     size_t payload_before_document;
@@ -71,6 +80,9 @@ struct recorder {
 };
 
 void recorder_free(struct recorder *recorder);
+
+/* Whether one of the rule's `allow` clauses has the value. */
+bool rule_allows(const struct rule *rule, struct value value);
 
 /* `text` is the whole path, and `name` its last part as the document has it. */
 struct path_plan recorder_plan(struct recorder *recorder, uint32_t path, struct span text,

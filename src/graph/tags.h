@@ -22,10 +22,11 @@ enum tag_flag {
     /* In the check of an edit: where the record is. Otherwise all are before. */
     TAG_BEFORE = 1,
     TAG_AFTER = 2,
-    TAG_IS_ZERO = 4,       /* the all-zero id, which mostly means "none" */
-    TAG_IS_NAME = 8,       /* the key of a map, which is always text */
-    TAG_IS_SENTINEL = 16,  /* 0, -1 or a word such as NULL, which mean "none" too */
-    TAG_IS_UNRECORDED = 32 /* of a sample: the value itself has no record */
+    TAG_IS_ZERO = 4,        /* the all-zero id, which mostly means "none" */
+    TAG_IS_NAME = 8,        /* the key of a map, which is always text */
+    TAG_IS_SENTINEL = 16,   /* 0, -1 or a word such as NULL, which mean "none" too */
+    TAG_IS_UNRECORDED = 32, /* of a sample: the value itself has no record */
+    TAG_IS_IN_TEXT = 64     /* the key follows a prefix */
 };
 
 /* The branch of a value that none of its path's rules is for. */

@@ -403,6 +403,14 @@ bool walker_take(struct walker *walker, struct span document)
     return is_sound;
 }
 
+void walker_take_sound(struct walker *walker, const struct outline *outline)
+{
+    recorder_start_document(&walker->recorder, outline->id);
+    walker->is_checked = true;
+    walk_document(walker, outline->document, TAG_BEFORE);
+    recorder_end_document(&walker->recorder);
+}
+
 void walker_take_edited(struct walker *walker, const struct outline *before, struct span after)
 {
     bool is_kept = after.length > 0 && after.data == before->document.data;

@@ -30,6 +30,9 @@ void walker_start_batch(struct walker *walker, const struct task *task);
  * OUTLINE_PADDING bytes after it must be readable. */
 bool walker_take(struct walker *walker, struct span document);
 
+/* Takes a document that has been outlined. */
+void walker_take_sound(struct walker *walker, const struct outline *outline);
+
 /* Takes a sound document, and what an edit makes of it: the same span, another, or no bytes. */
 void walker_take_edited(struct walker *walker, const struct outline *before, struct span after);
 

@@ -45,6 +45,7 @@ static bool sweep_document(struct editor *editor, struct failure *failure)
 static bool prepare(struct change_plan *plan, struct failure *failure)
 {
     (void)failure;
+    plan->has_all_fields = true;
     for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
         const char *name = catalog_at(plan->catalog, i)->collection->name.name;
         plan->collections[i].may_move_out = strcmp(name, "users") == 0;
@@ -55,7 +56,6 @@ static bool prepare(struct change_plan *plan, struct failure *failure)
 static enum exit_status run(const struct call *call)
 {
     static const struct edit edit = {.command = "sweep",
-                                     .has_all_fields = true,
                                      .deletes_targets = true,
                                      .prepare = prepare,
                                      .on_document = sweep_document};

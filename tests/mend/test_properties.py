@@ -78,11 +78,19 @@ def uses_in(value, path=(), pin=None):
                                value["$ref"] if name == "$id" else None)
 
 
+def keys_in(document, path):
+    if path == "_id":
+        return [document["_id"]] if "_id" in document else []
+    return [use.value for use in uses_in(document) if use.path == path]
+
+
 def joins(use, row, database):
     """A key is text, so it matches by its digits, or by the text of a UUID."""
-    targets = [use.pin] if use.pin and row["basis"] == "convention" else row["targets"]
-    held = [document["_id"] for target in targets for document in database.get(target, [])
-            if "_id" in document]
+    keys = row["keys"]
+    if use.pin and row["basis"] == "convention":
+        keys = [{"collection": use.pin, "path": "_id"}]
+    held = [value for key in keys for document in database.get(key["collection"], [])
+            for value in keys_in(document, key["path"])]
     if use.is_key and repr(use.value) in OLD_FORMS:
         return id_of(use.value) in [OLD_FORMS.get(repr(one)) for one in held]
     return use.value in (map(text_of, held) if use.is_key else held)

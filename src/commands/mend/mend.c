@@ -51,7 +51,7 @@ static bool prepare(struct change_plan *plan, struct failure *failure)
 {
     struct mend_state *state = plan->state = xcalloc(1, sizeof *state);
     return mend_paths_start(&state->paths, plan, failure) &&
-           mend_forms_start(&state->forms, &state->paths, failure) &&
+           mend_forms_start(&state->forms, plan, &state->paths, failure) &&
            text_ids_check(plan, &state->forms, &state->text_paths, failure) &&
            mend_paths_check_keeps(&state->paths, failure) &&
            held_check(plan, &state->forms, failure) &&

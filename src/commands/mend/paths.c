@@ -1,6 +1,7 @@
 #include "commands/mend/paths.h"
 
 #include "base/utf8.h"
+#include "graph/fingerprint.h"
 
 /* ---- Marks */
 
@@ -61,10 +62,11 @@ static void mark_rules_and_shard_keys(struct mend_paths *paths)
 {
     const struct change_plan *plan = paths->plan;
     FOR_EACH (rule, &plan->options->graph.rules.list) {
-        add_mark(paths, rule_has_target(rule) ? MARK_REFERENCE : MARK_NO_TARGET, rule->collection,
-                 span_of(rule->path));
-        FOR_EACH (target, &rule->targets)
-            paths->collections[*target].is_declared_target = true;
+        if (rule->when.length == 0) /* any other rule is judged value by value */
+            add_mark(paths, rule_has_target(rule) ? MARK_REFERENCE : MARK_NO_TARGET,
+                     rule->collection, span_of(rule->path));
+        FOR_EACH (key, &rule->keys)
+            paths->collections[key->collection].is_declared_target |= strcmp(key->path, "_id") == 0;
     }
     FOR_EACH (entry, &plan->catalog->entries) {
         if (!is_changed_on_server(plan, entry) || entry->collection->shard_key.length == 0)
@@ -215,7 +217,8 @@ void mend_append_path(struct buffer *out, const struct outline *outline, uint32_
         return;
     if (own->parent != OUTLINE_TOP)
         buffer_add_byte(out, '.');
-    if (own->has_id_key)
+    if (own->has_id_key ||
+        (own->parent != OUTLINE_TOP && fingerprint_is_map_key(outline_name(outline, own))))
         buffer_add_string(out, PATH_ANY_ID);
     else
         path_append_name(out, outline_name(outline, own));

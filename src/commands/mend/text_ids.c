@@ -100,12 +100,15 @@ static bool search_document(void *context, struct task *task, struct failure *fa
     const struct outline *outline = &task->outline;
     if (change_collection_of(scratch->search->plan, task->collection)->is_internal)
         return true;
+    mend_read_links(scratch->search->forms, &scratch->values, task);
     for (uint32_t i = 0; i < outline_count(outline); i = outline_next(outline, i)) {
         const struct node *node = outline_at(outline, i);
         if (!node->has_id_key &&
             !search_text(scratch, node->parent, outline_name(outline, node), failure))
             return false;
-        if (!node->form && !search_text(scratch, i, text_in(outline_value(outline, node)), failure))
+        bool is_reference = node->form || mend_prefixed_link(&scratch->values, node);
+        if (!is_reference &&
+            !search_text(scratch, i, text_in(outline_value(outline, node)), failure))
             return false;
     }
     return true;

@@ -6,25 +6,39 @@
 #include "commands/mend/paths.h"
 #include "document/id_key.h"
 #include "exec/table.h"
+#include "graph/links.h"
 
-struct mend_forms {
-    const struct mend_paths *paths;
-    /* A reference takes the form that its target's _id will have. Where a target's _ids stay, each
-     * may have a form of its own, so they are listed here. It is NULL if every target changes. */
-    struct table *fixed_ids;
+/* What decides the form of the ids at one path of the plan. */
+struct path_form {
+    uint32_array keys; /* the label of each key of its row */
+    bool has_listed_key;
+    bool needs_links; /* each value has a rule of its own, or lies within text */
 };
 
-/* The caller frees the forms, also after a failure. */
-bool mend_forms_start(struct mend_forms *forms, const struct mend_paths *paths,
-                      struct failure *failure);
+/* A reference takes the form that its key will have. */
+struct mend_forms {
+    const struct mend_paths *paths;
+    struct path_form *of_path;
+    ARRAY(bool) is_listed; /* by label: a key whose values may each end in a form of their own */
+    struct table *listed_keys; /* NULL unless some key is listed */
+    bool *needs_links;         /* for each collection */
+    struct links *links;       /* NULL if none does */
+};
+
+/* It tells the plan if ids within text are to change. The caller frees the forms, also after a
+ * failure. */
+bool mend_forms_start(struct mend_forms *forms, struct change_plan *plan,
+                      const struct mend_paths *paths, struct failure *failure);
 void mend_forms_free(struct mend_forms *forms);
 
 /* One for each thread. Start it as all zeros. */
 struct mend_scratch {
     struct buffer key;
     struct buffer block;
+    struct buffer text;
     struct buffer twin; /* what the twins' table says of the document in hand */
     struct id_key id_key;
+    struct link_reader links;
     bool has_new_compound_id;
     bool wants_every_id; /* set this to hear also of the ObjectIds that plainly stay */
 };
@@ -48,6 +62,13 @@ typedef bool mend_value_visitor(void *context, const struct mend_value *value,
 bool mend_visit_values(const struct mend_forms *forms, struct mend_scratch *scratch,
                        struct task *task, mend_value_visitor *visit, void *context,
                        struct failure *failure);
+
+/* Reads the links of the task's document into the scratch, if its collection needs them. */
+void mend_read_links(const struct mend_forms *forms, struct mend_scratch *scratch,
+                     const struct task *task);
+
+/* After that: the link if the node is a reference whose id follows a prefix, and otherwise NULL. */
+const struct link *mend_prefixed_link(const struct mend_scratch *scratch, const struct node *node);
 
 /* Like id_key_set, but it also knows an id that has a foreign shape. */
 void mend_set_key(struct id_key *key, struct value value, enum id_shape shape);

@@ -180,6 +180,18 @@ void plan_output_text(const struct change_words *words, const struct change_plan
 
 /* ---- JSON */
 
+static void json_keys(const struct change_plan *plan, const struct ref_row *row)
+{
+    json_open_array("keys");
+    FOR_EACH (key, &row->keys) {
+        json_open_object(NULL);
+        json_collection(name_of(plan, key->collection));
+        json_string("path", span_of(key->path));
+        json_close_object();
+    }
+    json_close_array();
+}
+
 static void json_path(const struct change_words *words, const struct change_plan *plan,
                       const struct change_path *path)
 {
@@ -199,6 +211,7 @@ static void json_path(const struct change_words *words, const struct change_plan
     if (words->json_path)
         words->json_path(plan, path);
     if (change_is_reference(path)) {
+        json_keys(plan, path->row);
         json_number("matched_before", path->matched_before);
         json_number("matched_after", path->matched_after);
     }

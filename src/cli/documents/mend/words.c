@@ -11,7 +11,7 @@ static const struct {
     const char *name; /* for JSON */
     const char *why;  /* part of a sentence */
 } skip_words[] = {
-    [SKIP_NONE] = {"target_stays", "their target's _ids stay"},
+    [SKIP_NONE] = {"target_stays", "their targets' keys stay"},
     [SKIP_NO_REFERENCE] = {"no_reference", "nothing shows that they are references"},
     [SKIP_KEPT] = {"kept", "--keep leaves them alone"},
     [SKIP_IN_REFERENCE] = {"target_stays", "they lie within a reference to a compound _id"},
@@ -79,10 +79,10 @@ static void cure_skipped_path(const struct cure_writer *writer, const struct cha
     else if (skip == SKIP_CAPPED || skip == SKIP_SHARD_KEY)
         say(writer, "To change them too, write a new dump with --out.\n");
     if (path->row && path->row->targets.count > 0) {
-        say(writer, "To leave the _ids that they point at alone, add");
-        FOR_EACH (target, &path->row->targets) {
+        say(writer, "To leave the keys that they point at alone, add");
+        FOR_EACH (key, &path->row->keys) {
             say(writer, " --keep");
-            mend_command_add_spot(writer->cure, writer->plan->catalog, *target, "_id");
+            mend_command_add_spot(writer->cure, writer->plan->catalog, key->collection, key->path);
         }
         say(writer, "\n");
     }

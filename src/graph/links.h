@@ -1,0 +1,75 @@
+/* Gives an edit the keys and the reference values of one document, as the graph reads them.
+ *
+ *     links_start         once
+ *     link_reader_read    for each document, with a reader for each thread
+ *     link_reader_free, and then links_free
+ */
+#ifndef GRAPH_LINKS_H
+#define GRAPH_LINKS_H
+
+#include "graph/graph.h"
+#include "graph/walker.h"
+
+/* A graph's references as the rules of a schema. It must not move, and the graph and the catalog
+ * must outlive it. */
+struct links {
+    struct rules rules; /* They point into the graph's rows. */
+    size_array rows;    /* for each rule */
+    struct schema schema;
+};
+
+void links_start(struct links *links, const struct catalog *catalog, const struct graph *graph);
+void links_free(struct links *links);
+
+/* For a caller with a schema of its own: the first fills in the rules and their rows, and the
+ * second follows schema_start. */
+void links_add_rules(struct rules *rules, size_array *rows, const struct graph *graph);
+void links_give_other_paths(struct schema *schema, const struct graph *graph);
+
+/* A value that may be referred to. Every _id is one. */
+struct link_key {
+    uint32_t path;  /* its number in the schema, as links_key_path gives it */
+    uint32_t field; /* the offset of its type's byte, as a node of an outline has it */
+    struct fingerprint print;
+};
+
+/* A value at the path of a reference. One that means "none", or that a rule allows, is left out. */
+struct link {
+    size_t row;
+    const struct rule *rule; /* one of the links' own, or NULL if no `when` is for the value */
+    size_t named; /* the collection that its document names, DBREF_ABSENT or DBREF_NONE */
+    uint32_t field;
+    bool is_name;             /* it is the key of a map, and not the field's value */
+    bool is_zero;             /* the all-zero id, which means "none" unless a target has it */
+    bool is_sentinel;         /* 0, -1 or a word such as NULL */
+    uint32_t text_start;      /* the length of the prefix that comes before the key, or 0 */
+    struct fingerprint print; /* of the key alone */
+};
+
+/* The schema's path of one of a rule's keys. */
+static inline uint32_t links_key_path(const struct links *links, const struct rule *rule,
+                                      size_t key)
+{
+    const struct schema *schema = &links->schema;
+    return schema->rule_keys.items[schema->first_keys.items[rule - links->rules.list.items] + key];
+}
+
+/* Start it as all zeros. */
+struct link_reader {
+    /* Those of the latest document, in its order. */
+    ARRAY(struct link_key) keys;
+    ARRAY(struct link) values;
+
+    struct walker *walker;
+    ARRAY(struct known_tag) tags;
+};
+
+/* The task's document must have been outlined. */
+void link_reader_read(struct link_reader *reader, struct links *links, const struct task *task);
+
+/* The value of the field at this offset, or with `is_name` its name. NULL if that is no link. */
+const struct link *link_reader_find(const struct link_reader *reader, uint32_t field, bool is_name);
+
+void link_reader_free(struct link_reader *reader);
+
+#endif
