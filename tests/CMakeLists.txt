@@ -152,6 +152,7 @@ if(TARGET oid-documents)
   add_library(fuzzed_product OBJECT ${PROJECT_SOURCE_DIR}/fuzz/product.c)
   target_link_libraries(fuzzed_product PRIVATE oid_commands)
   add_executable(sweep change/sweep.c)
+  target_compile_options(sweep PRIVATE -Wno-missing-field-initializers) # as in src/cli
   target_link_libraries(sweep PRIVATE oid_document_commands)
   add_executable(print_keys documents/print_keys.c)
   target_link_libraries(print_keys PRIVATE oid_database)

@@ -248,7 +248,8 @@ bool faults_find(const struct judge *judge, row_array *rows, struct fault_listen
         must_recheck |= search.is_sought[tag] && !must_recheck && recheck_applies(collector, row);
     }
     struct failure ignored; /* Whatever the cause, a second look settles it. */
-    must_recheck = must_recheck && !catalog_require_one_moment(collector->schema.catalog, NULL, &ignored);
+    must_recheck =
+        must_recheck && !catalog_require_one_moment(collector->schema.catalog, NULL, &ignored);
     bool is_done = true;
     if (has_any) {
         /* One sorter is filled while another is read. */
