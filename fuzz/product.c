@@ -3,10 +3,11 @@
 
 #include "commands/audit/audit.h"
 #include "commands/rewrite.h"
-#include "database/source.h"
+#include "database/back_end.h"
 #include "document/filter.h"
 #include "document/text/printer.h"
 #include "document/update.h"
+#include "graph/rules.h"
 #include "io/input.h"
 
 #include <sys/stat.h>
@@ -435,4 +436,48 @@ void product_oplog(struct bytes text)
         require(!strstr(failure.message, "bad BSON"), "an update has made unsound BSON");
     }
     source_close(source);
+}
+
+/* ---- Rules */
+
+static void add_odd_names(struct catalog *catalog)
+{
+    static const struct source_methods methods;
+    static const struct collection_name names[] = {
+        {"app", "a"},    {"app", "a b"},        {"app", "a.b"}, {"app", "a:k"},
+        {"app", "none"}, {"app", "a required"}, {"other", "a"}, {"other", "c"}};
+    struct source *source = xmalloc(sizeof *source);
+    source_init(source, &methods, SOURCE_DUMP);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        require(listing_add(&source->listing, (struct collection){.name = names[i]}, &failure),
+                "a collection cannot be listed");
+    require(catalog_add(catalog, source, &failure), "the source cannot be added");
+}
+
+static bool rewrite_rule(struct buffer *out, const struct catalog *catalog, struct span text)
+{
+    struct rules rules = {0};
+    bool is_read = rules_require(&rules, catalog, text, &failure);
+    if (is_read)
+        rule_append(out, catalog, rules.list.items);
+    else
+        require(failure.column >= 1 && failure.column <= text.length + 1, "the column is wrong");
+    rules_free(&rules);
+    return is_read;
+}
+
+void product_rule(struct bytes text)
+{
+    static struct catalog catalog;
+    if (catalog_count(&catalog) == 0)
+        add_odd_names(&catalog);
+    struct span rule = {text.data, text.size};
+    struct buffer first = {0};
+    struct buffer second = {0};
+    if (!span_has(rule, '\0') && rewrite_rule(&first, &catalog, rule)) {
+        require(rewrite_rule(&second, &catalog, buffer_span(&first)), "a rule is not read back");
+        fuzz_require(span_equal(buffer_span(&first), buffer_span(&second)), "a rule has changed");
+    }
+    buffer_free(&first);
+    buffer_free(&second);
 }

@@ -7,8 +7,8 @@
  */
 #include "graph/graph.h"
 
-#include "base/utf8.h"
 #include "graph/faults.h"
+#include "graph/misspelt.h"
 #include "graph/rows.h"
 
 struct graph_worker {
@@ -156,42 +156,6 @@ static bool make_whole_rows(struct graph_reading *reading, row_array *rows, stru
 
 /* ---- The whole */
 
-static bool check_rules_fit(const struct catalog *catalog, const row_array *rows,
-                            struct failure *failure)
-{
-    FOR_EACH (row, rows) {
-        FOR_EACH (rule, &row->rules) {
-            if (row->fits_nothing && (*rule)->must_fit)
-                return failure_request(failure,
-                                       "no document of %s has the path '%s'; check its spelling",
-                                       catalog_at(catalog, row->collection)->collection->name.name,
-                                       utf8_excerpt(span_of(row->path)).text);
-        }
-    }
-    return true;
-}
-
-/* Every value would dangle, and a change might act on that. */
-static bool check_keys_exist(const struct graph_reading *reading, struct failure *failure)
-{
-    const struct schema *schema = &reading->collector.schema;
-    const uint32_t *path = schema->rule_keys.items;
-    FOR_EACH (rule, &schema->rules->list) {
-        FOR_EACH (key, &rule->keys) {
-            const struct schema_collection *target = &schema->collections[key->collection];
-            bool is_absent =
-                *path != target->id_path && !columns_at(&reading->maker.columns, *path);
-            path++;
-            if (is_absent && rule->must_fit && target->documents > 0)
-                return failure_request(
-                    failure, "no document of %s has the key '%s'; check its spelling",
-                    catalog_at(schema->catalog, key->collection)->collection->name.name,
-                    utf8_excerpt(span_of(key->path)).text);
-        }
-    }
-    return true;
-}
-
 static void describe_collections(const struct graph_reading *reading, struct graph *graph)
 {
     const struct schema *schema = &reading->collector.schema;
@@ -229,8 +193,7 @@ bool graph_finish(struct graph_reading *reading, struct graph *graph, struct fai
      */
     struct fault_listener listener = {options->on_fault, options->context};
     if (!make_whole_rows(reading, &graph->rows, failure) ||
-        !check_rules_fit(job->catalog, &graph->rows, failure) ||
-        !check_keys_exist(reading, failure) ||
+        !misspelt_check(&reading->maker.columns, &graph->rows, failure) ||
         !faults_find(&reading->maker.judge, &graph->rows, listener, job->workspace.memory / 8 * 3,
                      failure))
         return false;

@@ -1,6 +1,8 @@
 #include "graph/recorder.h"
 
 #include "document/builder.h"
+#include "document/compare.h"
+#include "document/key.h"
 #include "exec/record_codec.h"
 
 /* A longer text is no key, unless a rule says so. */
@@ -246,14 +248,24 @@ static struct fingerprint admission_of(struct recorder *recorder, uint32_t numbe
                                 KIND_OTHER};
 }
 
+static bool are_equal_numbers(struct value a, struct value b)
+{
+    if (key_class_of(a.type) != KEY_NUMBER || key_class_of(b.type) != KEY_NUMBER)
+        return false;
+    if (value_is_integer(a) && value_is_integer(b))
+        return value_integer(a) == value_integer(b);
+    struct comparer comparer = {0};
+    bool is_same = compare_is_same(&comparer, a, b, COMPARE_IGNORE_NUMBER_TYPE);
+    compare_free(&comparer);
+    return is_same;
+}
+
 bool rule_allows(const struct rule *rule, struct value value)
 {
     struct cursor item;
     for (cursor_start(&item, buffer_span(&rule->allowed));
          rule->allowed.length > 0 && cursor_next(&item);) {
-        if (value_identical(item.value, value) ||
-            (value_is_integer(value) && value_is_integer(item.value) &&
-             value_integer(value) == value_integer(item.value)))
+        if (value_identical(item.value, value) || are_equal_numbers(item.value, value))
             return true;
     }
     return false;
@@ -310,7 +322,8 @@ static void take_ruled(struct recorder *recorder, struct path_plan *plan, struct
     }
     uint32_t number = plan->rules.items[branch].rule;
     const struct rule *rule = schema_rule(recorder->schema, plan->rules, branch);
-    state_of(recorder, number)->has_value = true;
+    for (size_t i = 0; i < plan->rules.count; i++)
+        state_of(recorder, plan->rules.items[i].rule)->has_value = true;
     if (means_none(probe->value) && rule->is_required)
         add_missing(recorder, *probe);
     if (means_none(probe->value) || rule_allows(rule, probe->value) || !rule_has_target(rule))
@@ -334,6 +347,18 @@ static void take_ruled(struct recorder *recorder, struct path_plan *plan, struct
     add_value(recorder, plan, probe, !rule->is_required && rule->allowed.length == 0);
 }
 
+/* Whether the rule is the first of its path that is for the whole document. */
+static bool governs_document(struct recorder *recorder, uint32_t number)
+{
+    const struct schema *schema = recorder->schema;
+    struct rule_run run = schema_find_rules(&schema->by_path, schema->rule_paths.items[number]);
+    for (size_t i = 0; i < run.count; i++) {
+        if (is_for_value(recorder, run.items[i].rule))
+            return run.items[i].rule == number;
+    }
+    return false;
+}
+
 void recorder_take_missing(struct recorder *recorder)
 {
     const struct schema *schema = recorder->schema;
@@ -346,7 +371,7 @@ void recorder_take_missing(struct recorder *recorder)
             continue;
         struct probe probe = {MISSING_VALUE, .tag = {schema->rule_paths.items[number], DBREF_NONE,
                                                      .flags = recorder->at.side}};
-        if (!state_of(recorder, number)->has_value && is_for_value(recorder, number))
+        if (!state_of(recorder, number)->has_value && governs_document(recorder, number))
             add_missing(recorder, probe);
         state_of(recorder, number)->has_value = false;
     }

@@ -37,6 +37,7 @@ struct rule {
     bool follows_dbrefs; /* each value is judged by the collection that its own document names */
     struct place place;  /* its line in a file; `file` is NULL if it is from none */
     size_t key_column;
+    size_t same_column;
 
     /* The clauses. One that is not given is all zeros. */
     struct buffer when; /* filters, as BSON */

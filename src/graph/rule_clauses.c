@@ -27,6 +27,14 @@ static const char *const action_names[] = {"delete", "null", "remove", "keep", "
 
 /* ---- Reading */
 
+size_t rule_column(const char *line, struct span text)
+{
+    size_t column = 1;
+    for (; line < text.data; line++)
+        column += (*line & 0xc0) != 0x80;
+    return column;
+}
+
 static bool is_in_word(char byte)
 {
     return !ascii_is_space(byte);
@@ -190,7 +198,7 @@ static bool chooses_values(enum rule_clause clause)
     return clause == CLAUSE_WHEN || clause == CLAUSE_PREFIX;
 }
 
-bool rule_take_clauses(struct rule *rule, bool says_none, struct span *text,
+bool rule_take_clauses(struct rule *rule, bool says_none, const char *line, struct span *text,
                        struct failure *failure)
 {
     bool is_given[COUNT_OF(clause_names)] = {false};
@@ -207,6 +215,8 @@ bool rule_take_clauses(struct rule *rule, bool says_none, struct span *text,
         is_given[clause] = true;
         *text = span_after(*text, word.length);
         skip_blanks(text);
+        if (clause == CLAUSE_SAME)
+            rule->same_column = rule_column(line, *text);
         if (!take_argument(rule, clause, text, failure))
             return false;
     }

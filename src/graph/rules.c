@@ -30,14 +30,6 @@ bool refs_takes_part(const struct collection *collection)
 
 /* ---- Reading */
 
-static size_t column_of(const struct rule_reader *reader)
-{
-    size_t column = 1;
-    for (const char *at = reader->line; at < reader->text.data; at++)
-        column += (*at & 0xc0) != 0x80;
-    return column;
-}
-
 static void skip_blanks(struct rule_reader *reader)
 {
     reader->text = span_after(reader->text, span_run(reader->text, ascii_is_space));
@@ -152,7 +144,7 @@ static void give_key(struct rule_reader *reader, const char *path)
 
 static bool take_key(struct rule_reader *reader, struct failure *failure)
 {
-    reader->rule->key_column = column_of(reader);
+    reader->rule->key_column = rule_column(reader->line, reader->text);
     struct buffer path = {0};
     bool is_read = rule_take_key(&path, &reader->text, failure);
     if (is_read)
@@ -181,7 +173,7 @@ static bool take_rule(struct rule_reader *reader, struct failure *failure)
     struct rule *rule = reader->rule;
     struct span whole = reader->text;
     if (!take_owner(reader, failure) || !take_targets(reader, failure) ||
-        !rule_take_clauses(rule, reader->says_none, &reader->text, failure))
+        !rule_take_clauses(rule, reader->says_none, reader->line, &reader->text, failure))
         return false;
     reader->text = whole;
     if (rule->is_unjudged) {
@@ -203,7 +195,7 @@ static bool read_rule(struct rule *rule, const struct catalog *catalog, struct s
     skip_blanks(&reader);
     bool is_read = take_rule(&reader, failure);
     if (!is_read)
-        failure->column = column_of(&reader);
+        failure->column = rule_column(reader.line, reader.text);
     array_free(&reader.keyless);
     buffer_free(&padded);
     return is_read;

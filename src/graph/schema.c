@@ -63,7 +63,15 @@ static int compare_path_rules(const void *left, const void *right)
 {
     const struct path_rule *a = left;
     const struct path_rule *b = right;
-    return a->path != b->path ? COMPARE(a->path, b->path) : COMPARE(a->rule, b->rule);
+    int order = COMPARE(a->path, b->path);
+    order = order ? order : COMPARE(b->narrowness, a->narrowness);
+    return order ? order : COMPARE(a->rule, b->rule);
+}
+
+static uint32_t narrowness_of(const struct rule *rule)
+{
+    uint32_t by_prefix = rule->prefix ? (uint32_t)strlen(rule->prefix) : 0;
+    return by_prefix + (rule->when.length > 0 ? MAX_PREFIX_LENGTH + 1 : 0);
 }
 
 static uint32_t give_path(struct schema *schema, size_t collection, const char *text)
@@ -79,7 +87,7 @@ static void give_rule_paths(struct schema *schema)
         const struct rule *rule = &schema->rules->list.items[number];
         uint32_t path = give_path(schema, rule->collection, rule->path);
         array_push(&schema->rule_paths, path);
-        array_push(&schema->by_path, (struct path_rule){path, number});
+        array_push(&schema->by_path, (struct path_rule){path, number, narrowness_of(rule)});
         schema->collections[rule->collection].has_required |=
             rule->is_required && rule_has_target(rule);
         array_push(&schema->first_keys, (uint32_t)schema->rule_keys.count);
@@ -87,7 +95,7 @@ static void give_rule_paths(struct schema *schema)
             path = give_path(schema, key->collection, key->path);
             mark_key(schema, path, KEY_IS_DECLARED);
             array_push(&schema->rule_keys, path);
-            array_push(&schema->by_key, (struct path_rule){path, number});
+            array_push(&schema->by_key, (struct path_rule){path, number, 0});
         }
     }
     array_sort(&schema->by_path, compare_path_rules);

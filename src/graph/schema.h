@@ -42,6 +42,7 @@ struct path_notes {
 struct path_rule {
     uint32_t path;
     uint32_t rule;
+    uint32_t narrowness; /* of a path's rules, the narrower is tried first */
 };
 
 typedef ARRAY(struct path_rule) path_rule_array;

@@ -247,6 +247,14 @@ def test_a_document_or_collection_that_was_gone_before_the_dump_reached_it():
     same(report["moment"], {"$timestamp": {"t": 7, "i": 4}})
 
 
+def test_a_part_of_the_dump_is_incomplete_without_the_oplog():
+    write_dump([{"_id": 1}], [{"op": "d", "o": {"_id": 1}}])
+    Path("dump/app/c.metadata.json").write_text('{"indexes": []}')
+    for part in "dump/app", "dump/app/", "dump/app/c.bson":
+        assert b"whole dump is named" in oid("audit", part, status=2).stdout
+        oid("audit", part, "--exclude", "oplog.bson")
+
+
 def test_only_transactions_that_commit_count():
     def part(session, **body):
         insert = {"op": "i", "ns": "app.c", "o": {"_id": session}}

@@ -7,6 +7,7 @@ import bson
 import tap
 
 COUNTS = "matched", "wrong_type", "dangling"
+FAULTS = "wrong_type", "dangling", "excluded", "malformed", "missing"
 
 
 def ids(count, series):
@@ -31,7 +32,7 @@ def rows(*arguments):
     assert done.stdout, done.stderr
     report = json.loads(done.stdout)
     found = report["paths"]
-    has_faults = any(row.get(count) for row in found for count in COUNTS[1:])
+    has_faults = any(row.get(count) for row in found for count in FAULTS)
     tap.same(done.returncode, 1 if has_faults else 0 if report["complete"] else 2)
     return {(row["database"], row["collection"], row["path"]): row for row in found}
 

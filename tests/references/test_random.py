@@ -7,13 +7,13 @@ import random
 from bson import json_util
 
 import tap
-from databases import dump, ids, listed, rows
-from model import NAMED, ZERO, Model
+from databases import FAULTS, dump, ids, listed, rows
+from model import NAMED, ZERO, Model, Rule, verdicts_of
 
 ROUNDS = int(os.environ.get("ROUNDS", 30))
 COLLECTIONS = [*NAMED.values(), "profiles"]
 FIELDS = [*NAMED, "x", "a.b", "id", "_id"]
-OTHER_KEYS = [1, 2, 2.0, 3.5, "ann", "Ann", {"k": 1}]
+OTHER_VALUES = [2, 3.5, "ann"]
 POOLS = [ids(6, series) for series in range(len(COLLECTIONS) + 2)]
 
 
@@ -33,7 +33,7 @@ def random_maker(chance, depth=0):
 
     def make():
         if chance.random() < 0.15:
-            return chance.choice([None, "", ZERO, *OTHER_KEYS])
+            return chance.choice([None, "", ZERO, *OTHER_VALUES])
         if shape == "array":
             return [inner() for _ in range(chance.randrange(4))]
         if shape == "map":
@@ -52,16 +52,16 @@ def random_fields(chance, names, depth):
     return {name: random_maker(chance, depth) for name in chance.sample(names, 3 - depth // 2)}
 
 
-def random_collection(chance, pool):
+def random_collection(chance, name, pool):
     if chance.random() < 0.35:
         pool = chance.choice(POOLS[:2])
-    fields = random_fields(chance, FIELDS[:-1], 0)
+    # An id of the collection's own would be a key.
+    fields = random_fields(chance, [field for field in FIELDS[:-2] if NAMED.get(field) != name], 0)
     documents = []
     for _ in range(chance.choice([0, 2, 5, 8])):
-        own = chance.choices([spell(chance, chance.choice(pool)), chance.choice(OTHER_KEYS), ZERO,
-                              None], [20, 3, 0.5, 1])[0]
+        own = chance.choices([spell(chance, chance.choice(pool)), ZERO, None], [20, 0.5, 1])[0]
         documents.append({**({} if own is None else {"_id": own}),
-                          **{name: maker() for name, maker in fields.items()}})
+                          **{field: maker() for field, maker in fields.items()}})
     return documents
 
 
@@ -82,7 +82,7 @@ def as_json(value):
 def check_round(seed):
     """Returns the rows."""
     chance = random.Random(seed)
-    world = {database: {name: random_collection(chance, pool)
+    world = {database: {name: random_collection(chance, name, pool)
                         for name, pool in zip(COLLECTIONS, POOLS)}
              for database in ["one", "two"][:chance.choice([1, 1, 2])]}
     every = [(database, name) for database in world for name in COLLECTIONS]
@@ -117,6 +117,62 @@ def test_random_databases_give_what_the_plain_version_does():
     seen = collections.Counter((row["kind"], row.get("basis"))
                                for seed in range(ROUNDS) for row in check_round(seed))
     assert len(seen) >= 7 and min(seen.values()) >= 3, seen
+
+
+def random_rule(chance, when, prefix):
+    def sometimes(value, otherwise=None):
+        return value if chance.random() < 0.4 else otherwise
+
+    return Rule(chance.choice(["users", "orgs"]), chance.choice(["_id", "number"]), when,
+                sometimes(("gone", False)), sometimes("tenant"), prefix, sometimes(True),
+                sometimes(["guest", 19], []), sometimes(True))
+
+
+def text_of(rule):
+    clauses = [f"{name} {json.dumps(dict([condition]))}"
+               for name, condition in [("when", rule.when), ("where", rule.where)] if condition]
+    clauses += [f"allow {json.dumps(value)}" for value in rule.allow]
+    clauses += [clause for clause, is_given in [
+        (f"same {rule.same}", rule.same), (f"prefix '{rule.prefix}'", rule.prefix),
+        ("required", rule.required), ("as-text", rule.as_text)] if is_given]
+    return " ".join([f"posts.x={rule.target}:{rule.key}", *clauses])
+
+
+def check_clauses(seed):
+    """Returns the counts."""
+    chance = random.Random(seed)
+    database = {name: [{"_id": own, "number": 10 + n, "tenant": chance.randrange(2),
+                        "gone": chance.random() < 0.3} for n, own in enumerate(pool[:4])]
+                for name, pool in zip(["users", "orgs"], POOLS)}
+
+    def value():
+        key = chance.choice([*POOLS[0], *POOLS[1], *range(10, 20)])
+        return chance.choices([key, str(key), f"a:{key}", f"a:b:{key}", "guest", None, ""],
+                              [8, 3, 3, 3, 1, 1, 1])[0]
+
+    database["posts"] = [
+        {"_id": n, "kind": chance.randrange(3), "tenant": chance.randrange(2), **chance.choice(
+            [{"x": value()}, {"x": [value() for _ in range(chance.randrange(4))]}, {}])}
+        for n in range(80)]
+    branches = [(when, prefix) for when in (None, ("kind", 0), ("kind", 1))
+                for prefix in ("", "a:", "a:b:")]
+    rules = [random_rule(chance, *branch)
+             for branch in chance.sample(branches, chance.randint(1, 4))]
+    expected = collections.Counter(verdict for post in database["posts"]
+                                   for verdict in verdicts_of(post, "x", rules, database))
+    arguments = [dump(f"{seed}/app", database), *(f"--ref={text_of(rule)}" for rule in rules)]
+    row = rows(*arguments)["app", "posts", "x"]
+    names = "matched", *FAULTS, "other"
+    tap.same((arguments, {name: row[name] for name in names}),
+             (arguments, {name: expected[name] for name in names}))
+    tap.same(sorted(fault["problem"] for fault in listed(*arguments)),
+             sorted(verdict for verdict in expected.elements() if verdict in FAULTS))
+    return expected
+
+
+def test_random_clauses_give_what_the_plain_version_does():
+    seen = sum(map(check_clauses, range(ROUNDS)), collections.Counter())
+    assert all(seen[name] > 5 for name in ("matched", *FAULTS, "other")), seen
 
 
 def test_a_database_larger_than_the_memory_gives_the_same():

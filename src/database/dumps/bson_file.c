@@ -60,7 +60,11 @@ static bool list_file(struct dump *dump, const struct file_tree *files, const st
     if (metadata_read_beside(&metadata, files, input->name, failure) == STEP_FAILED &&
         !dump_skip_metadata(dump, input->name, failure))
         return false;
-    bool ok = list_collection(dump, input, &metadata, failure);
+    const char *slash = strrchr(input->name, '/');
+    struct span folder = span_between(input->name, slash ? slash : input->name);
+    bool is_of_dump = metadata.bson.length > 0;
+    bool ok = list_collection(dump, input, &metadata, failure) &&
+              (!is_of_dump || dump_skip_outer_oplog(dump, files, folder, failure));
     metadata_free(&metadata);
     return ok;
 }

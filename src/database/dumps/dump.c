@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 
+#include <limits.h>
+
 void *dump_create(size_t size, const struct source_methods *methods,
                   const struct source_options *options)
 {
@@ -34,6 +36,22 @@ bool dump_skip(struct dump *dump, const char *file, const char *reason, struct f
 {
     struct collection skip = {.kind = COLLECTION_SKIPPED, .file = file, .reason = reason};
     return listing_add(&dump->source.listing, skip, failure);
+}
+
+bool dump_skip_outer_oplog(struct dump *dump, const struct file_tree *files, struct span folder,
+                           struct failure *failure)
+{
+    static const char *const names[] = {"oplog.bson", "oplog.bson.gz"};
+    span_drop_suffix(&folder, "/");
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        char path[PATH_MAX];
+        int length = snprintf(path, sizeof path, "%.*s%s../%s", (int)folder.length, folder.data,
+                              folder.length > 0 ? "/" : "", names[i]);
+        if (length < PATH_MAX && files->inspect(files, path).kind == FILE_REGULAR)
+            return dump_skip(dump, path, "this oplog is applied only if the whole dump is named",
+                             failure);
+    }
+    return true;
 }
 
 bool dump_add_oplog(struct dump *dump, const char *file, struct failure *failure)

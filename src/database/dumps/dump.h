@@ -29,6 +29,10 @@ bool dump_copy_pipe(struct dump *dump, struct failure *failure);
 /* Lists a file, or a part of one, that is no collection. */
 bool dump_skip(struct dump *dump, const char *file, const char *reason, struct failure *failure);
 
+/* For one database's folder, or a file of it: lists as skipped the oplog of the dump around it. */
+bool dump_skip_outer_oplog(struct dump *dump, const struct file_tree *files, struct span folder,
+                           struct failure *failure);
+
 /* Lists the oplog, which oplog_replay then takes out of the listing. */
 bool dump_add_oplog(struct dump *dump, const char *file, struct failure *failure);
 

@@ -12,7 +12,8 @@
 
 struct dump_folder {
     struct dump dump;
-    bool has_data; /* a .bson file, or the sign of a lost one */
+    bool is_one_database; /* it has a collection directly within it */
+    bool has_data;        /* a .bson file, or the sign of a lost one */
     /* The latest file of a format that we know and cannot read, and what it is. */
     const char *foreign_file;
     const char *foreign_reason;
@@ -147,6 +148,7 @@ static bool list_bson(struct dump_folder *folder, const struct dump_file *file,
         source_add_part(&folder->dump.source, file->info.size, false);
         return dump_add_oplog(&folder->dump, file->path, failure);
     }
+    folder->is_one_database |= strcmp(file->folder, folder->dump.source.location) == 0;
     bool ok = add_collection(folder, *file, &metadata, failure);
     metadata_free(&metadata);
     return ok;
@@ -262,6 +264,9 @@ static bool list(struct source *source, struct failure *failure)
         return false;
     /* For one database's folder, mongorestore too looks in the dump around it. */
     read_prelude(source, source->location, "../");
+    if (folder->is_one_database)
+        return dump_skip_outer_oplog(&folder->dump, source->files, span_of(source->location),
+                                     failure);
     if (folder->has_data)
         return true;
     if (folder->foreign_file)

@@ -91,8 +91,9 @@ bool refs_options_from_call(struct graph_options *options, const struct call *ca
             continue;
         struct span text = span_of(call->given[i].value);
         if (!rules_require(&options->rules, catalog, text, failure)) {
-            failure_within(failure, "--ref '%s', column %llu", utf8_excerpt(text).text,
-                           (unsigned long long)failure->column);
+            if (failure->column > 0)
+                failure_within(failure, "--ref '%s', column %llu", utf8_excerpt(text).text,
+                               (unsigned long long)failure->column);
             return false;
         }
     }
