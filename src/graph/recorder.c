@@ -344,7 +344,8 @@ static void take_ruled(struct recorder *recorder, struct path_plan *plan, struct
         record.label |= IS_ADMISSION;
         array_push(&recorder->probes, record);
     }
-    add_value(recorder, plan, probe, !rule->is_required && rule->allowed.length == 0);
+    bool is_plain = plan->rules.count == 1 && !rule->is_required && rule->allowed.length == 0;
+    add_value(recorder, plan, probe, is_plain);
 }
 
 /* Whether the rule is the first of its path that is for the whole document. */

@@ -23,17 +23,17 @@ def spell(chance, value):
     return chance.choices(forms, [20, 5, 1, 1, 1])[0]
 
 
-def random_maker(chance, depth=0):
+def random_maker(chance, depth, others):
     """Gives a function that makes one field's values, which have a shape and targets in common."""
     pool = sum(chance.sample(POOLS, chance.choice([1, 1, 2])), [])
     shape = chance.choice(["id", "id", "id", "dbref"] + ["array", "object", "map"] * (depth < 3))
-    inner = shape in ("array", "map") and random_maker(chance, depth + 1)
+    inner = shape in ("array", "map") and random_maker(chance, depth + 1, others)
     fields = shape == "object" and random_fields(chance, FIELDS, depth + 1)
     names = chance.sample([*COLLECTIONS, "gone"], 2)
 
     def make():
         if chance.random() < 0.15:
-            return chance.choice([None, "", ZERO, *OTHER_VALUES])
+            return chance.choice([None, "", ZERO, *others])
         if shape == "array":
             return [inner() for _ in range(chance.randrange(4))]
         if shape == "map":
@@ -49,7 +49,8 @@ def random_maker(chance, depth=0):
 
 
 def random_fields(chance, names, depth):
-    return {name: random_maker(chance, depth) for name in chance.sample(names, 3 - depth // 2)}
+    return {name: random_maker(chance, depth, [] if name in ("id", "_id") else OTHER_VALUES)
+            for name in chance.sample(names, 3 - depth // 2)}
 
 
 def random_collection(chance, name, pool):
