@@ -215,6 +215,19 @@ static struct span absent_name(struct span widest, bool (*starts_clause)(struct 
     return widest;
 }
 
+/* Text that was copied from a page may have these in place of spaces. */
+static bool has_odd_space(struct span text)
+{
+    while (text.length > 0) {
+        uint32_t code = 0;
+        size_t length = utf8_decode(&code, text);
+        if (code == 0xa0 || (code >= 0x2000 && code <= 0x200b) || code == 0x202f || code == 0x3000)
+            return true;
+        text = span_after(text, length > 0 ? length : 1);
+    }
+    return false;
+}
+
 /* Gives STEP_END if no start of the text is a collection. */
 static enum step take_known_target(const struct catalog *catalog, size_t home, struct span *text,
                                    size_t *collection, struct failure *failure)
@@ -246,6 +259,8 @@ bool rule_take_target(const struct catalog *catalog, size_t home, struct span *t
     struct span name = absent_name(widest_target(*text), starts_clause);
     if (name.length == 0 || *name.data == ':')
         return failure_request(failure, RULE_SYNTAX);
+    if (has_odd_space(name))
+        return failure_request(failure, "this holds a no-break or other odd space; use a plain one");
     *text = span_between(span_end(name), span_end(*text));
     return fail_to_find(name, catalog, failure);
 }

@@ -126,6 +126,7 @@ def test_a_bad_rule_has_its_place_its_cause_and_a_near_name():
             ("x=users same # what?", 20, "same has nothing after it"),
             ("x=users required required", 24, "required is given twice"),
             ("x=none required", 14, "required needs a target"),
+            ("x=users\u00a0required", 9, "a no-break"),
             ("x=users:", 15, "a key follows the colon"),
             ("x=users:uids", 15, "did you mean 'uid'?"),
             ("x=users same orgs", 20, "did you mean 'org'?")]:
