@@ -28,9 +28,9 @@ static struct sample_fit measure_fit(const struct evidence *evidence, const stru
         if (!is_sampled(tag))
             continue;
         bool is_found = false;
-        for (struct key_cursor key = evidence_keys(evidence, count);
-             !is_found && key_cursor_next(&key);)
-            is_found = key.tag->role == TAG_KEY && key.tag->path == column->path;
+        for (struct evidence_cursor at = evidence_keys(evidence, count->set);
+             !is_found && evidence_next(&at);)
+            is_found = at.key.tag->role != TAG_ADMITTED_KEY && at.key.tag->path == column->path;
         fit.all += count->count;
         fit.alike += is_found || key_look_fits(look, tag) ? count->count : 0;
         fit.found += is_found ? count->count : 0;
@@ -56,15 +56,19 @@ static enum code_strength strength_of(const struct evidence *evidence,
 {
     struct span key = path_tree_at(&evidence_schema(evidence)->paths, fit.column->path)->name;
     bool is_linked =
-        evidence_names(evidence, hints->collection, fit.column->collection) && !hints->is_foreign;
+        !hints->is_foreign &&
+        (fit.column->reasons ? evidence_names(evidence, hints->collection, fit.column->collection)
+                             : evidence_names_subdocuments(evidence, fit.column));
     bool has_same_name = naming_is_alike(key, hints->name) &&
                          (hints->has_id_mark || hints->has_code_mark) &&
                          (!hints->is_only_mark || naming_is_alike(key, SPAN("sku")) ||
                           naming_is_alike(key, SPAN("isbn")));
     bool is_numeric = 2 * fit.found_texts < fit.found;
-    bool is_doubtful =
-        hints->link == LINK_BY_FIRST_WORD || (is_numeric && may_be_amount(evidence, hints)) ||
-        (is_numeric && hints->link == LINK_BY_CODE_NAME && fit.column->reasons & KEY_IS_ID);
+    /* A track's number is not its id. */
+    bool is_other_number = hints->has_code_mark && !naming_ends_alike(key, hints->name);
+    bool is_doubtful = hints->link == LINK_BY_FIRST_WORD ||
+                       (is_numeric && may_be_amount(evidence, hints)) ||
+                       (is_numeric && is_other_number);
     if (2 * fit.found >= fit.alike && 4 * fit.found >= fit.all &&
         (has_same_name || (is_linked && !is_doubtful)))
         return CODE_IS_NAMED;
@@ -94,14 +98,18 @@ void codes_infer(struct evidence *evidence)
     ARRAY(struct column *) measured = {0};
     FOR_EACH (count, &evidence->counts) {
         const struct tag *tag = evidence_tag(evidence, count);
-        for (struct key_cursor key = evidence_keys(evidence, count);
-             is_sampled(tag) && key_cursor_next(&key);) {
-            struct column *column = evidence_column(evidence, &key);
-            if (!column || !column->reasons || column->candidate)
+        for (struct evidence_cursor at = evidence_keys(evidence, count->set);
+             is_sampled(tag) && evidence_next(&at);) {
+            struct column *column = evidence_column(evidence, &at.key);
+            if (!column || column->candidate)
+                continue;
+            /* The ids of subdocuments start anew in each document if they are numbers. */
+            if (!column->reasons && (tag->kind != KIND_TEXT || tag_may_be_random(tag) ||
+                                     !evidence_names_subdocuments(evidence, column)))
                 continue;
             /* Every collection may have the numbers from 1, and only a name can single one out. */
             if (tag->kind != KIND_TEXT && column->reasons & KEY_IS_ID &&
-                !evidence_names(evidence, hints.collection, key.collection))
+                !evidence_names(evidence, hints.collection, at.key.collection))
                 continue;
             column->candidate = 1;
             array_push(&measured, column);

@@ -52,10 +52,10 @@ static const struct column *find_named_key(const struct evidence *evidence, size
 {
     const struct column *best = NULL;
     FOR_EACH (count, &evidence->counts) {
-        for (struct key_cursor key = evidence_keys(evidence, count);
-             evidence_tag(evidence, count)->dbref == collection && key_cursor_next(&key);) {
-            const struct column *column = evidence_column(evidence, &key);
-            if (column && column->reasons && key.collection == collection &&
+        for (struct evidence_cursor at = evidence_keys(evidence, count->set);
+             evidence_tag(evidence, count)->dbref == collection && evidence_next(&at);) {
+            const struct column *column = evidence_column(evidence, &at.key);
+            if (column && column->reasons && at.key.collection == collection &&
                 (!best || evidence_compare_columns(evidence, column, best) < 0))
                 best = column;
         }
@@ -77,9 +77,9 @@ static bool are_neighbours_credible(const struct evidence *evidence)
             continue;
         bool is_found = false;
         bool is_elsewhere = false;
-        for (struct key_cursor key = evidence_keys(evidence, count); key_cursor_next(&key);)
-            *(key.collection == tag->dbref ? &is_found : &is_elsewhere) |=
-                evidence_column(evidence, &key) != NULL;
+        for (struct evidence_cursor at = evidence_keys(evidence, count->set); evidence_next(&at);)
+            *(at.key.collection == tag->dbref ? &is_found : &is_elsewhere) |=
+                evidence_column(evidence, &at.key) != NULL;
         values += count->count;
         named += names_present(tag) ? count->count : 0;
         found += is_found ? count->count : 0;

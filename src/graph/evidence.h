@@ -2,6 +2,7 @@
 #ifndef GRAPH_EVIDENCE_H
 #define GRAPH_EVIDENCE_H
 
+#include "graph/crowds.h"
 #include "graph/judge.h"
 
 /* What holds for all paths. */
@@ -9,6 +10,7 @@ struct inference {
     const struct collector *collector;
     const struct columns *columns;
     uint64_t *times_named; /* for each collection, by paths that hold random keys */
+    struct crowds *crowds;
 };
 
 struct evidence {
@@ -17,6 +19,7 @@ struct evidence {
     size_t collection;
     char *text;
     struct match_counts counts;
+    size_array shortlist; /* the collections that it looks at in a crowd, in rising order */
 
     /* The result. */
     enum ref_basis basis;
@@ -36,11 +39,20 @@ static inline const struct tag *evidence_tag(const struct evidence *evidence,
     return collector_tag(evidence->inference->collector, count->tag);
 }
 
-static inline struct key_cursor evidence_keys(const struct evidence *evidence,
-                                              const struct match_count *count)
-{
-    return keys_of(evidence->inference->collector, count->set);
-}
+/* Fills the shortlist, which the cursor below needs. */
+void evidence_make_shortlist(struct evidence *evidence);
+
+/* Goes through the keys of a set as key_cursor does, but in a crowd only those of the shortlist. */
+struct evidence_cursor {
+    struct key_cursor key;
+    const struct crowd *crowd;
+    const size_array *shortlist;
+    size_t listed; /* how many of that have been begun */
+    size_t next;   /* in the crowd */
+};
+
+struct evidence_cursor evidence_keys(const struct evidence *evidence, uint32_t set);
+bool evidence_next(struct evidence_cursor *cursor);
 
 struct name_hints evidence_hints(const struct evidence *evidence);
 
@@ -55,6 +67,9 @@ struct column *evidence_column(const struct evidence *evidence, const struct key
 
 /* Whether the collections are called alike, as user and users are. `named` may be NO_NAME. */
 bool evidence_names(const struct evidence *evidence, size_t named, size_t collection);
+
+/* Whether the path is called after the subdocuments that have these ids. */
+bool evidence_names_subdocuments(const struct evidence *evidence, const struct column *column);
 
 /* An order of columns by their names, for when nothing else tells them apart. */
 int evidence_compare_columns(const struct evidence *evidence, const struct column *one,

@@ -33,9 +33,9 @@ static void infer_path(struct evidence *evidence)
 static bool are_ids_of_subdocuments(const struct evidence *evidence)
 {
     FOR_EACH (count, &evidence->counts) {
-        for (struct key_cursor key = evidence_keys(evidence, count);
-             tag_may_be_random(evidence_tag(evidence, count)) && key_cursor_next(&key);) {
-            if (key.tag->role == TAG_KEY && key.tag->path != evidence->path)
+        for (struct evidence_cursor at = evidence_keys(evidence, count->set);
+             tag_may_be_random(evidence_tag(evidence, count)) && evidence_next(&at);) {
+            if (at.key.tag->role == TAG_KEY && at.key.tag->path != evidence->path)
                 return false;
         }
     }
@@ -129,6 +129,8 @@ void infer_targets(struct inference *inference, evidence_array *paths)
         if (hints.link == LINK_BY_NAME && has_random_values(evidence))
             inference->times_named[hints.collection]++;
     }
+    FOR_EACH (evidence, paths)
+        evidence_make_shortlist(evidence);
     /* The ids of subdocuments go first, since other paths may refer to those that refer to nothing.
      */
     FOR_EACH (evidence, paths) {

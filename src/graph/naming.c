@@ -59,26 +59,6 @@ static struct span stem_of(struct stem *stem, struct span words)
     return word;
 }
 
-void naming_add(struct naming *naming, const struct catalog *catalog, size_t collection)
-{
-    const struct catalog_entry *entry = catalog_at(catalog, collection);
-    struct stem stem;
-    struct span word = stem_of(&stem, span_of(entry->collection->name.name));
-    if (names_add(&naming->stems, entry->database, word) < naming->collections.count)
-        return;
-    array_push(&naming->collections, collection);
-    for (size_t length = SHORTEST_PREFIX;
-         length <= LONGEST_PREFIX && length < word.length && !ascii_is_digit(word.data[length - 1]);
-         length++) {
-        size_t number =
-            names_add(&naming->prefixes, entry->database, (struct span){word.data, length});
-        if (number == naming->prefixed.count)
-            array_push(&naming->prefixed, collection);
-        else
-            naming->prefixed.items[number] = NO_NAME;
-    }
-}
-
 bool naming_is_alike(struct span one, struct span other)
 {
     struct stem stems[2];
@@ -193,6 +173,67 @@ static struct span first_word(struct span text)
     return last_word(text);
 }
 
+static struct span without_first_word(struct span text)
+{
+    return span_between(span_end(first_word(text)), span_end(text));
+}
+
+/* A text that fits two collections stands for neither. */
+static void add_short_name(struct names *names, size_array *collections, size_t database,
+                           struct span text, size_t collection)
+{
+    size_t number = names_add(names, database, text);
+    if (number == collections->count)
+        array_push(collections, collection);
+    else
+        collections->items[number] = NO_NAME;
+}
+
+void naming_add(struct naming *naming, const struct catalog *catalog, size_t collection)
+{
+    const struct catalog_entry *entry = catalog_at(catalog, collection);
+    struct span name = span_of(entry->collection->name.name);
+    struct stem stem;
+    struct span word = stem_of(&stem, name);
+    if (names_add(&naming->stems, entry->database, word) < naming->collections.count)
+        return;
+    array_push(&naming->collections, collection);
+
+    /* A whole word is no abbreviation: userId does not mean user_settings. */
+    word = stem_of(&stem, first_word(name));
+    for (size_t length = SHORTEST_PREFIX;
+         length <= LONGEST_PREFIX && length < word.length && !ascii_is_digit(word.data[length - 1]);
+         length++)
+        add_short_name(&naming->prefixes, &naming->prefixed, entry->database,
+                       (struct span){word.data, length}, collection);
+    word = stem_of(&stem, without_first_word(name));
+    if (word.length > 0)
+        add_short_name(&naming->endings, &naming->ended, entry->database, word, collection);
+}
+
+/* Applications put their own name first, as in auth_user. In project_users, the first word is
+ * another collection's, and the documents are no users. */
+static size_t find_ending(const struct naming *naming, const struct catalog *catalog,
+                          size_t database, struct span word)
+{
+    struct stem stem;
+    size_t number = names_find(&naming->endings, database, stem_of(&stem, word));
+    size_t collection = number == NO_NAME ? NO_NAME : naming->ended.items[number];
+    if (collection == NO_NAME)
+        return NO_NAME;
+    struct span first = first_word(span_of(catalog_at(catalog, collection)->collection->name.name));
+    return naming_collection(naming, database, first) == NO_NAME ? collection : NO_NAME;
+}
+
+/* Whether the word is the other's first letter and some of the later ones, as dept is. */
+static bool is_contraction(struct span word, struct span whole)
+{
+    size_t taken = 0;
+    for (size_t i = 0; i < whole.length && taken < word.length && (taken > 0 || i == 0); i++)
+        taken += (whole.data[i] | 0x20) == (word.data[taken] | 0x20);
+    return taken == word.length && word.length >= SHORTEST_PREFIX && word.length < whole.length;
+}
+
 static size_t find_prefix(const struct naming *naming, size_t database, struct span word)
 {
     char lower[LONGEST_PREFIX];
@@ -220,8 +261,54 @@ static bool is_a_user(struct span words)
 
 static bool is_a_superior(struct span words)
 {
-    return is_among(last_word(words), "parent supervisor manager boss ") ||
+    return is_among(last_word(words), "supervisor manager boss ") ||
            naming_is_alike(words, SPAN("reportsTo"));
+}
+
+static size_t find_staff(const struct naming *naming, size_t database)
+{
+    static const char *const names[] = {"employees", "staff", "users"};
+    size_t collection = NO_NAME;
+    for (size_t i = 0; collection == NO_NAME && i < COUNT_OF(names); i++)
+        collection = naming_collection(naming, database, span_of(names[i]));
+    return collection;
+}
+
+/* A person's manager is in the same collection, and a shop's is not. */
+static size_t find_by_role(const struct naming *naming, const struct catalog *catalog,
+                           size_t collection, struct span words)
+{
+    const struct catalog_entry *own = catalog_at(catalog, collection);
+    if (is_a_user(words))
+        return naming_collection(naming, own->database, SPAN("users"));
+    if (is_among(last_word(words), "parent "))
+        return collection;
+    if (is_among(last_word(words), "rep representative salesperson clerk "))
+        return find_staff(naming, own->database);
+    if (!is_a_superior(words))
+        return NO_NAME;
+    bool holds_people = is_among(last_word(span_of(own->collection->name.name)),
+                                 "employee employees emp staff user users people person persons "
+                                 "member members agents workers ");
+    size_t staff = holds_people ? NO_NAME : find_staff(naming, own->database);
+    return staff == NO_NAME ? collection : staff;
+}
+
+/* Ids that are given by another system, which may happen to be called as a collection is. */
+static bool is_foreign(struct span words)
+{
+    return is_among(first_word(words),
+                    "external ext remote legacy old foreign provider upstream "
+                    "apple discord facebook fb firebase github gitlab google jira paypal "
+                    "salesforce shopify slack stripe telegram trello twitter ");
+}
+
+static bool is_measure(struct span words)
+{
+    return is_among(last_word(words),
+                    "rating score rank level order position index page step version year month "
+                    "week day quantity amount price size count total age grade priority stock ") ||
+           is_among(first_word(words), "num number n max min total avg count ");
 }
 
 static void link_to(struct name_hints *hints, size_t collection, enum name_link link)
@@ -254,27 +341,26 @@ struct name_hints naming_hints(const struct naming *naming, const struct catalog
     hints.has_id_mark |=
         hints.link == LINK_BY_NAME && (span_ends_with(words, "id") || span_ends_with(words, "ids"));
 
-    if (is_a_user(words))
-        link_to(&hints, naming_collection(naming, database, SPAN("users")), LINK_BY_ROLE);
-    if (is_a_superior(words))
-        link_to(&hints, collection, LINK_BY_ROLE);
+    link_to(&hints, find_by_role(naming, catalog, collection, words), LINK_BY_ROLE);
+    size_t by_ending = find_ending(naming, catalog, database, last_word(words));
     if (hints.has_id_mark || hints.has_code_mark)
         link_to(&hints, find_prefix(naming, database, last_word(words)), LINK_BY_ABBREVIATION);
-    else if (without_last_word(words).length > 0)
+    link_to(&hints, by_ending == collection ? NO_NAME : by_ending, LINK_BY_ENDING);
+    if (!hints.has_id_mark && !hints.has_code_mark && without_last_word(words).length > 0)
         link_to(&hints, find_prefix(naming, database, first_word(words)), LINK_BY_FIRST_WORD);
 
     struct span singular = last_word(words);
     drop_plural_s(&singular);
     hints.is_plural = singular.length < last_word(words).length && !span_ends_with(words, "us");
-    hints.is_measure = is_among(
-        last_word(words),
-        "rating score rank level order position index page step version year month week day "
-        "quantity amount price size count total age grade priority stock ");
-    hints.is_foreign =
-        is_among(first_word(words), "external ext remote legacy old foreign provider ");
-    bool is_own = hints.collection == collection && hints.link != LINK_BY_ROLE &&
-                  without_last_word(words).length < words.length &&
-                  !is_a_superior(first_word(words));
+    hints.is_measure = is_measure(words);
+    hints.is_foreign = is_foreign(words);
+    struct span own_name = span_of(catalog_at(catalog, collection)->collection->name.name);
+    bool is_relative = is_a_superior(first_word(words)) || is_among(first_word(words), "parent ");
+    bool is_own =
+        hints.collection == collection
+            ? hints.link != LINK_BY_ROLE && words.length > 0 && !is_relative
+            : hints.collection == NO_NAME && (is_contraction(words, first_word(own_name)) ||
+                                              (by_ending == collection && !is_relative));
     hints.names_a_key =
         hints.name.length == path.length && (hints.has_id_mark || hints.has_code_mark) &&
         (is_own ||
@@ -283,9 +369,14 @@ struct name_hints naming_hints(const struct naming *naming, const struct catalog
     return hints;
 }
 
+bool naming_ends_alike(struct span one, struct span other)
+{
+    return naming_is_alike(last_word(one), last_word(other));
+}
+
 bool naming_names_subdocuments(struct span path, struct span key)
 {
-    return naming_is_alike(last_word(drop_id_marks(path)), last_word(drop_id_marks(key)));
+    return naming_ends_alike(drop_id_marks(path), drop_id_marks(key));
 }
 
 struct name_subject naming_subject(struct span name)
@@ -307,6 +398,8 @@ struct name_subject naming_subject(struct span name)
 
 void naming_free(struct naming *naming)
 {
+    names_free(&naming->endings);
+    array_free(&naming->ended);
     names_free(&naming->prefixes);
     array_free(&naming->prefixed);
     names_free(&naming->stems);

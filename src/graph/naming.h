@@ -10,6 +10,8 @@ struct naming {
     size_array collections; /* for each stem */
     struct names prefixes;  /* the first letters of the stems */
     size_array prefixed;    /* for each prefix: its one collection, or NO_NAME */
+    struct names endings;   /* the stems without their first words */
+    size_array ended;       /* for each ending: its one collection, or NO_NAME */
 };
 
 /* Of two collections whose names differ only in case, number or marks, the first is kept. */
@@ -31,6 +33,7 @@ enum name_link {
     LINK_BY_CODE_NAME,    /* as customerNumber and countryCode do */
     LINK_BY_ABBREVIATION, /* as empId does */
     LINK_BY_ROLE,         /* as createdBy does to users, and parent to its own collection */
+    LINK_BY_ENDING,       /* as userId does to auth_user */
     LINK_BY_FIRST_WORD,   /* as ShipVia may */
     LINK_NONE
 };
@@ -51,6 +54,9 @@ struct name_hints {
 
 struct name_hints naming_hints(const struct naming *naming, const struct catalog *catalog,
                                size_t collection, struct span path);
+
+/* Whether the last words are alike, as those of salesRepNumber and employee_number are. */
+bool naming_ends_alike(struct span one, struct span other);
 
 /* Whether the path is called after the subdocuments whose ids are at `key`, as columnId is after
  * columns._id. */

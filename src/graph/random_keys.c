@@ -37,9 +37,9 @@ static uint64_t weight_of(const struct target_search *search, const struct match
 
 static bool meets_a_target(const struct evidence *evidence, uint32_t set)
 {
-    for (struct key_cursor key = keys_of(evidence->inference->collector, set);
-         evidence->binding.keys.count > 0 && key_cursor_next(&key);) {
-        if (key.tag->role != TAG_ADMITTED_KEY && evidence_has_key(evidence, key.tag->path))
+    for (struct evidence_cursor at = evidence_keys(evidence, set);
+         evidence->binding.keys.count > 0 && evidence_next(&at);) {
+        if (at.key.tag->role != TAG_ADMITTED_KEY && evidence_has_key(evidence, at.key.tag->path))
             return true;
     }
     return false;
@@ -73,9 +73,9 @@ static uint64_t count_unexplained(struct target_search *search)
         if (weight_of(search, count) == 0 || meets_a_target(search->evidence, count->set))
             continue;
         total += count->count;
-        for (struct key_cursor key = evidence_keys(search->evidence, count);
-             key_cursor_next(&key);) {
-            struct target_candidate *candidate = candidate_for(search, &key);
+        for (struct evidence_cursor at = evidence_keys(search->evidence, count->set);
+             evidence_next(&at);) {
+            struct target_candidate *candidate = candidate_for(search, &at.key);
             if (candidate && candidate->last_count != count) {
                 candidate->unexplained += count->count;
                 candidate->last_count = count;
@@ -134,9 +134,11 @@ static void mark_sharing_with_targets(struct target_search *search)
     FOR_EACH (set, &inference->columns->shared_sets) {
         if (!meets_a_target(search->evidence, *set))
             continue;
-        for (struct key_cursor key = keys_of(inference->collector, *set); key_cursor_next(&key);) {
-            const struct column *column =
-                key.tag->role == TAG_KEY ? columns_at(inference->columns, key.tag->path) : NULL;
+        for (struct evidence_cursor at = evidence_keys(search->evidence, *set);
+             evidence_next(&at);) {
+            const struct column *column = at.key.tag->role == TAG_KEY
+                                              ? columns_at(inference->columns, at.key.tag->path)
+                                              : NULL;
             if (column && column->candidate)
                 search->candidates.items[column->candidate - 1].shares_with_target = true;
         }
@@ -201,24 +203,13 @@ static const struct target_candidate *next_document_target(struct target_search 
     return best;
 }
 
-static bool names_subdocuments(const struct target_search *search,
-                               const struct target_candidate *candidate)
-{
-    struct buffer key = {0};
-    path_tree_append(&evidence_schema(search->evidence)->paths, candidate->column->path,
-                     PATH_ESCAPED, &key);
-    bool is_named = naming_names_subdocuments(span_of(search->evidence->text), buffer_span(&key));
-    buffer_free(&key);
-    return is_named;
-}
-
 static const struct target_candidate *next_subdocument_target(struct target_search *search)
 {
     count_unexplained(search);
     const struct target_candidate *best = NULL;
     FOR_EACH (candidate, &search->candidates) {
         if (candidate->unexplained == 0 || is_of_documents(candidate) ||
-            (search->of_named && !names_subdocuments(search, candidate)))
+            (search->of_named && !evidence_names_subdocuments(search->evidence, candidate->column)))
             continue;
         if (!best || candidate->unexplained > best->unexplained ||
             (candidate->unexplained == best->unexplained &&
@@ -240,7 +231,7 @@ static bool by_values(struct target_search *search)
         evidence_add_key(evidence, next->column->path);
     bool is_sure = evidence->binding.keys.count > 0;
     while ((next = next_subdocument_target(search))) {
-        is_sure |= names_subdocuments(search, next);
+        is_sure |= evidence_names_subdocuments(search->evidence, next->column);
         evidence_add_key(evidence, next->column->path);
     }
     if (!is_sure && count_unexplained(search) > 0) {
@@ -255,8 +246,8 @@ static bool by_values(struct target_search *search)
 static bool is_only_a_subdocument_id(const struct evidence *evidence,
                                      const struct match_count *count)
 {
-    for (struct key_cursor key = evidence_keys(evidence, count); key_cursor_next(&key);) {
-        if (key.tag->role == TAG_KEY)
+    for (struct evidence_cursor at = evidence_keys(evidence, count->set); evidence_next(&at);) {
+        if (at.key.tag->role == TAG_KEY)
             return false;
     }
     return count->set != EMPTY_SET;

@@ -57,7 +57,7 @@ static evidence_array gather_evidence(struct row_maker *maker)
             array_push(&paths, (struct evidence){&maker->inference, path,
                                                  path_tree_at(&schema->paths, path)->collection,
                                                  text_of(schema, path), counts,
-                                                 is_declared ? BASIS_DECLARED : BASIS_NONE,
+                                                 .basis = is_declared ? BASIS_DECLARED : BASIS_NONE,
                                                  .suggested_key = NO_PATH});
     }
     array_sort(&paths, compare_evidence);
@@ -240,9 +240,10 @@ void rows_make(struct row_maker *maker, row_array *rows)
     array_sort(&maker->counts, compare_counts);
     columns_start(&maker->columns, maker->collector,
                   (struct match_counts){maker->counts.items, maker->counts.count});
-    maker->inference =
-        (struct inference){maker->collector, &maker->columns,
-                           xcalloc(catalog_count(schema->catalog), sizeof(uint64_t))};
+    maker->inference = (struct inference){maker->collector, &maker->columns,
+                                          xcalloc(catalog_count(schema->catalog), sizeof(uint64_t)),
+                                          &maker->crowds};
+    maker->crowds = (struct crowds){maker->collector, .times_named = maker->inference.times_named};
     maker->judge.collector = maker->collector;
     evidence_array paths = gather_evidence(maker);
     infer_targets(&maker->inference, &paths);
@@ -267,6 +268,7 @@ void rows_make(struct row_maker *maker, row_array *rows)
                 suggest(maker, evidence->collection, evidence->text, evidence->suggested_key);
         }
         free(evidence->text);
+        array_free(&evidence->shortlist);
         array_free(&evidence->binding.keys);
     }
     array_free(&paths);
@@ -291,6 +293,7 @@ void row_maker_free(struct row_maker *maker)
 {
     array_free(&maker->counts);
     columns_free(&maker->columns);
+    crowds_free(&maker->crowds);
     free(maker->inference.times_named);
     judge_free(&maker->judge);
     row_array_free(&maker->suggestions);

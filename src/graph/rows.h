@@ -9,6 +9,7 @@ struct row_maker {
     const struct collector *collector;
     ARRAY(struct match_count) counts;
     struct columns columns;
+    struct crowds crowds;
     struct inference inference;
     struct judge judge;
 

@@ -19,10 +19,14 @@ def with_ids(values):
     return [{"_id": value} for value in values]
 
 
-def dump(folder, database):
+def dump(folder, database, unique=None):
+    """`unique` gives for some collections the fields that have a unique index."""
     Path(folder).mkdir(parents=True)
     for name, documents in database.items():
         Path(folder, f"{name}.bson").write_bytes(b"".join(map(bson.encode, documents)))
+    for name, fields in (unique or {}).items():
+        indexes = [{"name": field, "key": {field: 1}, "unique": True} for field in fields]
+        Path(folder, f"{name}.metadata.json").write_text(json.dumps({"indexes": indexes}))
     return folder
 
 

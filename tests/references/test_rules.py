@@ -29,7 +29,9 @@ def test_the_shared_databases_give_their_expected_rows():
         found = {key[1:]: row for key, row in rows(tap.shared(f"databases/{name}")).items()}
         for row in json.loads(tap.shared(f"databases/{name}.expected.json").read_text())["paths"]:
             ours = found.pop((row["collection"], row["path"]))
-            if not (row.pop("may_be_unknown", False) and ours["kind"] == "unknown"):
+            if row["kind"] != "reference" and ours.get("key", "_id") != "_id":
+                tap.same(ours["matched"], ours["values"])  # The labels know only _ids as keys.
+            elif not (row.pop("may_be_unknown", False) and ours["kind"] == "unknown"):
                 tap.same({key: ours.get(key) for key in row}, row)
         tap.same(found, {})
 
