@@ -69,8 +69,9 @@ static enum code_strength strength_of(const struct evidence *evidence,
     bool is_doubtful = hints->link == LINK_BY_FIRST_WORD ||
                        (is_numeric && may_be_amount(evidence, hints)) ||
                        (is_numeric && is_other_number);
-    if (2 * fit.found >= fit.alike && 4 * fit.found >= fit.all &&
-        (has_same_name || (is_linked && !is_doubtful)))
+    /* Among values of other kinds, a single one that fits may be chance. */
+    bool fits = 2 * fit.found >= fit.alike && (fit.found > 1 ? 4 : 2) * fit.found >= fit.all;
+    if (fits && (has_same_name || (is_linked && !is_doubtful)))
         return CODE_IS_NAMED;
     if (fit.found_texts >= FEWEST_UNNAMED_TEXTS && 10 * fit.found_texts >= 9 * fit.all &&
         !evidence_is_own_id(evidence))

@@ -27,9 +27,14 @@ static void count_keys(struct column *column, const struct tag *tag, uint64_t co
         column->random_texts += count;
         column->token_lengths |= UINT64_C(1) << ((tag->spelling & TEXT_TOKEN_LENGTH) - 1);
     }
-    if (tag->kind == KIND_OBJECTID ? tag->spelling != SPELLED_NATIVELY && !is_mended
-                                   : tag->kind == KIND_UUID && tag->spelling == SPELLED_AS_TEXT)
+    if (tag->kind == KIND_OBJECTID && tag->spelling != SPELLED_NATIVELY && !is_mended)
         column->as_text += count;
+    bool is_commoner = count != column->with_uuid_spelling ? count > column->with_uuid_spelling
+                                                           : tag->spelling < column->uuid_spelling;
+    if (tag->kind == KIND_UUID && is_commoner) {
+        column->uuid_spelling = tag->spelling;
+        column->with_uuid_spelling = count;
+    }
 }
 
 static bool has_random_texts(const struct column *column)

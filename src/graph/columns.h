@@ -33,7 +33,9 @@ struct column {
     uint64_t keys;
     uint64_t repeats;
     uint64_t of_kind[KIND_NONE];
-    uint64_t as_text; /* ObjectIds and UUIDs that are not stored in their own type */
+    uint64_t as_text;       /* ObjectIds that are not stored in their own type */
+    uint32_t uuid_spelling; /* the commonest */
+    uint64_t with_uuid_spelling;
     uint64_t random_texts;
     uint64_t token_lengths;
     uint8_t reasons;    /* a bit for each enum key_reason; none for the ids of subdocuments */

@@ -54,9 +54,12 @@ static size_t first_target(const struct evidence *evidence)
 static bool is_copied_value(const struct evidence *evidence, const struct evidence *first,
                             const struct evidence *end)
 {
-    if (evidence->basis != BASIS_NAME_AND_VALUES ||
-        columns_at(evidence->inference->columns, evidence->binding.keys.items[0])->reasons &
-            KEY_IS_ID ||
+    if (evidence->basis != BASIS_NAME_AND_VALUES)
+        return false;
+    uint8_t reasons =
+        columns_at(evidence->inference->columns, evidence->binding.keys.items[0])->reasons;
+    bool is_of_ids = !reasons || reasons & KEY_IS_ID;
+    if (is_of_ids ||
         evidence_names(evidence, evidence_hints(evidence).collection, first_target(evidence)))
         return false;
     for (const struct evidence *other = first; other < end; other++) {

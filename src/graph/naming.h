@@ -73,7 +73,7 @@ struct name_subject {
 struct name_subject naming_subject(struct span name);
 
 /* The collection that a text such as "BlogPost" names, or NO_NAME. */
-size_t naming_collection(const struct naming *naming, size_t database, struct span text);
+size_t naming_collection(const struct naming *naming, size_t database, struct span words);
 
 void naming_free(struct naming *naming);
 

@@ -264,9 +264,11 @@ static bool is_usual_for(const struct column *column, const struct tag *value)
     if (value->kind == KIND_TEXT)
         return value->spelling & TEXT_LOOKS_RANDOM &&
                key_look_fits((struct key_look){0, look.token_lengths}, value);
-    bool is_text = value->type != BSON_TYPE_OID && value->type != BSON_TYPE_BINARY;
-    return 2 * column->of_kind[value->kind] >= column->keys &&
-           is_text == (2 * column->as_text > column->of_kind[value->kind]);
+    if (2 * column->of_kind[value->kind] < column->keys)
+        return false;
+    if (value->kind == KIND_UUID)
+        return value->spelling == column->uuid_spelling;
+    return (value->type != BSON_TYPE_OID) == (2 * column->as_text > column->of_kind[KIND_OBJECTID]);
 }
 
 /* With nothing but its name to go by, a path needs values like the keys. They must not be mostly

@@ -77,7 +77,8 @@ class Database:
         return "".join(self.random.choices(letters, k=length))
 
     def word(self):
-        return "".join(self.one(*"bdfgklmnprstv") + self.one(*"aeiou") for _ in range(self.int(2, 5)))
+        return "".join(self.one(*"bdfgklmnprstv") + self.one(*"aeiou")
+                       for _ in range(self.int(2, 5)))
 
     def objectid(self):
         return bson.ObjectId(self.random.randbytes(12))
@@ -125,7 +126,8 @@ def film_rental(d, own=lambda name: f"{name}_id"):
     table("address", 200, "city", more=lambda n: {
         "address": f"{n} {d.word()}", "address2": "", "postal_code": str(d.int(1, 300))})
     table("staff", 2, "address", more=lambda n: {"active": 1})
-    table("store", 2, "address", more=lambda n: {"manager_staff_id": Ref("staff", own("staff"), n, False)})
+    table("store", 2, "address", more=lambda n: {
+        "manager_staff_id": Ref("staff", own("staff"), n, False)})
     table("film", 200, "language", more=lambda n: {
         "original_language_id": d.ref("language", own("language")), "rental_duration": d.int(3, 7),
         "rental_rate": d.int(1, 4), "length": d.int(46, 185), "rating": d.one("G", "PG")})
@@ -204,8 +206,9 @@ def movies(d):
         "imdb": {"rating": d.int(1, 9), "votes": d.int(5, 999), "id": 7 * n}, "type": "movie",
         "awards": {"wins": d.int(0, 9)}, "cast": [d.word()]})
     d.collections["embedded_movies"] = [dict(each) for each in d.collections["movies"][:40]]
-    d.table("users", 80, lambda n: {"name": f"{d.word()} {n}", "email": f"{d.word()}{n}@example.com",
-                                    "password": "$2b$12$" + d.token(53)}, ["email"])
+    d.table("users", 80, lambda n: {
+        "name": f"{d.word()} {n}", "email": f"{d.word()}{n}@example.com",
+        "password": "$2b$12$" + d.token(53)}, ["email"])
     d.table("comments", 400, lambda n: {"email": d.ref("users", "email"), "name": d.word(),
                                         "movie_id": d.ref("movies")})
     d.table("sessions", 1, lambda n: {"user_id": d.ref("users", "email"), "jwt": d.token(150)},
@@ -242,8 +245,9 @@ def lodgings(d):
 
 
 def unrelated_samples(d):
-    d.table("grades", 300, lambda n: {"student_id": float(n // 10), "class_id": float(d.int(1, 500)),
-                                      "scores": [{"type": "exam", "score": d.int(1, 99)}]})
+    d.table("grades", 300, lambda n: {
+        "student_id": float(n // 10), "class_id": float(d.int(1, 500)),
+        "scores": [{"type": "exam", "score": d.int(1, 99)}]})
     d.table("routes", 200, lambda n: {"airline": {"id": d.int(1, 400), "iata": d.token(3)},
                                       "stops": 0, "airplane": d.int(100, 999)})
     d.table("trips", 200, lambda n: {"start station id": d.int(1, 500), "bikeid": d.int(1, 9999),
@@ -281,7 +285,8 @@ def chat(d):
     d.table("users", 30, lambda n: {
         **({"_id": "rocket.cat"} if n == 1 else {}), "username": f"{d.word()}{n}", "type": "user",
         "roles": d.refs("rocketchat_roles", among=4),
-        "services": {"resume": {"loginTokens": [{"hashedToken": d.token(43) + "="}]}}}, ["username"])
+        "services": {"resume": {"loginTokens": [{"hashedToken": d.token(43) + "="}]}}},
+        ["username"])
     d.table("rocketchat_room", 20, lambda n: {
         "_id": "GENERAL" if n == 1 else d.meteor() * (1 + n % 2), "t": "c", "msgs": d.int(0, 30),
         "name": f"{d.word()}{n}", "u": user(), "usersCount": 2, "uids": d.refs("users")}, ["name"])
@@ -310,7 +315,8 @@ def kanban(d):
         "boardId": d.ref("boards"), "listId": d.ref("lists"), "swimlaneId": d.ref("swimlanes"),
         "userId": d.ref("users"), "members": d.refs("users"), "assignees": d.refs("users"),
         "labelIds": d.refs("boards", "labels._id"), "parentId": d.one("", d.ref("cards")),
-        "linkedId": "", "cardNumber": d.int(1, 30), "type": "cardType-card", "requestedBy": d.word()})
+        "linkedId": "", "cardNumber": d.int(1, 30), "type": "cardType-card",
+        "requestedBy": d.word()})
     d.table("checklists", 30, lambda n: {"cardId": d.ref("cards")})
     d.table("checklistItems", 60, lambda n: {"checklistId": d.ref("checklists"),
                                              "cardId": d.ref("cards")})
@@ -334,7 +340,8 @@ def mobile_back_end(d):
     d.table("_User", 40, lambda n: {"username": d.token(25), "email": f"{n}@example.com"},
             ["username", "email"])
     d.table("_Role", 3, lambda n: {"name": f"Role{n}", **rights()}, ["name"])
-    d.table("_Installation", 20, lambda n: {"installationId": d.uuid(), "_p_user": pointer("_User")})
+    d.table("_Installation", 20, lambda n: {
+        "installationId": d.uuid(), "_p_user": pointer("_User")})
     d.table("_Session", 40, lambda n: {
         "_session_token": "r:" + d.token(32, "0123456789abcdef"), "_p_user": pointer("_User"),
         "createdWith": {"action": "login", "authProvider": "password"}})
@@ -413,7 +420,8 @@ def outside_ids(d):
     """Its names are those of collections, and its values are of other systems or are amounts."""
     d.table("users", 200, lambda n: {
         "_id": n, "github_user_id": d.int(1, 300), "stripe_customer_id": "cus_" + d.token(14),
-        "age": d.int(18, 90), "posts": d.int(0, 150), "level": d.int(1, 12), "followers": d.int(0, 250),
+        "age": d.int(18, 90), "posts": d.int(0, 150), "level": d.int(1, 12),
+        "followers": d.int(0, 250),
         "team_size": d.int(1, 9), "max_users": d.int(1, 250), "phone_number": d.int(1, 250),
         "totalOrder": d.int(1, 150)})
     d.table("customers", 50, lambda n: {"_id": n, "userId": d.ref("users")})
@@ -467,7 +475,7 @@ KEYS = {
 
 MODELS = {model.__name__: model for model in [
     music_store, film_rental, film_rental_with_numbers_as_ids, film_rental_with_a_field_id,
-    model_cars, payroll, shops, world, movies, bank, lodgings, unrelated_samples, ratings, chat, kanban,
-    mobile_back_end, log_server, content_manager, assistant, outside_ids, timeline]}
+    model_cars, payroll, shops, world, movies, bank, lodgings, unrelated_samples, ratings, chat,
+    kanban, mobile_back_end, log_server, content_manager, assistant, outside_ids, timeline]}
 MODELS |= {f"forum_with_{name}": lambda d, key=key: forum(d, lambda: key(d))
            for name, key in KEYS.items()}
