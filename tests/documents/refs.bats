@@ -25,6 +25,8 @@ gives_rows() {
         | ($got + $wanted | keys[]) as $path
         | select($got[$path] != ($wanted[$path] | del(.may_be_unknown)))
         | select($wanted[$path].may_be_unknown and $got[$path].kind == "unknown" | not)
+        | select($wanted[$path].kind != "reference" and $got[$path].key != null
+            and $got[$path].matched == $got[$path].values | not) # Labels know only _ids as keys.
         | {got: $got[$path], wanted: $wanted[$path]}' <<<"$output" >differences
     same "$(cat differences)" ""
 }
