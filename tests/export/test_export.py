@@ -143,7 +143,8 @@ def check_references(db, *arguments):
     for path in (path for path in paths if path["kind"] == "reference"):
         child = f"{path['collection']}.{path['path']}"
         table, column = (child, "ref") if child in tables else (path["collection"], path["path"])
-        joins = " OR ".join(f"t.{quoted(column)} IN (SELECT _id FROM {quoted(target)})"
+        key = quoted(path["key"])
+        joins = " OR ".join(f"t.{quoted(column)} IN (SELECT {key} FROM {quoted(target)})"
                             for target in path["targets"] if target in tables) or "false"
         queries.append(f"""SELECT {len(queries)} AS n, count(t.{quoted(column)}) AS a,
                            count(*) FILTER (WHERE {joins}) AS b FROM {quoted(table)} t""")
@@ -210,6 +211,47 @@ def test_cycles_map_keys_dbrefs_and_several_targets():
     check_references(db, "app")
     assert {("users.seen.$key", "ref"), ("users.seen.*.by", "ref"), ("users", "owner.$id"),
             ("teams.any", "ref"), ("empty", "doc")} <= {(t, c) for t, c, _ in db.columns()}
+
+
+def test_another_key_gets_a_unique_column_and_its_foreign_keys():
+    token = uuid.UUID("3f2c1a9e-7b4d-4c1e-9a55-0d6e8f7a1b2c")
+    dump({"users": [{"_id": 1, "uid": A, "n": 7, "card": {"token": Binary(token.bytes, 4)}},
+                    {"_id": 2, "uid": B, "n": 8}, {"_id": 3}, {"_id": 4}],
+          "cards": [{"_id": 1, "uid": A}],
+          "items": [{"_id": 1, "user": A, "ns": [7, "8", 9], "token": str(token), "card": A,
+                     "by_day": {"2024-01-01": {"user": B}}, "votes": {"7": True}}]})
+    arguments = ["app", *(f"--ref={rule}" for rule in (
+        "items.user=users:uid", "items.ns=users:n", "items.token=users:card.token",
+        "items.by_day.*.user=users:uid", "items.votes.$key=users:n", "cards.uid=users:uid",
+        "items.card=cards:uid"))]
+    db = load(*arguments)
+    check_references(db, *arguments)
+    assert b"unique" in db.feed(b"UPDATE users SET n = 7 WHERE _id = 3;").stderr.lower()
+    assert b"foreign key" in db.feed(b"DELETE FROM users WHERE _id = 2;").stderr.lower()
+
+
+def test_what_sql_cannot_say_gets_no_foreign_key():
+    dump({"users": [{"_id": A, "code": "x", "keys": [{"id": 1}]}, {"_id": B, "code": "x"}],
+          "t": [{"_id": 1, "on": A, "kind": "user", "grant": f"u:{A}", "log": C, "code": "x",
+                 "key": 1, "by": "local:admin"}, {"_id": 2, "on": D, "by": A}]})
+    Path("rules").write_text("""t.on=users when {kind: "user"}
+        t.grant=users prefix "u:"
+        t.log=users on-delete keep
+        t.code=users:code
+        t.key=users:keys.id
+        t.by=users allow "local:admin"
+        """)
+    db = load("app", "--refs", "rules")
+    same(db.foreign_keys(), [["t", "by", "users", True]])
+    same(sorted(re.findall(r"t\.(\w+) has no foreign key", db.export.stderr)),
+         ["code", "grant", "key", "log", "on"])
+    same(db.rows('SELECT "grant", "key" FROM t WHERE _id = 1'), [[f"u:{A}", 1]])
+    assert "NULL stands" not in db.export.stderr, db.export.stderr
+
+
+def test_northwind():
+    folder = tap.shared("databases/northwind")
+    check_references(load(folder), folder)
 
 
 def test_none_and_misfits_are_null_and_keep_their_position():

@@ -1,5 +1,6 @@
 #include "commands/export/export.h"
 
+#include "commands/export/references.h"
 #include "commands/export/render.h"
 #include "commands/export/sql_names.h"
 #include "commands/export/survey.h"
@@ -7,27 +8,13 @@
 
 #define OWN_COLUMNS 2 /* _id and doc */
 
-static void list_tables_and_references(struct export_plan *plan)
+static void list_tables(struct export_plan *plan)
 {
     const struct catalog *catalog = plan->catalog;
     array_pad(&plan->tables, catalog_count(catalog));
     for (size_t i = 0; i < catalog_count(catalog); i++)
         plan->tables.items[catalog_at(catalog, i)->namesake].is_exported |=
             export_takes(catalog, i);
-
-    FOR_EACH (row, &plan->refs.rows) {
-        if (row->kind != REF_REFERENCE || !plan->tables.items[row->collection].is_exported)
-            continue;
-        uint32_t path = path_tree_give(&plan->paths, row->collection, span_of(row->path));
-        array_push(&plan->references, (struct export_reference){.row = row, .path = path});
-    }
-    array_pad(&plan->path_references, path_tree_count(&plan->paths));
-    FOR_EACH (reference, &plan->references) {
-        struct export_table *table = &plan->tables.items[reference->row->collection];
-        if (table->references.count++ == 0)
-            table->references.items = reference;
-        plan->path_references.items[reference->path] = reference;
-    }
 }
 
 /* A reference beyond the limit of paths would lose its foreign key unnoticed. */
@@ -76,17 +63,22 @@ bool export_prepare(const struct job *job, const struct export_options *options,
     plan->paths.is_fixed = true;
     if (!graph_infer(job, &options->refs, &plan->refs, failure))
         return false;
-    list_tables_and_references(plan);
+    list_tables(plan);
+    references_give_paths(plan);
     if (!require_all_paths(plan, failure) || !survey_run(job, plan, failure) ||
         !require_one_moment(job->catalog, failure))
         return false;
+    references_list(plan);
     FOR_EACH (table, &plan->tables)
         count_columns(plan, table);
     if (plan->is_refused)
         return true;
     unique_list(plan);
     sql_names_choose(plan);
-    return render_rows(job, plan, failure);
+    if (!render_rows(job, plan, failure))
+        return false;
+    references_settle(plan);
+    return true;
 }
 
 void export_free(struct export_plan *plan)
@@ -104,7 +96,7 @@ void export_free(struct export_plan *plan)
     array_free(&plan->references);
     array_free(&plan->uniques);
     array_free(&plan->renamings);
-    array_free(&plan->path_references);
+    array_free(&plan->path_facts);
     path_tree_free(&plan->paths);
     names_free(&plan->names);
     graph_free(&plan->refs);

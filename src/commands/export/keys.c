@@ -29,12 +29,32 @@ bool keys_note_id(struct key_notes *notes, size_t collection, struct span cell, 
     return add_record(notes, key_length, failure);
 }
 
-bool keys_note_value(struct key_notes *notes, size_t target, struct span cell, size_t reference,
-                     struct failure *failure)
+static size_t first_column_number(const struct export_plan *plan)
 {
+    return plan->tables.count + plan->uniques.count;
+}
+
+static size_t number_of(const struct export_plan *plan, const struct export_reference *reference)
+{
+    return (size_t)(reference - plan->references.items);
+}
+
+bool keys_note_cell(struct key_notes *notes, const struct export_plan *plan,
+                    const struct export_reference *reference, struct span cell,
+                    struct failure *failure)
+{
+    if (reference->is_key &&
+        !keys_note_id(notes, first_column_number(plan) + number_of(plan, reference), cell,
+                      NULL_VALUE, failure))
+        return false;
+    if (reference->gap != KEY_GAP_NONE)
+        return true;
+    const struct export_reference *column = reference->target_column;
+    size_t target =
+        column ? first_column_number(plan) + number_of(plan, column) : reference->target;
     size_t key_length = start_record(notes, target, cell);
     buffer_add_byte(&notes->record, OF_VALUE);
-    record_add_number(&notes->record, reference, EXPORT_NUMBER_SIZE);
+    record_add_number(&notes->record, number_of(plan, reference), EXPORT_NUMBER_SIZE);
     return add_record(notes, key_length, failure);
 }
 
@@ -84,9 +104,13 @@ static bool check_ids(struct export_plan *plan, struct group *group, struct span
     if (step == STEP_FAILED || !(has_duplicate || has_twin))
         return step != STEP_FAILED;
     struct span key = group->key;
+    size_t number = record_take_number(&key, EXPORT_NUMBER_SIZE);
     first = span_after(first, 1);
-    export_refuse_id(plan, record_take_number(&key, EXPORT_NUMBER_SIZE),
-                     has_twin ? OBSTACLE_TWINS : OBSTACLE_DUPLICATE, record_take_value(&first));
+    if (number >= first_column_number(plan))
+        plan->references.items[number - first_column_number(plan)].has_repeats = true;
+    else
+        export_refuse_id(plan, number, has_twin ? OBSTACLE_TWINS : OBSTACLE_DUPLICATE,
+                         record_take_value(&first));
     return true;
 }
 

@@ -15,10 +15,12 @@ struct key_notes {
 
 bool keys_note_id(struct key_notes *notes, size_t collection, struct span cell, struct value id,
                   struct failure *failure);
-bool keys_note_value(struct key_notes *notes, size_t target, struct span cell, size_t reference,
-                     struct failure *failure);
+bool keys_note_cell(struct key_notes *notes, const struct export_plan *plan,
+                    const struct export_reference *reference, struct span cell,
+                    struct failure *failure);
 
-/* The numbers of unique indexes follow those of the collections. */
+/* The numbers of unique indexes follow those of the collections, and come before those of columns.
+ */
 bool keys_note_unique(struct key_notes *notes, size_t number, struct span key,
                       struct failure *failure);
 

@@ -9,8 +9,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#define EXPORT_NONE SIZE_MAX
-
 /* Rows are held under the number of their SQL table, in this many bytes. A collection's table has
  * the collection's number, and those of references follow. */
 #define EXPORT_NUMBER_SIZE 4
@@ -35,6 +33,29 @@ struct export_refusal {
     struct examples example; /* at most one text: an _id, or else a place */
 };
 
+/* What the survey finds in the values of a key. */
+struct key_facts {
+    atomic_uint fitting_types; /* those that can hold every value */
+    atomic_bool has_zero_id;
+};
+
+struct path_facts {
+    bool is_key;             /* other than an _id */
+    atomic_bool is_repeated; /* it holds an array, or a document has it twice */
+    struct key_facts keys;
+    size_t reference; /* its number plus one, or 0 */
+};
+
+/* Why a reference has no foreign key. */
+enum foreign_key_gap {
+    KEY_GAP_NONE,
+    KEY_GAP_TARGETS, /* it has several, or none that is exported */
+    KEY_GAP_RULE,
+    KEY_GAP_ARRAY,
+    KEY_GAP_REPEATS,
+    KEY_GAP_FORM
+};
+
 /* There is one for each entry of the catalog. Only the first entry of a name is used. */
 struct export_table {
     bool is_exported;
@@ -49,23 +70,27 @@ struct export_table {
     size_t end_unique;
     bool has_metadata;
     struct export_refusal refusals[OBSTACLE_COUNT];
-
-    atomic_uint fitting_types; /* those that can hold every _id */
-    atomic_bool has_zero_id;
+    struct key_facts ids;
 };
 
-/* A reference, as a column or a table. */
+/* A reference, as a column or a table; or the column of a key that references point at; or both. */
 struct export_reference {
-    const struct ref_row *row;
-    uint32_t path; /* in the plan's tree */
+    const struct ref_row *row; /* NULL if it is only a key */
+    size_t collection;
+    const char *text; /* of its path */
+    uint32_t path;    /* in the plan's tree */
     bool is_table;
+    bool is_key;
+    atomic_bool has_repeats; /* as a key */
     struct span name;
     struct span key_name; /* these two are for a table */
     struct span owner_constraint_name;
     struct span index_name;
     struct span constraint_name;
     enum cell_type type;
-    size_t target; /* that of its foreign key, or EXPORT_NONE */
+    enum foreign_key_gap gap;
+    size_t target;                                /* the table of its foreign key */
+    const struct export_reference *target_column; /* NULL for the _id */
     bool counts_zero_id;
     _Atomic uint64_t misfits;  /* values that the column cannot hold */
     _Atomic uint64_t dangling; /* values that break the foreign key */
@@ -142,8 +167,8 @@ struct export_plan {
     ARRAY(struct export_renaming) renamings;
     bool is_refused;
 
-    struct path_tree paths;                           /* those of the references */
-    ARRAY(struct export_reference *) path_references; /* for each path, or NULL */
+    struct path_tree paths; /* those of the references and their keys */
+    ARRAY(struct path_facts) path_facts;
     struct names names;
     pthread_mutex_t refusal_lock;
     struct sorter *rows;
@@ -161,6 +186,19 @@ void export_refuse(struct export_plan *plan, size_t collection, enum export_obst
 /* The same, with an _id as the example. */
 void export_refuse_id(struct export_plan *plan, size_t collection, enum export_obstacle obstacle,
                       struct value id);
+
+static inline bool export_has_row(const struct export_plan *plan, const struct ref_row *row)
+{
+    return row->kind == REF_REFERENCE && plan->tables.items[row->collection].is_exported;
+}
+
+/* NULL if the path has none. */
+static inline struct export_reference *export_reference_at(const struct export_plan *plan,
+                                                           uint32_t path)
+{
+    size_t number = path == NO_PATH ? 0 : plan->path_facts.items[path].reference;
+    return number > 0 ? &plan->references.items[number - 1] : NULL;
+}
 
 static inline bool export_is_for_postgresql(const struct export_plan *plan)
 {

@@ -82,9 +82,8 @@ static bool append_cell(struct render_worker *worker, const struct export_refere
         slot->misfits++;
         return true;
     }
-    return reference->target == EXPORT_NONE ||
-           keys_note_value(&worker->notes, reference->target, buffer_since(&slot->text, start),
-                           (size_t)(reference - worker->plan->references.items), failure);
+    return keys_note_cell(&worker->notes, worker->plan, reference, buffer_since(&slot->text, start),
+                          failure);
 }
 
 static bool take_value(struct render_worker *worker, const struct reference_value *found,
@@ -92,8 +91,7 @@ static bool take_value(struct render_worker *worker, const struct reference_valu
 {
     const struct export_reference *reference = found->reference;
     struct render_slot *slot = slot_of(worker, reference);
-    struct shaped_id room;
-    struct value value = values_read(&worker->task->outline, found, &room);
+    struct value value = values_read(&worker->task->outline, found, &worker->scratch);
     bool is_none = values_means_none(reference, value);
     if (!reference->is_table) {
         if (is_none)

@@ -7,11 +7,13 @@
 /* SQLite parses a whole INSERT before it runs it, so a short one stays in the cache. */
 #define INSERT_SIZE ((size_t)32 * 1024)
 
+#define NO_TABLE SIZE_MAX
+
 struct sql_script {
     const struct export_plan *plan;
     bool is_postgresql;
     void (*write)(struct span text);
-    size_t table;          /* whose COPY or INSERT is open, or EXPORT_NONE */
+    size_t table;          /* whose COPY or INSERT is open, or NO_TABLE */
     size_t statement_size; /* of the rows in that INSERT */
 };
 
@@ -118,13 +120,19 @@ static void start_table(const struct sql_script *script, struct span name, enum 
     put(script, " NOT NULL");
 }
 
+static void put_target(const struct sql_script *script, const struct export_reference *reference)
+{
+    PUT(script, " REFERENCES @ (@)", script->plan->tables.items[reference->target].name,
+        reference->target_column ? reference->target_column->name : SPAN("_id"));
+}
+
 static void declare_reference(const struct sql_script *script, struct span name,
                               const struct export_reference *reference)
 {
     PUT(script, ",\n  @ ", name);
     put_type(script, reference->type);
-    if (!script->is_postgresql && reference->target != EXPORT_NONE)
-        PUT(script, " REFERENCES @ (\"_id\")", script->plan->tables.items[reference->target].name);
+    if (!script->is_postgresql && reference->gap == KEY_GAP_NONE)
+        put_target(script, reference);
 }
 
 static void create_tables(const struct sql_script *script, const struct export_table *table)
@@ -160,9 +168,9 @@ static void create_tables(const struct sql_script *script, const struct export_t
 
 static void close_rows(struct sql_script *script)
 {
-    if (script->table != EXPORT_NONE)
+    if (script->table != NO_TABLE)
         put(script, script->is_postgresql ? "\\.\n" : ";\n");
-    script->table = EXPORT_NONE;
+    script->table = NO_TABLE;
 }
 
 static void open_rows(struct sql_script *script, size_t table)
@@ -212,12 +220,16 @@ static bool put_rows(struct sql_script *script, struct failure *failure)
 
 /* ---- After the rows */
 
+static bool is_unique_key(const struct export_reference *reference)
+{
+    return reference->is_key && !reference->has_repeats;
+}
+
 static void finish_reference(const struct sql_script *script,
                              const struct export_reference *reference)
 {
     const struct export_table *tables = script->plan->tables.items;
-    struct span table =
-        reference->is_table ? reference->name : tables[reference->row->collection].name;
+    struct span table = reference->is_table ? reference->name : tables[reference->collection].name;
     struct span column = reference->is_table ? SPAN("ref") : reference->name;
     if (script->is_postgresql && reference->is_table) {
         PUT(script, "ALTER TABLE @ ADD CONSTRAINT @ PRIMARY KEY (\"_id\", \"position\");\n", table,
@@ -225,13 +237,15 @@ static void finish_reference(const struct sql_script *script,
         PUT(script,
             "ALTER TABLE @ ADD CONSTRAINT @ FOREIGN KEY (\"_id\") REFERENCES @ (\"_id\") "
             "ON DELETE CASCADE;\n",
-            table, reference->owner_constraint_name, tables[reference->row->collection].name);
+            table, reference->owner_constraint_name, tables[reference->collection].name);
     }
-    PUT(script, "CREATE INDEX @ ON @ (@);\n", reference->index_name, table, column);
-    if (!script->is_postgresql || reference->target == EXPORT_NONE)
+    if (!is_unique_key(reference))
+        PUT(script, "CREATE INDEX @ ON @ (@);\n", reference->index_name, table, column);
+    if (!script->is_postgresql || reference->gap != KEY_GAP_NONE)
         return;
-    PUT(script, "ALTER TABLE @ ADD CONSTRAINT @ FOREIGN KEY (@) REFERENCES @ (\"_id\")", table,
-        reference->constraint_name, column, tables[reference->target].name);
+    PUT(script, "ALTER TABLE @ ADD CONSTRAINT @ FOREIGN KEY (@)", table, reference->constraint_name,
+        column);
+    put_target(script, reference);
     put(script, reference->dangling > 0 ? " NOT VALID;\n" : ";\n");
 }
 
@@ -355,7 +369,7 @@ static void create_unique_index(const struct sql_script *script,
 bool export_write(struct export_plan *plan, void (*write)(struct span text),
                   struct failure *failure)
 {
-    struct sql_script script = {plan, export_is_for_postgresql(plan), write, EXPORT_NONE, 0};
+    struct sql_script script = {plan, export_is_for_postgresql(plan), write, NO_TABLE, 0};
     begin(&script);
     FOR_EACH (table, &plan->tables) {
         if (table->is_exported)
@@ -367,6 +381,11 @@ bool export_write(struct export_plan *plan, void (*write)(struct span text),
         if (table->is_exported && script.is_postgresql)
             PUT(&script, "ALTER TABLE @ ADD CONSTRAINT @ PRIMARY KEY (\"_id\");\n", table->name,
                 table->key_name);
+    }
+    FOR_EACH (reference, &plan->references) {
+        if (is_unique_key(reference))
+            PUT(&script, "CREATE UNIQUE INDEX @ ON @ (@);\n", reference->index_name,
+                plan->tables.items[reference->collection].name, reference->name);
     }
     FOR_EACH (reference, &plan->references)
         finish_reference(&script, reference);

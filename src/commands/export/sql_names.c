@@ -137,8 +137,8 @@ static void name_tables_and_columns(struct sql_namer *namer, bool may_change)
     }
     FOR_EACH (reference, &plan->references) {
         struct export_renaming named = {.what = reference->is_table ? NAMED_TABLE : NAMED_COLUMN,
-                                        .collection = reference->row->collection,
-                                        .path = reference->row->path};
+                                        .collection = reference->collection,
+                                        .path = reference->text};
         name_after_user(namer, named, may_change, &reference->name);
     }
 }
@@ -165,12 +165,12 @@ static void name_keys_and_indexes(struct sql_namer *namer)
     FOR_EACH (reference, &plan->references) {
         if (reference->is_table) {
             reference->key_name =
-                name_key(namer, reference->name, reference->row->collection, reference->row->path);
+                name_key(namer, reference->name, reference->collection, reference->text);
             want(namer, reference->name, "_", SPAN("_id"));
             take_nearest(namer, SCOPE_RELATIONS, "_fkey", &reference->owner_constraint_name);
             want(namer, reference->name, "_", SPAN("ref"));
         } else {
-            want(namer, plan->tables.items[reference->row->collection].name, "_", reference->name);
+            want(namer, plan->tables.items[reference->collection].name, "_", reference->name);
         }
         take_nearest(namer, SCOPE_RELATIONS, "_idx", &reference->index_name);
         take_nearest(namer, SCOPE_RELATIONS, "_fkey", &reference->constraint_name);

@@ -81,7 +81,7 @@ static const struct export_reference *find_column(const struct export_plan *plan
 {
     const struct export_table *table = &plan->tables.items[collection];
     FOR_EACH (reference, &table->references) {
-        if (!reference->is_table && span_is(path, reference->row->path))
+        if (!reference->is_table && span_is(path, reference->text))
             return reference;
     }
     return NULL;

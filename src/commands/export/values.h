@@ -16,8 +16,9 @@ typedef ARRAY(struct reference_value) reference_value_array;
 void values_find(reference_value_array *values, const struct export_plan *plan, struct task *task);
 
 struct value values_read(const struct outline *outline, const struct reference_value *value,
-                         struct shaped_id *room);
+                         struct buffer *room);
 
+bool values_is_blank(struct value value);
 bool values_is_zero_id(struct value value);
 bool values_means_none(const struct export_reference *reference, struct value value);
 

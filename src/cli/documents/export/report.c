@@ -95,15 +95,23 @@ static void complain_of_renaming(const struct export_plan *plan,
 static void complain_of_reference(const struct export_plan *plan,
                                   const struct export_reference *reference)
 {
-    const char *collection = name_of(plan, reference->row->collection);
+    const char *collection = name_of(plan, reference->collection);
     unsigned long long misfits = reference->misfits;
     unsigned long long dangling = reference->dangling;
     bool is_postgresql = plan->options->style.dialect == DIALECT_POSTGRESQL;
     if (misfits > 0)
         complain("%s.%s: NULL stands for %llu value%s that the column cannot hold", collection,
-                 reference->row->path, misfits, plural(misfits));
-    if (dangling > 0)
-        complain("%s.%s: %llu value%s no row of %s%s", collection, reference->row->path, dangling,
+                 reference->text, misfits, plural(misfits));
+    static const char *const gaps[] = {
+        [KEY_GAP_RULE] = "its rule has when, prefix or on-delete keep",
+        [KEY_GAP_ARRAY] = "its key lies in an array or a map",
+        [KEY_GAP_REPEATS] = "two documents have the same key",
+        [KEY_GAP_FORM] = "its values are written otherwise than its key",
+    };
+    if (gaps[reference->gap])
+        complain("%s.%s has no foreign key: %s", collection, reference->text, gaps[reference->gap]);
+    if (reference->gap == KEY_GAP_NONE && dangling > 0)
+        complain("%s.%s: %llu value%s no row of %s%s", collection, reference->text, dangling,
                  dangling == 1 ? " joins" : "s join", name_of(plan, reference->target),
                  is_postgresql ? ", so its foreign key is NOT VALID" : "");
 }
