@@ -1,19 +1,28 @@
-/* A sort-merge join behind a Bloom filter. Each id, and each place that passes the filter, goes to
- * one sorter, where an id comes just before its places. Places that follow no id passed by chance.
+/* A sort-merge join behind a Bloom filter. Each key, and each place that passes the filter, goes to
+ * one sorter, where a key comes just before its places. Places that follow no key passed by chance.
  */
 #include "commands/where.h"
 
 #include "base/hash.h"
+#include "base/uuid_text.h"
+#include "document/builder.h"
 #include "document/key.h"
 #include "exec/record_codec.h"
 #include "exec/sorter.h"
+#include "graph/fingerprint.h"
 
 /* Each id sets four bits of one word. With this many to a word, one other id in 200 passes. */
 #define IDS_PER_WORD 4
 
+/* A record's key starts with the kind and the fingerprint of a key. That of a sought key ends
+ * there. */
+#define PRINT_SIZE (1 + sizeof(struct join_key))
+
 struct where {
     const struct job *job;
     struct sorter *sorter;
+    bool seeks[KIND_NONE]; /* a key of each kind */
+    struct buffer scratch;
     size_t *name_ranks; /* for each collection */
     ARRAY(uint64_t)
     hashes; /* of the ids that the filter lacks, whose size depends on their count */
@@ -24,13 +33,15 @@ struct where {
 struct where_worker {
     struct buffer key;
     struct buffer record;
+    struct buffer name;
+    struct buffer scratch;
 };
 
 /* ---- The filter */
 
-static uint64_t hash_id(const struct where *where, const objectid_t *id)
+static uint64_t hash_print(const struct where *where, const struct fingerprint *print)
 {
-    const char *bytes = (const char *)id;
+    const char *bytes = (const char *)&print->key;
     /* An address differs from run to run, so no input can be made to collide. */
     uint64_t hash = hash_step((uintptr_t)where, value_load64(bytes));
     hash = hash_step(hash ^ hash >> 32, value_load32(bytes + sizeof hash));
@@ -49,9 +60,9 @@ static uint64_t *word_of(const struct where *where, uint64_t hash)
     return &where->filter[hash & (where->filter_words - 1)];
 }
 
-static bool may_be_sought(const struct where *where, const objectid_t *id)
+static bool may_be_sought(const struct where *where, const struct fingerprint *print)
 {
-    uint64_t hash = hash_id(where, id);
+    uint64_t hash = hash_print(where, print);
     return (*word_of(where, hash) & bits_of(hash)) == bits_of(hash);
 }
 
@@ -68,7 +79,7 @@ static void fill_filter(struct where *where, size_t words)
     array_free(&where->hashes);
 }
 
-/* ---- The ids */
+/* ---- The keys */
 
 struct where *where_new(const struct job *job)
 {
@@ -83,17 +94,32 @@ void where_free(struct where *where)
     free(where->name_ranks);
     array_free(&where->hashes);
     free(where->filter);
+    buffer_free(&where->scratch);
     free(where);
 }
 
-bool where_add_id(struct where *where, const objectid_t *id, struct failure *failure)
+static void append_print(struct buffer *out, const struct fingerprint *print)
 {
+    buffer_add_byte(out, (int)print->kind);
+    buffer_add(out, &print->key, sizeof print->key);
+}
+
+bool where_add_key(struct where *where, struct value key, struct failure *failure)
+{
+    struct buffer *record = &where->scratch;
+    struct fingerprint print = fingerprint_of(key, record);
+    where->seeks[print.kind] = true;
     /* Rounded up, the hashes and the filter then take a quarter of the budget each. */
     size_t most_words = where->job->workspace.memory / 8 / sizeof(uint64_t);
-    array_push(&where->hashes, hash_id(where, id));
+    array_push(&where->hashes, hash_print(where, &print));
     if (where->hashes.count >= most_words)
         fill_filter(where, most_words);
-    return sorter_add(where->sorter, value_of_id(id).bytes, SPAN(""), failure);
+    record->length = 0;
+    append_print(record, &print);
+    record_add_value(
+        record, print.kind == KIND_OBJECTID ? value_of_id((const objectid_t *)&print.key) : key);
+    return sorter_add(where->sorter, (struct span){record->data, PRINT_SIZE},
+                      buffer_since(record, PRINT_SIZE), failure);
 }
 
 /* ---- The places */
@@ -128,48 +154,146 @@ static size_t *rank_names(const struct catalog *catalog)
     return ranks;
 }
 
-static bool add_place(const struct where *where, const struct task *task, uint32_t number,
-                      const objectid_t *id, enum id_form form, struct failure *failure)
+static bool add_place(const struct where *where, const struct task *task, const struct node *node,
+                      const struct fingerprint *print, enum where_form form,
+                      struct failure *failure)
 {
     struct where_worker *worker = task->state;
     const struct outline *outline = &task->outline;
-    const struct node *node = outline_at(outline, number);
     struct buffer *record = &worker->record;
     record->length = 0;
     buffer_add_byte(record, (int)form);
     record_add_number(record, task->collection, RECORD_COLLECTION_SIZE);
     record_add_value(record, outline->id);
     size_t path = record->length;
-    if (form == ID_NONE)
+    if (form == WHERE_AS_NAME)
         path_append_of_key(record, outline, node);
     else
         path_append_of_value(record, outline, node, PATH_ESCAPED);
 
     struct buffer *key = &worker->key;
     key->length = 0;
-    buffer_add(key, id, sizeof *id);
-    buffer_add_byte(key, number == outline->id_node ? WHERE_DOCUMENT : WHERE_REFERRER);
+    append_print(key, print);
+    bool is_own_id = outline->document.data + node->value == outline->id.bytes.data &&
+                     form != WHERE_IN_TEXT && form != WHERE_AS_NAME;
+    buffer_add_byte(key, is_own_id ? WHERE_DOCUMENT : WHERE_REFERRER);
     record_add_number(key, where->name_ranks[task->collection], RECORD_COLLECTION_SIZE);
     key_append(key, outline->id);
     buffer_add_span(key, buffer_since(record, path));
     return sorter_add(where->sorter, buffer_span(key), buffer_span(record), failure);
 }
 
+ALWAYS_INLINE bool try_place(const struct where *where, const struct task *task,
+                             const struct node *node, struct fingerprint print,
+                             enum where_form form, struct failure *failure)
+{
+    return !may_be_sought(where, &print) || add_place(where, task, node, &print, form, failure);
+}
+
+/* Any id covers one such block of the text, so few texts need the scanner. */
+static bool has_block_of_hex(struct span text)
+{
+    const size_t block = OBJECTID_HEX_LENGTH / 2;
+    for (size_t at = 0; at + block <= text.length; at += block) {
+        if (span_run((struct span){text.data + at, block}, ascii_is_hex) == block)
+            return true;
+    }
+    return false;
+}
+
+static bool take_ids_in(const struct where *where, const struct task *task, const struct node *node,
+                        struct span text, struct failure *failure)
+{
+    if (text.length <= OBJECTID_HEX_LENGTH || !where->seeks[KIND_OBJECTID] ||
+        !has_block_of_hex(text))
+        return true;
+    objectid_scanner_t scanner = OBJECTID_SCANNER_INIT;
+    objectid_scanner_feed(&scanner, text.data, text.length);
+    for (bool has_ended = false;;) {
+        objectid_t id;
+        if (objectid_scanner_next(&scanner, &id, NULL, 1) > 0) {
+            if (!try_place(where, task, node, fingerprint_of_id(&id, 0), WHERE_IN_TEXT, failure))
+                return false;
+        } else if (has_ended) {
+            return true;
+        } else {
+            objectid_scanner_finish(&scanner);
+            has_ended = true;
+        }
+    }
+}
+
+static struct fingerprint print_of_text(struct where_worker *worker, struct span text)
+{
+    worker->name.length = 0;
+    build_string(&worker->name, text);
+    return fingerprint_of((struct value){BSON_TYPE_UTF8, buffer_span(&worker->name)},
+                          &worker->scratch);
+}
+
+static bool take_text(const struct where *where, const struct task *task, const struct node *node,
+                      struct span text, struct failure *failure)
+{
+    bool may_hold_uuid = where->seeks[KIND_UUID] && text.length > UUID_TEXT_LENGTH;
+    for (size_t at = 0; may_hold_uuid && at + UUID_TEXT_LENGTH <= text.length; at++) {
+        struct span part = {text.data + at, UUID_TEXT_LENGTH};
+        uint8_t uuid[OBJECTID_UUID_SIZE];
+        if (part.data[strlen("01234567")] == '-' && uuid_parse(uuid, part) &&
+            !try_place(where, task, node, print_of_text(task->state, part), WHERE_IN_TEXT, failure))
+            return false;
+    }
+    return take_ids_in(where, task, node, text, failure);
+}
+
+static bool seeks_others(const struct where *where)
+{
+    return where->seeks[KIND_UUID] || where->seeks[KIND_INTEGER] || where->seeks[KIND_TEXT] ||
+           where->seeks[KIND_OTHER];
+}
+
+static bool take_name(const struct where *where, const struct task *task, const struct node *node,
+                      struct failure *failure)
+{
+    struct span name = outline_name(&task->outline, node);
+    if ((node->has_id_key || seeks_others(where)) &&
+        !try_place(where, task, node, print_of_text(task->state, name), WHERE_AS_NAME, failure))
+        return false;
+    return name.length <= OBJECTID_HEX_LENGTH || node->has_id_key ||
+           take_text(where, task, node, name, failure);
+}
+
+static bool take_value(const struct where *where, const struct task *task, const struct node *node,
+                       struct failure *failure)
+{
+    if (node->form == ID_OBJECTID)
+        return try_place(where, task, node,
+                         fingerprint_of_id(task->outline.document.data + node->value, 0),
+                         WHERE_AS_IT_IS, failure);
+    struct value value = outline_value(&task->outline, node);
+    objectid_t id;
+    if (node->form != ID_NONE && id_form_of(&id, value))
+        return try_place(where, task, node, fingerprint_of_id(&id, 0),
+                         node->form == ID_STRING ? WHERE_AS_STRING : WHERE_AS_OBJECT, failure);
+
+    bool is_text = value.type == BSON_TYPE_UTF8;
+    if (value_is_container(value) ? where->seeks[KIND_OTHER] : seeks_others(where)) {
+        struct fingerprint print =
+            fingerprint_of(value, &((struct where_worker *)task->state)->scratch);
+        enum where_form form =
+            is_text && print.kind != KIND_TEXT ? WHERE_AS_STRING : WHERE_AS_IT_IS;
+        if (print.kind != KIND_NONE && !try_place(where, task, node, print, form, failure))
+            return false;
+    }
+    return !is_text || take_text(where, task, node, value_text(value), failure);
+}
+
 static bool take_document(void *context, struct task *task, struct failure *failure)
 {
-    const struct where *where = context;
     const struct outline *outline = &task->outline;
     for (uint32_t i = 0; i < outline_count(outline); i = outline_next(outline, i)) {
         const struct node *node = outline_at(outline, i);
-        objectid_t id;
-        if (node->has_id_key && id_form_is_key(&id, outline_name(outline, node)) &&
-            may_be_sought(where, &id) && !add_place(where, task, i, &id, ID_NONE, failure))
-            return false;
-        if (node->form == ID_OBJECTID)
-            memcpy(&id, outline->document.data + node->value, sizeof id);
-        else if (node->form == ID_NONE || !id_form_of(&id, outline_value(outline, node)))
-            continue;
-        if (may_be_sought(where, &id) && !add_place(where, task, i, &id, node->form, failure))
+        if ((!node->is_element && !take_name(context, task, node, failure)) ||
+            !take_value(context, task, node, failure))
             return false;
     }
     return true;
@@ -181,12 +305,14 @@ static void free_worker(void *context, void *state)
     struct where_worker *worker = state;
     buffer_free(&worker->key);
     buffer_free(&worker->record);
+    buffer_free(&worker->name);
+    buffer_free(&worker->scratch);
 }
 
 static void read_place(struct where_place *place, struct span key, struct span record)
 {
-    place->role = (enum where_role)key.data[OBJECTID_SIZE];
-    place->form = (enum id_form)record_take_number(&record, 1);
+    place->role = (enum where_role)key.data[PRINT_SIZE];
+    place->form = (enum where_form)record_take_number(&record, 1);
     place->collection = (size_t)record_take_number(&record, RECORD_COLLECTION_SIZE);
     place->document_id = record_take_value(&record);
     place->path = record;
@@ -196,27 +322,30 @@ static bool merge(struct sorter *sorter, where_handler *on_place, void *context,
                   struct failure *failure)
 {
     struct where_place place = {0}; /* it stays the first until one has been handed over */
-    bool has_id = false;
+    struct buffer sought = {0};     /* the record of the latest key */
     struct span key;
     struct span record;
     enum step step;
     while ((step = sorter_next(sorter, &key, &record, failure)) == STEP_OK) {
-        bool is_place = record.length > 0;
-        bool is_same_id = has_id && memcmp(key.data, &place.id, OBJECTID_SIZE) == 0;
-        if (is_place && is_same_id) {
+        bool is_place = key.length > PRINT_SIZE;
+        bool is_same_key = sought.length > 0 && memcmp(key.data, sought.data, PRINT_SIZE) == 0;
+        if (is_place && is_same_key) {
             read_place(&place, key, record);
             on_place(context, &place);
             place.is_first = false;
-        } else if (!is_place && !is_same_id) {
+        } else if (!is_place && !is_same_key) {
             if (place.is_first)
                 on_place(context, &place);
-            place = (struct where_place){.is_first = true, .role = WHERE_NOWHERE};
-            memcpy(&place.id, key.data, OBJECTID_SIZE);
-            has_id = true;
+            sought.length = 0;
+            buffer_add_span(&sought, key);
+            buffer_add_span(&sought, record);
+            record = buffer_since(&sought, PRINT_SIZE);
+            place = (struct where_place){record_take_value(&record), true, .role = WHERE_NOWHERE};
         }
     }
     if (step == STEP_END && place.is_first)
         on_place(context, &place);
+    buffer_free(&sought);
     return step == STEP_END;
 }
 
@@ -228,6 +357,7 @@ bool where_search(struct where *where, where_handler *on_place, void *context,
     fill_filter(where, where->hashes.count / IDS_PER_WORD);
     struct scan_spec spec = {
         .needs_documents = true,
+        .has_all_fields = true,
         .on_document = take_document,
         .state_size = sizeof(struct where_worker),
         .finish = free_worker,

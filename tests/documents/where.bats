@@ -36,12 +36,39 @@ END
     oid where things.jsonl "$ID" --json >out
     same "$(jq -r '"\(._id | tojson) \(.path)"' out)" "$(rows "\"$ID\" _id" 'null none' \
         '1 a.b' '1 a.b' '2 $key' '2 seen.$key' '2 seen.*' '2 seen.*.by' \
-        '3 \*' '3 a\.b' '3 copy' "\"$ID\" self" "{\"user\":\"$ID\"} _id.user")"
+        '3 \*' '3 a\.b' '3 copy' '3 text' "\"$ID\" self" "{\"user\":\"$ID\"} _id.user")"
     same "$(head -1 out)" \
         "{\"id\":\"$ID\",\"collection\":\"things\",\"database\":null,\"_id\":\"$ID\",\"path\":\"_id\"}"
     run oid where things.jsonl "$ID"
     contains "$output" "  is held by things 3 at copy, as an object"
     contains "$output" "  is held by things (no _id) at none, as a string"
+}
+
+@test "an id within text is found, and marked" {
+    run -0 oid where "$FAULTS/id-in-text" "$ID"
+    contains "$output" "at grantee, within text"
+    rows "{_id: '$ID/1', a: ['$OTHER,$ID', 'x$ID', '${ID}0'], 'of_$ID': 1, b: '$ID'}" >t.json
+    same "$(oid where t.json "$ID" --json | jq -r '"\(.path) \(.in_text)"')" \
+        "$(rows '_id true' 'a true' 'b null' "of_$ID true")"
+}
+
+@test "a key may be of any type, bare or written as for find" {
+    uuid=3f2c1a9e-7b4d-4c1e-9a55-0d6e8f7a1b2c
+    rows "{_id: UUID('$uuid'), a: '${uuid^^}', b: 'see /$uuid/', m: {'$uuid': 1}}" \
+        '{_id: 7, a: [Long(7), 7.0, "7", "007", 70], m: {"7": 1}}' \
+        '{_id: "WHITC", a: "whitc", b: "WHITC", c: {x: 1, y: "z"}, d: 1.5}' >t.json
+    paths() { oid where t.json "$@" --json | jq -r .path | xargs; }
+    for key in "$uuid" "UUID('$uuid')"; do
+        same "$(paths "$key")" '_id a b m.$key'
+    done
+    same "$(paths 7)" '_id a a a m.$key'
+    same "$(paths 007)" a
+    same "$(paths WHITC)" "_id b"
+    same "$(paths '{x: 1, y: "z"}' 1.5 | tr ' ' '\n' | sort | xargs)" "c d"
+    same "$(rows id '"WHITC"' WHITC | paths)" "_id b"
+    same "$(oid where t.json 7 --json | jq -c .id | uniq)" 7
+    fails 1 "is found nowhere" oid where t.json absent --json
+    fails 2 "argument 2: " oid where t.json '{x: '
 }
 
 @test "ids come in any spelling, from arguments or stdin, and count once" {
@@ -60,7 +87,7 @@ END
 }
 
 @test "a bad id or document gives its place, and no results" {
-    fails 2 "argument 3: " oid where "$SHOP" "$CUSTOMER" nonsense
+    fails 2 "argument 3: " oid where "$SHOP" "$CUSTOMER" "${ID}0"
     same "$output" ""
     fails 2 "line 2: " oid where "$SHOP" <<<"$CUSTOMER"$'\n'"${ID%?}"
     same "$output" ""

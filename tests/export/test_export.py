@@ -425,7 +425,7 @@ def test_unique_indexes_refuse_what_mongodb_refuses():
         (index("v", "w", sparse=True), [{}, {}, {"v": None}], [{}, {"w": 1}], [{"w": None}]),
         (partial(v={"$type": "string", "$exists": True}), [{"v": 1}, {"v": 1}, {"v": "a"}],
          [{"v": 1}, {}], [{"v": "a"}]),
-        (partial(w={"$type": "objectId"}), [{"v": 1}, {"v": 1, "w": A}],
+        (partial(w={"$type": "objectId"}), [{"v": 1}, {"v": 1, "w": C}],
          [{"v": 1, "w": "a"}], [{"v": 1, "w": B}]),
         (partial(gone=None, on=True, n=3, kind={"$eq": "it's"}),
          [{"v": 1}, {"v": 1}, (live := {"v": 1, "on": True, "n": 3, "kind": "it's"})],
@@ -537,7 +537,7 @@ def test_an_incomplete_reading_prints_nothing():
     assert "no document" in stopped("-", stdin=b"[]")
     dump({"users": [{"_id": A}], "t": [{"_id": 1, "userId": A}],
           "system.buckets.ticks": [{"_id": B}],
-          "wide": [{"_id": 1, "m": {str(n): {"userId": A} for n in range(60000)}}]})
+          "wide": [{"_id": 1, "m": {f"k{n}": {"userId": A} for n in range(60000)}}]})
     Path("app/ticks.metadata.json").write_text(
         '{"options":{"timeseries":{"timeField":"at"}},"type":"timeseries"}')
     Path("app/system%2Ebuckets%2Eticks.bson").rename("app/system.buckets.ticks.bson")

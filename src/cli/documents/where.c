@@ -4,44 +4,60 @@
 #include "cli/documents/document_io.h"
 #include "cli/documents/job_options.h"
 #include "cli/documents/json_writer.h"
+#include "cli/documents/key_argument.h"
 #include "cli/documents/progress.h"
 #include "cli/documents/skips.h"
 #include "cli/ids/id_input.h"
 
 enum { JSON, COLLECTION, EXCLUDE, THREADS, MEMORY };
 
-/* ---- The ids */
+/* ---- The keys */
 
-/* for_each_id gives its handler only the call, so that comes first. */
+/* for_each_id_or_other gives its handlers only the call, so that comes first. */
 struct where_intake {
     struct call call;
     struct where *where;
+    struct catalog *catalog;
 };
+
+static void take_key(const struct call *call, struct value key)
+{
+    const struct where_intake *intake = (const struct where_intake *)call;
+    struct failure failure;
+    if (!where_add_key(intake->where, key, &failure))
+        exit((int)report_failure(&failure));
+}
 
 static void take_ids(const struct call *call, const objectid_t *ids, size_t count)
 {
-    struct where *where = ((const struct where_intake *)call)->where;
-    struct failure failure;
-    for (size_t i = 0; i < count; i++) {
-        if (!where_add_id(where, &ids[i], &failure))
-            exit((int)report_failure(&failure));
-    }
+    for (size_t i = 0; i < count; i++)
+        take_key(call, value_of_id(&ids[i]));
 }
 
-/* It reports each bad id, and then returns false. */
-static bool read_ids(const struct call *call, struct where *where)
+static bool take_text(const struct call *call, struct span text, struct failure *failure)
 {
-    struct where_intake intake = {.call = {.command = call->command}, .where = where};
+    struct buffer room = {0};
+    struct value key;
+    bool is_key = key_argument_parse(&key, &room, text, failure);
+    if (is_key) {
+        ((const struct where_intake *)call)->catalog->seeks_only_ids &= key.type == BSON_TYPE_OID;
+        take_key(call, key);
+    }
+    buffer_free(&room);
+    return is_key;
+}
+
+/* It reports each bad key, and then returns false. */
+static bool read_keys(const struct call *call, struct catalog *catalog, struct where *where)
+{
+    struct where_intake intake = {{.command = call->command}, where, catalog};
     if (call->argument_count == 1)
-        return for_each_id(&intake.call, FORM_HEX, take_ids) == EXIT_DONE;
+        return for_each_id_or_other(&intake.call, take_ids, take_text) == EXIT_DONE;
 
     bool are_good = true;
     for (size_t i = 1; i < call->argument_count; i++) {
-        objectid_t id;
         struct failure failure;
-        if (parse_form(&id, span_of(call->arguments[i]), FORM_HEX, &failure)) {
-            take_ids(&intake.call, &id, 1);
-        } else {
+        if (!take_text(&intake.call, span_of(call->arguments[i]), &failure)) {
             complain("argument %zu: %s", i + 1, failure_text(&failure).text);
             are_good = false;
         }
@@ -66,15 +82,23 @@ static const char *scope_of(const struct catalog *catalog)
 
 static void output_json_place(const struct catalog *catalog, const struct where_place *place)
 {
+    bool is_id = place->key.type == BSON_TYPE_OID;
+    objectid_t id = is_id ? value_id(place->key) : (objectid_t){{0}};
     if (place->role == WHERE_NOWHERE) {
-        complain("%s is found nowhere%s", hex_text(&place->id).text, scope_of(catalog));
+        complain("%s is found nowhere%s",
+                 is_id ? hex_text(&id).text : value_excerpt(place->key).text, scope_of(catalog));
         return;
     }
     json_open_object(NULL);
-    json_text("id", hex_text(&place->id).text);
+    if (is_id)
+        json_text("id", hex_text(&id).text);
+    else
+        json_value("id", place->key);
     json_collection(catalog_at(catalog, place->collection)->collection->name);
     json_value("_id", place->document_id);
     json_string("path", place->path);
+    if (place->form == WHERE_IN_TEXT)
+        json_bool("in_text", true);
     json_close_object();
 }
 
@@ -82,10 +106,16 @@ static void output_heading(const struct catalog *catalog, const struct where_pla
 {
     /* There may be millions of these lines, and output_format is slow. */
     output_string(colour(BOLD));
-    output_string(hex_text(&place->id).text);
-    output_string(colour(PLAIN));
-    output_string(", made ");
-    output_string(calendar_utc_text(objectid_timestamp(&place->id)).text);
+    if (place->key.type == BSON_TYPE_OID) {
+        objectid_t id = value_id(place->key);
+        output_string(hex_text(&id).text);
+        output_string(colour(PLAIN));
+        output_string(", made ");
+        output_string(calendar_utc_text(objectid_timestamp(&id)).text);
+    } else {
+        output_value(place->key, SYNTAX_SHELL);
+        output_string(colour(PLAIN));
+    }
     output_string("\n");
     if (place->role == WHERE_NOWHERE)
         output_format("  %sis found nowhere%s%s\n", colour(YELLOW), scope_of(catalog),
@@ -97,10 +127,11 @@ static void output_heading(const struct catalog *catalog, const struct where_pla
 static void output_text_place(const struct catalog *catalog, const struct where_place *place)
 {
     static const char *const forms[] = {
-        [ID_NONE] = "\n",
-        [ID_OBJECTID] = "\n",
-        [ID_STRING] = ", as a string\n",
-        [ID_OBJECT] = ", as an object\n",
+        [WHERE_IN_TEXT] = ", within text\n",
+        [WHERE_AS_NAME] = "\n",
+        [WHERE_AS_IT_IS] = "\n",
+        [WHERE_AS_STRING] = ", as a string\n",
+        [WHERE_AS_OBJECT] = ", as an object\n",
     };
     if (place->is_first)
         output_heading(catalog, place);
@@ -161,10 +192,10 @@ static enum exit_status search(const struct call *call, struct catalog *catalog,
     struct where_report report = {.catalog = catalog, .is_json = call->options[JSON] != NULL};
     struct failure failure;
     catalog->seeks_only_ids = true;
+    if (!read_keys(call, catalog, where))
+        return EXIT_TROUBLE;
     if (!job_open_sources_in_any_order(catalog, call, call->arguments, 1, &failure))
         return report_failure(&failure);
-    if (!read_ids(call, where))
-        return EXIT_TROUBLE;
     if (!where_search(where, output_place, &report, &failure))
         return report_failure(&failure);
     progress_end();
@@ -191,15 +222,14 @@ static enum exit_status run(const struct call *call)
 
 const struct command command_where = {
     .name = "where",
-    .usage = "SOURCE [ID]...",
+    .usage = "SOURCE [KEY]...",
     .least_arguments = 1,
     .most_arguments = ANY_NUMBER,
     .description =
-        "Show each place that holds one of the ids: the document itself, and then all\n"
-        "that refer to it, by an ObjectId, a string, an object or a map's key. Exit with\n"
-        "1 if none is found, or then with 2 if not everything could be read.\n\n"
-        "An ID is any text that holds one id, such as ObjectId('...') or a URL. With no\n"
-        "ID, each line of stdin is one.\n\n" SOURCE_HELP,
+        "Show each place that holds one of the keys: the document itself, and then all\n"
+        "that refer to it, in any form, as a map's key, or within a longer text. Exit\n"
+        "with 1 if none is found, or then with 2 if not everything could be read.\n\n" KEY_HELP
+        "With no KEY, each line of stdin is one.\n\n" SOURCE_HELP,
     .options =
         {
             [JSON] = {"json", 'j', NULL, "print a line of JSON for each place"},

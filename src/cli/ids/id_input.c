@@ -9,6 +9,7 @@ struct id_reader {
     const struct call *call;
     enum form form;
     id_handler *handle;
+    other_line_handler *handle_other; /* may be NULL */
     enum exit_status status;
 
     struct input input;
@@ -73,7 +74,8 @@ static void read_line(struct id_reader *reader, struct span line)
     struct failure failure;
     if (parse_form(&id, line, reader->form, &failure))
         reader->handle(reader->call, &id, 1);
-    else if (reader->past_header || !is_column_name(line))
+    else if ((reader->past_header || !is_column_name(line)) &&
+             !(reader->handle_other && reader->handle_other(reader->call, line, &failure)))
         reject(reader, "line", reader->lines, failure_text(&failure).text);
     reader->past_header = true;
 }
@@ -226,4 +228,13 @@ enum exit_status for_each_id(const struct call *call, enum form form, id_handler
     else if (!read_stdin(&reader, &failure))
         return report_failure(&failure);
     return reader.status;
+}
+
+enum exit_status for_each_id_or_other(const struct call *call, id_handler *handle,
+                                      other_line_handler *handle_other)
+{
+    struct id_reader reader = {
+        .call = call, .form = FORM_HEX, .handle = handle, .handle_other = handle_other};
+    struct failure failure;
+    return read_stdin(&reader, &failure) ? reader.status : report_failure(&failure);
 }

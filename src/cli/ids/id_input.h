@@ -16,6 +16,12 @@ typedef void id_handler(const struct call *call, const objectid_t *ids, size_t c
  * the status is then EXIT_NO. It is EXIT_TROUBLE if stdin cannot be read. */
 enum exit_status for_each_id(const struct call *call, enum form form, id_handler *handle);
 
+/* The same for hex ids on stdin, but a line that holds none goes to `handle_other`, unless it is a
+ * header. That may return false with the failure set, to reject the line. */
+typedef bool other_line_handler(const struct call *call, struct span line, struct failure *failure);
+enum exit_status for_each_id_or_other(const struct call *call, id_handler *handle,
+                                      other_line_handler *handle_other);
+
 /* input_more, which first passes the results on if it would have to wait. */
 enum step flush_and_read(struct input *input, struct failure *failure);
 

@@ -112,11 +112,16 @@ static bool check_ids(const struct audit_scope *scope, struct audit *audit,
                       struct graph_reading *graph, struct failure *failure)
 {
     struct collated_ids collated = {0};
-    struct grouping *ids = grouping_new(scope->job->workspace);
+    struct workspace workspace = scope->job->workspace;
+    struct workspace half = {workspace.threads, workspace.memory / 2};
+    struct constraints *constraints = constraints_new(scope, half);
+    struct grouping *ids = grouping_new(constraints ? half : workspace);
     bool ok = ask_for_collated_ids(scope, audit, &collated, failure) &&
-              audit_read(scope, &collated, ids, graph, failure) &&
-              (!scope->can_reread || repeats_fetch(scope, &ids, failure)) &&
-              duplicates_find(scope, ids, failure);
+              audit_read(scope, &collated, ids, constraints, graph, failure) &&
+              (!constraints || constraints_check(constraints, &audit->is_complete, failure));
+    constraints_free(constraints);
+    ok = ok && (!scope->can_reread || repeats_fetch(scope, &ids, failure)) &&
+         duplicates_find(scope, ids, failure);
     grouping_free(ids);
     collated_ids_free(&collated);
     return ok;
@@ -125,7 +130,7 @@ static bool check_ids(const struct audit_scope *scope, struct audit *audit,
 bool audit_run(const struct job *job, const struct audit_options *options, struct audit *audit,
                struct failure *failure)
 {
-    *audit = (struct audit){0};
+    *audit = (struct audit){.is_complete = true};
     if (!catalog_check(job->catalog, failure))
         return false;
     struct job share = *job;
@@ -147,7 +152,7 @@ bool audit_run(const struct job *job, const struct audit_options *options, struc
     bool ok = check_ids(&scope, audit, graph, failure) &&
               (!graph || graph_finish(graph, &audit->refs, failure));
     if (ok) {
-        audit->is_complete =
+        audit->is_complete &=
             catalog_is_complete(job->catalog) && (!graph || audit->refs.is_complete);
         finish_rows(job->catalog, audit);
         catalog_append_skips(job->catalog, &audit->skips);

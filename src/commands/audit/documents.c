@@ -17,6 +17,7 @@ struct audit_scan {
     const struct audit_scope *scope;
     const struct collated_ids *collated;
     struct grouping *ids;
+    struct constraints *constraints;
     struct graph_reading *graph;
     int64_t latest_plausible; /* of the times in ids */
     struct path_tree paths;   /* a row's paths are under its first entry, and not its namesake */
@@ -201,7 +202,9 @@ static bool take_document(struct audit_worker *worker, struct task *task, struct
     path_tree_label(&worker->labeller, row->entries.items[0], &task->outline);
     bool must_be_unique =
         task->outline.id.type != TYPE_MISSING && collection->kind != COLLECTION_TIME_SERIES;
-    return check_id(worker, failure) && check_fields(worker, failure) &&
+    struct constraints *constraints = worker->scan->constraints;
+    return (!constraints || constraints_take(constraints, task, &worker->place, failure)) &&
+           check_id(worker, failure) && check_fields(worker, failure) &&
            check_text(worker, failure) && (!must_be_unique || add_id_record(worker, failure));
 }
 
@@ -273,7 +276,8 @@ static void finish_worker(void *context, void *state)
 }
 
 bool audit_read(const struct audit_scope *scope, const struct collated_ids *collated,
-                struct grouping *ids, struct graph_reading *graph, struct failure *failure)
+                struct grouping *ids, struct constraints *constraints, struct graph_reading *graph,
+                struct failure *failure)
 {
     const struct catalog *catalog = scope->job->catalog;
     bool *wanted = xcalloc(catalog_count(catalog), sizeof *wanted);
@@ -287,6 +291,7 @@ bool audit_read(const struct audit_scope *scope, const struct collated_ids *coll
         .scope = scope,
         .collated = collated,
         .ids = ids,
+        .constraints = constraints,
         .graph = graph,
         .latest_plausible = time(NULL) + SECONDS_PER_DAY,
         .rows_lock = PTHREAD_MUTEX_INITIALIZER,

@@ -25,6 +25,8 @@ enum finding_kind {
     IMPLAUSIBLE_TIMES,      /* ObjectId _ids from before 2009, or over a day ahead */
     IDS_AS_OBJECTS,         /* values, anywhere, that are ids stored as subdocuments */
     BAD_TEXT,               /* documents with text that is not UTF-8 */
+    MISSING_CHUNKS,         /* GridFS files that lack any */
+    UNIQUE_VIOLATIONS, /* documents with an earlier one's key in a unique index, named by `field` */
     FINDING_KINDS,
     MIXED_FIELD = FINDING_KINDS /* a path, which is not counted with those but is an odd_field */
 };

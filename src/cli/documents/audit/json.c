@@ -13,6 +13,8 @@ static const char *const keys[FINDING_KINDS] = {
     [IMPLAUSIBLE_TIMES] = "implausible_times",
     [IDS_AS_OBJECTS] = "ids_as_objects",
     [BAD_TEXT] = "bad_text",
+    [MISSING_CHUNKS] = "missing_chunks",
+    [UNIQUE_VIOLATIONS] = "unique_violations",
 };
 
 static void output_examples(const char *key, const struct examples *examples)

@@ -16,6 +16,8 @@ static const struct {
     [IMPLAUSIBLE_TIMES] = {"implausible_time", false},
     [IDS_AS_OBJECTS] = {"id_as_object", true},
     [BAD_TEXT] = {"bad_text", true},
+    [MISSING_CHUNKS] = {"missing_chunks", false},
+    [UNIQUE_VIOLATIONS] = {"unique_violation", false},
     [MIXED_FIELD] = {"mixed_field", true},
 };
 
@@ -28,6 +30,8 @@ void audit_output_finding(const struct listed_finding *finding)
         json_value("_id", finding->id);
     if (problems[finding->kind].has_path)
         json_string("path", finding->path);
+    if (finding->kind == UNIQUE_VIOLATIONS)
+        json_string("index", finding->path);
     json_text("problem", problems[finding->kind].name);
     if (finding->copies > 0)
         json_number("copies", finding->copies);

@@ -31,6 +31,10 @@ static const struct {
                         "No query or join for the ObjectId finds a subdocument that spells it."},
     [BAD_TEXT] = {"document has text that is not UTF-8", "documents have text that is not UTF-8",
                   "Most drivers fail on reading it, and no JSON can hold it."},
+    [MISSING_CHUNKS] = {"GridFS file lacks chunks", "GridFS files lack chunks",
+                        "A download of such a file fails, or ends early."},
+    [UNIQUE_VIOLATIONS] = {"document breaks a unique index", "documents break a unique index",
+                           "A restore fails when it builds the index, with E11000."},
 };
 
 static void output_place(struct span place)
@@ -49,7 +53,7 @@ static void output_place(struct span place)
     }
 }
 
-static void output_example(const char *indent, struct span example)
+static void output_example(const char *indent, const char *field_word, struct span example)
 {
     struct value id = document_get(example, SPAN("_id"));
     struct value field = document_get(example, SPAN("field"));
@@ -59,7 +63,7 @@ static void output_example(const char *indent, struct span example)
     else
         output_string("no _id");
     if (field.type) {
-        output_string("  field ");
+        output_format("  %s ", field_word);
         output_printable(value_text(field));
     } else if (id.type == BSON_TYPE_OID) {
         objectid_t bytes = value_id(id);
@@ -79,10 +83,10 @@ static void output_example(const char *indent, struct span example)
     output_format("%s\n", colour(PLAIN));
 }
 
-static void output_examples(const struct finding *finding)
+static void output_examples(const struct finding *finding, const char *field_word)
 {
     for (size_t i = 0; i < examples_count(&finding->examples); i++)
-        output_example("      ", examples_at(&finding->examples, i));
+        output_example("      ", field_word, examples_at(&finding->examples, i));
 }
 
 static void output_cure(struct audit_cures *cures, const struct audit_row *row,
@@ -95,6 +99,8 @@ static void output_cure(struct audit_cures *cures, const struct audit_row *row,
         [IMPLAUSIBLE_TIMES] = ("they work as keys, but rely on neither their time nor their order. "
                                "For an id\n    with the right time: oid new --at TIME"),
         [BAD_TEXT] = "set the field anew with 'oid update'.",
+        [MISSING_CHUNKS] = "restore the chunks from a backup, or upload the file again.",
+        [UNIQUE_VIOLATIONS] = "change or remove one of each pair, or dump again with --oplog.",
     };
     if (kind == HEX_STRINGS && cures_is_from_csv(cures, row)) {
         output_string(
@@ -121,7 +127,7 @@ static void output_finding(struct audit_cures *cures, const struct audit_row *ro
     if (finding->count == 0)
         return;
     output_heading(finding->count, wordings[kind].one, wordings[kind].many, wordings[kind].meaning);
-    output_examples(finding);
+    output_examples(finding, kind == UNIQUE_VIOLATIONS ? "index" : "field");
     if (finding->count > examples_count(&finding->examples))
         output_format("      and %llu more\n",
                       (unsigned long long)(finding->count - examples_count(&finding->examples)));
@@ -149,7 +155,7 @@ static void output_mixed_fields(const struct findings *findings)
         output_format(": %llu ObjectId%s, and %llu string%s such as\n",
                       (unsigned long long)field->objectids, plural(field->objectids),
                       (unsigned long long)field->strings.count, plural(field->strings.count));
-        output_examples(&field->strings);
+        output_examples(&field->strings, "field");
     }
     if (count > shown)
         output_format("    and %zu more, which --json lists\n", count - shown);
@@ -166,7 +172,7 @@ static void output_odd_types(const struct findings *findings)
         bson_type_t type = document_get(example, SPAN("_id")).type;
         if (type != commonest->type) {
             output_format("    first %s: ", value_type_alias(type));
-            output_example("", example);
+            output_example("", "field", example);
         }
     }
 }
