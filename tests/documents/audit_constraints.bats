@@ -8,12 +8,12 @@ load ../support/helpers
     contains "$output" "2 GridFS files lack chunks"
     mkdir app
     rows '{_id: 1, length: 0, chunkSize: 3}' '{_id: 2, length: Long(4), chunkSize: 3.0}' \
-        '{_id: 3, length: 6, chunkSize: 3}' '{_id: 4, name: "no file of GridFS"}' >app/a.files.json
+        '{_id: 3, length: 6, chunkSize: 3}' '{_id: 4, name: "no file of GridFS"}' >app/fs.files.json
     rows '{files_id: 2, n: 1}' '{files_id: 2, n: 0}' '{files_id: 3, n: 0}' '{files_id: 3, n: 0}' \
-        '{files_id: 3, n: 2}' >app/a.chunks.json
+        '{files_id: 3, n: 2}' >app/fs.chunks.json
     run -1 --separate-stderr oid audit --no-refs --list app
     same "$(jq -c '[._id, .problem, .places[].line]' <<<"$output")" '[3,"missing_chunks",3]'
-    oid audit app/a.files.json
+    oid audit app/fs.files.json
 }
 
 @test "documents of a dump that break its unique indexes are found" {

@@ -249,8 +249,8 @@ def test_what_sql_cannot_say_gets_no_foreign_key():
     assert "NULL stands" not in db.export.stderr, db.export.stderr
 
 
-def test_northwind():
-    folder = tap.shared("databases/northwind")
+def test_rota():
+    folder = tap.shared("databases/rota")
     check_references(load(folder), folder)
 
 
