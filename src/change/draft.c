@@ -218,8 +218,8 @@ static bool group_members(const struct round_draft *draft, struct failure *failu
 
 /* ---- Writing the journal */
 
-/* Half-changed data may no longer show such a reference. A rule names one key for all its targets.
- */
+/* Half-changed data may no longer show such a reference. One with keys of several names is inferred
+ * anew. */
 static bool needs_rule(const struct change_path *path)
 {
     if (!change_is_reference(path))

@@ -383,11 +383,11 @@ void recorder_take_missing(struct recorder *recorder)
 static void add_key(struct recorder *recorder, uint32_t path, const struct fingerprint *print,
                     enum tag_role role)
 {
-    for (uint8_t side = TAG_BEFORE; side <= TAG_AFTER; side++) {
+    for (unsigned side = TAG_BEFORE; side <= TAG_AFTER; side++) {
         if (!(recorder->at.side & side))
             continue;
-        struct join_record record =
-            record_of(recorder, print, (struct tag){path, DBREF_NONE, .flags = side}, role);
+        struct join_record record = record_of(
+            recorder, print, (struct tag){path, DBREF_NONE, .flags = side & TAG_SIDES}, role);
         array_push(&recorder->keys, record);
     }
 }
