@@ -142,14 +142,18 @@ def check_references(db, *arguments):
     queries, counts, keys = [], [], []
     for path in (path for path in paths if path["kind"] == "reference"):
         child = f"{path['collection']}.{path['path']}"
+        if f"{child} has no foreign key: its key lies in an array" in db.export.stderr:
+            continue
         table, column = (child, "ref") if child in tables else (path["collection"], path["path"])
         key = quoted(path["key"])
         joins = " OR ".join(f"t.{quoted(column)} IN (SELECT {key} FROM {quoted(target)})"
                             for target in path["targets"] if target in tables) or "false"
         queries.append(f"""SELECT {len(queries)} AS n, count(t.{quoted(column)}) AS a,
                            count(*) FILTER (WHERE {joins}) AS b FROM {quoted(table)} t""")
-        counts.append([len(counts), path["values"], path["matched"] + path["wrong_type"]])
-        if len(path["targets"]) == 1 and path["targets"][0] in tables:
+        has_others = f"{child} has no foreign key: it also holds" in db.export.stderr
+        counts.append([len(counts), path["values"] + has_others * path["other"],
+                       path["matched"] + path["wrong_type"]])
+        if len(path["targets"]) == 1 and path["targets"][0] in tables and not has_others:
             keys.append([table, column, path["targets"][0], path["dangling"] == 0])
     assert counts
     same(sorted(db.rows(" UNION ALL ".join(queries))), counts)

@@ -53,7 +53,8 @@ enum foreign_key_gap {
     KEY_GAP_RULE,
     KEY_GAP_ARRAY,
     KEY_GAP_REPEATS,
-    KEY_GAP_FORM
+    KEY_GAP_FORM,
+    KEY_GAP_OTHERS
 };
 
 /* There is one for each entry of the catalog. Only the first entry of a name is used. */

@@ -162,5 +162,7 @@ void references_settle(struct export_plan *plan)
         else if (counts[REF_MATCHED] > 0 &&
                  reference->dangling + reference->misfits >= unmatched + counts[REF_MATCHED])
             reference->gap = KEY_GAP_FORM; /* as with Parse's Class$id */
+        else if (reference->dangling > unmatched - counts[REF_OTHER])
+            reference->gap = KEY_GAP_OTHERS;
     }
 }

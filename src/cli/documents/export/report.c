@@ -107,6 +107,7 @@ static void complain_of_reference(const struct export_plan *plan,
         [KEY_GAP_ARRAY] = "its key lies in an array or a map",
         [KEY_GAP_REPEATS] = "two documents have the same key",
         [KEY_GAP_FORM] = "its values are written otherwise than its key",
+        [KEY_GAP_OTHERS] = "it also holds values that are no keys; a rule can allow them",
     };
     if (gaps[reference->gap])
         complain("%s.%s has no foreign key: %s", collection, reference->text, gaps[reference->gap]);
