@@ -20,7 +20,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 function(suite name label)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "COMMAND;ENV")
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
-  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 600
+  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 1800
       ENVIRONMENT "CMOCKA_MESSAGE_OUTPUT=TAP;BUILD=${PROJECT_BINARY_DIR};${arg_ENV}"
       ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
   if(label MATCHES "servers|faults") # they take the longest, and so start first

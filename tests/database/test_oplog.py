@@ -121,11 +121,20 @@ def check_same(a, b, *options, **how):
     assert done.returncode == 0, done.stdout.decode() + done.stderr
 
 
+def dump_with_a_diff(seed, folder):
+    """On a busy machine the writer may get no turn during a dump."""
+    for _ in range(20):
+        dump_under_writes(seed, f"--out={folder}")
+        if any("diff" in entry["o"]
+               for entry in bson.decode_all(Path(folder, "oplog.bson").read_bytes())):
+            return
+        shutil.rmtree(folder)
+    raise AssertionError("no dump met a write")
+
+
 def test_a_folder_under_random_writes():
     for seed in range(int(os.environ.get("SEEDS", 3))):
-        dump_under_writes(seed, f"--out=dump{seed}")
-        entries = bson.decode_all(Path(f"dump{seed}/oplog.bson").read_bytes())
-        assert any("diff" in entry["o"] for entry in entries), "the dump met no write"
+        dump_with_a_diff(seed, f"dump{seed}")
         check_same(f"dump{seed}", dump_of(restore("--oplogReplay", f"dump{seed}"), f"right{seed}"))
 
 
