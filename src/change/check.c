@@ -119,6 +119,7 @@ static bool check_document(void *context, void *state, struct editor *editor,
             xcalloc(catalog_count(checker->plan->catalog), sizeof *worker->collections);
     struct change_documents *counts = &worker->collections[editor->collection];
     counts->read++;
+    counts->joined += editor->group_size > 0 && editor->action == EDIT_DELETE;
     counts->deleted += editor->action == EDIT_DELETE;
     counts->moved_out += editor->action == EDIT_MOVE_OUT;
     counts->bytes_before += task->document.bson.length;
@@ -200,6 +201,16 @@ static void refuse_for_damage(struct change_plan *plan, const struct change_path
     }
 }
 
+/* The edit's own reason says more. */
+static bool is_refused_already(const struct change_plan *plan, const struct change_path *path)
+{
+    FOR_EACH (refusal, &plan->refusals) {
+        if (refusal->path == path && refusal->kind >= REFUSAL_OF_EDIT)
+            return true;
+    }
+    return false;
+}
+
 static void take_outcome(struct change_plan *plan, const struct graph_outcome *outcome)
 {
     FOR_EACH (path, &plan->paths) {
@@ -207,7 +218,7 @@ static void take_outcome(struct change_plan *plan, const struct graph_outcome *o
             continue;
         const struct row_outcome *row = &outcome->rows.items[path->row - plan->graph.rows.items];
         path->matched_after = row->matched_after;
-        if (path->may_break)
+        if (path->may_break || is_refused_already(plan, path))
             continue;
         refuse_for_damage(plan, path, &row->broken);
         if (plan->options->edit->deletes_targets)
@@ -280,7 +291,8 @@ static bool check_transactions(struct change_plan *plan, struct failure *failure
     if (!source_has_transactions(source, &has_transactions, failure))
         return false;
     for (size_t i = 0; !has_transactions && i < catalog_count(plan->catalog); i++) {
-        uint64_t count = change_lost_ids(&plan->collections[i].documents);
+        const struct change_documents *documents = &plan->collections[i].documents;
+        uint64_t count = documents->new_ids + documents->moved_out + documents->joined;
         if (count > 0)
             change_refuse(plan, (struct refusal){REFUSAL_NO_TRANSACTIONS, i, .count = count},
                           MISSING_VALUE);

@@ -2,6 +2,19 @@
 
 #include "document/builder.h"
 
+bool editor_outline_all(struct editor *editor, struct failure *failure)
+{
+    struct task *task = editor->task;
+    if (task->outline.has_all_fields)
+        return true;
+    task->outline.has_all_fields = true;
+    bool is_drawn = outline_draw(&task->outline, task->document.bson, failure);
+    task->outline.has_all_fields = false;
+    if (is_drawn)
+        path_tree_label(&task->labeller, editor->collection, &task->outline);
+    return is_drawn;
+}
+
 void editor_change(struct editor *editor, const struct value_change *change)
 {
     struct splice *splice = &editor->splice;
@@ -33,6 +46,13 @@ void editor_drop(struct editor *editor, enum edit_action action, uint32_t depth)
     editor->depth = depth;
 }
 
+void editor_blame(struct editor *editor, uint32_t path)
+{
+    editor->blamed_path = path;
+    if (editor->counts)
+        editor->counts[path].deletes++;
+}
+
 void editor_join(struct editor *editor, struct value id, size_t size)
 {
     editor->group_id = id;
@@ -42,10 +62,20 @@ void editor_join(struct editor *editor, struct value id, size_t size)
 void editor_guard(struct editor *editor, size_t collection, struct value id, bool must_exist)
 {
     struct buffer *ids = &editor->guard_ids;
-    array_push(&editor->guards, (struct edit_guard){collection, ids->length, must_exist});
+    array_push(&editor->guards,
+               (struct edit_guard){collection, ids->length,
+                                   .kind = must_exist ? GUARD_IS_THERE : GUARD_IS_ABSENT});
     size_t start = build_begin(ids);
     build_field(ids, SPAN("_id"), id);
     build_end_document(ids, start);
+}
+
+void editor_guard_unchanged(struct editor *editor, size_t collection, struct value id,
+                            uint64_t hash)
+{
+    editor_guard(editor, collection, id, true);
+    array_last(&editor->guards)->kind = GUARD_IS_UNCHANGED;
+    array_last(&editor->guards)->hash = hash;
 }
 
 void editor_give_up(struct editor *editor)
@@ -101,6 +131,7 @@ static bool edit_document(void *context, struct task *task, struct failure *fail
     struct editor *editor = editor_of(run, task);
     editor->action = EDIT_KEEP;
     editor->result = task->document.bson;
+    editor->blamed_path = NO_PATH;
     editor->has_new_keys = editor->is_stale = false;
     editor->group_size = editor->guards.count = editor->guard_ids.length = 0;
 
@@ -130,6 +161,8 @@ static void finish_editor(void *context, void *state)
     for (size_t i = 0; editor->counts && i < run->plan->paths.count; i++) {
         struct change_counts *total = &run->plan->paths.items[i].counts;
         total->changes += editor->counts[i].changes;
+        total->deletes += editor->counts[i].deletes;
+        total->deferred += editor->counts[i].deferred;
         total->left += editor->counts[i].left;
         total->types |= editor->counts[i].types;
     }

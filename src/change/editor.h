@@ -4,6 +4,7 @@
 #define CHANGE_EDITOR_H
 
 #include "change/plan.h"
+#include "database/live.h"
 #include "document/splice.h"
 
 enum edit_action {
@@ -22,11 +23,12 @@ struct value_change {
     struct value after;
 };
 
-/* In place, the document changes only while another is there, or while it is not. */
+/* In place, the document changes only while this holds of another. */
 struct edit_guard {
     size_t collection;
     size_t id_offset; /* of a document {_id} in the editor's `guard_ids` */
-    bool must_exist;
+    enum guard_kind kind;
+    uint64_t hash;
 };
 
 /* Each worker has one. */
@@ -42,6 +44,7 @@ struct editor {
     bool has_new_keys;
     bool is_stale;
     uint32_t depth;
+    uint32_t blamed_path; /* or NO_PATH */
     struct value group_id;
     size_t group_size;
     ARRAY(struct edit_guard) guards;
@@ -56,6 +59,10 @@ struct editor {
 
 /* ---- Values, which must come in the order that splice.h asks for */
 
+/* Gives the outline a node for every field. Call it before the first change, since that renumbers
+ * the nodes. */
+bool editor_outline_all(struct editor *editor, struct failure *failure);
+
 /* Validators, indexes and views are judged by the plan's paths. So to remove a whole element, give
  * the path of the reference within it. */
 void editor_change(struct editor *editor, const struct value_change *change);
@@ -67,12 +74,22 @@ static inline void editor_leave(struct editor *editor, uint32_t path)
         editor->counts[path].left++;
 }
 
+/* The same, for one that a later run may change. */
+static inline void editor_defer(struct editor *editor, uint32_t path)
+{
+    if (editor->counts)
+        editor->counts[path].deferred++;
+}
+
 /* ---- The whole document */
 
 /* The action is EDIT_DELETE or EDIT_MOVE_OUT, and no value may have changed. In place, documents go
  * after all replacements, and the deepest first. So a referrer needs a greater depth than its
  * target. */
 void editor_drop(struct editor *editor, enum edit_action action, uint32_t depth);
+
+/* After that: names the path whose value is the reason. */
+void editor_blame(struct editor *editor, uint32_t path);
 
 /* In place, the `size` documents of the collection that name this _id change together or not at
  * all. Just one of them must stay, and it must have that _id afterwards. The _id must last until
@@ -81,6 +98,10 @@ void editor_join(struct editor *editor, struct value id, size_t size);
 
 /* Adds a guard to a document that joins no others. */
 void editor_guard(struct editor *editor, size_t collection, struct value id, bool must_exist);
+
+/* The same, for one that must still have the bytes of which this is the atomic_hash. */
+void editor_guard_unchanged(struct editor *editor, size_t collection, struct value id,
+                            uint64_t hash);
 
 /* The document is no longer as the edit prepared for it. In place it is left to a later round, and
  * a new dump fails. */

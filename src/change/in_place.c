@@ -195,6 +195,7 @@ static bool plan_afresh(struct in_place *run, struct failure *failure)
     run->last_options.graph.rules = (struct rules){0};
     run->last_options.graph.allows_empty = true;
     run->last_options.is_later_round = true;
+    run->last_options.journal = &run->journal;
     run->last_options.first_memo = run->journal.plan.memo;
     return run->reopen(run->context, &run->last_catalog, failure) &&
            source_await_writes(source_of(&run->last_job), failure) && carry_rules(run, failure) &&

@@ -263,6 +263,7 @@ void change_add_documents(struct change_documents *total, const struct change_do
     total->replaced += more->replaced;
     total->new_ids += more->new_ids;
     total->deleted += more->deleted;
+    total->joined += more->joined;
     total->moved_out += more->moved_out;
     total->bytes_before += more->bytes_before;
     total->bytes_after += more->bytes_after;

@@ -21,6 +21,7 @@
 struct change_options;
 struct change_plan;
 struct editor;
+struct journal;
 
 /* All but `command` and `on_document` may be zero. */
 struct edit {
@@ -59,12 +60,15 @@ struct change_options {
     /* For a plan that finds what other writers have left since a journal's first round. */
     bool is_later_round;
     struct span first_memo;
+    struct journal *journal;
 };
 
 struct change_counts {
-    uint64_t changes; /* values that are replaced, renamed or removed */
-    uint64_t left;    /* values that the edit concerns, and leaves as they are */
-    uint32_t types;   /* change_type_bit of each value that changes, before and after */
+    uint64_t changes;  /* values that are replaced, renamed or removed */
+    uint64_t left;     /* values that the edit concerns, and leaves as they are */
+    uint64_t deferred; /* values that it leaves for a later run */
+    uint64_t deletes;  /* documents that go because of a value here */
+    uint32_t types;    /* change_type_bit of each value that changes, before and after */
 };
 
 static inline uint32_t change_type_bit(bson_type_t type)
@@ -89,6 +93,7 @@ struct change_documents {
     uint64_t replaced;
     uint64_t new_ids; /* those of them whose _id changes */
     uint64_t deleted;
+    uint64_t joined; /* those of them that must go together with other changes */
     uint64_t moved_out;
     uint64_t bytes_before;
     uint64_t bytes_after;
@@ -121,7 +126,7 @@ enum refusal_kind {
     REFUSAL_VALIDATOR,
     REFUSAL_PARTIAL_INDEX,
     REFUSAL_VIEW,            /* the collection is the view, and the path is one that it reads */
-    REFUSAL_NO_TRANSACTIONS, /* a document would be removed from a standalone server */
+    REFUSAL_NO_TRANSACTIONS, /* a document would move on a standalone server */
     REFUSAL_OF_EDIT          /* an edit numbers its own kinds from here */
 };
 

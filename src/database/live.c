@@ -1,6 +1,9 @@
 /* Hands each call on to the back end. */
 #include "database/live_source.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 static const struct live_methods *methods_of(const struct source *source)
 {
     if (!source_is_live(source))
@@ -64,6 +67,11 @@ bool source_change(struct source *source, struct collection_name name, const str
                    struct change_result *result, struct failure *failure)
 {
     return methods_to_write(source)->change(source, name, change, result, failure);
+}
+
+uint64_t atomic_hash(struct span document)
+{
+    return XXH3_64bits(document.data, document.length);
 }
 
 bool source_apply(struct source *source, struct atomic_group *groups, size_t count,

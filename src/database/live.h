@@ -87,12 +87,18 @@ static inline bool change_keeps_id(const struct document_change *change)
                            document_get(change->after, SPAN("_id")));
 }
 
-/* A document with some _id must be there, whatever it holds, or must not be. */
+/* Journals store these numbers. */
+enum guard_kind { GUARD_IS_ABSENT, GUARD_IS_THERE, GUARD_IS_UNCHANGED };
+
+/* What must hold of the document with some _id. */
 struct atomic_guard {
     struct collection_name name;
     struct span id_document; /* any that has the _id */
-    bool must_exist;
+    enum guard_kind kind;
+    uint64_t hash; /* for GUARD_IS_UNCHANGED: atomic_hash of the document */
 };
+
+uint64_t atomic_hash(struct span document);
 
 enum atomic_outcome {
     ATOMIC_PENDING, /* it was not tried, or the call failed before its outcome was known */
@@ -136,7 +142,8 @@ bool source_apply(struct source *source, struct atomic_group *groups, size_t cou
 bool source_drop_if_empty(struct source *source, struct collection_name name,
                           struct failure *failure);
 
-/* A standalone server has none. It takes only groups of one change that keeps its _id. */
+/* A standalone server has none. It takes only groups of one change that gives no document a new
+ * _id. */
 bool source_has_transactions(struct source *source, bool *has_them, struct failure *failure);
 
 /* Appends a text that tells this store or server from others, and is the same by whatever path or

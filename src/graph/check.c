@@ -38,7 +38,7 @@ struct graph_check *graph_check_start(const struct job *job, const struct graph 
         .workers = worker_states(job, sizeof *check->workers),
     };
     size_array rows = {0};
-    links_add_rules(&check->rules, &rows, graph);
+    links_add_rules(&check->rules, &rows, graph, NULL);
     collector_start(&check->collector);
     links_give_other_paths(&check->collector.schema, graph);
     for (size_t rule = 0; rule < rows.count; rule++) {

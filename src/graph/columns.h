@@ -19,14 +19,6 @@ struct match_counts {
     size_t count;
 };
 
-/* The kinds of value that look like the keys of some columns. */
-struct key_look {
-    uint8_t kinds;          /* a bit for each enum key_kind */
-    uint64_t token_lengths; /* a bit for each length of random texts, from 1 */
-};
-
-#define EVERY_KEY_LOOK ((struct key_look){UINT8_MAX, 0})
-
 struct column {
     uint32_t path;
     uint32_t collection;

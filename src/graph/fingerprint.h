@@ -30,6 +30,14 @@ struct fingerprint {
     enum key_kind kind;
 };
 
+/* The kinds of value that look like the keys of some columns. */
+struct key_look {
+    uint8_t kinds;          /* a bit for each enum key_kind */
+    uint64_t token_lengths; /* a bit for each length of random texts, from 1 */
+};
+
+#define EVERY_KEY_LOOK ((struct key_look){UINT8_MAX, 0})
+
 /* The value is neither missing nor too deep. */
 struct fingerprint fingerprint_of(struct value value, struct buffer *scratch);
 

@@ -14,16 +14,20 @@
  * must outlive it. */
 struct links {
     struct rules rules; /* They point into the graph's rows. */
-    size_array rows;    /* for each rule */
+    const struct graph *graph;
+    size_array rows; /* for each rule */
     struct schema schema;
 };
 
-void links_start(struct links *links, const struct catalog *catalog, const struct graph *graph);
+/* `wanted` has a flag for each row of the graph, or is NULL for all. */
+void links_start(struct links *links, const struct catalog *catalog, const struct graph *graph,
+                 const bool *wanted);
 void links_free(struct links *links);
 
 /* For a caller with a schema of its own: the first fills in the rules and their rows, and the
  * second follows schema_start. */
-void links_add_rules(struct rules *rules, size_array *rows, const struct graph *graph);
+void links_add_rules(struct rules *rules, size_array *rows, const struct graph *graph,
+                     const bool *wanted);
 void links_give_other_paths(struct schema *schema, const struct graph *graph);
 
 /* A value that may be referred to. Every _id is one. */
@@ -42,9 +46,13 @@ struct link {
     bool is_name;             /* it is the key of a map, and not the field's value */
     bool is_zero;             /* the all-zero id, which means "none" unless a target has it */
     bool is_sentinel;         /* 0, -1 or a word such as NULL */
+    bool is_like_key;         /* with no target it dangles, and is neither malformed nor other */
     uint32_t text_start;      /* the length of the prefix that comes before the key, or 0 */
     struct fingerprint print; /* of the key alone */
 };
+
+/* The key that a link of the document spells. A name or a part of a text is built in `text`. */
+struct value link_key_value(const struct link *link, struct span document, struct buffer *text);
 
 /* The schema's path of one of a rule's keys. */
 static inline uint32_t links_key_path(const struct links *links, const struct rule *rule,

@@ -23,6 +23,7 @@ void ref_row_free(struct ref_row *row)
     array_free(&row->targets);
     key_array_free(&row->keys);
     array_free(&row->rules);
+    array_free(&row->looks);
     if (!row->details)
         return;
     examples_free(&row->details->examples);

@@ -6,6 +6,7 @@
 #include "base/timeline.h"
 #include "document/value.h"
 #include "exec/examples.h"
+#include "graph/fingerprint.h"
 #include "graph/rules.h"
 
 #define REFS_EXAMPLES 3
@@ -65,6 +66,7 @@ struct ref_row {
     size_array targets;   /* by name. Only a DBRef or a rule leaves the database. */
     key_array keys;       /* at least one for each target */
     ARRAY(const struct rule *) rules; /* those that declare it, in their order */
+    ARRAY(struct key_look) looks;     /* of a reference's keys: one for each rule, or else one */
     bool is_unjudged;                 /* its target may be a collection that was not read */
     bool fits_nothing;                /* it is declared, and no document has the path */
     bool is_key;                      /* it is no reference, and others refer to it */

@@ -177,6 +177,7 @@ static struct ref_row make_row(struct row_maker *maker, struct evidence *evidenc
         row.kind = REF_EMBEDDED_ID;
     }
     for (size_t i = first_binding; i < maker->judge.bindings.count; i++) {
+        array_push(&row.looks, maker->judge.bindings.items[i].look);
         FOR_EACH (key, &maker->judge.bindings.items[i].keys)
             add_key(evidence_schema(evidence), &row, *key);
     }

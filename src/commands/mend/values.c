@@ -479,7 +479,7 @@ bool mend_forms_start(struct mend_forms *forms, struct change_plan *plan,
         forms->needs_links[path->collection] |= forms->of_path[i].needs_links;
         if (forms->of_path[i].needs_links && !forms->links) {
             forms->links = xmalloc(sizeof *forms->links);
-            links_start(forms->links, &plan->readable, &plan->graph);
+            links_start(forms->links, &plan->readable, &plan->graph, NULL);
         }
     }
     return list_keys(forms, plan, failure);

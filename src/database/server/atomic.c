@@ -224,7 +224,9 @@ static bool settle(struct server_applier *applier, struct atomic_group *groups, 
 
 static bool needs_transaction(const struct atomic_group *group)
 {
-    return group->change_count != 1 || !change_keeps_id(&group->changes[0]);
+    const struct document_change *change = group->changes;
+    return group->change_count != 1 ||
+           (change->before.length > 0 && change->after.length > 0 && !change_keeps_id(change));
 }
 
 static bool start(struct server_applier *applier, const struct atomic_group *groups, size_t count,

@@ -164,16 +164,24 @@ static bool is_as_after(struct simulation *simulation, const struct atomic_group
     return true;
 }
 
+static bool guard_holds(struct simulation *simulation, size_t collection,
+                        const struct atomic_guard *guard)
+{
+    size_t number = first_with_id(simulation, collection, guard->id_document);
+    while (guard->kind == GUARD_IS_UNCHANGED && number != SIMULATION_NONE &&
+           atomic_hash(simulation_document_at(simulation, number)->bytes) != guard->hash)
+        number = next_with_id(simulation, number);
+    return (number == SIMULATION_NONE) == (guard->kind == GUARD_IS_ABSENT);
+}
+
 enum atomic_outcome simulation_play(struct simulation *simulation, const struct atomic_group *group,
                                     const struct simulation_target *targets)
 {
     if (is_as_after(simulation, group, targets))
         return ATOMIC_WAS_DONE;
     for (size_t i = 0; i < group->guard_count; i++) {
-        size_t collection = targets[group->change_count + i].collection;
-        bool exists =
-            first_with_id(simulation, collection, group->guards[i].id_document) != SIMULATION_NONE;
-        if (exists != group->guards[i].must_exist)
+        if (!guard_holds(simulation, targets[group->change_count + i].collection,
+                         &group->guards[i]))
             return ATOMIC_STALE;
     }
     simulation->trail.count = 0;

@@ -306,22 +306,35 @@ static void build_guard(struct buffer *out, struct span document, bool is_collat
 
 /* The index of a collection with a collation finds text only under that collation. There the guard
  * keeps it, and also compares hashes, which are made from the text's bytes. */
-bool statement_guarded_update(struct buffer *out, struct span before, struct span after,
-                              bool has_collation)
+static void build_guard_and_collation(struct buffer *out, struct span document, bool has_collation)
 {
-    bson_type_t id_type = document_get(before, SPAN("_id")).type;
+    bson_type_t id_type = document_get(document, SPAN("_id")).type;
     bool is_collated = has_collation && (id_type == BSON_TYPE_UTF8 || id_type == BSON_TYPE_SYMBOL ||
                                          id_type == BSON_TYPE_DOCUMENT);
-    size_t start = build_begin(out);
-    build_guard(out, before, is_collated);
-    bool replaces = build_change(out, before, after);
+    build_guard(out, document, is_collated);
     if (has_collation && !is_collated) {
         size_t collation = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("collation"));
         build_string_field(out, SPAN("locale"), SPAN("simple"));
         build_end_document(out, collation);
     }
+}
+
+bool statement_guarded_update(struct buffer *out, struct span before, struct span after,
+                              bool has_collation)
+{
+    size_t start = build_begin(out);
+    build_guard_and_collation(out, before, has_collation);
+    bool replaces = build_change(out, before, after);
     build_end_document(out, start);
     return replaces;
+}
+
+void statement_guarded_delete(struct buffer *out, struct span document, bool has_collation)
+{
+    size_t start = build_begin(out);
+    build_guard_and_collation(out, document, has_collation);
+    build_integer_field(out, SPAN("limit"), 1);
+    build_end_document(out, start);
 }
 
 bool statement_has_empty_timestamp(struct span document)

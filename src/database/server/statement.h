@@ -12,9 +12,10 @@ void statement_delete(struct buffer *out, struct span document, struct span shar
 bool statement_update(struct buffer *out, struct span before, struct span after,
                       struct span shard_key);
 
-/* It matches nothing unless the document is still as `before`. */
+/* These two match nothing unless the document is still as it was read. */
 bool statement_guarded_update(struct buffer *out, struct span before, struct span after,
                               bool has_collation);
+void statement_guarded_delete(struct buffer *out, struct span document, bool has_collation);
 
 /* Whether it has a Timestamp(0, 0) at its top, which a server turns into the present time when it
  * inserts or replaces the document. */

@@ -1,5 +1,5 @@
 /* What stands in for a transaction on a standalone, which has none. It is one command on one
- * collection, whose every update checks its own document again. */
+ * collection, whose every update or delete checks its own document again. */
 #include "database/server/transaction.h"
 
 #include "database/server/statement.h"
@@ -10,6 +10,27 @@ struct guarded_command {
     size_t count;
 };
 
+static enum transaction_verb verb_of(const struct document_change *change)
+{
+    if (change->before.length == 0)
+        return TRANSACTION_INSERT;
+    return change->after.length == 0 ? TRANSACTION_DELETE : TRANSACTION_UPDATE;
+}
+
+static void add_statement(struct transaction_command *command, const struct document_change *change,
+                          bool has_collation)
+{
+    bool is_whole = command->verb == TRANSACTION_INSERT;
+    if (is_whole)
+        buffer_add_span(&command->statements, change->after);
+    else if (command->verb == TRANSACTION_DELETE)
+        statement_guarded_delete(&command->statements, change->before, has_collation);
+    else
+        is_whole = statement_guarded_update(&command->statements, change->before, change->after,
+                                            has_collation);
+    command->keeps_empty_timestamps |= is_whole && statement_has_empty_timestamp(change->after);
+}
+
 /* Ends the transaction where the command is full. */
 static void add_statements(struct transaction *transaction, struct guarded_command *guarded)
 {
@@ -17,7 +38,7 @@ static void add_statements(struct transaction *transaction, struct guarded_comma
     bool has_collation = transaction->collections.items[command->collection].has_collation;
     for (size_t i = 0; i < transaction->count; i++) {
         const struct document_change *change = &transaction->groups[i].changes[0];
-        if (command->statements.length > TRANSACTION_MAX_SIZE ||
+        if (command->statements.length > TRANSACTION_MAX_SIZE || verb_of(change) != command->verb ||
             transaction_find_collection(transaction, change->name) != command->collection) {
             transaction->count = i;
             return;
@@ -25,9 +46,7 @@ static void add_statements(struct transaction *transaction, struct guarded_comma
         transaction->outcomes[i] = transaction_play(transaction, &transaction->groups[i]);
         if (transaction->outcomes[i] != ATOMIC_DONE)
             continue;
-        if (statement_guarded_update(&command->statements, change->before, change->after,
-                                     has_collation))
-            command->keeps_empty_timestamps |= statement_has_empty_timestamp(change->after);
+        add_statement(command, change, has_collation);
         guarded->groups[guarded->count++] = i;
     }
 }
@@ -41,8 +60,7 @@ static bool find_stale(struct transaction *transaction, const struct guarded_com
     for (size_t i = 0; i < guarded->count; i++) {
         size_t group = guarded->groups[i];
         if (transaction->outcomes[group] == ATOMIC_DONE &&
-            !simulation_holds(&transaction->simulation, guarded->command.collection,
-                              transaction->groups[group].changes[0].after))
+            transaction_play(transaction, &transaction->groups[group]) != ATOMIC_WAS_DONE)
             transaction->outcomes[group] = ATOMIC_STALE;
     }
     return true;
@@ -87,7 +105,7 @@ bool transaction_run_standalone(struct transaction *transaction, struct failure 
     if (!transaction_read(transaction, failure))
         return false;
     struct guarded_command guarded = {
-        .command = {.verb = TRANSACTION_UPDATE,
+        .command = {.verb = verb_of(transaction->groups->changes),
                     .collection = transaction_find_collection(
                         transaction, transaction->groups->changes[0].name)},
     };

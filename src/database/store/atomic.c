@@ -45,6 +45,27 @@ static bool look_for(struct store_applier *applier, int64_t collection, struct s
     return step != STEP_FAILED;
 }
 
+static bool check_guard(struct store_applier *applier, const struct atomic_guard *guard,
+                        bool *holds, struct failure *failure)
+{
+    int64_t collection;
+    if (!store_file_find_collection(applier->file, guard->name.name, &collection, failure))
+        return false;
+    *holds = guard->kind == GUARD_IS_ABSENT;
+    if (collection == STORE_NO_COLLECTION)
+        return true;
+    enum step step = run(applier, STORE_COMPARE_DOCUMENT, collection, guard->id_document, failure);
+    sqlite3_stmt *statement = applier->file->statements[STORE_COMPARE_DOCUMENT];
+    if (step == STEP_OK) {
+        struct span found = {sqlite3_column_blob(statement, 1), 0};
+        found.length = (size_t)sqlite3_column_bytes(statement, 1);
+        *holds = guard->kind == GUARD_IS_THERE ||
+                 (guard->kind == GUARD_IS_UNCHANGED && atomic_hash(found) == guard->hash);
+    }
+    sqlite3_reset(statement);
+    return step != STEP_FAILED;
+}
+
 static bool judge(struct store_applier *applier, const struct atomic_group *group,
                   enum atomic_outcome *outcome, struct failure *failure)
 {
@@ -67,13 +88,10 @@ static bool judge(struct store_applier *applier, const struct atomic_group *grou
         is_blocked |= !keeps_id && after != FOUND_NOTHING;
     }
     for (size_t i = 0; i < group->guard_count; i++) {
-        const struct atomic_guard *guard = &group->guards[i];
-        int64_t collection;
-        enum store_finding finding;
-        if (!store_file_find_collection(applier->file, guard->name.name, &collection, failure) ||
-            !look_for(applier, collection, guard->id_document, &finding, failure))
+        bool holds;
+        if (!check_guard(applier, &group->guards[i], &holds, failure))
             return false;
-        is_as_before &= guard->must_exist == (finding != FOUND_NOTHING);
+        is_as_before &= holds;
     }
     if (is_as_after)
         *outcome = ATOMIC_WAS_DONE;

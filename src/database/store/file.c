@@ -42,7 +42,8 @@ static const char *const statement_texts[STORE_STATEMENT_COUNT] = {
     [STORE_INSERT_DOCUMENT] = "INSERT OR IGNORE INTO documents VALUES (?1, ?2, ?3)",
     [STORE_UPDATE_DOCUMENT] = "UPDATE documents SET bson = ?3 WHERE collection = ?1 AND key = ?2",
     [STORE_DELETE_DOCUMENT] = "DELETE FROM documents WHERE collection = ?1 AND key = ?2",
-    [STORE_COMPARE_DOCUMENT] = "SELECT bson = ?3 FROM documents WHERE collection = ?1 AND key = ?2",
+    [STORE_COMPARE_DOCUMENT] = ("SELECT bson = ?3, bson FROM documents"
+                                " WHERE collection = ?1 AND key = ?2"),
     [STORE_DROP_EMPTY_COLLECTION] = ("DELETE FROM collections WHERE name = ?1 AND NOT EXISTS"
                                      " (SELECT 1 FROM documents WHERE collection = id)"),
     [STORE_COUNT_DOCUMENTS] = "SELECT count(*) FROM documents WHERE collection = ?1",
