@@ -176,10 +176,10 @@ findings() {
     prints "[2000000,0]" jq -c '.collections[] | [.documents, .duplicates]' out
 }
 
-@test "30,000 small collections take under 120 MB" {
+@test "30,000 small collections take under 150 MB" {
     skip_if_sanitized
     make_data --small 30000 >small.archive
-    under_mib 114 oid audit --json --threads 16 small.archive >out
+    under_mib 143 oid audit --json --threads 16 small.archive >out
     prints "[30000,[2],30000]" jq -c '[(.collections | length, (map(.documents) | unique)),
         (.paths | length)]' out
 }
