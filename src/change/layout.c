@@ -226,7 +226,7 @@ static bool add_outlets(struct layout_builder *builder, const struct change_plan
         const struct collection *collection = entry->collection;
         struct layout_route *route = &builder->layout->routes[i];
         *route = (struct layout_route){NO_NAME, NO_NAME, collection->is_buckets};
-        if (entry->is_excluded)
+        if (entry->is_excluded || plan->collections[i].is_left_out)
             continue;
         if (!check_entry(entry, failure))
             return false;
@@ -236,7 +236,9 @@ static bool add_outlets(struct layout_builder *builder, const struct change_plan
             return false;
         if (!add_outlet(builder, entry->database, *collection, &route->collection, failure))
             return false;
-        if (collection->kind == COLLECTION_TIME_SERIES)
+        if (plan->collections[i].is_emptied)
+            route->collection = NO_NAME;
+        else if (collection->kind == COLLECTION_TIME_SERIES)
             route_buckets(builder->layout, entry, route);
     }
     for (size_t i = 0; i < catalog_count(plan->catalog); i++) {

@@ -26,6 +26,7 @@ struct journal;
 /* All but `command` and `on_document` may be zero. */
 struct edit {
     const char *command;
+    bool copies_some;     /* it drops most documents, so reports tell of those that stay */
     bool deletes_targets; /* so a reference in the wrong type must not lose its target either */
 
     /* Appends the edit's own options, in a text that is the same whenever they are. Journals store
@@ -51,6 +52,10 @@ struct change_options {
     const struct edit *edit;
     const void *edit_options;
     struct graph_options graph;
+    /* Each is a COLLECTION.PATH that the edit changes, and that is no reference whatever it holds.
+     */
+    const char *const *plain_paths;
+    size_t plain_path_count;
     bool changes_form; /* the edit gives ids another form, which is `shape` */
     enum id_shape shape;
     bool bypasses_validation;
@@ -104,8 +109,10 @@ struct change_collection {
     uint32_t end_path;
     bool is_internal;
 
-    /* These three are the edit's. */
+    /* These five are the edit's. */
     bool may_move_out;
+    bool is_left_out;         /* a new dump lacks it */
+    bool is_emptied;          /* a new dump has only its metadata */
     bool is_kept;             /* the user leaves it alone, so it need not be checked in full */
     bool has_open_duplicates; /* the edit has refused for them, so indexes cannot be judged */
 

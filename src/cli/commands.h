@@ -22,6 +22,7 @@
     COMMAND(where, "find the documents that have or refer to some ids")                            \
     COMMAND(diff, "compare two dumps, exports or databases")                                       \
     COMMAND(mend, "change ids and their references together")                                      \
+    COMMAND(subset, "copy a few documents, with all that belongs with them")                       \
     COMMAND(export, "print a database as SQL, with its keys")                                      \
     COMMAND(rewrite, "convert the ids in documents")                                               \
     COMMAND(insert, "add documents to a collection, in a file or on a server")                     \

@@ -1,4 +1,5 @@
-/* Both directions are breadth-first searches over the edges, with one queue of all that is taken. */
+/* Both directions are breadth-first searches over the edges, with one queue of all that is taken.
+ */
 #include "commands/subset/reach.h"
 
 /* A document's mark has these flags, and above them its reason. */
@@ -16,7 +17,7 @@ struct reach {
     struct links links;
     struct edges edges;
     bool *is_part_of_target; /* for each rule: its referrers go wherever their target does */
-    bool *has_parts; /* for each collection: it is the target of such a rule */
+    bool *has_parts;         /* for each collection: it is the target of such a rule */
     struct big_array queue;
     bool has_failed;
     struct failure *failure;
@@ -54,7 +55,8 @@ static uint32_t first_mark(void *context, const struct task *task)
 
 static void enqueue(struct reach *reach, uint32_t number)
 {
-    reach->has_failed = reach->has_failed || !big_array_add(&reach->queue, &number, sizeof number, reach->failure);
+    reach->has_failed =
+        reach->has_failed || !big_array_add(&reach->queue, &number, sizeof number, reach->failure);
 }
 
 static void take(struct reach *reach, uint32_t number, uint32_t reason)
@@ -63,7 +65,8 @@ static void take(struct reach *reach, uint32_t number, uint32_t reason)
     bool is_new = !(document->mark & MARK_TAKEN);
     bool is_better = document->mark & MARK_PENDING && reason < document->mark >> MARK_REASON_SHIFT;
     if (is_new || is_better)
-        document->mark = (document->mark & MARK_FLAGS) | MARK_TAKEN | MARK_PENDING | reason << MARK_REASON_SHIFT;
+        document->mark =
+            (document->mark & MARK_FLAGS) | MARK_TAKEN | MARK_PENDING | reason << MARK_REASON_SHIFT;
     if (is_new)
         enqueue(reach, number);
 }
@@ -79,7 +82,8 @@ static void take_referrers(struct reach *reach, uint32_t number, bool only_parts
     struct referrer_cursor cursor = {.document = number};
     for (const struct edge_value *value; (value = edges_next_referrer(&reach->edges, &cursor));) {
         if (!only_parts || reach->is_part_of_target[value->rule])
-            take_below(reach, value->document, reason_of_row(reach->links.rows.items[value->rule], false));
+            take_below(reach, value->document,
+                       reason_of_row(reach->links.rows.items[value->rule], false));
     }
 }
 
@@ -97,7 +101,8 @@ static void take_targets(struct reach *reach, uint32_t number)
 static bool is_id(const struct reach *reach, const struct edge_key *key)
 {
     size_t collection = edges_document(&reach->edges, key->document)->collection;
-    return key->path == reach->links.schema.collections[collection].id_path && !reach->spec->collections[collection].stops_at_id;
+    return key->path == reach->links.schema.collections[collection].id_path &&
+           !reach->spec->collections[collection].stops_at_id;
 }
 
 /* Numbers are equal by chance, and so are words, unless the collections share most of theirs. The
@@ -108,12 +113,15 @@ static void take_sharers_of(struct reach *reach, const struct edge_key *id, bool
     const struct graph_collection *collections = reach->spec->graph->collections;
     const struct catalog *catalog = reach->links.schema.catalog;
     size_t own = document->collection;
-    for (uint32_t i = edges_find_key(&reach->edges, &id->key); i != NO_EDGE; i = edges_key(&reach->edges, i)->next) {
+    for (uint32_t i = edges_find_key(&reach->edges, &id->key); i != NO_EDGE;
+         i = edges_key(&reach->edges, i)->next) {
         const struct edge_key *key = edges_key(&reach->edges, i);
         size_t other = edges_document(&reach->edges, key->document)->collection;
         bool is_owner = collections[own].owner == other;
-        bool are_related = document->mark & MARK_RANDOM_ID || is_owner || collections[other].owner == own;
-        if (other == own || !are_related || !is_id(reach, key) || catalog_at(catalog, own)->database != catalog_at(catalog, other)->database)
+        bool are_related =
+            document->mark & MARK_RANDOM_ID || is_owner || collections[other].owner == own;
+        if (other == own || !are_related || !is_id(reach, key) ||
+            catalog_at(catalog, own)->database != catalog_at(catalog, other)->database)
             continue;
         if (!is_owner)
             take_below(reach, key->document, REASON_SHARES_ID);
@@ -135,7 +143,8 @@ static void take_sharers(struct reach *reach, uint32_t number, bool goes_up)
 
 static void search(struct reach *reach, bool goes_up)
 {
-    for (size_t start = 0, end; start < (end = queue_count(reach)) && !reach->has_failed; start = end) {
+    for (size_t start = 0, end; start < (end = queue_count(reach)) && !reach->has_failed;
+         start = end) {
         for (size_t at = start; at < end; at++)
             edges_document(&reach->edges, queue_at(reach, at))->mark &= ~(uint32_t)MARK_PENDING;
         for (size_t at = start; at < end; at++) {
@@ -155,7 +164,8 @@ static void search(struct reach *reach, bool goes_up)
 static bool is_part_of_target(const struct catalog *catalog, const struct rule *rule)
 {
     struct span name = span_of(catalog_at(catalog, rule->collection)->collection->name.name);
-    return strcmp(rule->path, "_id") == 0 || (span_ends_with(name, ".chunks") && strcmp(rule->path, "files_id") == 0);
+    return strcmp(rule->path, "_id") == 0 ||
+           (span_ends_with(name, ".chunks") && strcmp(rule->path, "files_id") == 0);
 }
 
 static void find_parts(struct reach *reach, const struct catalog *catalog)
@@ -174,9 +184,12 @@ static bool list_edges(struct reach *reach, const struct job *job, struct failur
 {
     bool *wanted = xcalloc(catalog_count(job->catalog), sizeof *wanted);
     for (size_t i = 0; i < catalog_count(job->catalog); i++)
-        wanted[i] = catalog_at(job->catalog, i)->is_selected && collection_has_documents(catalog_at(job->catalog, i)->collection) &&
+        wanted[i] = catalog_at(job->catalog, i)->is_selected &&
+                    collection_has_documents(catalog_at(job->catalog, i)->collection) &&
                     !reach->spec->collections[catalog_at(job->catalog, i)->namesake].is_closed;
-    bool ok = edges_scan(&reach->edges, job, wanted, failure) && chooser_require_matches(reach->spec->chooser, failure) && edges_seal(&reach->edges, failure);
+    bool ok = edges_scan(&reach->edges, job, wanted, failure) &&
+              chooser_require_matches(reach->spec->chooser, failure) &&
+              edges_seal(&reach->edges, failure);
     free(wanted);
     return ok;
 }
@@ -192,7 +205,8 @@ static bool follow_edges(struct reach *reach, struct failure *failure)
     bool ok = !reach->has_failed;
     for (size_t at = 0; ok && at < queue_count(reach); at++) {
         const struct edge_document *document = edges_document(&reach->edges, queue_at(reach, at));
-        ok = reach->spec->on_document(reach->spec->context, document, document->mark >> MARK_REASON_SHIFT, failure);
+        ok = reach->spec->on_document(reach->spec->context, document,
+                                      document->mark >> MARK_REASON_SHIFT, failure);
     }
     return ok;
 }

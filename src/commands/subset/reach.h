@@ -16,13 +16,14 @@ static inline uint32_t reason_of_row(size_t row, bool is_up)
 }
 
 struct reach_collection {
-    bool is_closed;  /* none of its documents is taken */
-    bool has_choice; /* going down adds none to it */
+    bool is_closed;   /* none of its documents is taken */
+    bool has_choice;  /* going down adds none to it */
     bool stops_at_id; /* what shares an _id with it is not followed */
 };
 
 /* Is told of each document once, on one thread. */
-typedef bool reach_handler(void *context, const struct edge_document *document, uint32_t reason, struct failure *failure);
+typedef bool reach_handler(void *context, const struct edge_document *document, uint32_t reason,
+                           struct failure *failure);
 
 struct reach_spec {
     const struct graph *graph;

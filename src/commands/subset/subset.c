@@ -28,7 +28,8 @@ static const struct subset_options *options_of(const struct change_plan *plan)
     return plan->options->edit_options;
 }
 
-const struct subset_path *subset_path_of(const struct change_plan *plan, const struct change_path *path)
+const struct subset_path *subset_path_of(const struct change_plan *plan,
+                                         const struct change_path *path)
 {
     return &((const struct subset *)plan->state)->paths[path - plan->paths.items];
 }
@@ -36,7 +37,8 @@ const struct subset_path *subset_path_of(const struct change_plan *plan, const s
 /* ---- Paths */
 
 /* Gives NULL on failure. */
-static const struct change_path *find_path(const struct change_plan *plan, const char *text, struct failure *failure)
+static const struct change_path *find_path(const struct change_plan *plan, const char *text,
+                                           struct failure *failure)
 {
     struct span rest = span_of(text);
     size_t collection;
@@ -46,7 +48,8 @@ static const struct change_path *find_path(const struct change_plan *plan, const
         if (path->collection == collection && span_is(rest, path->text))
             return path;
     }
-    failure_set(failure, FAILURE_REQUEST, "there is no reference at '%s'", utf8_excerpt(span_of(text)).text);
+    failure_set(failure, FAILURE_REQUEST, "there is no reference at '%s'",
+                utf8_excerpt(span_of(text)).text);
     return NULL;
 }
 
@@ -59,7 +62,8 @@ static bool lies_within(const char *path, const char *outer)
 static void stop_at(struct subset *subset, const struct change_path *stop, bool also_within)
 {
     FOR_EACH (path, &subset->plan->paths) {
-        bool is_there = also_within ? lies_within(path->text, stop->text) : strcmp(path->text, stop->text) == 0;
+        bool is_there =
+            also_within ? lies_within(path->text, stop->text) : strcmp(path->text, stop->text) == 0;
         if (path->collection == stop->collection && is_there)
             subset->paths[path - subset->plan->paths.items].is_stopped = path->may_break = true;
     }
@@ -73,7 +77,8 @@ static bool read_paths(struct subset *subset, struct failure *failure)
         if (!path)
             return false;
         if (path->row && !change_is_reference(path))
-            return failure_request(failure, "there is no reference at '%s'", utf8_excerpt(span_of(*text)).text);
+            return failure_request(failure, "there is no reference at '%s'",
+                                   utf8_excerpt(span_of(*text)).text);
         stop_at(subset, path, false);
     }
     FOR_EACH (text, &options_of(plan)->omissions) {
@@ -81,9 +86,12 @@ static bool read_paths(struct subset *subset, struct failure *failure)
         if (!path)
             return false;
         if (lies_within(path->text, "_id") || span_ends_with(span_of(path->text), PATH_KEY))
-            return failure_request(failure, "'%s' cannot be left out, since it names its document or entry", utf8_excerpt(span_of(*text)).text);
+            return failure_request(failure,
+                                   "'%s' cannot be left out, since it names its document or entry",
+                                   utf8_excerpt(span_of(*text)).text);
         stop_at(subset, path, true);
-        subset->paths[path - plan->paths.items].is_omitted = subset->has_omissions[path->collection] = true;
+        subset->paths[path - plan->paths.items].is_omitted =
+            subset->has_omissions[path->collection] = true;
     }
     return true;
 }
@@ -91,7 +99,8 @@ static bool read_paths(struct subset *subset, struct failure *failure)
 /* ---- Collections */
 
 /* A dump holds a time series as buckets, which cannot be cut. */
-static void settle_collections(struct subset *subset, const struct chooser *chooser, struct reach_collection *collections)
+static void settle_collections(struct subset *subset, const struct chooser *chooser,
+                               struct reach_collection *collections)
 {
     struct change_plan *plan = subset->plan;
     for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
@@ -100,14 +109,19 @@ static void settle_collections(struct subset *subset, const struct chooser *choo
         struct span name = span_of(entry->collection->name.name);
         bool is_private = own->is_internal || span_starts_with(name, "$admin.");
         own->is_left_out = is_private && !span_is(name, "system.js");
-        own->is_emptied = entry->collection->is_buckets || entry->collection->kind == COLLECTION_TIME_SERIES;
+        own->is_emptied =
+            entry->collection->is_buckets || entry->collection->kind == COLLECTION_TIME_SERIES;
         own->is_kept = own->is_emptied;
-        collections[i].is_closed = is_private || own->is_emptied || (entry->is_excluded && catalog_at(&plan->readable, i)->is_selected);
-        collections[i].stops_at_id = own->first_path < own->end_path && subset->paths[own->first_path].is_stopped;
+        collections[i].is_closed =
+            is_private || own->is_emptied ||
+            (entry->is_excluded && catalog_at(&plan->readable, i)->is_selected);
+        collections[i].stops_at_id =
+            own->first_path < own->end_path && subset->paths[own->first_path].is_stopped;
     }
     for (size_t i = 0; i < chooser->choices->count; i++) {
         collections[chooser->collections[i]].has_choice = true;
-        subset->is_exact[chooser->collections[i]] |= chooser->choices->items[i].kind != CHOICE_SHARE;
+        subset->is_exact[chooser->collections[i]] |=
+            chooser->choices->items[i].kind != CHOICE_SHARE;
     }
 }
 
@@ -128,20 +142,24 @@ static void settle_rows(struct subset *subset, bool *followed)
 
 /* ---- Members */
 
-static bool add_member(void *context, const struct edge_document *document, uint32_t reason, struct failure *failure)
+static bool add_member(void *context, const struct edge_document *document, uint32_t reason,
+                       struct failure *failure)
 {
     struct subset *subset = context;
     bool is_of_row = reason >= REASON_FIRST_ROW;
     bool is_up = is_of_row ? (reason - REASON_FIRST_ROW) % 2 == 1 : reason == REASON_OWNS_ID;
-    uint32_t path = is_of_row ? subset->row_paths[(reason - REASON_FIRST_ROW) / 2] : subset->plan->collections[document->collection].first_path;
+    uint32_t path = is_of_row ? subset->row_paths[(reason - REASON_FIRST_ROW) / 2]
+                              : subset->plan->collections[document->collection].first_path;
     if (reason == REASON_SELECTED)
         subset->paths[path].selected++;
     else if (is_up)
         subset->paths[path].up++;
     else
         subset->paths[path].down++;
-    bool is_beyond = is_up && subset->is_exact[document->collection] && !options_of(subset->plan)->is_forced;
-    struct subset_member member = {document->hash, document->collection + 1, is_beyond ? path : NO_PATH};
+    bool is_beyond =
+        is_up && subset->is_exact[document->collection] && !options_of(subset->plan)->is_forced;
+    struct subset_member member = {document->hash, document->collection + 1,
+                                   is_beyond ? path : NO_PATH};
     return big_array_add(&subset->members, &member, sizeof member, failure);
 }
 
@@ -150,7 +168,8 @@ static struct subset_member *find_slot(const struct subset *subset, struct subse
 {
     struct subset_member *slots = subset->members.items;
     size_t at = member.hash & subset->slot_mask;
-    while (slots[at].collection && (slots[at].hash != member.hash || slots[at].collection != member.collection))
+    while (slots[at].collection &&
+           (slots[at].hash != member.hash || slots[at].collection != member.collection))
         at = (at + 1) & subset->slot_mask;
     return &slots[at];
 }
@@ -162,7 +181,8 @@ static bool index_members(struct subset *subset, struct failure *failure)
     while (subset->slot_mask < 2 * count)
         subset->slot_mask = 2 * subset->slot_mask + 1;
     big_array_start(&subset->members, 2 * change_table_memory(subset->plan));
-    bool ok = big_array_add(&subset->members, NULL, (subset->slot_mask + 1) * sizeof(struct subset_member), failure);
+    bool ok = big_array_add(&subset->members, NULL,
+                            (subset->slot_mask + 1) * sizeof(struct subset_member), failure);
     const struct subset_member *members = found.items;
     for (size_t i = 0; ok && i < count; i++)
         *find_slot(subset, members[i]) = members[i];
@@ -170,10 +190,12 @@ static bool index_members(struct subset *subset, struct failure *failure)
     return ok;
 }
 
-static bool find_members(struct subset *subset, const struct chooser *chooser, struct failure *failure)
+static bool find_members(struct subset *subset, const struct chooser *chooser,
+                         struct failure *failure)
 {
     struct change_plan *plan = subset->plan;
-    struct reach_collection *collections = xcalloc(catalog_count(plan->catalog), sizeof *collections);
+    struct reach_collection *collections =
+        xcalloc(catalog_count(plan->catalog), sizeof *collections);
     bool *followed = xcalloc(plan->graph.rows.count, sizeof *followed);
     settle_collections(subset, chooser, collections);
     settle_rows(subset, followed);
@@ -199,7 +221,8 @@ static bool prepare(struct change_plan *plan, struct failure *failure)
     };
     big_array_start(&subset->members, change_table_memory(plan));
     struct chooser chooser;
-    bool ok = chooser_start(&chooser, &options_of(plan)->choices, plan->catalog, plan->job.workspace.threads, failure) &&
+    bool ok = chooser_start(&chooser, &options_of(plan)->choices, plan->catalog,
+                            plan->job.workspace.threads, failure) &&
               read_paths(subset, failure) && find_members(subset, &chooser, failure);
     chooser_free(&chooser);
     return ok;
@@ -226,7 +249,9 @@ static bool omit_fields(const struct subset *subset, struct editor *editor, stru
         uint32_t path = change_path_at(editor->plan, node->path);
         bool is_omitted = path != NO_PATH && subset->paths[path].is_omitted;
         if (is_omitted)
-            editor_change(editor, &(struct value_change){path, i, .before = outline_value(outline, node), .after = MISSING_VALUE});
+            editor_change(editor,
+                          &(struct value_change){path, i, .before = outline_value(outline, node),
+                                                 .after = MISSING_VALUE});
         i = is_omitted ? node->after : outline_next(outline, i);
     }
     return true;
@@ -235,7 +260,8 @@ static bool omit_fields(const struct subset *subset, struct editor *editor, stru
 static bool edit_document(struct editor *editor, struct failure *failure)
 {
     const struct subset *subset = editor->plan->state;
-    struct subset_member sought = {atomic_hash(editor->task->document.bson), .collection = (uint32_t)editor->collection + 1};
+    struct subset_member sought = {atomic_hash(editor->task->document.bson),
+                                   .collection = (uint32_t)editor->collection + 1};
     const struct subset_member *member = find_slot(subset, sought);
     if (!member->collection) {
         editor_drop(editor, EDIT_DELETE, 0);
@@ -243,7 +269,10 @@ static bool edit_document(struct editor *editor, struct failure *failure)
     }
     if (member->blamed != NO_PATH) {
         const struct change_path *path = &editor->plan->paths.items[member->blamed];
-        editor_refuse(editor, (struct refusal){REFUSAL_BEYOND_SELECTION, path->collection, path, path->text, .count = 1}, editor->task->outline.id);
+        editor_refuse(editor,
+                      (struct refusal){REFUSAL_BEYOND_SELECTION, path->collection, path, path->text,
+                                       .count = 1},
+                      editor->task->outline.id);
     }
     return !subset->has_omissions[editor->collection] || omit_fields(subset, editor, failure);
 }

@@ -30,6 +30,7 @@ struct subset_path {
 
 extern const struct edit subset_edit;
 
-const struct subset_path *subset_path_of(const struct change_plan *plan, const struct change_path *path);
+const struct subset_path *subset_path_of(const struct change_plan *plan,
+                                         const struct change_path *path);
 
 #endif

@@ -25,10 +25,29 @@ bool change_call_list(const struct change_call *change, struct catalog *catalog,
                                       failure);
 }
 
+/* A rule gives each a path in the plan, by which validators and indexes are judged. */
+static bool declare_plain_paths(struct change_call *change, struct failure *failure)
+{
+    struct change_options *options = &change->options;
+    struct buffer rule = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < options->plain_path_count; i++) {
+        rule.length = 0;
+        buffer_format(&rule, "%s=none", options->plain_paths[i]);
+        ok = rules_require(&options->graph.rules, &change->catalog, buffer_span(&rule), failure);
+        if (!ok)
+            failure_within(failure, "%s", options->plain_paths[i]);
+    }
+    buffer_free(&rule);
+    return ok;
+}
+
 bool change_call_open(struct change_call *change, struct failure *failure)
 {
     return change_call_list(change, &change->catalog, failure) &&
-           refs_options_from_call(&change->options.graph, change->call, &change->catalog, failure);
+           refs_options_from_call(&change->options.graph, change->call, &change->catalog,
+                                  failure) &&
+           declare_plain_paths(change, failure);
 }
 
 void change_call_output_plan(const struct change_call *change, const struct change_plan *plan)

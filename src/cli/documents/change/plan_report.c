@@ -40,8 +40,8 @@ void plan_output_rest(size_t count, size_t limit)
         output_format("  and %zu more, which --json lists\n", count - limit);
 }
 
-static void append_path(struct buffer *out, const struct change_plan *plan, size_t collection,
-                        const char *path)
+void plan_append_path(struct buffer *out, const struct change_plan *plan, size_t collection,
+                      const char *path)
 {
     const struct collection *own = catalog_at(plan->catalog, collection)->collection;
     struct collection_name name = own->name;
@@ -60,7 +60,7 @@ static void append_path(struct buffer *out, const struct change_plan *plan, size
 void plan_output_path(const struct change_plan *plan, size_t collection, const char *path)
 {
     struct buffer text = {0};
-    append_path(&text, plan, collection, path);
+    plan_append_path(&text, plan, collection, path);
     output_printable(buffer_span(&text));
     buffer_free(&text);
 }
@@ -87,7 +87,7 @@ static void output_verdict(const struct change_words *words, const struct change
     else
         output_extent(totals);
     output_format("%s\n", colour(PLAIN));
-    if (totals.references > 0)
+    if (totals.references > 0 && !plan->options->edit->copies_some)
         output_format("%sOf %llu reference%s, %llu matched before, and %llu after.%s\n",
                       colour(totals.matched_after < totals.matched_before ? RED : PLAIN),
                       (unsigned long long)totals.references, plural(totals.references),
@@ -138,7 +138,7 @@ static void add_row(struct text_table *table, const struct change_plan *plan,
         text_table_text(table, PLAIN, SPAN("-"));
     }
     struct buffer name = {0};
-    append_path(&name, plan, path->collection, path->text);
+    plan_append_path(&name, plan, path->collection, path->text);
     text_table_text(table, PLAIN, buffer_span(&name));
     buffer_free(&name);
 }
@@ -170,7 +170,8 @@ void plan_output_text(const struct change_words *words, const struct change_plan
         output_refusal(words, plan, &plan->refusals.items[i]);
     plan_output_rest(plan->refusals.count, MAX_REFUSALS);
     skips_output(&plan->graph.skips);
-    output_changes(plan);
+    if (!plan->options->edit->copies_some)
+        output_changes(plan);
     if (words->output_details)
         words->output_details(plan);
     if (plan->graph.unchecked > 0)
@@ -320,7 +321,13 @@ static bool list_document(void *context, void *state, struct editor *editor,
                           struct failure *failure)
 {
     (void)context, (void)state, (void)failure;
-    if (editor->action == EDIT_DELETE || editor->action == EDIT_MOVE_OUT) {
+    bool goes = editor->action == EDIT_DELETE || editor->action == EDIT_MOVE_OUT;
+    if (editor->plan->options->edit->copies_some) {
+        if (!goes && !editor->plan->collections[editor->collection].is_left_out) {
+            open_line(editor, "copy");
+            json_close_object();
+        }
+    } else if (goes) {
         open_line(editor, editor->action == EDIT_DELETE ? "delete" : "set_aside");
         json_close_object();
     }

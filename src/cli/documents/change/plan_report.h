@@ -29,6 +29,8 @@ bool plan_output_list(struct change_plan *plan, struct failure *failure);
 
 /* For the command's own sections. The path may be NULL. */
 void plan_output_heading(const char *heading);
+void plan_append_path(struct buffer *out, const struct change_plan *plan, size_t collection,
+                      const char *path);
 void plan_output_path(const struct change_plan *plan, size_t collection, const char *path);
 void plan_output_rest(size_t count, size_t limit);
 

@@ -6,7 +6,8 @@
 #include "commands/subset/subset.h"
 
 static const struct refusal_wording refusals[] = {
-    {"beyond_selection", "document beyond the selection would be taken, and may be another customer's",
+    {"beyond_selection",
+     "document beyond the selection would be taken, and may be another customer's",
      "documents beyond the selection would be taken, and may be other customers'", ""},
 };
 
@@ -16,7 +17,8 @@ static uint64_t count_copies(const struct change_documents *documents)
 }
 
 /* The path as an option takes it. */
-static void add_path_word(struct shell_command *cure, const struct change_plan *plan, const struct change_path *path)
+static void add_path_word(struct shell_command *cure, const struct change_plan *plan,
+                          const struct change_path *path)
 {
     struct buffer text = {0};
     plan_append_path(&text, plan, path->collection, path->text);
@@ -24,16 +26,20 @@ static void add_path_word(struct shell_command *cure, const struct change_plan *
     buffer_free(&text);
 }
 
-static void extend_refusal(const struct change_plan *plan, const struct refusal *refusal, struct refusal_words *words)
+static void extend_refusal(const struct change_plan *plan, const struct refusal *refusal,
+                           struct refusal_words *words)
 {
     struct buffer *cure = &words->cure.text;
     if (refusal->kind == REFUSAL_BEYOND_SELECTION || refusal->kind == REFUSAL_BREAKS) {
         buffer_add_string(cure, "To let those references dangle, add --stop");
         add_path_word(&words->cure, plan, refusal->path);
-        buffer_add_string(cure, refusal->kind == REFUSAL_BREAKS ? "\n" : "\nTo take the documents, add --force.\n");
+        buffer_add_string(cure, refusal->kind == REFUSAL_BREAKS
+                                    ? "\n"
+                                    : "\nTo take the documents, add --force.\n");
     } else if (refusal->kind == REFUSAL_UNIQUE_INDEX) {
         cure->length = 0;
-        buffer_add_string(cure, "Documents that lack a field all have the key null. Do not omit that field.\n");
+        buffer_add_string(
+            cure, "Documents that lack a field all have the key null. Do not omit that field.\n");
     }
 }
 
@@ -47,10 +53,12 @@ static void output_verdict(const struct change_plan *plan)
         read += plan->collections[i].documents.read;
         copies += count_copies(&plan->collections[i].documents);
     }
-    output_format("%sThe subset has %llu of %llu document%s.", colour(BOLD), (unsigned long long)copies, (unsigned long long)read, plural(read));
+    output_format("%sThe subset has %llu of %llu document%s.", colour(BOLD),
+                  (unsigned long long)copies, (unsigned long long)read, plural(read));
 }
 
-static void add_name(struct text_table *table, const struct change_plan *plan, size_t collection, const char *path, const char *note)
+static void add_name(struct text_table *table, const struct change_plan *plan, size_t collection,
+                     const char *path, const char *note)
 {
     struct buffer text = {0};
     plan_append_path(&text, plan, collection, path);
@@ -68,7 +76,8 @@ static void output_collections(const struct change_plan *plan)
     size_t count = 0;
     FOR_EACH (path, &plan->paths) {
         const struct change_collection *collection = &plan->collections[path->collection];
-        if (path->row || collection->is_left_out || catalog_at(plan->catalog, path->collection)->is_excluded || ++count > PLAN_MAX_ROWS)
+        if (path->row || collection->is_left_out ||
+            catalog_at(plan->catalog, path->collection)->is_excluded || ++count > PLAN_MAX_ROWS)
             continue;
         text_table_number(&table, PLAIN, subset_path_of(plan, path)->selected);
         text_table_number(&table, PLAIN, count_copies(&collection->documents));
@@ -102,7 +111,8 @@ static void output_references(const struct change_plan *plan)
     plan_output_rest(count, PLAN_MAX_ROWS);
 }
 
-static void start_note(const struct change_plan *plan, size_t *count, size_t collection, const char *path)
+static void start_note(const struct change_plan *plan, size_t *count, size_t collection,
+                       const char *path)
 {
     if ((*count)++ == 0)
         plan_output_heading("Left out");
@@ -117,7 +127,8 @@ static void output_left_out(const struct change_plan *plan)
         const struct subset_path *own = subset_path_of(plan, path);
         if (own->is_omitted) {
             start_note(plan, &count, path->collection, path->text);
-            output_format(": %llu value%s\n", (unsigned long long)path->counts.changes, plural(path->counts.changes));
+            output_format(": %llu value%s\n", (unsigned long long)path->counts.changes,
+                          plural(path->counts.changes));
         } else if (path->may_break && change_is_reference(path)) {
             start_note(plan, &count, path->collection, path->text);
             output_string(": what it refers to, so it may dangle\n");
@@ -128,7 +139,8 @@ static void output_left_out(const struct change_plan *plan)
         if (!own->is_left_out && !own->is_emptied)
             continue;
         start_note(plan, &count, i, NULL);
-        output_string(own->is_left_out ? ": the whole collection\n" : ": the measurements of this time series\n");
+        output_string(own->is_left_out ? ": the whole collection\n"
+                                       : ": the measurements of this time series\n");
     }
 }
 
@@ -144,7 +156,9 @@ static void json_path(const struct change_plan *plan, const struct change_path *
     const struct subset_path *own = subset_path_of(plan, path);
     if (!path->row) {
         json_number("selected", own->selected);
-        json_number("taken", plan->collections[path->collection].is_left_out ? 0 : count_copies(&plan->collections[path->collection].documents));
+        json_number("taken", plan->collections[path->collection].is_left_out
+                                 ? 0
+                                 : count_copies(&plan->collections[path->collection].documents));
     }
     json_number("down", own->down);
     json_number("up", own->up);
