@@ -23,6 +23,7 @@
     COMMAND(diff, "compare two dumps, exports or databases")                                       \
     COMMAND(mend, "change ids and their references together")                                      \
     COMMAND(subset, "copy a few documents, with all that belongs with them")                       \
+    COMMAND(merge, "merge duplicate documents, and repoint their references")                      \
     COMMAND(export, "print a database as SQL, with its keys")                                      \
     COMMAND(rewrite, "convert the ids in documents")                                               \
     COMMAND(insert, "add documents to a collection, in a file or on a server")                     \
