@@ -200,10 +200,10 @@ def application():
                       for n, user in enumerate(USERS)]}
 
 
-def check_in_place(source):
+def check_in_place(source, unique=None):
     options = (*PAIR, "--ref", "posts.by=users:mail")
-    out = merged(dump(**application()), *options)
-    before = dump(**application())
+    before = dump(unique, **application())
+    out = merged(before, *options)
     journal = f"journal{next(numbers)}"
     oid("merge", source, *options, "--apply", "--journal", journal)
     oid("diff", source, f"{out}/app")
@@ -222,8 +222,8 @@ def test_apply_and_undo_on_a_server():
     member = mongodb.lone_member()
     for name, documents in application().items():
         member.client.merging[name].insert_many(documents)
-    member.client.merging.users.create_index("mail", unique=True)
-    check_in_place(f"mongodb://{member.host}/merging")
+    member.client.merging.users.create_index("mail", name="one", unique=True)
+    check_in_place(f"mongodb://{member.host}/merging", {"users": ("mail",)})
 
 
 def test_a_server_finds_every_target_of_the_new_dump():
