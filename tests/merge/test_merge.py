@@ -99,9 +99,27 @@ def test_other_keys_follow():
     options = (*PAIR, *declare("posts.by=users:mail"))
     posts = [{"_id": 1, "by": "a@x"}]
     holds(merged(dump(users=users, posts=posts), *options), "posts", [{"_id": 1, "by": "ann@x"}])
-    holds(merged(dump(users=[*users, {"_id": CAT, "mail": "a@x"}], posts=posts), *options), "posts",
-          posts)
-    same(refusals(dump(users=[users[0], {"_id": NEW}], posts=posts), *options), ["breaks_references"])
+    third = {"_id": CAT, "mail": "a@x"}
+    holds(merged(dump(users=[*users, third], posts=posts), *options), "posts", posts)
+    lacking = dump(users=[users[0], {"_id": NEW}], posts=posts)
+    same(refusals(lacking, *options), ["breaks_references"])
+
+
+def test_an_order_does_not_get_another_address():
+    def source(*homes):
+        users = [{"_id": OLD, "homes": [{"_id": CAT}]},
+                 {"_id": NEW, "homes": [{"_id": home} for home in homes]}]
+        return dump(users=users, orders=[{"_id": 1, "home": CAT}])
+    options = (*PAIR, *declare("orders.home=users:homes._id"))
+    same(refusals(source(DAN), *options), ["breaks_references"])
+    holds(merged(source(DAN, CAT), *options), "orders", [{"_id": 1, "home": CAT}])
+
+
+def test_a_parse_pointer_keeps_its_class():
+    old, new = "xK3dP9qLm2", "Zt7Wb4Hn8R"
+    source = dump(_User=[{"_id": old}, {"_id": new}], Post=[{"_id": 1, "_p_by": f"_User${old}"}])
+    holds(merged(source, "--in", "_User", "--pair", f"{old}={new}"), "Post",
+          [{"_id": 1, "_p_by": f"_User${new}"}])
 
 
 def test_a_value_with_two_targets_stays():
@@ -179,7 +197,8 @@ def test_mistakes_in_the_call():
 
 def test_pairs_from_a_file():
     source = dump(users=USERS)
-    for text in (f"{OLD},{NEW}\n{DAN},{NEW}", f'\ufeffold;new\r\n"{OLD}"; {NEW}\r\n\r\n{DAN};{NEW};',
+    for text in (f"{OLD},{NEW}\n{DAN},{NEW}",
+                 f'\ufeffold;new\r\n"{OLD}"; {NEW}\r\n\r\n{DAN};{NEW};',
                  f"why,newId,Old ID\nsame,{NEW},{OLD}\n,{NEW},{DAN}\n",
                  f"from\tto\nObjectId('{OLD}')\t{NEW}\n{DAN}\t{NEW}\n{DAN}\t{NEW}\n"):
         Path("pairs.csv").write_bytes(text.encode())

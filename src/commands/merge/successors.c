@@ -219,6 +219,16 @@ static struct value value_at(struct span document, uint32_t field)
     return cursor_next(&cursor) ? cursor.value : MISSING_VALUE;
 }
 
+static bool is_in_array(struct span container, const char *field)
+{
+    struct cursor item;
+    for (cursor_start(&item, container); cursor_next(&item);) {
+        if (field >= item.value.bytes.data && field < span_end(item.value.bytes))
+            return item.value.type == BSON_TYPE_ARRAY || is_in_array(item.value.bytes, field);
+    }
+    return false;
+}
+
 static bool take_holder(void *context, struct task *task, struct failure *failure)
 {
     (void)failure;
@@ -243,8 +253,11 @@ static bool take_holder(void *context, struct task *task, struct failure *failur
         holder->is_aside = is_aside;
         holder->keys.count = 0;
         FOR_EACH (key, &seeker->reader.keys) {
-            struct value value = keep(state, value_at(task->document.bson, key->field));
-            array_push(&holder->keys, (struct merge_key){key->path, key->print, value});
+            struct span document = task->document.bson;
+            array_push(&holder->keys,
+                       (struct merge_key){key->path, key->print,
+                                          keep(state, value_at(document, key->field)),
+                                          is_in_array(document, document.data + key->field)});
         }
     }
     pthread_mutex_unlock(&search->lock);
@@ -311,7 +324,7 @@ static bool choose_heirs(const struct merge_state *state, struct merge_holder *h
 static struct value key_of(const struct merge_holder *holder, uint32_t path)
 {
     FOR_EACH (key, &holder->keys) {
-        if (key->path == path)
+        if (key->path == path && !key->is_in_array)
             return key->value;
     }
     return MISSING_VALUE;
@@ -340,7 +353,8 @@ static void add_successors(struct merge_state *state, const struct target_key *t
         }
         FOR_EACH (key, &holders[i].keys) {
             successor.before = key->value;
-            successor.after = survivor->is_aside ? MISSING_VALUE : key_of(survivor, path);
+            bool has_successor = !survivor->is_aside && !key->is_in_array;
+            successor.after = has_successor ? key_of(survivor, path) : MISSING_VALUE;
             if (key->path == path && survivor != &holders[i])
                 add_successor(state, path, &key->print.key, successor);
         }

@@ -33,6 +33,7 @@ struct merge_key {
     uint32_t path; /* as links_key_path gives it */
     struct fingerprint print;
     struct value value;
+    bool is_in_array; /* it names one of several things, and so nothing of NEW's succeeds it */
 };
 
 /* The document that a party has in the merged collection, or in one that shares its _ids. */
