@@ -353,8 +353,9 @@ def test_an_existing_table_stops_the_script_and_nothing_changes():
 
 
 def test_a_script_that_is_cut_short_commits_nothing():
-    script = export(SHOP).stdout
     db = Database()
+    db.export = export(SHOP)
+    script = db.export.stdout
     middle = len(script) // 2
     for length in (middle, script.index(b"\n", middle) + 1, script.rindex(b"CREATE INDEX"),
                    script.rindex(b"\n", 0, -1) + 1):
@@ -375,7 +376,8 @@ def test_the_timeouts_of_the_newest_postgresql_are_off():
     if IS_SQLITE:
         raise tap.Skip("SQLite has none")
     db = Database("newest")
-    script = export(SHOP, "--ids", "uuid").stdout
+    db.export = export(SHOP, "--ids", "uuid")
+    script = db.export.stdout
     limits = b"SET transaction_timeout = 400; SET statement_timeout = 400;\n"
     done = db.feed(limits + script.replace(b"COPY ", b"SELECT pg_sleep(0.5);\nCOPY ", 1))
     same((done.returncode, done.stderr), (0, b""))
