@@ -77,7 +77,7 @@ struct merge_state {
 
 /* The edit's `prepare` and `free_state`. */
 bool merge_prepare(struct change_plan *plan, struct failure *failure);
-void merge_free_state(void *state);
+void merge_free_state(void *own);
 
 bool merge_find_collection(const struct catalog *catalog, const char *name, size_t *collection,
                            struct failure *failure);
