@@ -209,20 +209,31 @@ static struct edge_slot *find_slot(const struct edges *edges, const struct join_
     return slot;
 }
 
+/* The first key that a search would compare. */
+static const struct edge_key *first_candidate(const struct edges *edges, const struct join_key *key)
+{
+    uint32_t first = first_slot(edges, key)->first_key;
+    return (const struct edge_key *)edges->keys.items + (first ? first - 1 : 0);
+}
+
 static void link_records(struct edges *edges)
 {
     struct edge_key *keys = edges->keys.items;
     for (uint32_t i = 0, count = (uint32_t)key_count(edges); i < count; i++) {
-        if (count - i > PREFETCH_DISTANCE)
-            __builtin_prefetch(first_slot(edges, &keys[i + PREFETCH_DISTANCE].key));
+        if (count - i > 2 * PREFETCH_DISTANCE) {
+            __builtin_prefetch(first_slot(edges, &keys[i + 2 * PREFETCH_DISTANCE].key));
+            __builtin_prefetch(first_candidate(edges, &keys[i + PREFETCH_DISTANCE].key));
+        }
         struct edge_slot *slot = find_slot(edges, &keys[i].key);
         keys[i].next = slot->first_key - 1;
         slot->first_key = i + 1;
     }
     struct edge_value *values = edges->values.items;
     for (uint32_t i = 0, count = (uint32_t)value_count(edges); i < count; i++) {
-        if (count - i > PREFETCH_DISTANCE)
-            __builtin_prefetch(first_slot(edges, &values[i + PREFETCH_DISTANCE].key));
+        if (count - i > 2 * PREFETCH_DISTANCE) {
+            __builtin_prefetch(first_slot(edges, &values[i + 2 * PREFETCH_DISTANCE].key));
+            __builtin_prefetch(first_candidate(edges, &values[i + PREFETCH_DISTANCE].key));
+        }
         struct edge_slot *slot = find_slot(edges, &values[i].key);
         values[i].next = slot->first_value - 1;
         slot->first_value = slot->first_key ? i + 1 : 0;

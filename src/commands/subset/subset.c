@@ -20,6 +20,7 @@ struct subset {
     bool *is_exact;      /* for each collection: it is selected by _id or filter */
     bool *has_omissions;
     struct big_array members; /* as they are found, and then as a hash table */
+    struct big_array hints;   /* a byte for each slot, which spares most others a look there */
     size_t slot_mask;
 };
 
@@ -174,6 +175,12 @@ static struct subset_member *find_slot(const struct subset *subset, struct subse
     return &slots[at];
 }
 
+static uint8_t *hint_of(const struct subset *subset, uint64_t hash, uint8_t *bit)
+{
+    *bit = (uint8_t)(1 << (hash >> 61));
+    return (uint8_t *)subset->hints.items + (hash & subset->slot_mask);
+}
+
 static bool index_members(struct subset *subset, struct failure *failure)
 {
     struct big_array found = subset->members;
@@ -182,10 +189,15 @@ static bool index_members(struct subset *subset, struct failure *failure)
         subset->slot_mask = 2 * subset->slot_mask + 1;
     big_array_start(&subset->members, 2 * change_table_memory(subset->plan));
     bool ok = big_array_add(&subset->members, NULL,
-                            (subset->slot_mask + 1) * sizeof(struct subset_member), failure);
+                            (subset->slot_mask + 1) * sizeof(struct subset_member), failure) &&
+              big_array_add(&subset->hints, NULL, subset->slot_mask + 1, failure);
     const struct subset_member *members = found.items;
-    for (size_t i = 0; ok && i < count; i++)
+    for (size_t i = 0; ok && i < count; i++) {
+        uint8_t bit;
+        uint8_t *hint = hint_of(subset, members[i].hash, &bit);
+        *hint |= bit;
         *find_slot(subset, members[i]) = members[i];
+    }
     big_array_free(&found);
     return ok;
 }
@@ -220,6 +232,7 @@ static bool prepare(struct change_plan *plan, struct failure *failure)
         .has_omissions = xcalloc(count, sizeof *subset->has_omissions),
     };
     big_array_start(&subset->members, change_table_memory(plan));
+    big_array_start(&subset->hints, change_table_memory(plan) / 8);
     struct chooser chooser;
     bool ok = chooser_start(&chooser, &options_of(plan)->choices, plan->catalog,
                             plan->job.workspace.threads, failure) &&
@@ -232,6 +245,7 @@ static void free_state(void *state)
 {
     struct subset *subset = state;
     big_array_free(&subset->members);
+    big_array_free(&subset->hints);
     free(subset->paths);
     free(subset->row_paths);
     free(subset->is_exact);
@@ -262,8 +276,10 @@ static bool edit_document(struct editor *editor, struct failure *failure)
     const struct subset *subset = editor->plan->state;
     struct subset_member sought = {atomic_hash(editor->task->document.bson),
                                    .collection = (uint32_t)editor->collection + 1};
-    const struct subset_member *member = find_slot(subset, sought);
-    if (!member->collection) {
+    uint8_t bit;
+    const uint8_t *hint = hint_of(subset, sought.hash, &bit);
+    const struct subset_member *member = *hint & bit ? find_slot(subset, sought) : NULL;
+    if (!member || !member->collection) {
         editor_drop(editor, EDIT_DELETE, 0);
         return true;
     }
