@@ -14,6 +14,8 @@
 #include <stdalign.h>
 
 #define WINDOW_SIZE ((size_t)16 << 10)
+#define FIRST_EARLY_RUN ((size_t)32 << 20)
+#define EARLY_RUN_GROWTH 32 /* a run is longer by this fraction of the file */
 
 struct sort_entry {
     uint64_t prefix[2];
@@ -51,6 +53,7 @@ struct run_merge {
 struct sorter {
     pthread_mutex_t lock;
     size_t memory;
+    bool spills_early;
     struct buffer records;
     size_t count;
     size_t largest;
@@ -309,6 +312,11 @@ struct sorter *sorter_new(size_t memory)
     return sorter;
 }
 
+void sorter_spill_early(struct sorter *sorter)
+{
+    sorter->spills_early = true;
+}
+
 void sorter_free(struct sorter *sorter)
 {
     if (!sorter)
@@ -325,7 +333,10 @@ static bool add_record(struct sorter *sorter, struct record record, struct failu
 {
     size_t size = record_size(record);
     size_t needed = sorter->records.length + size + (sorter->count + 1) * ENTRY_COST;
-    if (needed > sorter->memory && sorter->count > 0 && !spill(sorter, failure))
+    bool is_full =
+        needed > sorter->memory ||
+        (sorter->spills_early && needed > FIRST_EARLY_RUN + sorter->file.size / EARLY_RUN_GROWTH);
+    if (is_full && sorter->count > 0 && !spill(sorter, failure))
         return false;
     record_put(buffer_extend(&sorter->records, size), record);
     sorter->count++;

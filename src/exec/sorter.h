@@ -11,6 +11,10 @@ struct sorter;
 struct sorter *sorter_new(size_t memory);
 void sorter_free(struct sorter *sorter);
 
+/* For long records, which merge cheaply: runs start short and grow with the file, so that little
+ * memory is touched. */
+void sorter_spill_early(struct sorter *sorter);
+
 /* Copies the record. Several threads may call this at once. */
 bool sorter_add(struct sorter *sorter, struct span key, struct span value, struct failure *failure);
 

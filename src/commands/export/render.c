@@ -16,7 +16,7 @@
 
 struct render {
     struct export_plan *plan;
-    struct grouping *keys;
+    struct keys keys;
 };
 
 /* What a worker has for one reference of the collection in hand. */
@@ -65,12 +65,6 @@ static void refuse(const struct render_worker *worker, enum export_obstacle obst
     export_refuse_id(worker->plan, worker->collection, obstacle, worker->task->outline.id);
 }
 
-static bool fail_for_change(struct failure *failure)
-{
-    return failure_input(failure, "the file changed while it was read, and no longer fits "
-                                  "its table");
-}
-
 /* ---- References */
 
 static bool append_cell(struct render_worker *worker, const struct export_reference *reference,
@@ -83,7 +77,7 @@ static bool append_cell(struct render_worker *worker, const struct export_refere
         return true;
     }
     return keys_note_cell(&worker->notes, worker->plan, reference, buffer_since(&slot->text, start),
-                          failure);
+                          value, failure);
 }
 
 static bool take_value(struct render_worker *worker, const struct reference_value *found,
@@ -97,7 +91,7 @@ static bool take_value(struct render_worker *worker, const struct reference_valu
         if (is_none)
             return true;
         if (slot->position++ > 0)
-            return fail_for_change(failure);
+            return keys_fail_for_change(failure);
         return append_cell(worker, reference, value, failure);
     }
 
@@ -185,7 +179,7 @@ static bool append_row(struct render_worker *worker, struct failure *failure)
     worker->key.length = 0;
     enum cell_outcome outcome = cell_append(&worker->cells, &worker->key, worker->table->type, id);
     if (outcome == CELL_MISFIT)
-        return fail_for_change(failure);
+        return keys_fail_for_change(failure);
     if (outcome == CELL_TOO_LONG) {
         refuse(worker, OBSTACLE_LONG_KEY);
         return true;
@@ -199,8 +193,8 @@ static bool append_row(struct render_worker *worker, struct failure *failure)
     buffer_add_byte(&worker->rows, separator(worker));
     append_columns(worker);
     append_document(worker);
-    return keys_note_id(&worker->notes, worker->collection, buffer_span(&worker->key), id,
-                        failure) &&
+    return keys_note_id(&worker->notes, worker->plan, worker->collection, buffer_span(&worker->key),
+                        id, failure) &&
            unique_note_keys(&worker->uniques, worker->plan, worker->collection,
                             task->outline.document, failure);
 }
@@ -234,7 +228,8 @@ static bool hold_all(void *context, struct task *task, struct failure *failure)
         if (!hold(worker, number, &slot->text, failure))
             return false;
     }
-    return hold(worker, worker->collection, &worker->rows, failure);
+    return hold(worker, worker->collection, &worker->rows, failure) &&
+           keys_flush(&worker->notes, failure);
 }
 
 static void start_worker(struct render_worker *worker, const struct render *render,
@@ -244,7 +239,7 @@ static void start_worker(struct render_worker *worker, const struct render *rend
         .plan = render->plan,
         .task = task,
         .cells = {.style = render->plan->options->style},
-        .notes = {.grouping = render->keys, .worker = task->worker},
+        .notes = {.keys = render->keys, .worker = task->worker},
         .uniques = {.cells = &worker->cells, .notes = &worker->notes},
     };
 }
@@ -272,7 +267,7 @@ static void free_worker(void *context, void *state)
     array_free(&worker->values);
     array_free(&worker->names);
     cell_writer_free(&worker->cells);
-    buffer_free(&worker->notes.record);
+    key_notes_free(&worker->notes);
     buffer_free(&worker->uniques.key);
     buffer_free(&worker->rows);
     buffer_free(&worker->key);
@@ -284,9 +279,10 @@ bool render_rows(const struct job *job, struct export_plan *plan, struct failure
 {
     /* The rows are written once and read once, in long pieces, so they gain least from memory. */
     struct workspace for_keys = job->workspace;
-    for_keys.memory -= job->workspace.memory / 4;
+    for_keys.memory = job->workspace.memory / 8 * 3;
     plan->rows = sorter_new(job->workspace.memory / 4);
-    struct render render = {plan, grouping_new(for_keys)};
+    sorter_spill_early(plan->rows);
+    struct render render = {plan, {grouping_new(for_keys), join_new(for_keys)}};
     bool *wanted = xcalloc(catalog_count(job->catalog), sizeof *wanted);
     for (size_t i = 0; i < catalog_count(job->catalog); i++)
         wanted[i] = export_takes(job->catalog, i);
@@ -302,7 +298,8 @@ bool render_rows(const struct job *job, struct export_plan *plan, struct failure
         .context = &render,
     };
     bool ok = scan_documents(job, &spec, failure) && keys_check(job, plan, render.keys, failure);
-    grouping_free(render.keys);
+    grouping_free(render.keys.grouping);
+    join_free(render.keys.join);
     free(wanted);
     return ok;
 }
