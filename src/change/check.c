@@ -241,15 +241,6 @@ static bool check_references(const struct change_checker *checker, struct failur
     return is_done;
 }
 
-/* NAME.chunks refers to NAME.files, as GridFS has it. */
-static bool is_chunks_of(struct collection_name chunks, struct collection_name files)
-{
-    struct span bucket = span_of(chunks.name);
-    struct span other = span_of(files.name);
-    return strcmp(chunks.database, files.database) == 0 && span_drop_suffix(&bucket, ".chunks") &&
-           span_drop_suffix(&other, ".files") && span_equal(bucket, other);
-}
-
 static bool loses_ids(const struct change_plan *plan, size_t entry)
 {
     return change_lost_ids(&change_collection_of(plan, entry)->documents) > 0;
@@ -264,12 +255,8 @@ static bool refers_to_lost_ids(const struct change_plan *plan, const struct cata
                 return true;
         }
     }
-    for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
-        struct collection_name name = catalog_at(plan->catalog, i)->collection->name;
-        if (is_chunks_of(unread->collection->name, name) && loses_ids(plan, i))
-            return true;
-    }
-    return false;
+    size_t files = catalog_find_fellow(plan->catalog, unread, ".chunks", ".files");
+    return files != NO_NAME && loses_ids(plan, files);
 }
 
 static void check_unread_referrers(struct change_plan *plan)
@@ -305,10 +292,7 @@ static bool check_transactions(struct change_plan *plan, struct failure *failure
 static size_t find_base(const struct change_plan *plan, size_t number)
 {
     const struct catalog_entry *entry = catalog_at(plan->catalog, number);
-    struct span name = span_of(entry->collection->name.name);
-    if (!span_drop_suffix(&name, SET_ASIDE_SUFFIX))
-        return NO_NAME;
-    size_t base = catalog_find(plan->catalog, entry->database, name);
+    size_t base = catalog_find_fellow(plan->catalog, entry, SET_ASIDE_SUFFIX, "");
     return base != NO_NAME && plan->collections[base].may_move_out ? base : NO_NAME;
 }
 

@@ -1,6 +1,7 @@
 #include "change/index_keys.h"
 
 #include "base/utf8.h"
+#include "database/collection_options.h"
 #include "document/key.h"
 #include "document/path.h"
 
@@ -8,17 +9,6 @@
 #include <xxhash.h>
 
 /* ---- The description */
-
-bool index_keys_is_on(struct value option)
-{
-    if (option.type == BSON_TYPE_BOOL)
-        return *option.bytes.data;
-    if (option.type == BSON_TYPE_DOUBLE)
-        return value_double(option) != 0;
-    if (value_is_integer(option))
-        return value_integer(option) != 0;
-    return option.type != TYPE_MISSING && option.type != BSON_TYPE_NULL;
-}
 
 static bool is_text(struct value value, const char *text)
 {
@@ -44,8 +34,8 @@ bool index_keys_are_unique(struct span index)
     }
     if (is_text(document_get(index, SPAN("name")), "_id_"))
         return has_collation(index);
-    return index_keys_is_on(document_get(index, SPAN("unique"))) ||
-           index_keys_is_on(document_get(index, SPAN("prepareUnique")));
+    return collection_flag_is_on(document_get(index, SPAN("unique"))) ||
+           collection_flag_is_on(document_get(index, SPAN("prepareUnique")));
 }
 
 static void read_collation(struct index_keys *keys, struct span index)
@@ -55,7 +45,7 @@ static void read_collation(struct index_keys *keys, struct span index)
         value_is_integer(strength) ? value_integer(strength) < 3 : strength.type != TYPE_MISSING;
     keys->ignores_punctuation = is_text(path_get(index, SPAN("collation.alternate")), "shifted");
     keys->ignores_leading_zeros =
-        index_keys_is_on(path_get(index, SPAN("collation.numericOrdering")));
+        collection_flag_is_on(path_get(index, SPAN("collation.numericOrdering")));
 }
 
 static bool add_filter(struct filter *filter, struct value query, struct failure *failure)
@@ -87,7 +77,8 @@ static bool compares_text(const struct filter *filter)
 
 void index_keys_start(struct index_keys *keys, struct span index)
 {
-    *keys = (struct index_keys){.is_sparse = index_keys_is_on(document_get(index, SPAN("sparse")))};
+    *keys = (struct index_keys){.is_sparse =
+                                    collection_flag_is_on(document_get(index, SPAN("sparse")))};
     struct cursor field;
     for (cursor_start(&field, document_get(index, SPAN("key")).bytes); cursor_next(&field);)
         keys->fields[keys->field_count++] = field.name;

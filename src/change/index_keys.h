@@ -39,7 +39,4 @@ void index_keys_list(struct index_keys *keys, struct span document, index_key_ar
 
 void index_keys_free(struct index_keys *keys);
 
-/* Whether an option's value in a collection's metadata turns it on. */
-bool index_keys_is_on(struct value option);
-
 #endif

@@ -3,12 +3,13 @@
 #include "change/index_keys.h"
 #include "change/mentions.h"
 #include "change/unique.h"
+#include "database/collection_options.h"
 
 /* A collection that changes. */
 struct metadata_subject {
     struct change_plan *plan;
     size_t collection;
-    struct span metadata;
+    const struct collection *described; /* the first of that name that has metadata */
 };
 
 /* Its next path after `last` that changes and that the query speaks of, or NULL. The first `last`
@@ -31,7 +32,7 @@ static void check_validator(const struct metadata_subject *subject)
 {
     if (subject->plan->options->bypasses_validation)
         return;
-    struct value validator = path_get(subject->metadata, SPAN("options.validator"));
+    struct value validator = path_get(subject->described->metadata, SPAN("options.validator"));
     for (const struct change_path *path = NULL; (path = next_touched(subject, validator, path));) {
         struct refusal refusal = {REFUSAL_VALIDATOR, subject->collection, path, path->text,
                                   .count = path->counts.changes};
@@ -39,10 +40,10 @@ static void check_validator(const struct metadata_subject *subject)
     }
 }
 
-static uint64_t cap_of(struct span metadata)
+static uint64_t cap_of(const struct collection *collection)
 {
-    struct value size = path_get(metadata, SPAN("options.size"));
-    if (!index_keys_is_on(path_get(metadata, SPAN("options.capped"))))
+    struct value size = path_get(collection->metadata, SPAN("options.size"));
+    if (!collection_is_capped(collection))
         return UINT64_MAX;
     if (size.type == BSON_TYPE_DOUBLE && value_double(size) >= 0 && value_double(size) < 0x1p63)
         return (uint64_t)value_double(size);
@@ -53,7 +54,7 @@ static void check_cap(const struct metadata_subject *subject)
 {
     const struct change_documents *counts =
         &subject->plan->collections[subject->collection].documents;
-    uint64_t cap = cap_of(subject->metadata);
+    uint64_t cap = cap_of(subject->described);
     if (counts->bytes_after <= cap || counts->bytes_after <= counts->bytes_before)
         return;
     struct refusal refusal = {REFUSAL_CAPPED, subject->collection,
@@ -63,14 +64,12 @@ static void check_cap(const struct metadata_subject *subject)
 
 static void list_touched_indexes(const struct metadata_subject *subject, touched_index_array *out)
 {
-    struct value indexes = document_get(subject->metadata, SPAN("indexes"));
-    if (indexes.type != BSON_TYPE_ARRAY ||
-        subject->plan->collections[subject->collection].has_open_duplicates)
+    if (subject->plan->collections[subject->collection].has_open_duplicates)
         return;
-    struct cursor item;
-    for (cursor_start(&item, indexes.bytes); cursor_next(&item);) {
-        struct span description = item.value.bytes;
-        if (item.value.type != BSON_TYPE_DOCUMENT || !index_keys_are_unique(description))
+    for (struct cursor index = collection_indexes(subject->described);
+         collection_next_index(&index);) {
+        struct span description = index.value.bytes;
+        if (!index_keys_are_unique(description))
             continue;
         struct value filter = document_get(description, SPAN("partialFilterExpression"));
         bool is_filter_touched = next_touched(subject, filter, NULL) != NULL;
@@ -87,9 +86,8 @@ bool metadata_check(struct change_plan *plan, struct failure *failure)
     touched_index_array indexes = {0};
     bool *is_checked = xcalloc(catalog_count(plan->catalog), sizeof *is_checked);
     FOR_EACH (entry, &plan->catalog->entries) {
-        const struct metadata_subject subject = {plan, entry->namesake,
-                                                 entry->collection->metadata};
-        if (subject.metadata.length == 0 || is_checked[subject.collection] ||
+        const struct metadata_subject subject = {plan, entry->namesake, entry->collection};
+        if (entry->collection->metadata.length == 0 || is_checked[subject.collection] ||
             plan->collections[subject.collection].documents.replaced == 0)
             continue;
         is_checked[subject.collection] = true;

@@ -1,5 +1,6 @@
 #include "change/plan.h"
 
+#include "database/collection_options.h"
 #include "document/codes.h"
 #include "exec/record_codec.h"
 
@@ -176,6 +177,8 @@ static void add_path(struct change_plan *plan, size_t collection, const struct r
     /* An _id may also be declared a reference. Its own path then comes first. */
     if (plan->path_of_label.items[label] == NO_PATH)
         plan->path_of_label.items[label] = (uint32_t)plan->paths.count;
+    if (row)
+        plan->path_of_row.items[row - plan->graph.rows.items] = (uint32_t)plan->paths.count;
     array_push(&plan->paths, path);
 }
 
@@ -184,8 +187,10 @@ static void list_paths(struct change_plan *plan)
     const struct graph *graph = &plan->graph;
     size_t count = catalog_count(plan->catalog);
     size_t *first_rows = xcalloc(count, sizeof *first_rows);
-    for (size_t i = graph->rows.count; i-- > 0;)
+    for (size_t i = graph->rows.count; i-- > 0;) {
         first_rows[graph->rows.items[i].collection] = i;
+        array_push(&plan->path_of_row, NO_PATH);
+    }
     for (size_t number = 0; number < count; number++) {
         const struct catalog_entry *entry = catalog_at(plan->catalog, number);
         struct change_collection *collection = &plan->collections[number];
@@ -235,6 +240,7 @@ void change_plan_free(struct change_plan *plan)
     array_free(&plan->refusals);
     names_free(&plan->refusal_keys);
     array_free(&plan->path_of_label);
+    array_free(&plan->path_of_row);
     path_tree_free(&plan->tree);
     array_free(&plan->paths);
     buffer_free(&plan->memo);
@@ -250,6 +256,27 @@ bool change_is_internal(struct collection_name name)
     return span_is(database, "admin") || span_is(database, "config") ||
            span_is(database, "local") || span_starts_with(span_of(name.name), "system.") ||
            span_ends_with(span_of(name.name), SET_ASIDE_SUFFIX);
+}
+
+enum change_barrier change_barrier_of(const struct change_plan *plan,
+                                      const struct catalog_entry *entry)
+{
+    const struct collection *collection = entry->collection;
+    if (change_is_internal(collection->name))
+        return BARRIER_INTERNAL;
+    if (!entry->is_selected)
+        return entry->is_excluded ? BARRIER_EXCLUDED : BARRIER_LEFT_OUT;
+    if (collection->kind == COLLECTION_TIME_SERIES)
+        return BARRIER_TIME_SERIES;
+    return change_is_on_server(plan, entry) && collection_is_capped(collection) ? BARRIER_CAPPED
+                                                                                : BARRIER_NONE;
+}
+
+bool change_may_write(const struct change_plan *plan, size_t collection)
+{
+    const struct catalog_entry *entry = catalog_at(plan->catalog, collection);
+    return collection_has_documents(entry->collection) && !entry->collection->is_buckets &&
+           change_barrier_of(plan, entry) == BARRIER_NONE;
 }
 
 size_t change_table_memory(const struct change_plan *plan)

@@ -15,9 +15,6 @@
 #include "exec/examples.h"
 #include "graph/graph.h"
 
-/* A document that is moved out goes to a collection with this after its name. */
-#define SET_ASIDE_SUFFIX ".set_aside"
-
 struct change_options;
 struct change_plan;
 struct editor;
@@ -167,6 +164,7 @@ struct change_plan {
     struct catalog readable; /* all that can be read is selected, since it may refer to the rest */
     struct path_tree tree;
     uint32_array path_of_label;
+    uint32_array path_of_row; /* for each row of the graph: its number in `paths`, or NO_PATH */
     pthread_mutex_t lock;
     struct names refusal_keys;
 };
@@ -194,6 +192,28 @@ struct value change_example(const struct refusal *refusal, size_t index);
 
 /* admin, config, local, system.* and *.set_aside never change. */
 bool change_is_internal(struct collection_name name);
+
+/* Why an edit must leave a collection's documents as they are. */
+enum change_barrier {
+    BARRIER_NONE,
+    BARRIER_INTERNAL,
+    BARRIER_EXCLUDED,
+    BARRIER_LEFT_OUT,
+    BARRIER_TIME_SERIES,
+    BARRIER_CAPPED /* only in place, on a server */
+};
+
+enum change_barrier change_barrier_of(const struct change_plan *plan,
+                                      const struct catalog_entry *entry);
+
+/* Whether the collection has documents of its own, and no barrier. */
+bool change_may_write(const struct change_plan *plan, size_t collection);
+
+static inline bool change_is_on_server(const struct change_plan *plan,
+                                       const struct catalog_entry *entry)
+{
+    return plan->options->is_in_place && entry->source->kind == SOURCE_SERVER;
+}
 
 /* The memory for each of up to three tables that an edit keeps for the life of a plan. */
 size_t change_table_memory(const struct change_plan *plan);

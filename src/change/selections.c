@@ -7,6 +7,7 @@
 #include "change/selections.h"
 
 #include "change/mentions.h"
+#include "database/collection_options.h"
 
 /* A server's own limit on views of views. */
 #define MAX_VIEW_DEPTH 20
@@ -563,8 +564,8 @@ static void check_entry(struct view_tracer *tracer, const struct catalog_entry *
         read_view(tracer, entry->collection, &scope);
     } else if (entry->collection->metadata.length > 0) {
         add_paths(tracer, entry->namesake, &scope);
-        struct value indexes = document_get(entry->collection->metadata, SPAN("indexes"));
-        for (struct cursor index = fields_of(indexes); cursor_next(&index);) {
+        for (struct cursor index = collection_indexes(entry->collection);
+             collection_next_index(&index);) {
             tracer->index = text_of(field_of(index.value, "name")).data;
             check_query(tracer, &scope, field_of(index.value, "partialFilterExpression"));
         }

@@ -135,6 +135,20 @@ size_t catalog_find(const struct catalog *catalog, size_t database, struct span 
     return number == NO_NAME ? NO_NAME : catalog->firsts.items[number];
 }
 
+size_t catalog_find_fellow(const struct catalog *catalog, const struct catalog_entry *entry,
+                           const char *own, const char *other)
+{
+    struct span stem = span_of(entry->collection->name.name);
+    if (!span_drop_suffix(&stem, own))
+        return NO_NAME;
+    struct buffer name = {0};
+    buffer_add_span(&name, stem);
+    buffer_add_string(&name, other);
+    size_t fellow = catalog_find(catalog, entry->database, buffer_span(&name));
+    buffer_free(&name);
+    return fellow;
+}
+
 size_t catalog_follow_dbref(const struct catalog *catalog, size_t entry, struct span dbref)
 {
     const struct catalog_entry *own = catalog_at(catalog, entry);

@@ -46,6 +46,11 @@ bool catalog_exclude(struct catalog *catalog, const char *name);
 /* The first entry of this name in the database, or NO_NAME. */
 size_t catalog_find(const struct catalog *catalog, size_t database, struct span name);
 
+/* The collection of the entry's database whose name has the `other` ending in place of its `own`,
+ * as fs.files is for fs.chunks. NO_NAME if there is none, or if the entry's name ends otherwise. */
+size_t catalog_find_fellow(const struct catalog *catalog, const struct catalog_entry *entry,
+                           const char *own, const char *other);
+
 #define DBREF_NONE ((size_t)UINT32_MAX)  /* the document has no $ref */
 #define DBREF_ABSENT (DBREF_NONE - 1)    /* its database has no such collection */
 #define DBREF_ELSEWHERE (DBREF_NONE - 2) /* its database is not among the sources */

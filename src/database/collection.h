@@ -8,6 +8,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* A document that a change moves out goes to a collection with this after its name. */
+#define SET_ASIDE_SUFFIX ".set_aside"
+
 struct collection_name {
     const char *database; /* "" if the source does not say */
     const char *name;
@@ -71,6 +74,13 @@ static inline bool collection_lacks_ids(const struct collection *collection)
 static inline bool collection_is_raw(const struct collection *collection)
 {
     return collection->is_oplog || collection->is_buckets;
+}
+
+/* Whether the path is that by which a chunk of GridFS names its file. */
+static inline bool collection_is_chunks_path(struct collection_name collection, const char *path)
+{
+    return span_is(span_of(path), "files_id") &&
+           span_ends_with(span_of(collection.name), ".chunks");
 }
 
 /* Whether `wanted` is the collection's NAME or DATABASE.NAME. */

@@ -347,6 +347,19 @@ bool outline_draw(struct outline *outline, struct span document, struct failure 
     return end != NULL;
 }
 
+uint32_t outline_find(const struct outline *outline, uint32_t field)
+{
+    uint32_t start = 0;
+    for (uint32_t end = outline_count(outline); end - start > 1;) {
+        uint32_t middle = start + (end - start) / 2;
+        if (outline_at(outline, middle)->field <= field)
+            start = middle;
+        else
+            end = middle;
+    }
+    return start;
+}
+
 void outline_free(struct outline *outline)
 {
     array_free(&outline->nodes);

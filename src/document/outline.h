@@ -49,6 +49,9 @@ static inline const struct node *outline_at(const struct outline *outline, uint3
     return &outline->nodes.items[number];
 }
 
+/* The number of the last node whose field starts at or before this offset. */
+uint32_t outline_find(const struct outline *outline, uint32_t field);
+
 /* The next node that is not within an id. */
 static inline uint32_t outline_next(const struct outline *outline, uint32_t number)
 {

@@ -9,12 +9,9 @@ static bool settle_files_id(struct evidence *evidence)
 {
     const struct schema *schema = evidence_schema(evidence);
     const struct catalog_entry *own = catalog_at(schema->catalog, evidence->collection);
-    struct span bucket = span_of(own->collection->name.name);
-    if (strcmp(evidence->text, "files_id") != 0 || !span_drop_suffix(&bucket, ".chunks"))
+    if (!collection_is_chunks_path(own->collection->name, evidence->text))
         return false;
-    char name[512];
-    snprintf(name, sizeof name, "%.*s.files", (int)bucket.length, bucket.data);
-    size_t files = catalog_find(schema->catalog, own->database, span_of(name));
+    size_t files = catalog_find_fellow(schema->catalog, own, ".chunks", ".files");
     evidence->is_unjudged = files == NO_NAME || !schema->collections[files].takes_part;
     if (!evidence->is_unjudged) {
         evidence_add_key(evidence, id_of(evidence, files));

@@ -25,7 +25,7 @@ bool refs_takes_part(const struct collection *collection)
 {
     struct span name = span_of(collection->name.name);
     return collection_has_documents(collection) && !span_starts_with(name, "system.") &&
-           !span_ends_with(name, ".set_aside");
+           !span_ends_with(name, SET_ASIDE_SUFFIX);
 }
 
 /* ---- Reading */

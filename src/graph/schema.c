@@ -1,5 +1,7 @@
 #include "graph/schema.h"
 
+#include "database/collection_options.h"
+
 static void mark_key(struct schema *schema, uint32_t path, enum key_reason reason)
 {
     array_pad(&schema->given_keys, (size_t)path + 1);
@@ -8,17 +10,10 @@ static void mark_key(struct schema *schema, uint32_t path, enum key_reason reaso
 
 static void give_unique_paths(struct schema *schema, const struct catalog_entry *entry)
 {
-    struct span metadata = entry->collection->metadata;
-    struct value indexes =
-        metadata.length > 0 ? document_get(metadata, SPAN("indexes")) : MISSING_VALUE;
-    struct cursor index;
-    for (cursor_start(&index, indexes.bytes);
-         indexes.type == BSON_TYPE_ARRAY && cursor_next(&index);) {
-        if (index.value.type != BSON_TYPE_DOCUMENT)
-            continue;
-        struct value unique = document_get(index.value.bytes, SPAN("unique"));
+    for (struct cursor index = collection_indexes(entry->collection);
+         collection_next_index(&index);) {
         struct value key = document_get(index.value.bytes, SPAN("key"));
-        bool is_unique = unique.type && (unique.type != BSON_TYPE_BOOL || *unique.bytes.data);
+        bool is_unique = collection_flag_is_on(document_get(index.value.bytes, SPAN("unique")));
         struct cursor field;
         cursor_start(&field, key.bytes);
         if (is_unique && key.type == BSON_TYPE_DOCUMENT && document_count(key.bytes) == 1 &&

@@ -245,6 +245,18 @@ def test_apply_and_undo_on_a_server():
     check_in_place(f"mongodb://{member.host}/merging", {"users": ("mail",)})
 
 
+def test_what_cannot_change_is_refused():
+    posts = [{"_id": 1, "user": OLD}]
+    assert "cannot_change" in refusals(dump(users=USERS, posts=posts), *PAIR, "--exclude", "posts",
+                                       "--ref", "posts.user=users")
+    member = mongodb.lone_member()
+    member.client.capping.users.insert_many(USERS)
+    member.client.capping.create_collection("posts", capped=True, size=4096).insert_many(posts)
+    source = f"mongodb://{member.host}/capping"
+    assert b"cannot_change" in oid("merge", source, *PAIR, "--json", status=1).stdout
+    oid("merge", source, *PAIR, "--out", "capped")
+
+
 def test_a_server_finds_every_target_of_the_new_dump():
     mongodb.require("mongorestore")
     out = merged(dump({"users": ("mail",)}, **application()), *PAIR, "--ref", "posts.by=users:mail")

@@ -6,6 +6,7 @@
 
 #include "change/index_keys.h"
 #include "commands/audit/list.h"
+#include "database/collection_options.h"
 #include "document/id_key.h"
 #include "document/key.h"
 #include "exec/grouping.h"
@@ -64,7 +65,7 @@ static void start_exact_keys(struct index_keys *keys, struct span description)
 static bool is_checked(struct span description)
 {
     if (!index_keys_are_unique(description) ||
-        !index_keys_is_on(document_get(description, SPAN("unique"))))
+        !collection_flag_is_on(document_get(description, SPAN("unique"))))
         return false;
     struct index_keys keys;
     start_exact_keys(&keys, description);
@@ -76,14 +77,11 @@ static bool is_checked(struct span description)
 
 static void list_indexes(struct constraints *constraints, const struct catalog_entry *entry)
 {
-    struct span metadata = entry->collection->metadata;
-    struct value list =
-        metadata.length > 0 ? document_get(metadata, SPAN("indexes")) : MISSING_VALUE;
-    if (source_is_live(entry->source) || list.type != BSON_TYPE_ARRAY)
+    if (source_is_live(entry->source))
         return;
-    struct cursor index;
-    for (cursor_start(&index, list.bytes); cursor_next(&index);) {
-        if (index.value.type != BSON_TYPE_DOCUMENT || !is_checked(index.value.bytes))
+    for (struct cursor index = collection_indexes(entry->collection);
+         collection_next_index(&index);) {
+        if (!is_checked(index.value.bytes))
             continue;
         struct value name = document_get(index.value.bytes, SPAN("name"));
         array_push(&constraints->indexes,
@@ -97,14 +95,7 @@ static void list_indexes(struct constraints *constraints, const struct catalog_e
 static size_t find_fellow(const struct audit_scope *scope, const struct catalog_entry *entry,
                           const char *own, const char *other)
 {
-    struct span bucket = span_of(entry->collection->name.name);
-    if (!span_drop_suffix(&bucket, own))
-        return NO_NAME;
-    struct buffer name = {0};
-    buffer_add_span(&name, bucket);
-    buffer_add_string(&name, other);
-    size_t fellow = catalog_find(scope->job->catalog, entry->database, buffer_span(&name));
-    buffer_free(&name);
+    size_t fellow = catalog_find_fellow(scope->job->catalog, entry, own, other);
     return fellow != NO_NAME && scope->entry_rows[fellow] != AUDIT_NO_ROW ? fellow : NO_NAME;
 }
 

@@ -1,6 +1,7 @@
 #include "commands/export/unique.h"
 
 #include "commands/export/numeral.h"
+#include "database/collection_options.h"
 #include "document/key.h"
 #include "document/path.h"
 #include "document/text/printer.h"
@@ -21,15 +22,6 @@ static bool is_number(struct value value)
     return key_class_of(value.type) == KEY_NUMBER;
 }
 
-/* Old servers kept a flag in whatever type it was given. */
-static bool is_true(struct value flag)
-{
-    int64_t integer;
-    if (is_number(flag))
-        return !numeral_as_integer(&integer, flag) || integer != 0;
-    return flag.type == BSON_TYPE_BOOL && *flag.bytes.data;
-}
-
 static bool is_word(struct value value, const char *word)
 {
     return value.type == BSON_TYPE_UTF8 && span_is(value_text(value), word);
@@ -42,7 +34,7 @@ static void add_condition(struct export_unique_index *index, struct span path,
     bool is_literal = operand.type == BSON_TYPE_NULL || operand.type == BSON_TYPE_BOOL ||
                       value_is_integer(operand) ||
                       (operand.type == BSON_TYPE_UTF8 && is_plain(value_text(operand)));
-    if (span_is(operator_name, "$exists") && is_true(operand))
+    if (span_is(operator_name, "$exists") && collection_flag_is_on(operand))
         condition.test = TEST_EXISTS;
     else if (span_is(operator_name, "$type") && is_word(operand, "string"))
         condition.test = TEST_IS_STRING;
@@ -107,7 +99,7 @@ static void add_index(struct export_plan *plan, size_t collection, struct span d
     if (key.type != BSON_TYPE_DOCUMENT || document_count(key.bytes) == 0)
         return;
     struct value name = document_get(definition, SPAN("name"));
-    if (!is_true(document_get(definition, SPAN("unique"))) && !is_word(name, "_id_"))
+    if (!collection_flag_is_on(document_get(definition, SPAN("unique"))) && !is_word(name, "_id_"))
         return;
 
     struct value locale = path_get(definition, SPAN("collation.locale"));
@@ -123,7 +115,7 @@ static void add_index(struct export_plan *plan, size_t collection, struct span d
     *index = (struct export_unique_index){
         .collection = collection,
         .name = name.type == BSON_TYPE_UTF8 ? value_text(name) : SPAN("with no name"),
-        .is_sparse = is_true(document_get(definition, SPAN("sparse"))),
+        .is_sparse = collection_flag_is_on(document_get(definition, SPAN("sparse"))),
         .gaps = has_collation ? 1U << GAP_COLLATION : 0};
     read_key(plan, index, key.bytes);
     struct value filter = document_get(definition, SPAN("partialFilterExpression"));
@@ -140,15 +132,10 @@ void unique_list(struct export_plan *plan)
             entry->collection->metadata.length == 0)
             continue;
         table->has_metadata = true;
-        struct value indexes = document_get(entry->collection->metadata, SPAN("indexes"));
-        if (indexes.type != BSON_TYPE_ARRAY)
-            continue;
         table->first_unique = plan->uniques.count;
-        struct cursor index;
-        for (cursor_start(&index, indexes.bytes); cursor_next(&index);) {
-            if (index.value.type == BSON_TYPE_DOCUMENT)
-                add_index(plan, entry->namesake, index.value.bytes);
-        }
+        for (struct cursor index = collection_indexes(entry->collection);
+             collection_next_index(&index);)
+            add_index(plan, entry->namesake, index.value.bytes);
         table->end_unique = plan->uniques.count;
     }
 }

@@ -5,27 +5,18 @@
 
 /* ---- Marks */
 
-static bool is_changed_on_server(const struct change_plan *plan, const struct catalog_entry *entry)
-{
-    return plan->options->is_in_place && entry->source->kind == SOURCE_SERVER;
-}
-
 static enum mend_skip skip_of_entry(const struct change_plan *plan,
                                     const struct catalog_entry *entry)
 {
-    const struct collection *collection = entry->collection;
-    if (change_is_internal(collection->name))
-        return SKIP_INTERNAL;
-    if (!entry->is_selected)
-        return entry->is_excluded ? SKIP_EXCLUDED : SKIP_LEFT_OUT;
-    if (collection->kind == COLLECTION_TIME_SERIES)
-        return SKIP_TIME_SERIES;
-    if (is_changed_on_server(plan, entry) && collection->metadata.length > 0) {
-        struct value capped = path_get(collection->metadata, SPAN("options.capped"));
-        if (capped.type && (capped.type != BSON_TYPE_BOOL || *capped.bytes.data))
-            return SKIP_CAPPED;
-    }
-    return SKIP_NONE;
+    static const enum mend_skip skips[] = {
+        [BARRIER_NONE] = SKIP_NONE,
+        [BARRIER_INTERNAL] = SKIP_INTERNAL,
+        [BARRIER_EXCLUDED] = SKIP_EXCLUDED,
+        [BARRIER_LEFT_OUT] = SKIP_LEFT_OUT,
+        [BARRIER_TIME_SERIES] = SKIP_TIME_SERIES,
+        [BARRIER_CAPPED] = SKIP_CAPPED,
+    };
+    return skips[change_barrier_of(plan, entry)];
 }
 
 static void add_mark(struct mend_paths *paths, enum mark_kind kind, size_t collection,
@@ -69,7 +60,7 @@ static void mark_rules_and_shard_keys(struct mend_paths *paths)
             paths->collections[key->collection].is_declared_target |= strcmp(key->path, "_id") == 0;
     }
     FOR_EACH (entry, &plan->catalog->entries) {
-        if (!is_changed_on_server(plan, entry) || entry->collection->shard_key.length == 0)
+        if (!change_is_on_server(plan, entry) || entry->collection->shard_key.length == 0)
             continue;
         struct cursor field;
         for (cursor_start(&field, entry->collection->shard_key); cursor_next(&field);)

@@ -87,19 +87,6 @@ static struct value respell(struct merge_scratch *scratch, const struct merge_hi
 
 /* ---- Repeats in arrays */
 
-static uint32_t node_at(const struct outline *outline, uint32_t field)
-{
-    uint32_t start = 0;
-    for (uint32_t end = outline_count(outline); start < end;) {
-        uint32_t middle = start + (end - start) / 2;
-        if (outline_at(outline, middle)->field < field)
-            start = middle + 1;
-        else
-            end = middle;
-    }
-    return start;
-}
-
 static size_t add_element(struct merge_scratch *scratch, uint32_t array, struct value value)
 {
     scratch->key.length = 0;
@@ -134,6 +121,34 @@ static bool makes_repeat(struct merge_scratch *scratch, const struct outline *ou
 
 /* ---- One document */
 
+static bool is_in_shard_key(const struct change_plan *plan, const struct change_path *path)
+{
+    const struct catalog_entry *entry = catalog_at(plan->catalog, path->collection);
+    if (!change_is_on_server(plan, entry) || entry->collection->shard_key.length == 0)
+        return false;
+    struct cursor field;
+    for (cursor_start(&field, entry->collection->shard_key); cursor_next(&field);) {
+        struct span rest = span_of(path->text);
+        if (span_drop_prefix(&rest, field.name.data) && (rest.length == 0 || *rest.data == '.'))
+            return true;
+    }
+    return false;
+}
+
+/* Refuses if it may not. With NO_PATH it asks whether the document may go. */
+static bool may_change(struct editor *editor, uint32_t number)
+{
+    const struct change_plan *plan = editor->plan;
+    const struct change_path *path = number == NO_PATH ? NULL : &plan->paths.items[number];
+    if (change_may_write(plan, editor->collection) && !(path && is_in_shard_key(plan, path)))
+        return true;
+    editor_refuse(editor,
+                  (struct refusal){REFUSAL_CANNOT_CHANGE, editor->collection, path,
+                                   path ? path->text : NULL, .count = 1},
+                  editor->task->outline.id);
+    return false;
+}
+
 static void change_values(struct editor *editor, struct merge_scratch *scratch)
 {
     const struct outline *outline = &editor->task->outline;
@@ -142,7 +157,9 @@ static void change_values(struct editor *editor, struct merge_scratch *scratch)
     scratch->elements = (struct names){0};
     scratch->origins.count = 0;
     FOR_EACH (hit, &scratch->hits) {
-        struct value_change change = {hit->path, node_at(outline, hit->field),
+        if (!may_change(editor, hit->path))
+            continue;
+        struct value_change change = {hit->path, outline_find(outline, hit->field),
                                       .is_key = hit->is_name};
         const struct node *node = outline_at(outline, change.node);
         if (change.node < first_free)
@@ -185,7 +202,7 @@ static void find_hits(struct editor *editor, struct merge_scratch *scratch, bool
         const struct merge_successor *successor = merge_successor_of(state, link, &is_shared);
         if (!successor || (takes_new_id && link->field == field_of_id(outline)))
             continue;
-        uint32_t path = state->path_of_row.items[link->row];
+        uint32_t path = editor->plan->path_of_row.items[link->row];
         if (value_identical(successor->before, successor->after) || path == NO_PATH)
             continue;
         if (is_shared || !successor->after.type) {
@@ -223,6 +240,8 @@ static bool merge_document(struct editor *editor, struct failure *failure)
             return true;
         }
         if (!holders[party].takes_new_id) {
+            if (!may_change(editor, NO_PATH))
+                return true;
             editor_drop(editor, EDIT_MOVE_OUT, editor->collection != state->collection);
             editor_guard(editor, state->collection, new_id, true);
             return true;

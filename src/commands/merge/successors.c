@@ -178,15 +178,8 @@ static void start_links(struct change_plan *plan, struct merge_state *state)
 {
     const row_array *rows = &plan->graph.rows;
     bool *wanted = xcalloc(rows->count + 1, sizeof *wanted);
-    for (size_t i = 0; i < rows->count; i++) {
+    for (size_t i = 0; i < rows->count; i++)
         wanted[i] = has_member_key(state, &rows->items[i], false);
-        array_push(&state->path_of_row, NO_PATH);
-    }
-    FOR_EACH (path, &plan->paths) {
-        if (path->row)
-            state->path_of_row.items[path->row - rows->items] =
-                (uint32_t)(path - plan->paths.items);
-    }
     links_start(&state->links, &plan->readable, &plan->graph, wanted);
     state->has_links = true;
     free(wanted);
@@ -196,11 +189,10 @@ static size_t member_of(const struct change_plan *plan, const struct merge_state
                         size_t number)
 {
     const struct catalog_entry *entry = catalog_at(plan->catalog, number);
-    struct span name = span_of(entry->collection->name.name);
-    size_t base = span_drop_suffix(&name, SET_ASIDE_SUFFIX)
-                      ? catalog_find(plan->catalog, entry->database, name)
-                      : entry->namesake;
-    return base != NO_NAME && state->holders[base] ? base : NO_NAME;
+    size_t base = catalog_find_fellow(plan->catalog, entry, SET_ASIDE_SUFFIX, "");
+    if (base == NO_NAME)
+        base = entry->namesake;
+    return state->holders[base] ? base : NO_NAME;
 }
 
 /* ---- The first scan */
@@ -498,7 +490,6 @@ void merge_free_state(void *own)
     if (state->has_links)
         links_free(&state->links);
     array_free(&state->parties);
-    array_free(&state->path_of_row);
     array_free(&state->successors);
     names_free(&state->party_numbers);
     names_free(&state->successor_numbers);

@@ -17,7 +17,8 @@ enum merge_refusal {
     REFUSAL_CHAIN,
     REFUSAL_OLD_TWICE,
     REFUSAL_PAIR_TWINS,
-    REFUSAL_SELF_REFERENCE
+    REFUSAL_SELF_REFERENCE,
+    REFUSAL_CANNOT_CHANGE
 };
 
 /* A key that the pairs name. */
@@ -68,7 +69,6 @@ struct merge_state {
 
     struct links links;
     bool has_links;
-    uint32_array path_of_row;
     ARRAY(struct merge_successor) successors;
     struct names successor_numbers; /* by the key's path and fingerprint */
     uint64_t *sieve;                /* a bit for each of those, which spares most look-ups */

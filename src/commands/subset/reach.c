@@ -163,9 +163,8 @@ static void search(struct reach *reach, bool goes_up)
 
 static bool is_part_of_target(const struct catalog *catalog, const struct rule *rule)
 {
-    struct span name = span_of(catalog_at(catalog, rule->collection)->collection->name.name);
-    return strcmp(rule->path, "_id") == 0 ||
-           (span_ends_with(name, ".chunks") && strcmp(rule->path, "files_id") == 0);
+    struct collection_name name = catalog_at(catalog, rule->collection)->collection->name;
+    return strcmp(rule->path, "_id") == 0 || collection_is_chunks_path(name, rule->path);
 }
 
 static void find_parts(struct reach *reach, const struct catalog *catalog)

@@ -16,8 +16,7 @@ struct subset_member {
 struct subset {
     struct change_plan *plan;
     struct subset_path *paths;
-    uint32_t *row_paths; /* for each row of the graph */
-    bool *is_exact;      /* for each collection: it is selected by _id or filter */
+    bool *is_exact; /* for each collection: it is selected by _id or filter */
     bool *has_omissions;
     struct big_array members; /* as they are found, and then as a hash table */
     struct big_array hints;   /* a byte for each slot, which spares most others a look there */
@@ -134,7 +133,6 @@ static void settle_rows(struct subset *subset, bool *followed)
         if (!path->row)
             continue;
         size_t row = (size_t)(path->row - plan->graph.rows.items);
-        subset->row_paths[row] = (uint32_t)(path - plan->paths.items);
         followed[row] = !subset_path_of(plan, path)->is_stopped;
         FOR_EACH (target, &path->row->targets)
             path->may_break |= catalog_at(plan->catalog, *target)->is_excluded;
@@ -149,7 +147,7 @@ static bool add_member(void *context, const struct edge_document *document, uint
     struct subset *subset = context;
     bool is_of_row = reason >= REASON_FIRST_ROW;
     bool is_up = is_of_row ? (reason - REASON_FIRST_ROW) % 2 == 1 : reason == REASON_OWNS_ID;
-    uint32_t path = is_of_row ? subset->row_paths[(reason - REASON_FIRST_ROW) / 2]
+    uint32_t path = is_of_row ? subset->plan->path_of_row.items[(reason - REASON_FIRST_ROW) / 2]
                               : subset->plan->collections[document->collection].first_path;
     if (reason == REASON_SELECTED)
         subset->paths[path].selected++;
@@ -227,7 +225,6 @@ static bool prepare(struct change_plan *plan, struct failure *failure)
     *subset = (struct subset){
         .plan = plan,
         .paths = xcalloc(plan->paths.count, sizeof *subset->paths),
-        .row_paths = xcalloc(plan->graph.rows.count, sizeof *subset->row_paths),
         .is_exact = xcalloc(count, sizeof *subset->is_exact),
         .has_omissions = xcalloc(count, sizeof *subset->has_omissions),
     };
@@ -247,7 +244,6 @@ static void free_state(void *state)
     big_array_free(&subset->members);
     big_array_free(&subset->hints);
     free(subset->paths);
-    free(subset->row_paths);
     free(subset->is_exact);
     free(subset->has_omissions);
     free(subset);

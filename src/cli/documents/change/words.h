@@ -13,6 +13,8 @@ struct refusal_wording {
     const char *cure; /* lines, or "" */
 };
 
+#define OWN_REFUSAL(kind) [(kind)-REFUSAL_OF_EDIT]
+
 /* The message follows the name of its collection and path, and has no full stop yet. The cure has a
  * sentence on each line. Both hold users' text as it is. */
 struct refusal_words {
@@ -27,7 +29,7 @@ struct change_words {
     const char *done_title; /* as in "Mended" */
     const char *deleted;    /* the key of JSON for deleted documents, if that is not "deleted" */
 
-    const struct refusal_wording *own_refusals; /* from REFUSAL_OF_EDIT on */
+    const struct refusal_wording *own_refusals; /* by OWN_REFUSAL */
     /* Adds to the words of any refusal, such as the options that would cure it. */
     void (*extend_refusal)(const struct change_plan *plan, const struct refusal *refusal,
                            struct refusal_words *words);

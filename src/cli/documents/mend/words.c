@@ -31,20 +31,18 @@ static enum mend_skip skip_of(const struct change_plan *plan, const struct chang
 
 /* ---- Refusals */
 
-#define OWN(kind) [(kind)-REFUSAL_OF_EDIT]
-
 static const struct refusal_wording own_refusals[] = {
-    OWN(REFUSAL_HELD) = {"held_elsewhere", "id that changes elsewhere would stay as it is here",
-                         "ids that change elsewhere would stay as they are here", ""},
-    OWN(REFUSAL_HELD_IN_TEXT) = {"held_elsewhere",
-                                 "id that changes elsewhere would stay as hex within text here",
-                                 "ids that change elsewhere would stay as hex within text here",
-                                 ""},
-    OWN(REFUSAL_FIXED_ID) = {"fixed_id", "_id cannot change", "_ids cannot change",
-                             "To change them, write a new dump with --out.\n"},
-    OWN(REFUSAL_TWINS) = {"twins", "_id would be held by documents that differ",
-                          "_ids would each be held by documents that differ", ""},
-    OWN(REFUSAL_COMPOUND_TARGET) =
+    OWN_REFUSAL(REFUSAL_HELD) = {"held_elsewhere",
+                                 "id that changes elsewhere would stay as it is here",
+                                 "ids that change elsewhere would stay as they are here", ""},
+    OWN_REFUSAL(REFUSAL_HELD_IN_TEXT) =
+        {"held_elsewhere", "id that changes elsewhere would stay as hex within text here",
+         "ids that change elsewhere would stay as hex within text here", ""},
+    OWN_REFUSAL(REFUSAL_FIXED_ID) = {"fixed_id", "_id cannot change", "_ids cannot change",
+                                     "To change them, write a new dump with --out.\n"},
+    OWN_REFUSAL(REFUSAL_TWINS) = {"twins", "_id would be held by documents that differ",
+                                  "_ids would each be held by documents that differ", ""},
+    OWN_REFUSAL(REFUSAL_COMPOUND_TARGET) =
         {"compound_target", "compound _id would change, and a declared reference points here",
          "compound _ids would change, and a declared reference points here", ""},
 };

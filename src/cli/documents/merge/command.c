@@ -10,27 +10,31 @@ enum { IN, PAIR, PAIRS };
 
 /* ---- Words */
 
-#define OWN(kind) [(kind)-REFUSAL_OF_EDIT]
-
 static const struct refusal_wording merge_refusals[] = {
-    OWN(REFUSAL_NO_OLD) = {"no_old", "OLD is the _id of no document",
-                           "OLDs are the _id of no document",
-                           "Check the keys, and the collection after --in.\n"},
-    OWN(REFUSAL_NO_NEW) = {"no_new", "NEW is the _id of no document",
-                           "NEWs are the _id of no document",
-                           "NEW is the document that stays, so it must be there.\n"},
-    OWN(REFUSAL_CHAIN) = {"chain", "key is both an OLD and a NEW",
-                          "keys are each both an OLD and a NEW",
-                          "Pair each OLD with the document that stays in the end.\n"},
-    OWN(REFUSAL_OLD_TWICE) = {"old_twice", "OLD is paired with more than one NEW",
-                              "OLDs are each paired with more than one NEW",
-                              "Keep one pair for each OLD.\n"},
-    OWN(REFUSAL_PAIR_TWINS) = {"twins", "key is the _id of more than one document",
+    OWN_REFUSAL(REFUSAL_NO_OLD) = {"no_old", "OLD is the _id of no document",
+                                   "OLDs are the _id of no document",
+                                   "Check the keys, and the collection after --in.\n"},
+    OWN_REFUSAL(REFUSAL_NO_NEW) = {"no_new", "NEW is the _id of no document",
+                                   "NEWs are the _id of no document",
+                                   "NEW is the document that stays, so it must be there.\n"},
+    OWN_REFUSAL(REFUSAL_CHAIN) = {"chain", "key is both an OLD and a NEW",
+                                  "keys are each both an OLD and a NEW",
+                                  "Pair each OLD with the document that stays in the end.\n"},
+    OWN_REFUSAL(REFUSAL_OLD_TWICE) = {"old_twice", "OLD is paired with more than one NEW",
+                                      "OLDs are each paired with more than one NEW",
+                                      "Keep one pair for each OLD.\n"},
+    OWN_REFUSAL(
+        REFUSAL_PAIR_TWINS) = {"twins", "key is the _id of more than one document",
                                "keys are each the _id of more than one document",
                                "'oid audit' shows such twins, and 'oid mend' settles them.\n"},
-    OWN(REFUSAL_SELF_REFERENCE) = {"self_reference", "document would come to refer to itself",
-                                   "documents would come to refer to themselves",
-                                   "Change or remove that reference first.\n"},
+    OWN_REFUSAL(REFUSAL_SELF_REFERENCE) = {"self_reference",
+                                           "document would come to refer to itself",
+                                           "documents would come to refer to themselves",
+                                           "Change or remove that reference first.\n"},
+    OWN_REFUSAL(REFUSAL_CANNOT_CHANGE) =
+        {"cannot_change", "change cannot be made here", "changes cannot be made here",
+         "A time series and an excluded collection never change.\n"
+         "For a capped collection or a shard key, write a new dump with --out.\n"},
 };
 
 static void extend_refusal(const struct change_plan *plan, const struct refusal *refusal,
