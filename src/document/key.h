@@ -1,5 +1,6 @@
 /* MongoDB's order and equality of values, as bytes that sort with memcmp, a prefix first.
- * Embedded stores hold these keys, so the encoding must never change: see docs/storage.md. */
+ * Embedded stores hold these keys, so the encoding must never change:
+ * see docs/stored-formats.md. */
 #ifndef DOCUMENT_KEY_H
 #define DOCUMENT_KEY_H
 

@@ -1,4 +1,4 @@
-"""MongoDB's BSON conformance files, which are read in place: see docs/documents.md."""
+"""MongoDB's BSON conformance files, which are read in place: see docs/sources.md."""
 import functools
 import json
 import os

@@ -8,7 +8,8 @@
 #define SOURCE_HELP                                                                                \
     "A SOURCE is Extended JSON, a shell or Python print-out, CSV, a folder of such\n"              \
     "exports, a .bson file, a mongodump folder or archive, a file of 'oid insert',\n"              \
-    "or a mongodb:// URI. A file may be gzipped, and - is stdin.\n"
+    "or a mongodb:// URI. It may be packed with tar or zip, and compressed with gzip,\n"           \
+    "zstd, xz, bzip2 or lz4. - is stdin.\n"
 
 #define THREADS_OPTION                                                                             \
     {                                                                                              \
