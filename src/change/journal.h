@@ -1,6 +1,7 @@
 /* The file from which a change in place is carried out, resumed and undone. It holds rounds of
  * atomic groups, each whole before its first group is applied. The first round is the plan, and a
- * later one has what other writers left. docs/stored-formats.md gives the format, which is stored data.
+ * later one has what other writers left. docs/stored-formats.md gives the format, which is stored
+ * data.
  *
  *     to write one    journal_open, journal_begin, journal_add_*, journal_end_round
  *     to add a round  journal_begin_round, journal_add_group, journal_end_round

@@ -36,3 +36,24 @@ END
     same "$(jq -c '[._id, .index]' <<<"$output")" "$(rows '[2,"a"]' '[3,"tags"]' '[4,"a"]')"
     same "$(oid audit --json app | jq '.collections[0].unique_violations')" 3
 }
+
+@test "a unique index that only a server can judge is not called clear" {
+    # audit_with STATUS INDEX_OPTION FIRST SECOND
+    audit_with() {
+        mkdir -p app
+        rows "{_id: 1, c: '$3'}" "{_id: 2, c: '$4'}" |
+            oid rewrite --to hex --output bson >app/t.bson
+        echo '{"indexes": [{"name": "c", "key": {"c": 1}, "unique": true, '"$2"'}]}' \
+            >app/t.metadata.json
+        run "-$1" oid audit app
+    }
+    collation='"collation": {"locale": "en", "strength": 2}'
+    audit_with 0 "$collation" ann bob
+    audit_with 1 "$collation" ann ann
+    audit_with 2 "$collation" ann Ann
+    contains "$output" "A unique index may be broken"
+    # shellcheck disable=SC2016
+    filter='"partialFilterExpression": {"$or": [{"c": "ann"}, {"c": "bob"}]}'
+    audit_with 0 "$filter" ann bob
+    audit_with 2 "$filter" ann ann
+}

@@ -14,12 +14,16 @@
 
 #define CAVEAT_CHUNKS                                                                              \
     "Some files seem to lack chunks, but they were written to while they were read."
+#define CAVEAT_INDEX                                                                               \
+    "A unique index may be broken, but only a server can apply its collation or filter. To find "  \
+    "out, restore the dump."
 
 enum { OF_INDEX, OF_FILE, OF_CHUNK };
 
 struct promised_index {
     struct span description;
     struct span name;
+    bool is_guessed; /* equal keys then only raise a doubt */
 };
 
 /* For an entry of the catalog. */
@@ -54,25 +58,35 @@ struct constraints {
 
 /* ---- What is promised */
 
-/* Where a server's keys are only guessed, they would give false alarms. Equal bytes are equal under
- * any collation. */
-static void start_exact_keys(struct index_keys *keys, struct span description)
+static void start_keys(struct index_keys *keys, const struct promised_index *index)
 {
-    index_keys_start(keys, description);
-    keys->ignores_case = keys->ignores_punctuation = keys->ignores_leading_zeros = false;
+    index_keys_start(keys, index->description);
+    if (!index->is_guessed)
+        keys->ignores_case = keys->ignores_punctuation = keys->ignores_leading_zeros = false;
 }
 
-static bool is_checked(struct span description)
+/* Guessed keys would give false alarms, and exact ones a false "All clear". So an index with a
+ * collation is checked both ways, since equal bytes are equal under any collation. */
+static void add_index(struct constraints *constraints, struct span description)
 {
     if (!index_keys_are_unique(description) ||
         !collection_flag_is_on(document_get(description, SPAN("unique"))))
-        return false;
+        return;
+    struct value name = document_get(description, SPAN("name"));
+    struct promised_index index = {
+        description, .name = name.type == BSON_TYPE_UTF8 ? value_text(name) : SPAN("")};
     struct index_keys keys;
-    start_exact_keys(&keys, description);
+    index_keys_start(&keys, description);
     bool is_only_id = keys.field_count == 1 && span_is(keys.fields[0], "_id");
-    bool is_exact = !keys.has_loose_filter && keys.field_count > 0;
+    if (keys.field_count > 0 && !is_only_id) {
+        if (!keys.has_loose_filter)
+            array_push(&constraints->indexes, index);
+        index.is_guessed = keys.has_loose_filter || keys.ignores_case || keys.ignores_punctuation ||
+                           keys.ignores_leading_zeros;
+        if (index.is_guessed)
+            array_push(&constraints->indexes, index);
+    }
     index_keys_free(&keys);
-    return is_exact && !is_only_id;
 }
 
 static void list_indexes(struct constraints *constraints, const struct catalog_entry *entry)
@@ -80,15 +94,8 @@ static void list_indexes(struct constraints *constraints, const struct catalog_e
     if (source_is_live(entry->source))
         return;
     for (struct cursor index = collection_indexes(entry->collection);
-         collection_next_index(&index);) {
-        if (!is_checked(index.value.bytes))
-            continue;
-        struct value name = document_get(index.value.bytes, SPAN("name"));
-        array_push(&constraints->indexes,
-                   (struct promised_index){index.value.bytes, name.type == BSON_TYPE_UTF8
-                                                                  ? value_text(name)
-                                                                  : SPAN("")});
-    }
+         collection_next_index(&index);)
+        add_index(constraints, index.value.bytes);
 }
 
 /* The entry's fellow in a bucket, if the entry's name has the one ending and both are audited. */
@@ -248,8 +255,7 @@ bool constraints_take(struct constraints *constraints, const struct task *task,
         size_t own = number - promises->first_index;
         if (own == worker->indexes.count) {
             array_pad(&worker->indexes, own + 1);
-            start_exact_keys(array_last(&worker->indexes),
-                             constraints->indexes.items[number].description);
+            start_keys(array_last(&worker->indexes), &constraints->indexes.items[number]);
         }
         index_keys_list(&worker->indexes.items[own], task->document.bson, &worker->keys);
         struct promise_record record = {OF_INDEX, .place = *place, .id = task->outline.id};
@@ -299,20 +305,33 @@ static bool report(struct constraints *constraints, struct finding_draft *draft,
     return audit_list(scope, draft, &listed, failure);
 }
 
+static void raise_doubt(struct constraints *constraints, uint32_t row, const char *caveat)
+{
+    pthread_mutex_lock(&constraints->lock);
+    audit_row_at(constraints->scope, row)->caveat = caveat;
+    constraints->is_in_doubt = true;
+    pthread_mutex_unlock(&constraints->lock);
+}
+
 /* An array may give one document the same key twice, which is allowed. */
 static bool check_index(struct constraints *constraints, struct finding_draft *draft,
                         struct group *group, struct audit_place first, struct failure *failure)
 {
     struct span key = span_after(group->key, 1);
-    struct span name = constraints->indexes.items[record_take_number(&key, sizeof(uint32_t))].name;
+    const struct promised_index *index =
+        &constraints->indexes.items[record_take_number(&key, sizeof(uint32_t))];
     uint64_t previous = first.position;
     struct span record;
     enum step step;
     while ((step = group_next(group, &record, failure)) == STEP_OK) {
         struct promise_record own = read_record(constraints->scope, record);
-        struct listed_finding finding = {.kind = UNIQUE_VIOLATIONS, .id = own.id, .path = name};
-        if (own.place.position != previous &&
-            !report(constraints, draft, finding, &own.place, &first, failure))
+        struct listed_finding finding = {
+            .kind = UNIQUE_VIOLATIONS, .id = own.id, .path = index->name};
+        if (own.place.position == previous)
+            continue;
+        if (index->is_guessed)
+            raise_doubt(constraints, own.place.row, CAVEAT_INDEX);
+        else if (!report(constraints, draft, finding, &own.place, &first, failure))
             return false;
         previous = own.place.position;
     }
@@ -334,10 +353,7 @@ static bool check_file(struct constraints *constraints, struct finding_draft *dr
     struct listed_finding finding = {.kind = MISSING_CHUNKS, .id = file.id, .path = SPAN("")};
     if (constraints->are_files_steady)
         return report(constraints, draft, finding, &file.place, NULL, failure);
-    pthread_mutex_lock(&constraints->lock);
-    audit_row_at(constraints->scope, file.place.row)->caveat = CAVEAT_CHUNKS;
-    constraints->is_in_doubt = true;
-    pthread_mutex_unlock(&constraints->lock);
+    raise_doubt(constraints, file.place.row, CAVEAT_CHUNKS);
     return true;
 }
 
