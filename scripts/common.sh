@@ -103,7 +103,7 @@ PYTHON_SITE=$ROOT/build/python/site
 
 fetch_python() {
     use_conda python python=3.13 pip pyarrow pandas polars numpy pymongo pydantic python-build \
-        setuptools wheel mypy psycopg sqlalchemy django python-duckdb
+        setuptools wheel mypy psycopg sqlalchemy django python-duckdb pytest
 }
 
 # Builds the sdist, and from it the wheel, in build/python/dist. Installs the wheel in PYTHON_SITE.

@@ -1,5 +1,6 @@
 // Compiled against the installed package's declarations. Each misuse must be an error.
 import { InvalidId, ObjectId, extract, reseed, scan, type UUIDMapping } from "objectid";
+import { assertRefs } from "objectid/testing";
 
 const mapping: UUIDMapping = "uuid-zeros-after";
 const id: ObjectId = new ObjectId(extract(""));
@@ -31,3 +32,5 @@ ObjectId.firstAt("2024-03-05");
 id.seconds = 0;
 // @ts-expect-error the representation is private
 id._word0;
+// @ts-expect-error a URI is no handle
+await assertRefs("mongodb://localhost/app");

@@ -1,5 +1,6 @@
 // The programs of drivers/, each in an application that has one version of a driver, with a server.
-import { spawn } from "node:child_process";
+import assert from "node:assert/strict";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { createServer } from "node:net";
@@ -8,7 +9,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { after, test } from "node:test";
 
-import { fetched, inCheckout, runIn } from "./support.mjs";
+import { fetched, inCheckout, readSource, runIn } from "./support.mjs";
 
 const MODULES = inCheckout("build/node/node_modules");
 const scratch = fs.mkdtempSync(join(tmpdir(), "objectid-"));
@@ -45,13 +46,19 @@ function install(name, alias) {
     const application = join(scratch, alias);
     const modules = join(application, "node_modules");
     fs.cpSync(inCheckout("tests/javascript/drivers"), application, { recursive: true });
-    fs.cpSync(inCheckout("bindings/javascript"), join(modules, "objectid"), { recursive: true });
+    fs.cpSync(join(scratch, "package"), join(modules, "objectid"), { recursive: true });
     fs.symlinkSync(join(MODULES, alias), join(modules, name));
     // A bson of any version may lie beside the driver's own.
     fs.symlinkSync(join(MODULES, "bson"), join(modules, "bson"));
     return application;
 }
 
+// Without this, a program that has tests of its own would report to this one, and not by its status.
+delete process.env.NODE_TEST_CONTEXT;
+
+const tarball = runIn(scratch, "npm", "pack", "--silent", "--ignore-scripts",
+    inCheckout("bindings/javascript"));
+runIn(scratch, "tar", "xf", tarball.trim());
 const uri = await startServer();
 
 for (const [name, versions] of Object.entries({ mongodb: [6, 7, 8], mongoose: [8, 9] })) {
@@ -69,6 +76,20 @@ for (const [name, versions] of Object.entries({ mongodb: [6, 7, 8], mongoose: [8
         if (name !== "mongoose") continue;
         test(`in mongoose ${version}, an id as a filter matches no other document`, () => {
             for (const mode of ["found", "foreign", "unknown"]) node("filters.mjs", mode);
+        });
+        test(`the models of mongoose ${version} give rules, and assertRefs checks them`, () => {
+            node("models.mjs");
+        });
+        test(`in mongoose ${version}, the example of docs/testing.md fails on a deleted user`, () => {
+            const [, code] = readSource("docs/testing.md").match(/```js\n(.*?)```/s);
+            fs.writeFileSync(join(application, "users.test.mjs"), code);
+            const { status, stdout } = spawnSync(process.execPath, ["--test", "users.test.mjs"], {
+                cwd: application,
+                env: { ...process.env, MONGODB_URI: `${uri}/docs${version}` },
+                encoding: "utf8",
+            });
+            assert.equal(status, 1);
+            assert.match(stdout, /posts\.author -> users\s+dangling +ObjectId/);
         });
     }
 }

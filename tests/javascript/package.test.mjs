@@ -34,7 +34,8 @@ test("the tarball has the library's version, and installs with no dependency", (
     const modules = join(project, "node_modules");
     assert.deepEqual(fs.readdirSync(modules), [".package-lock.json", "objectid"]);
     assert.deepEqual(fs.readdirSync(join(modules, "objectid"), { recursive: true }).sort(),
-        ["LICENSE", "core.js", "node.js", "objectid.d.ts", "objectid.js", "package.json"]);
+        ["LICENSE", "archive.js", "core.js", "models.js", "node.js", "objectid.d.ts", "objectid.js",
+            "package.json", "testing.d.ts", "testing.js"]);
 });
 
 test("with no driver, the declarations pass tsc --strict, and refuse misuse", () => {
@@ -58,6 +59,7 @@ test("it installs from git, and from the folder of a fresh clone", (context) => 
         fs.symlinkSync(inCheckout("build/node/node_modules/mongodb6"),
             join(application, "node_modules/mongodb"));
         const code = `import { ObjectId } from "objectid"; import * as driver from "mongodb";
+            import { assertRefs } from "objectid/testing";
             console.log(new ObjectId("${ID}") instanceof driver.ObjectId);`;
         assert.equal(runIn(application, process.execPath, "--input-type=module", "--eval", code),
             "true\n");

@@ -1,11 +1,13 @@
 """Runs the examples of every page in docs/ that has Python's prompt."""
 import doctest
 import functools
+import os
 
 import tap
 
 
 def check_page(page):
+    os.symlink(tap.ROOT / "examples", "examples")
     # A closing fence ends an example's output, as a blank line does.
     text = page.read_text().replace("\n```\n", "\n\n")
     examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)

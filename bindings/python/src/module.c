@@ -2,6 +2,7 @@
  *
  * One build serves Python 3.11 and later. So its files use no "#" in a format, and no Py_RETURN_
  * macro: with the headers of later versions, both compile to code that is wrong for 3.11. */
+#include "checksum.h"
 #include "columns.h"
 #include "errors.h"
 #include "id_object.h"
@@ -34,7 +35,7 @@ static int add_version_to(PyObject *module)
 }
 
 static int (*const parts[])(PyObject *module) = {
-    add_version_to, errors_add_to, id_object_add_to, search_add_to, columns_add_to,
+    add_version_to, errors_add_to, id_object_add_to, search_add_to, columns_add_to, checksum_add_to,
 };
 
 PyMODINIT_FUNC PyInit__core(void)

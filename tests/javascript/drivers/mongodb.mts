@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import * as mongodb from "mongodb";
 import { ObjectId, scan } from "objectid";
+import { assertRefs } from "objectid/testing";
 
 const client = new mongodb.MongoClient(process.env.MONGODB_URI!);
 const users = client.db().collection<{ _id: mongodb.ObjectId; friends?: ObjectId[] }>("users");
@@ -25,4 +26,8 @@ assert.ok(!(new ObjectId() instanceof UserId));
 
 await assert.rejects(users.deleteMany(id));
 assert.equal(await users.countDocuments(), 4);
+
+await assertRefs(client.db());
+await users.deleteOne({ _id: friends[0] });
+await assert.rejects(assertRefs(client.db()), /users\.friends -> users/);
 await client.close();
