@@ -6,7 +6,7 @@
 #include "cli/documents/refs/report.h"
 #include "cli/documents/skips.h"
 
-enum { JSON, LIST, FORMAT, COLLECTION, EXCLUDE, STRICT, REF, REFS, THREADS, MEMORY };
+enum { JSON, LIST, FORMAT, COLLECTION, EXCLUDE, STRICT, ALLOW_EMPTY, REF, REFS, THREADS, MEMORY };
 
 /* Those that --format takes come first. */
 enum report { AS_TEXT, AS_RULES, AS_MERMAID, AS_DOT, AS_JSON, AS_LIST };
@@ -69,6 +69,7 @@ static enum exit_status check_sources(const struct call *call, struct catalog *c
     struct job job = job_from_call(call, catalog, report == AS_LIST);
     options->on_fault = report == AS_LIST ? refs_output_fault : NULL;
     options->context = catalog;
+    options->allows_empty = call->options[ALLOW_EMPTY] != NULL;
     struct failure failure;
     catalog->seeks_only_ids = true;
     if (!job_open_sources_in_any_order(catalog, call, call->arguments, call->argument_count,
@@ -115,6 +116,7 @@ const struct command command_refs = {
                             "report only NAME or DATABASE.NAME; may be repeated"},
             [EXCLUDE] = EXCLUDE_OPTION,
             [STRICT] = STRICT_OPTION,
+            [ALLOW_EMPTY] = {"allow-empty", 0, NULL, "pass if there is no document at all"},
             [REF] = REF_OPTION,
             [REFS] = REFS_OPTION,
             [THREADS] = THREADS_OPTION,

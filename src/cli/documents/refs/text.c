@@ -11,7 +11,7 @@
 
 #define MAX_ROWS 60
 #define MAX_ROWS_IN_AUDIT 10
-#define MAX_ROWS_WITH_EXAMPLES 5
+#define MAX_ROWS_IN_DETAIL 5
 #define MAX_TARGETS 6
 #define MAX_LISTED 10
 #define LONGEST_NAME 160
@@ -270,7 +270,7 @@ static void output_times(const struct timeline *times)
                       calendar_utc_text(times->oldest).text, calendar_utc_text(times->newest).text);
 }
 
-static void output_examples(const struct catalog *catalog, const struct ref_row *row)
+static void output_examples(const struct catalog *catalog, const struct ref_row *row, bool is_brief)
 {
     struct buffer reference = {0};
     append_reference(&reference, catalog, row);
@@ -280,6 +280,8 @@ static void output_examples(const struct catalog *catalog, const struct ref_row 
     if (row->basis == BASIS_NAME)
         output_string("  No value is in the target, which is guessed from the name alone.\n");
     size_t count = refs_example_count(row);
+    if (is_brief && count > 1)
+        count = 1;
     for (size_t i = 0; i < count; i++) {
         struct ref_fault fault = refs_example(row, i);
         output_format("  %-12s", refs_fault_words[fault.verdict].name);
@@ -294,7 +296,7 @@ static void output_examples(const struct catalog *catalog, const struct ref_row 
     }
     if (refs_faults_of(row) > count)
         output_format("  and %llu more\n", (unsigned long long)(refs_faults_of(row) - count));
-    if (row->details) {
+    if (row->details && !is_brief) {
         output_most_missed(row);
         output_times(&row->details->times);
     }
@@ -320,9 +322,9 @@ static void output_meanings(const struct graph *refs, const struct catalog *cata
 static void output_faults(const struct graph *refs, const struct catalog *catalog,
                           const struct refs_ranking *ranking, struct refs_totals totals)
 {
-    for (size_t i = 0; i < ranking->count && i < MAX_ROWS_WITH_EXAMPLES; i++) {
+    for (size_t i = 0; i < ranking->count; i++) {
         if (refs_faults_of(ranking->rows[i]) > 0)
-            output_examples(catalog, ranking->rows[i]);
+            output_examples(catalog, ranking->rows[i], i >= MAX_ROWS_IN_DETAIL);
     }
     output_meanings(refs, catalog, totals);
 }
