@@ -133,6 +133,14 @@ export function collectionOf(model) {
     return /** @type {string} */ (model.collection.collectionName);
 }
 
+/**
+ * A bare name could be read as a longer one, or as a word of the syntax.
+ * @param {Model} model
+ */
+function quotedCollectionOf(model) {
+    return `"${escapeName(collectionOf(model))}"`;
+}
+
 /** @param {[string, any][]} entries */
 function filterOf(entries) {
     return JSON.stringify(Object.fromEntries(entries.map(([path, value]) =>
@@ -174,7 +182,7 @@ function meaningOf(references, connection) {
         db.name !== connection.name || db.host !== connection.host || db.port !== connection.port;
     if (targets.some(isElsewhere)) return `none${when}`;
 
-    const names = new Set(targets.map((target) => `"${escapeName(collectionOf(target))}"`));
+    const names = new Set(targets.map(quotedCollectionOf));
     const isHex = references.some(({ isText, target }) =>
         isText && target.schema.paths._id?.instance === "ObjectId");
     const { key, value } = targets[0].schema.discriminatorMapping ?? {};
@@ -211,7 +219,7 @@ function rulesOfCollection(models, connection) {
         .map((group) => {
             const path = group[0].path.split(".")
                 .map((name) => (name === ANY_KEY ? "*" : escapeName(name))).join(".");
-            return `"${escapeName(collectionOf(models[0]))}".${path}=${meaningOf(group, connection)}`;
+            return `${quotedCollectionOf(models[0])}.${path}=${meaningOf(group, connection)}`;
         });
 }
 

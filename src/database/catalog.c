@@ -297,7 +297,8 @@ bool catalog_check(const struct catalog *catalog, struct failure *failure)
         if (catalog_at(catalog, i)->collection->kind != COLLECTION_VIEW)
             return true;
     }
-    return failure_request(failure, "there is no collection to read; check the database's name");
+    return catalog->allows_empty ||
+           failure_request(failure, "there is no collection to read; check the database's name");
 }
 
 /* Each collection that was asked for by name has been found, so none of them is hidden. */

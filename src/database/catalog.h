@@ -29,6 +29,7 @@ struct catalog {
     size_array bare_name_databases; /* the one database with each bare name, or NO_NAME */
     bool has_selection;
     bool seeks_only_ids; /* set it first, to have a dump's time series read by meta */
+    bool allows_empty;   /* set it to have catalog_check take sources with no collection */
 };
 
 /* Lists the source and adds its collections. The catalog takes it over, also on failure. */

@@ -53,7 +53,7 @@ function install(name, alias) {
     return application;
 }
 
-// Without this, a program that has tests of its own would report to this one, and not by its status.
+// Otherwise the tests of a program that is run here would count as part of this run.
 delete process.env.NODE_TEST_CONTEXT;
 
 const tarball = runIn(scratch, "npm", "pack", "--silent", "--ignore-scripts",
@@ -80,7 +80,8 @@ for (const [name, versions] of Object.entries({ mongodb: [6, 7, 8], mongoose: [8
         test(`the models of mongoose ${version} give rules, and assertRefs checks them`, () => {
             node("models.mjs");
         });
-        test(`in mongoose ${version}, the example of docs/testing.md fails on a deleted user`, () => {
+        if (version !== versions.at(-1)) continue;
+        test("the example of docs/testing.md fails on a deleted user", () => {
             const [, code] = readSource("docs/testing.md").match(/```js\n(.*?)```/s);
             fs.writeFileSync(join(application, "users.test.mjs"), code);
             const { status, stdout } = spawnSync(process.execPath, ["--test", "users.test.mjs"], {

@@ -127,7 +127,7 @@ def test_an_error_or_an_incomplete_check_is_no_pass():
     db = blog()
     db.large.insert_many({"text": "x" * 100000} for _ in range(50))
     for check in refs, assert_refs:
-        with raises(OidError, "oid refs: rules:2"):
+        with raises(OidError, "oid refs: rules: line 2"):
             check(db, rules=["", "posts.author=users where {"])
         with raises(OidError, "absent.refs"):
             check(database(), rules="absent.refs")

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Union
 from urllib.parse import unquote
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 __tracebackhide__ = True  # pytest would print each frame's arguments, and so a URI's password.
 
-Source: TypeAlias = "str | os.PathLike[str] | Database[Any]"
+Source: TypeAlias = Union[str, os.PathLike[str], "Database[Any]"]
 Rules: TypeAlias = str | os.PathLike[str] | Iterable[str]
 
 HOW_TO_INSTALL = """\

@@ -152,7 +152,7 @@ test("the options, and errors that are no pass", async () => {
     await assert.rejects(assertRefs(db, { strict: true }), /no known target/);
 
     await assert.rejects(assertRefs(db, { rules: ["", "posts.author=users where {"] }),
-        { name: "OidError", message: /oid refs: rules:2/ });
+        { name: "OidError", message: /oid refs: rules: line 2/ });
     await db.collection("links").insertOne({ to: { $ref: "a", $id: newId(), $db: "elsewhere" } });
     await assert.rejects(assertRefs(db), { name: "OidError", message: /Not everything/ });
     await assert.rejects(assertRefs(mongoose), TypeError);

@@ -69,7 +69,7 @@ static enum exit_status check_sources(const struct call *call, struct catalog *c
     struct job job = job_from_call(call, catalog, report == AS_LIST);
     options->on_fault = report == AS_LIST ? refs_output_fault : NULL;
     options->context = catalog;
-    options->allows_empty = call->options[ALLOW_EMPTY] != NULL;
+    catalog->allows_empty = options->allows_empty = call->options[ALLOW_EMPTY] != NULL;
     struct failure failure;
     catalog->seeks_only_ids = true;
     if (!job_open_sources_in_any_order(catalog, call, call->arguments, call->argument_count,
