@@ -3,7 +3,6 @@ import { Buffer } from "node:buffer";
 
 const MAGIC = Buffer.from("6de29981", "hex");
 const TERMINATOR = Buffer.from("ffffffff", "hex");
-const BLOCK_SIZE = 1 << 16;
 
 // These undo what the application may have chosen for its own reads.
 const PLAIN = { raw: false, useBigInt64: false, promoteLongs: true, promoteValues: true };
@@ -54,19 +53,17 @@ function encode(fields) {
     return Buffer.concat([int32(body.length + 5), body, Buffer.of(0)]);
 }
 
-/** @param {AsyncIterable<Uint8Array>} documents */
-async function* batchesOf(documents) {
-    let batch = [];
-    let size = 0;
-    for await (const document of documents) {
-        batch.push(document);
-        size += document.length;
-        if (size < BLOCK_SIZE) continue;
-        yield Buffer.concat(batch);
-        batch = [];
-        size = 0;
+/**
+ * @param {import("./testing.js").Db} db
+ * @param {string} name
+ */
+async function* batchesOf(db, name) {
+    const cursor = db.collection(name).find({}, { raw: true });
+    try {
+        while (await cursor.hasNext()) yield Buffer.concat(cursor.readBufferedDocuments());
+    } finally {
+        await cursor.close();
     }
-    if (size > 0) yield Buffer.concat(batch);
 }
 
 /**
@@ -103,8 +100,7 @@ export async function* archiveOf(db, exclude, viewsToRead) {
     for (const { name, isRead } of collections) {
         const header = { db: db.databaseName, collection: name };
         const crc = Buffer.alloc(8);
-        const batches = isRead ? batchesOf(db.collection(name).find({}, { raw: true })) : [];
-        for await (const batch of batches) {
+        for await (const batch of isRead ? batchesOf(db, name) : []) {
             extendCrc(crc, batch);
             yield Buffer.concat([encode(header), batch, TERMINATOR]);
         }

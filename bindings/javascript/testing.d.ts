@@ -3,7 +3,11 @@ export interface Db {
     readonly databaseName: string;
     listCollections(filter: {}, options: {}): { toArray(): Promise<any[]> };
     collection(name: string): {
-        find(filter: {}, options: {}): AsyncIterable<any>;
+        find(filter: {}, options: {}): {
+            hasNext(): Promise<boolean>;
+            readBufferedDocuments(): any[];
+            close(): Promise<void>;
+        };
         listIndexes(options: {}): { toArray(): Promise<any[]> };
     };
 }

@@ -27,7 +27,9 @@ assert.ok(!(new ObjectId() instanceof UserId));
 await assert.rejects(users.deleteMany(id));
 assert.equal(await users.countDocuments(), 4);
 
+// The last of these come in a later batch than the first.
+await users.insertMany(ObjectId.newMany(300).map((_id) => ({ _id, friends })));
 await assertRefs(client.db());
 await users.deleteOne({ _id: friends[0] });
-await assert.rejects(assertRefs(client.db()), /users\.friends -> users/);
+await assert.rejects(assertRefs(client.db()), / 301 of 903 .*users\.friends -> users/s);
 await client.close();
