@@ -22,8 +22,8 @@ export interface MongooseConnection {
 }
 
 export interface Options {
-    /** A rules file, or a list of rules. They come after those of the models. */
-    rules?: string | URL | readonly string[];
+    /** The path of a rules file, or a list of rules. They come after those of the models. */
+    rules?: string | readonly string[];
     /** Collections to leave out. */
     exclude?: readonly string[];
     /** Whether ids with no known target fail too. */

@@ -7,7 +7,6 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
 import { text } from "node:stream/consumers";
-import { fileURLToPath } from "node:url";
 
 import { archiveOf } from "./archive.js";
 import { collectionOf, rulesOf } from "./models.js";
@@ -80,7 +79,7 @@ async function open(handle) {
  */
 export async function assertRefs(handle, { rules = [], exclude = [], strict = false } = {}) {
     const { db, models, rules: ofModels } = await open(handle);
-    const isFile = typeof rules === "string" || rules instanceof URL;
+    const isFile = typeof rules === "string";
     const lists = { "rulesOf(connection)": ofModels, rules: isFile ? [] : rules };
     const excluded = [exclude].flat();
 
@@ -91,7 +90,7 @@ export async function assertRefs(handle, { rules = [], exclude = [], strict = fa
             await writeFile(join(folder, name), lines.join("\n"));
             return join(folder, name);
         }));
-        if (isFile) files.push(rules instanceof URL ? fileURLToPath(rules) : rules);
+        if (isFile) files.push(rules);
         const { status, output, errors } = await runRefs([
             ...files.map((file) => `--refs=${file}`),
             ...excluded.map((name) => `--exclude=${name}`),

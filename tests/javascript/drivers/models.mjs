@@ -144,7 +144,7 @@ test("the options, and errors that are no pass", async () => {
     const { db } = connection;
 
     writeFileSync("app.refs", "posts.author=users\n");
-    for (const rules of ["app.refs", new URL("app.refs", import.meta.url), rulesOf(connection)]) {
+    for (const rules of ["app.refs", rulesOf(connection)]) {
         assert.deepEqual(await brokenPaths(db, { rules }), ["posts.author"]);
     }
     await assertRefs(connection, { rules: ["posts.author=none"] });
