@@ -264,7 +264,7 @@ END
     contains "${lines[3]}" ' 299           0     300  values      wide.f299\x1b[2J注 -> users'
     contains "$output" "and 241 more, 240 of them broken"
     [[ $output != *$'\e'* ]]
-    ((${#lines[@]} < 130))
+    ((${#lines[@]} < 190)) # 60 rows, and an example of each
 }
 
 @test "a map with endless keys reaches the limit, and every format says so" {

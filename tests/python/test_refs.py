@@ -99,7 +99,7 @@ def test_a_failure_has_an_example_of_each_broken_reference():
     db.teams.insert_one(dict(gone))
     report = failure_of(db, rules=[f"teams.{path}=users" for path in gone])
     for path, value in gone.items():
-        assert f"teams.{path} -> users\n  dangling    {value!r}" in report, report
+        assert f"teams.{path} -> users" in report and f"dangling    {value!r}" in report, report
 
 
 def test_rules_strict_and_exclude():

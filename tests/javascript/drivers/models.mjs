@@ -25,8 +25,8 @@ async function brokenPaths(handle, options) {
     assert.match(error.message, /broken, in/);
     assert.ok(error instanceof assert.AssertionError);
     assert.doesNotMatch(error.message, /What to run next|spelling/);
-    return [...error.message.matchAll(/^(\S.*) -> .*\n {2}\w.* in _id /gm)]
-        .map(([, path]) => path).sort();
+    const examples = /^(\S.*) -> .*\n {2}\w.* in _id | in _id .* {2}at (.*)/gm;
+    return [...error.message.matchAll(examples)].map(([, first, later]) => first ?? later).sort();
 }
 
 test("each shape of reference has its rule, passes when whole, and fails when not", async () => {

@@ -270,7 +270,19 @@ static void output_times(const struct timeline *times)
                       calendar_utc_text(times->oldest).text, calendar_utc_text(times->newest).text);
 }
 
-static void output_examples(const struct catalog *catalog, const struct ref_row *row, bool is_brief)
+static void output_example(struct ref_fault fault)
+{
+    output_format("  %-12s", refs_fault_words[fault.verdict].name);
+    if (fault.value.type) {
+        output_value_excerpt(fault.value);
+        output_string("  ");
+    }
+    output_string(fault.id.type ? "in _id " : "in a document with no _id");
+    if (fault.id.type)
+        output_value_excerpt(fault.id);
+}
+
+static void output_examples(const struct catalog *catalog, const struct ref_row *row)
 {
     struct buffer reference = {0};
     append_reference(&reference, catalog, row);
@@ -280,23 +292,13 @@ static void output_examples(const struct catalog *catalog, const struct ref_row 
     if (row->basis == BASIS_NAME)
         output_string("  No value is in the target, which is guessed from the name alone.\n");
     size_t count = refs_example_count(row);
-    if (is_brief && count > 1)
-        count = 1;
     for (size_t i = 0; i < count; i++) {
-        struct ref_fault fault = refs_example(row, i);
-        output_format("  %-12s", refs_fault_words[fault.verdict].name);
-        if (fault.value.type) {
-            output_value_excerpt(fault.value);
-            output_string("  ");
-        }
-        output_string(fault.id.type ? "in _id " : "in a document with no _id");
-        if (fault.id.type)
-            output_value_excerpt(fault.id);
+        output_example(refs_example(row, i));
         output_string("\n");
     }
     if (refs_faults_of(row) > count)
         output_format("  and %llu more\n", (unsigned long long)(refs_faults_of(row) - count));
-    if (row->details && !is_brief) {
+    if (row->details) {
         output_most_missed(row);
         output_times(&row->details->times);
     }
@@ -322,9 +324,17 @@ static void output_meanings(const struct graph *refs, const struct catalog *cata
 static void output_faults(const struct graph *refs, const struct catalog *catalog,
                           const struct refs_ranking *ranking, struct refs_totals totals)
 {
-    for (size_t i = 0; i < ranking->count; i++) {
+    for (size_t i = 0; i < ranking->count && i < MAX_ROWS_IN_DETAIL; i++) {
         if (refs_faults_of(ranking->rows[i]) > 0)
-            output_examples(catalog, ranking->rows[i], i >= MAX_ROWS_IN_DETAIL);
+            output_examples(catalog, ranking->rows[i]);
+    }
+    for (size_t i = MAX_ROWS_IN_DETAIL; i < ranking->count; i++) {
+        const struct ref_row *row = ranking->rows[i];
+        if (refs_faults_of(row) == 0 || refs_example_count(row) == 0)
+            continue;
+        output_string(i == MAX_ROWS_IN_DETAIL ? "\nAn example of each of the others\n" : "");
+        output_example(refs_example(row, 0));
+        output_format("  at %s\n", path_label(catalog, row).text);
     }
     output_meanings(refs, catalog, totals);
 }
