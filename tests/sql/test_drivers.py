@@ -1,4 +1,4 @@
-"""Runs the recipes of docs/drivers.md on a real server, and then asks more of each.
+"""Runs the drivers' recipes in docs/sql.md on a real server, and then asks more of each.
 
 A block that starts with a file's name is that file, and a `text` block after it is its output.
 """
@@ -12,7 +12,7 @@ import postgresql
 import tap
 from tap import same
 
-PAGE = (tap.ROOT / "docs/drivers.md").read_text()
+PAGE = (tap.ROOT / "docs/sql.md").read_text()
 TABLE = re.search(r"^```sql\n(.*?)^```", PAGE, re.M | re.S)[1]
 FILE = re.compile(r"^```\w+\n(?:#|//) (\S+)\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.M | re.S)
 PYTHON = tap.ROOT / "build/conda/python/bin/python"
