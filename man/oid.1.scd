@@ -2,7 +2,7 @@ oid(1) "objectid"
 
 # NAME
 
-oid - make, read and find MongoDB ObjectIds
+oid - make and read MongoDB ObjectIds, and check and change references
 
 # SYNOPSIS
 
@@ -15,11 +15,15 @@ oid - make, read and find MongoDB ObjectIds
 # DESCRIPTION
 
 An ObjectId is 12 bytes, written as 24 hex digits: 4 of Unix seconds, 5 that are
-random for each process, and 3 of a counter. *oid* makes and reads them, finds
-them in text, audits and converts them in MongoDB's exports and dumps, and keeps
-collections by MongoDB's rules for \_id.
+random for each process, and 3 of a counter. *oid* makes ids, reads them, and
+finds them in text.
 
-With ids in place of a command, it runs *oid inspect*, and takes its options.
+*oid* also finds, checks and changes the references between the documents of a
+MongoDB database, which may be a dump, an export or a live server. The commands
+below are grouped by job.
+
+If ids are given in place of a command, *oid* runs *oid inspect*, and takes the
+options of that command.
 
 Results go to stdout and messages to stderr.
 
@@ -46,13 +50,14 @@ Results go to stdout and messages to stderr.
 # EXIT STATUS
 
 *0*
-	Done.
+	The command succeeded.
 
 *1*
-	The answer is no: a bad id, no id found, an audit finding, a refused write.
+	The answer is no: an id is bad, no id was found, a check found a fault, or a
+	write was refused.
 
 *2*
-	A wrong call, or input or output that failed.
+	The command was called wrongly, or reading or writing failed.
 
 # SEE ALSO
 

@@ -6,7 +6,7 @@ set -o pipefail
 
 @test "bare oid prints help, and each command has help with examples" {
     run -0 oid
-    mapfile -t commands < <(sed -n '/^Commands:/,/^Options:/s/^  \([a-z]\+\) .*/\1/p' <<<"$output")
+    mapfile -t commands < <(sed -n '/^Commands/,/^Options:/s/^  \([a-z]\+\) .*/\1/p' <<<"$output")
     ((${#commands[@]} >= 7))
     for command in "${commands[@]}"; do
         run -0 oid "$command" --help

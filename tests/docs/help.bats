@@ -53,11 +53,20 @@ offered_by_bash() {
     done
 }
 
+@test "the help and the man page have the same four groups of commands" {
+    groups=$(oid --help | sed -n 's/^\(Commands.*\):$/\U\1/p')
+    same "$(wc -l <<<"$groups")" 4
+    same "$(sed -n 's/^.SH \(COMMANDS\)/\1/p' "$BUILD/man/oid.1")" "$groups"
+}
+
 @test "bash completes commands, options and values" {
     offered() {
         offered_by_bash "$@"
     }
     same "$(offered in)" "inspect insert"
+    for command in $(commands); do
+        contains "$(offered "$command")" "$command"
+    done
     same "$(offered scan --u)" "--unique --until"
     same "$(offered rewrite x -o c)" canonical
     same "$(offered scan '')" ""

@@ -1,5 +1,7 @@
 #include "cli/help/help.h"
 
+#include <ctype.h>
+
 #define PLACEHOLDER "; COMMANDS\n"
 
 /* Takes the next paragraph, with the end of its last line, off the text. It is empty at the end. */
@@ -95,13 +97,23 @@ static void output_command(struct help_commands commands, const struct command *
     output_examples(command->examples);
 }
 
+static void output_heading(const char *heading)
+{
+    output_string("\n# ");
+    for (const char *at = heading; *at; at++)
+        output_format("%c", toupper((unsigned char)*at));
+    output_string("\n");
+}
+
 static void output_sections(struct help_commands commands)
 {
     output_string("# ARGUMENTS\n");
     output_shared_paragraphs(commands);
-    output_string("\n# COMMANDS\n");
-    for (size_t i = 0; i < commands.count; i++)
+    for (size_t i = 0; i < commands.count; i++) {
+        if (command_starts_group(commands.entries, i))
+            output_heading(commands.entries[i].job);
         output_command(commands, commands.entries[i].command);
+    }
 }
 
 void help_print_man(struct help_commands commands)

@@ -14,17 +14,21 @@ static void print_help(void)
 {
     output_string("Usage: oid COMMAND [OPTION]... [ARGUMENT]...\n"
                   "   or: oid [OPTION]... ID...\n\n"
-                  "Make, read and find MongoDB ObjectIds. With no command, inspect the IDs.\n\n"
-                  "Commands:\n");
-    for (size_t i = 0; i < COUNT_OF(entries); i++)
+                  "Make, read and find MongoDB ObjectIds, and check and change the references in\n"
+                  "a database. With no command, inspect the IDs.\n");
+    for (size_t i = 0; i < COUNT_OF(entries); i++) {
+        if (command_starts_group(entries, i))
+            output_format("\n%s:\n", entries[i].job);
         output_format("  %-9s %s\n", entries[i].name, entries[i].summary);
+    }
     output_string("\nOptions:\n"
                   "  -h, --help     show this help; after a command, show that command's\n"
                   "  -V, --version  show the version, and the vector kernel in use\n\n"
                   "Examples:\n"
                   "  oid new\n"
                   "  oid 507f1f77bcf86cd799439011\n"
-                  "  oid scan mongod.log | oid time\n\n"
+                  "  oid scan mongod.log | oid time\n"
+                  "  oid refs dump\n\n"
                   "See also: man oid\n");
 }
 
