@@ -28,6 +28,8 @@ const textArea = new Uint8Array(wasmMemory, wasm.textArea(), wasm.textSize());
 const idBytes = new Uint8Array(wasmMemory, wasm.idArea(), (ID_CAPACITY + RESERVE_CAPACITY) * ID_SIZE);
 const idWords = new Int32Array(wasmMemory, wasm.idArea(), idBytes.length / 4);
 const utf8 = new TextEncoder();
+// In Node the global is a getter, which is slow to call for each id.
+const NodeBuffer = globalThis.Buffer;
 
 // So many characters always fit the text area as UTF-8.
 const PIECE_LENGTH = textArea.length / 3;
@@ -39,8 +41,9 @@ const PIECE_LENGTH = textArea.length / 3;
 let DriverId;
 let driverReadsAtOffset = false;
 
-// Ids made ahead, so that few calls of the constructor pay for a crossing.
-const reserve = { second: NaN, size: 0, used: 0 };
+// Ids made ahead, so that few calls of the constructor pay for a crossing. They are all of the
+// second that begins at `start`, in Unix milliseconds.
+const reserve = { start: NaN, size: 0, used: 0 };
 
 /**
  * An exception must not pass through the core, whose stack it would not unwind.
@@ -190,7 +193,7 @@ function putId(id, index) {
  * @returns {Uint8Array}
  */
 function takeBytes(index) {
-    const bytes = globalThis.Buffer?.allocUnsafe(ID_SIZE) ?? new Uint8Array(ID_SIZE);
+    const bytes = NodeBuffer?.allocUnsafe(ID_SIZE) ?? new Uint8Array(ID_SIZE);
     for (let i = 0; i < ID_SIZE; i++) bytes[i] = idBytes[index * ID_SIZE + i];
     return bytes;
 }
@@ -201,7 +204,12 @@ function takeBytes(index) {
  */
 function takeId(index) {
     if (DriverId && driverReadsAtOffset) return new DriverId(idBytes, index * ID_SIZE);
-    if (DriverId) return new DriverId(takeBytes(index));
+    if (DriverId) {
+        // The older constructors only test their argument, slowly, and do what the setter does.
+        const id = Object.create(DriverId.prototype);
+        id.id = takeBytes(index);
+        return id;
+    }
 
     const id = Object.create(ObjectId.prototype);
     id._word0 = idWords[3 * index];
@@ -220,25 +228,26 @@ function takeIds(list, count) {
 
 /**
  * The reserve starts each second at one id and then doubles, so it wastes few counter values.
- * @param {number} second
+ * @param {boolean} isSameSecond
  */
-function refillReserve(second) {
-    const size = second === reserve.second ? Math.min(2 * reserve.size, RESERVE_CAPACITY) : 1;
+function refillReserve(isSameSecond) {
+    const size = isSameSecond ? Math.min(2 * reserve.size, RESERVE_CAPACITY) : 1;
     discardReserve();
     check(wasm.reserve(size), Error);
-    reserve.second = wasm.seconds(ID_CAPACITY);
+    reserve.start = 1000 * wasm.seconds(ID_CAPACITY);
     reserve.size = size;
     reserve.used = 0;
 }
 
 function discardReserve() {
-    reserve.second = NaN;
+    reserve.start = NaN;
 }
 
 /** Returns the index of a new id of the present second. */
 function takeReserved() {
-    const second = Math.floor(Date.now() / 1000);
-    if (second !== reserve.second || reserve.used === reserve.size) refillReserve(second);
+    const age = Date.now() - reserve.start;
+    const isSameSecond = age >= 0 && age < 1000;
+    if (!isSameSecond || reserve.used === reserve.size) refillReserve(isSameSecond);
     return ID_CAPACITY + reserve.used++;
 }
 
