@@ -35,11 +35,11 @@ const NodeBuffer = globalThis.Buffer;
 const PIECE_LENGTH = textArea.length / 3;
 
 /**
- * The class that ids take, once useDriver has named one.
- * @type {DriverClass | undefined}
+ * The class that ids take, once useDriver has named one. It starts empty, because V8 compiles a
+ * property that was set only once as a constant, which it does not do for a variable.
+ * @type {{ Id?: DriverClass, readsAtOffset?: boolean }}
  */
-let DriverId;
-let driverReadsAtOffset = false;
+const driver = {};
 
 // Ids made ahead, so that few calls of the constructor pay for a crossing. They are all of the
 // second that begins at `start`, in Unix milliseconds.
@@ -203,10 +203,10 @@ function takeBytes(index) {
  * @returns {ObjectId}
  */
 function takeId(index) {
-    if (DriverId && driverReadsAtOffset) return new DriverId(idBytes, index * ID_SIZE);
-    if (DriverId) {
+    if (driver.Id && driver.readsAtOffset) return new driver.Id(idBytes, index * ID_SIZE);
+    if (driver.Id) {
         // The older constructors only test their argument, slowly, and do what the setter does.
-        const id = Object.create(DriverId.prototype);
+        const id = Object.create(driver.Id.prototype);
         id.id = takeBytes(index);
         return id;
     }
@@ -317,7 +317,7 @@ export class ObjectId {
         let index = 0;
         if (value === undefined) index = takeReserved();
         else putValue(value);
-        if (DriverId && new.target === ObjectId) return takeId(index);
+        if (driver.Id && new.target === ObjectId) return takeId(index);
 
         // The 12 bytes. Deep comparisons cannot see #private fields, and would find all equal.
         /** @private @readonly @type {number} */
@@ -330,7 +330,7 @@ export class ObjectId {
 
     /** @param {unknown} value */
     static [Symbol.hasInstance](value) {
-        if (DriverId && this === ObjectId && value instanceof DriverId) return true;
+        if (driver.Id && this === ObjectId && value instanceof driver.Id) return true;
         return Function.prototype[Symbol.hasInstance].call(this, value);
     }
 
@@ -489,7 +489,7 @@ export class ObjectId {
     // version than the one declared throws instead.
 
     get [BSON_VERSION]() {
-        return DriverId?.prototype[BSON_VERSION] ?? DEFAULT_BSON_VERSION;
+        return driver.Id?.prototype[BSON_VERSION] ?? DEFAULT_BSON_VERSION;
     }
 
     /** @returns {"ObjectId"} */
@@ -530,10 +530,10 @@ Object.defineProperties(ObjectId.prototype, {
 /**
  * Makes all later ids of a driver's own class. A subclass would not do, since deepStrictEqual
  * compares prototypes. So that class gains our members, as it gains Mongoose's.
- * @param {{ ObjectId?: any, mongo?: { ObjectId: any } }} driver mongodb, mongoose or bson
+ * @param {{ ObjectId?: any, mongo?: { ObjectId: any } }} module mongodb, mongoose or bson
  */
-export function useDriver(driver) {
-    const Id = (driver?.mongo ?? driver)?.ObjectId;
+export function useDriver(module) {
+    const Id = (module?.mongo ?? module)?.ObjectId;
     if (Id?.prototype?._bsontype !== "ObjectId" || Id === ObjectId) {
         throw new TypeError("the driver must be the module mongodb, mongoose or bson");
     }
@@ -541,8 +541,8 @@ export function useDriver(driver) {
     for (const name of ["seconds", "compare", "toUUID", "$and"]) {
         if (!(name in Id.prototype)) Object.defineProperty(Id.prototype, name, members[name]);
     }
-    DriverId = Id;
-    driverReadsAtOffset = readsAtOffset(Id);
+    driver.Id = Id;
+    driver.readsAtOffset = readsAtOffset(Id);
 }
 
 /** @param {string} text */
