@@ -10,6 +10,7 @@ static struct column *find_or_add(struct columns *columns, uint32_t path)
         if (notes.was_array) /* Whatever it is called, a list holds the keys of others. */
             column.reasons &= (uint8_t)~KEY_IS_NAMED;
         column.reasons |= path < schema->given_keys.count ? schema->given_keys.items[path] : 0;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a list with room has items */
         array_push(&columns->list, column);
         array_pad(&columns->of_path, (size_t)path + 1);
         columns->of_path.items[path] = (uint32_t)columns->list.count;
@@ -107,13 +108,14 @@ static void find_sharing(struct columns *columns)
         if (sets->sets.items[set].keys > 0)
             rule_out_copies(columns, set);
     }
-    ARRAY(struct column *) last_in_database = {0};
-    array_pad(&last_in_database, names_count(&columns->collector->schema.catalog->databases));
+    size_t databases = names_count(&columns->collector->schema.catalog->databases);
+    struct column **last_in_database =
+        (struct column **)xcalloc(databases, sizeof(struct column *));
     for (uint32_t set = 1; set < sets->sets.count; set++) {
         if (sets->sets.items[set].keys > 0)
-            note_sharing(columns, set, last_in_database.items);
+            note_sharing(columns, set, last_in_database);
     }
-    array_free(&last_in_database);
+    free((void *)last_in_database);
     FOR_EACH (column, &columns->list)
         column->candidate = 0;
 }

@@ -54,7 +54,8 @@ const struct crowd *crowds_find(struct crowds *crowds, uint32_t set)
 {
     array_pad(&crowds->of_set, (size_t)set + 1);
     size_t count = 0;
-    for (struct key_cursor key = keys_of(crowds->collector, set); !crowds->of_set.items[set] && key_cursor_next(&key);) {
+    for (struct key_cursor key = keys_of(crowds->collector, set);
+         !crowds->of_set.items[set] && key_cursor_next(&key);) {
         if (++count > LARGEST_PLAIN_SET)
             crowds->of_set.items[set] = make_crowd(crowds, set);
     }
@@ -73,7 +74,8 @@ void crowds_free(struct crowds *crowds)
     array_free(&crowds->of_set);
 }
 
-static size_t lower_bound(const crowd_key_array *keys, struct crowd_key wanted, int (*compare)(const void *, const void *))
+static size_t lower_bound(const crowd_key_array *keys, struct crowd_key wanted,
+                          int (*compare)(const void *, const void *))
 {
     size_t start = 0;
     for (size_t end = keys->count; start < end;) {
@@ -90,13 +92,17 @@ void crowd_append_likeliest(const struct crowd *crowd, size_t database, size_arr
 {
     const crowd_key_array *keys = &crowd->by_rank;
     size_t at = lower_bound(keys, (struct crowd_key){.database = database}, compare_by_database);
-    for (size_t taken = 0; at < keys->count && keys->items[at].database == database && taken < LIKELIEST_COUNT; at++) {
-        taken += at + 1 == keys->count || keys->items[at + 1].collection != keys->items[at].collection;
+    for (size_t taken = 0;
+         at < keys->count && keys->items[at].database == database && taken < LIKELIEST_COUNT;
+         at++) {
+        taken +=
+            at + 1 == keys->count || keys->items[at + 1].collection != keys->items[at].collection;
         array_push(collections, keys->items[at].collection);
     }
 }
 
 size_t crowd_seek(const struct crowd *crowd, size_t collection)
 {
-    return lower_bound(&crowd->by_collection, (struct crowd_key){.collection = collection}, compare_by_collection);
+    return lower_bound(&crowd->by_collection, (struct crowd_key){.collection = collection},
+                       compare_by_collection);
 }

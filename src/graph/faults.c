@@ -92,7 +92,7 @@ static bool take_value(const struct fault_search *search, size_t worker,
         .is_kept = verdict == REF_DANGLING && judge_keeps(search->judge, at->tag),
         .fault = {verdict, value_cursor_id(collector, at, &rooms[0]),
                   value_cursor_value(collector, at, &rooms[1]),
-                  span_of(collector->schema.notes_positions ? at->position : "")},
+                  span_of(collector->schema.notes_positions && at->position ? at->position : "")},
     };
     if (!search->sorter || !ref_is_fault(verdict))
         return note_value(search, worker, &candidate, failure);

@@ -127,7 +127,8 @@ static uint32_t traits_of(struct span text)
     /* In random letters and digits the kind switches at over 40% of the places, and in words at
      * few. With letters of one case, as in a ULID, it is barely 40%, so a long key needs less. */
     bool is_long_in_one_case = trimmed.length >= 20 && !(counts.small && counts.inner_capitals);
-    bool looks_random = 10 * counts.switches >= (is_long_in_one_case ? 2 : 3) * (trimmed.length - 1);
+    bool looks_random =
+        10 * counts.switches >= (is_long_in_one_case ? 2 : 3) * (trimmed.length - 1);
     bool is_hex = counts.hex == trimmed.length && trimmed.length >= 2 * SHORTEST_TOKEN;
     if (trimmed.length < text.length)
         return looks_random || is_hex ? TEXT_IS_PADDED : 0;

@@ -315,6 +315,7 @@ static uint32_t find_plausible_key(const struct target_search *search, size_t na
     const struct column *best = NULL;
     for (size_t i = 0; search->objectids == 0 && i < columns->list.count; i++) {
         const struct column *column = &columns->list.items[i];
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a list with a count has items */
         if (column->collection == named && column_is_own_key(column) &&
             is_plausible(search, column) &&
             (!best || evidence_compare_columns(evidence, column, best) < 0))

@@ -260,7 +260,8 @@ bool rule_take_target(const struct catalog *catalog, size_t home, struct span *t
     if (name.length == 0 || *name.data == ':')
         return failure_request(failure, RULE_SYNTAX);
     if (has_odd_space(name))
-        return failure_request(failure, "this holds a no-break or other odd space; use a plain one");
+        return failure_request(failure,
+                               "this holds a no-break or other odd space; use a plain one");
     *text = span_between(span_end(name), span_end(*text));
     return fail_to_find(name, catalog, failure);
 }

@@ -92,7 +92,8 @@ FIELDS=(--field manager_id --field profile.team_id --field friends --field devic
 
 @test "a time series' buckets are refused" {
     for archive in timeseries timeseries-new-tools; do
-        name=$(oid audit --json "$FAULTS/$archive.archive" | jq -r '.skipped[0].name')
+        name=$(oid audit --json "$FAULTS/$archive.archive" |
+            jq -r '.collections[].name | select(. != "plain" and . != "users")')
         fails 2 "buckets" oid rewrite "$FAULTS/$archive.archive" -c "$name" --to uuid
         fails 2 "buckets" oid insert "$name" --file "$FAULTS/$archive.archive"
         [[ ! -e oid.db ]]

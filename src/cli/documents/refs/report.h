@@ -69,8 +69,10 @@ struct fault_words {
 };
 extern const struct fault_words refs_fault_words[REF_VERDICTS];
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FOR_EACH_FAULT(verdict)                                                                    \
     for (const enum ref_verdict *verdict = refs_fault_order; *verdict != REF_MATCHED; verdict++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 extern const enum ref_verdict refs_fault_order[];
 
 /* Its name in JSON, or NULL for BASIS_NONE. */
