@@ -208,6 +208,23 @@ static void list_paths(struct change_plan *plan)
     free(first_rows);
 }
 
+void change_append_path(struct buffer *out, const struct outline *outline, uint32_t node)
+{
+    if (node == OUTLINE_TOP)
+        return;
+    const struct node *own = outline_at(outline, node);
+    change_append_path(out, outline, own->parent);
+    if (own->is_element)
+        return;
+    if (own->parent != OUTLINE_TOP)
+        buffer_add_byte(out, '.');
+    if (own->has_id_key ||
+        (own->parent != OUTLINE_TOP && fingerprint_is_map_key(outline_name(outline, own))))
+        buffer_add_string(out, PATH_ANY_ID);
+    else
+        path_append_name(out, outline_name(outline, own));
+}
+
 /* ---- The plan */
 
 bool change_plan_start(struct change_plan *plan, const struct job *job,

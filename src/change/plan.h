@@ -238,6 +238,9 @@ static inline struct change_path *change_id_path(const struct change_plan *plan,
     return &plan->paths.items[plan->collections[collection].first_path];
 }
 
+/* Appends the path of a node, which may be OUTLINE_TOP, as the graph would write it. */
+void change_append_path(struct buffer *out, const struct outline *outline, uint32_t node);
+
 /* The label of a path, which is added to the plan's tree if it is new. It is for `prepare`. */
 uint32_t change_give_label(struct change_plan *plan, size_t collection, const char *text);
 

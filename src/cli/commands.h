@@ -28,6 +28,8 @@
     COMMAND(where, FOR_CHECKING, "find the documents that have or refer to some ids")              \
     COMMAND(diff, FOR_CHECKING, "compare two dumps, exports or databases")                         \
     COMMAND(mend, FOR_CHANGING, "change ids and their references together")                        \
+    COMMAND(prune, FOR_CHANGING, "repair references that point at nothing, by your rules")         \
+    COMMAND(erase, FOR_CHANGING, "delete documents, and deal with all that refers to them")        \
     COMMAND(merge, FOR_CHANGING, "merge duplicate documents, and repoint their references")        \
     COMMAND(subset, FOR_CHANGING, "copy a few documents, with all that belongs with them")         \
     COMMAND(export, FOR_CHANGING, "print a database as SQL, with its keys")                        \

@@ -1,7 +1,6 @@
 #include "commands/mend/paths.h"
 
 #include "base/utf8.h"
-#include "graph/fingerprint.h"
 
 /* ---- Marks */
 
@@ -196,21 +195,4 @@ bool mend_paths_check_keeps(const struct mend_paths *paths, struct failure *fail
                                utf8_excerpt(span_of(name)).text, utf8_excerpt(mark->text).text);
     }
     return true;
-}
-
-void mend_append_path(struct buffer *out, const struct outline *outline, uint32_t node)
-{
-    if (node == OUTLINE_TOP)
-        return;
-    const struct node *own = outline_at(outline, node);
-    mend_append_path(out, outline, own->parent);
-    if (own->is_element)
-        return;
-    if (own->parent != OUTLINE_TOP)
-        buffer_add_byte(out, '.');
-    if (own->has_id_key ||
-        (own->parent != OUTLINE_TOP && fingerprint_is_map_key(outline_name(outline, own))))
-        buffer_add_string(out, PATH_ANY_ID);
-    else
-        path_append_name(out, outline_name(outline, own));
 }

@@ -91,9 +91,6 @@ bool mend_paths_check_keeps(const struct mend_paths *paths, struct failure *fail
  * ids. Several threads may call this at once. */
 enum mend_skip mend_skip_at(const struct mend_paths *paths, size_t collection, struct span text);
 
-/* Appends the path of a node, which may be OUTLINE_TOP. */
-void mend_append_path(struct buffer *out, const struct outline *outline, uint32_t node);
-
 static inline enum mend_skip mend_skip_of(const struct mend_paths *paths,
                                           const struct change_path *path)
 {

@@ -52,7 +52,7 @@ static bool add_text_id(struct text_scratch *scratch, uint32_t node, const char 
     buffer_add_byte(record, GROUP_BUILD_SIDE + 1);
     record_add_number(record, collection, RECORD_COLLECTION_SIZE);
     size_t start = record->length;
-    mend_append_path(record, &scratch->task->outline, node);
+    change_append_path(record, &scratch->task->outline, node);
     objectid_t id;
     if (!id_form_is_key(&id, (struct span){digits, OBJECTID_HEX_LENGTH}) ||
         mend_skip_at(search->forms->paths, collection, buffer_since(record, start)) == SKIP_KEPT)

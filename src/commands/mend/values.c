@@ -143,7 +143,7 @@ static enum mend_skip skip_without_path(const struct value_walk *walk,
 {
     struct buffer *text = &walk->scratch->key;
     text->length = 0;
-    mend_append_path(text, &walk->task->outline, change->node);
+    change_append_path(text, &walk->task->outline, change->node);
     if (change->is_key) {
         text->length -= strlen(PATH_ANY_ID);
         buffer_add_string(text, PATH_KEY);

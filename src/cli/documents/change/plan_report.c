@@ -126,8 +126,10 @@ static void output_refusal(const struct change_words *words, const struct change
 }
 
 static void add_row(struct text_table *table, const struct change_plan *plan,
-                    const struct change_path *path)
+                    const struct change_path *path, bool has_deletes)
 {
+    if (has_deletes)
+        text_table_number(table, PLAIN, path->counts.deletes);
     text_table_number(table, PLAIN, path->counts.changes);
     if (change_is_reference(path)) {
         text_table_number(table, PLAIN, path->matched_before);
@@ -145,16 +147,21 @@ static void add_row(struct text_table *table, const struct change_plan *plan,
 
 static void output_changes(const struct change_plan *plan)
 {
-    static const char *const headings[] = {"changes", "matched before", "matched after", "path"};
-    struct text_table table = {.alignments = "rrrl"};
+    static const char *const headings[] = {"deletes", "changes", "matched before", "matched after",
+                                           "path"};
+    bool has_deletes = false;
+    FOR_EACH (path, &plan->paths)
+        has_deletes |= path->counts.deletes > 0;
+    struct text_table table = {.alignments = has_deletes ? "rrrrl" : "rrrl"};
     size_t count = 0;
     FOR_EACH (path, &plan->paths) {
-        bool is_affected = path->counts.changes > 0 || path->matched_after != path->matched_before;
+        bool is_affected = path->counts.changes + path->counts.deletes > 0 ||
+                           path->matched_after != path->matched_before;
         if (!is_affected || ++count > PLAN_MAX_ROWS)
             continue;
-        for (size_t i = 0; count == 1 && i < COUNT_OF(headings); i++)
+        for (size_t i = has_deletes ? 0 : 1; count == 1 && i < COUNT_OF(headings); i++)
             text_table_heading(&table, headings[i]);
-        add_row(&table, plan, path);
+        add_row(&table, plan, path, has_deletes);
     }
     if (count == 0)
         return;
@@ -329,6 +336,8 @@ static bool list_document(void *context, void *state, struct editor *editor,
         }
     } else if (goes) {
         open_line(editor, editor->action == EDIT_DELETE ? "delete" : "set_aside");
+        if (editor->blamed_path != NO_PATH)
+            json_text("path", editor->plan->paths.items[editor->blamed_path].text);
         json_close_object();
     }
     return true;
