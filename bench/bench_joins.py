@@ -6,7 +6,7 @@ import json
 import shlex
 from collections.abc import Iterator
 
-from bench_references import check_agreement, shop_of, sizes
+from bench_references import check_agreement, second_dump_of, shop_of, sizes
 from bench_scale import CORES, cells
 from harness import DATA, ROOT, make_once, race, shell, table, times
 
@@ -47,6 +47,7 @@ def check_work(commands: dict[str, str], dump: str, exports: str) -> None:
     shell(f"{CLEAR} && {commands['mend']} || [ $? = 1 ]")
     if wrong_types(dump) == 0 or wrong_types(MENDED) > 0:
         raise SystemExit(f"{dump}: it needs no mend, or is not mended")
+    shell(f"set -o pipefail; {commands['export']} | tail -3 | grep -q COMMIT && {commands['diff']}")
     if int(shell(f"{commands['where']} | wc -l")) == 0:
         raise SystemExit(f"{dump}: oid where finds none of the invoices' ids")
     if len({shell(f"{commands[name]} || [ $? = 1 ]") for name in ("bson", "budget", "one")}) > 1:
@@ -61,6 +62,9 @@ def rows(orders: int, copies: int) -> Iterator[list[str]]:
         "bson": f"oid refs {dump}",
         "jsonl": f"oid refs {exports}",
         "mend": f"oid mend {dump} --out {MENDED}",
+        "export": f"oid export {dump} --to postgresql",
+        "diff": f"oid diff {dump} {second_dump_of(orders, copies)}",
+        "tenth": f"oid diff {dump} {shop_of(orders // 10 if copies == 1 else orders, 'bson')}",
         "where": f"oid where {dump} < {ids}",
         "budget": f"oid refs {dump} --memory {budget}",
         "one": f"oid refs {dump} --threads 1",
@@ -78,7 +82,9 @@ def rows(orders: int, copies: int) -> Iterator[list[str]]:
     for label, name in ("`oid refs`, BSON", "bson"), ("`oid refs`, JSON lines", "jsonl"):
         ratios = (times(costs[peer].seconds / costs[name].seconds) for peer in peers)
         yield row(label, name, f"{' and '.join(ratios)} as fast as DuckDB")
-    for label, name in [("`oid mend --out`", "mend"), ("`oid where`, the invoices' ids", "where"),
+    for label, name in [("`oid mend --out`", "mend"), ("`oid export`", "export"),
+                        ("`oid diff`", "diff"), ("`oid diff` with a tenth", "tenth"),
+                        ("`oid where`, the invoices' ids", "where"),
                         (f"`oid refs --memory {budget}`, a tenth of the keys", "budget"),
                         ("`oid refs --threads 1`", "one")]:
         yield row(label, name,

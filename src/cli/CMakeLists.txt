@@ -22,6 +22,15 @@ list(FILTER sources EXCLUDE REGEX "/oid_documents\\.c$")
 add_library(oid_document_commands STATIC ${sources})
 target_link_libraries(oid_document_commands PUBLIC oid_id_commands oid_commands Threads::Threads)
 
+# The report's style and script are compiled in, as strings.
+foreach(kind css js)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS documents/refs/page.${kind})
+  file(READ documents/refs/page.${kind} bytes HEX)
+  string(REGEX REPLACE ".." "0x\\0," bytes ${bytes})
+  file(CONFIGURE OUTPUT page_${kind}.c CONTENT "const char page_${kind}[] = {${bytes}0};\n")
+  target_sources(oid_document_commands PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_${kind}.c)
+endforeach()
+
 add_executable(oid-documents documents/oid_documents.c)
 target_link_libraries(oid-documents PRIVATE oid_document_commands)
 

@@ -153,10 +153,18 @@ static bool report_sorted(const struct fault_search *search, struct fault_listen
     enum step step;
     while ((step = sorter_next(search->sorter, &key, &record, failure)) == STEP_OK) {
         struct fault_candidate candidate = candidate_take(&record);
+        const struct ref_row *row = &search->rows->items[candidate.row];
+        bool is_known = false;
+        if (listener.baseline && !candidate.is_kept &&
+            !baseline_take(listener.baseline, row, &candidate.fault, &is_known, failure))
+            return false;
+        findings_of(search->workers, candidate.row)->details.known[candidate.fault.verdict] +=
+            is_known;
+        candidate.is_kept |= is_known;
         if (!note_value(search, 0, &candidate, failure))
             return false;
         if (listener.call && !candidate.is_kept)
-            listener.call(listener.context, &search->rows->items[candidate.row], &candidate.fault);
+            listener.call(listener.context, row, &candidate.fault);
     }
     return step == STEP_END;
 }
@@ -200,11 +208,16 @@ static bool count_distinct(void *context, size_t number, struct group *group,
 
 static void merge_details(struct ref_row *row, struct ref_details *part)
 {
-    if (examples_count(&part->examples) == 0 &&
-        part->distinct_dangling + part->distinct_others == 0)
+    uint64_t findings =
+        examples_count(&part->examples) + part->distinct_dangling + part->distinct_others;
+    for (size_t i = 0; i < REF_VERDICTS; i++)
+        findings += part->known[i];
+    if (findings == 0)
         return;
     if (!row->details)
         row->details = xcalloc(1, sizeof *row->details);
+    for (size_t i = 0; i < REF_VERDICTS; i++)
+        row->details->known[i] += part->known[i];
     examples_merge(&row->details->examples, REFS_EXAMPLES, &part->examples);
     examples_merge(&row->details->most_missed, MOST_MISSED, &part->most_missed);
     examples_merge(&row->details->others, REFS_OTHERS, &part->others);
@@ -253,9 +266,10 @@ bool faults_find(const struct judge *judge, row_array *rows, struct fault_listen
     bool is_done = true;
     if (has_any) {
         /* One sorter is filled while another is read. */
-        memory /= must_recheck ? 3 : listener.call ? 2 : 1;
+        bool needs_order = listener.call || listener.baseline;
+        memory /= must_recheck ? 3 : needs_order ? 2 : 1;
         search.order = must_recheck ? CANDIDATES_BY_TARGET : CANDIDATES_BY_VALUE;
-        search.sorter = must_recheck || listener.call ? sorter_new(memory) : NULL;
+        search.sorter = must_recheck || needs_order ? sorter_new(memory) : NULL;
         search.distinct =
             grouping_new((struct workspace){collector->job->workspace.threads, memory});
         search.workers = worker_states(collector->job, sizeof *search.workers);

@@ -2,6 +2,7 @@
 #ifndef GRAPH_FAULTS_H
 #define GRAPH_FAULTS_H
 
+#include "graph/baseline.h"
 #include "graph/judge.h"
 
 /* Is told of each fault on one thread, by row and then by value. The row's counts are not final
@@ -9,6 +10,7 @@
 struct fault_listener {
     void (*call)(void *context, const struct ref_row *row, const struct ref_fault *fault);
     void *context;
+    struct baseline *baseline; /* may be NULL; it is not told of the faults that this has */
 };
 
 /* Gives the rows their details, and their counts of excluded values. In a live source it looks each

@@ -191,7 +191,7 @@ bool graph_finish(struct graph_reading *reading, struct graph *graph, struct fai
     const struct graph_options *options = reading->options;
     /* The join's table is gone before the faults are sought, and they take its share of the memory.
      */
-    struct fault_listener listener = {options->on_fault, options->context};
+    struct fault_listener listener = {options->on_fault, options->context, options->baseline};
     if (!make_whole_rows(reading, &graph->rows, failure) ||
         !misspelt_check(&reading->maker.columns, &graph->rows, failure) ||
         !faults_find(&reading->maker.judge, &graph->rows, listener, job->workspace.memory / 8 * 3,
@@ -199,6 +199,7 @@ bool graph_finish(struct graph_reading *reading, struct graph *graph, struct fai
         return false;
     rows_drop_empty(&graph->rows);
     describe_collections(reading, graph);
+    graph->baseline = baseline_counts(options->baseline);
     graph->idle_rules = options->rules.idle;
     graph->suggestions = reading->maker.suggestions;
     reading->maker.suggestions = (row_array){0};

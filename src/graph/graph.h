@@ -4,7 +4,7 @@
 
 #include "document/id_shape.h"
 #include "exec/scan.h"
-#include "graph/row.h"
+#include "graph/baseline.h"
 
 struct graph_options {
     struct rules rules;
@@ -15,6 +15,7 @@ struct graph_options {
      * row and then by value. The row's counts are not final yet. */
     void (*on_fault)(void *context, const struct ref_row *row, const struct ref_fault *fault);
     void *context;
+    struct baseline *baseline; /* unless it is NULL, the faults that it has count as none */
 };
 
 struct graph_collection {
@@ -29,9 +30,10 @@ struct graph {
     row_array suggestions; /* references that are too doubtful to check, with only their keys */
     struct graph_collection *collections; /* for each entry of the catalog */
     skip_array skips;
-    size_array cut_short;    /* the collections that have more paths than the limit */
-    uint64_t unchecked;      /* DBRefs into a database that is not among the sources */
-    bool is_complete;        /* all was read and checked that the user did not leave out */
+    size_array cut_short; /* the collections that have more paths than the limit */
+    uint64_t unchecked;   /* DBRefs into a database that is not among the sources */
+    bool is_complete;     /* all was read and checked that the user did not leave out */
+    struct baseline_counts baseline;
     string_array idle_rules; /* those of the options */
 };
 

@@ -2,6 +2,11 @@
 
 #include "exec/record_codec.h"
 
+const char *const ref_verdict_names[REF_VERDICTS] = {
+    [REF_MATCHED] = "matched",   [REF_WRONG_TYPE] = "wrong_type", [REF_DANGLING] = "dangling",
+    [REF_EXCLUDED] = "excluded", [REF_MALFORMED] = "malformed",   [REF_MISSING] = "missing",
+    [REF_OTHER] = "other"};
+
 struct rule ref_row_rule(const struct ref_row *row)
 {
     return (struct rule){row->collection, row->path, row->targets, row->keys,
@@ -76,4 +81,18 @@ struct value refs_most_missed(const struct ref_row *row, size_t index, uint64_t 
     struct span bytes = examples_at(&row->details->most_missed, index);
     *count = ~record_take_number(&bytes, sizeof *count);
     return record_take_value(&bytes);
+}
+
+uint64_t refs_faults_of_kind(const struct ref_row *row, enum ref_verdict verdict)
+{
+    return row->counts[verdict] - (verdict == REF_DANGLING ? row->kept : 0) -
+           (row->details ? row->details->known[verdict] : 0);
+}
+
+uint64_t refs_faults_of(const struct ref_row *row)
+{
+    uint64_t faults = 0;
+    for (enum ref_verdict verdict = 0; verdict < REF_VERDICTS; verdict++)
+        faults += ref_is_fault(verdict) ? refs_faults_of_kind(row, verdict) : 0;
+    return faults;
 }

@@ -37,6 +37,8 @@ enum ref_verdict {
 };
 #define REF_VERDICTS REF_NO_VALUE
 
+extern const char *const ref_verdict_names[REF_VERDICTS]; /* as in JSON */
+
 /* A rule may still say that a dangling value is to be kept. */
 static inline bool ref_is_fault(enum ref_verdict verdict)
 {
@@ -50,10 +52,11 @@ static inline bool ref_is_fault(enum ref_verdict verdict)
 struct ref_details {
     struct examples examples; /* its first faults, for refs_example */
     uint64_t distinct_dangling;
-    struct examples most_missed; /* for refs_most_missed */
-    uint64_t distinct_others;    /* of those that have a record */
-    struct examples others;      /* each as record_add_value writes it */
-    struct timeline times;       /* of the faults' documents, where their _ids are ObjectIds */
+    struct examples most_missed;  /* for refs_most_missed */
+    uint64_t distinct_others;     /* of those that have a record */
+    struct examples others;       /* each as record_add_value writes it */
+    uint64_t known[REF_VERDICTS]; /* the faults that the baseline has */
+    struct timeline times;        /* of the faults' documents, where their _ids are ObjectIds */
 };
 
 /* A collection is given by its number in the catalog. Where several sources have a collection of
@@ -70,6 +73,7 @@ struct ref_row {
     bool is_unjudged;                 /* its target may be a collection that was not read */
     bool fits_nothing;                /* it is declared, and no document has the path */
     bool is_key;                      /* it is no reference, and others refer to it */
+    bool has_text;                    /* some of its values are strings */
     bool is_all_text;                 /* none of its values is in the type of its key */
     bool has_named_keys;      /* a map on its path also has keys that did not fold into the star */
     bool has_unlisted_others; /* some other values have no record */
@@ -108,15 +112,18 @@ struct ref_fault ref_fault_take(struct span *bytes);
 size_t refs_example_count(const struct ref_row *row);
 struct ref_fault refs_example(const struct ref_row *row, size_t index);
 
-/* A key that no target has, and how many values point at it. `index` is below the count of the
- * details' `most_missed`. */
+/* A key that no target has, and how many values point at it. */
 struct value refs_most_missed(const struct ref_row *row, size_t index, uint64_t *count);
 
-static inline uint64_t refs_faults_of(const struct ref_row *row)
+/* None, if no key is missed twice. */
+static inline size_t refs_most_missed_count(const struct ref_row *row)
 {
-    const uint64_t *counts = row->counts;
-    return counts[REF_WRONG_TYPE] + counts[REF_DANGLING] - row->kept + counts[REF_EXCLUDED] +
-           counts[REF_MALFORMED] + counts[REF_MISSING];
+    bool has_repeats = row->details && row->details->distinct_dangling < row->counts[REF_DANGLING];
+    return has_repeats ? examples_count(&row->details->most_missed) : 0;
 }
+
+/* These leave out what a rule keeps, and what the baseline has. */
+uint64_t refs_faults_of_kind(const struct ref_row *row, enum ref_verdict verdict);
+uint64_t refs_faults_of(const struct ref_row *row);
 
 #endif

@@ -132,6 +132,7 @@ static void count_verdicts(struct row_maker *maker, const struct evidence *evide
         row->values += verdict <= REF_EXCLUDED ? count->count : 0;
         row->kept +=
             verdict == REF_DANGLING && judge_keeps(&maker->judge, count->tag) ? count->count : 0;
+        row->has_text |= tag->type == BSON_TYPE_UTF8;
         row->is_all_text &= verdict != REF_MATCHED &&
                             (verdict > REF_DANGLING ||
                              (tag->type == BSON_TYPE_UTF8 && tag->spelling == SPELLED_AS_TEXT));

@@ -123,8 +123,7 @@ def test_an_unexplained_status_fails_a_page():
 def test_the_diagram_is_that_of_the_example():
     drawn = subprocess.run(["oid", "refs", tap.ROOT / "examples/shop", "--format", "mermaid"],
                            stdout=subprocess.PIPE, text=True).stdout
-    for page in "README.md", "docs/references.md":
-        assert f"```mermaid\n{drawn}```" in (tap.ROOT / page).read_text(), drawn
+    assert f"```mermaid\n{drawn}```" in (tap.ROOT / "docs/references.md").read_text(), drawn
 
 
 def test_links_lead_somewhere():

@@ -19,7 +19,7 @@ gives_rows() {
     jq --slurpfile expected "$2" '
         def unless_usual: with_entries(select([.key, .value]
             | IN(["key", "_id"], (["excluded"], ["malformed"], ["missing"]) + [0]) | not));
-        def compared: del(.database, .basis, .other, .distinct_dangling) | unless_usual;
+        def compared: del(.database, .basis, .other, .distinct_dangling, .indexed) | unless_usual;
         def by_path: map({key: "\(.collection) \(.path)", value: compared}) | from_entries;
         (.paths | by_path) as $got | ($expected[0].paths | by_path) as $wanted
         | ($got + $wanted | keys[]) as $path
@@ -98,6 +98,8 @@ Subdocuments' own ids
   orders.lines._id: 1 value
 
 What to run next
+  Restore the missing documents, or plan what becomes of the values that dangle:
+    oid prune app
   List every bad value, with its document:
     oid refs app --list
   See every place that holds one of them:
@@ -119,7 +121,7 @@ END
     same "$(jq -c '.paths[], del(.paths)' <<<"$output")" "$(rows \
         '{"collection":"orders","database":null,"path":"lines._id","kind":"embedded_id","targets":[],"basis":null,"values":1}' \
         '{"collection":"orders","database":null,"path":"trace","kind":"unknown","targets":[],"basis":null,"values":1}' \
-        '{"collection":"orders","database":null,"path":"user","kind":"reference","targets":["users"],"basis":"values","values":3,"matched":1,"wrong_type":1,"dangling":1,"excluded":0,"malformed":0,"missing":0,"other":0,"distinct_dangling":1,"key":"_id"}' \
+        '{"collection":"orders","database":null,"path":"user","kind":"reference","targets":["users"],"basis":"values","values":3,"matched":1,"wrong_type":1,"dangling":1,"excluded":0,"malformed":0,"missing":0,"other":0,"distinct_dangling":1,"key":"_id","indexed":null}' \
         '{"complete":true,"moment":null,"skipped":[],"cut_short":[],"unchecked_dbrefs":0}')"
     run -1 oid refs app --list
     same "$output" "$(rows \
@@ -150,10 +152,12 @@ END
     mv app "./-my app"
     run -1 oid refs -- "-my app"
     mapfile -t commands < <(grep '^    oid ' <<<"$output")
-    run -1 sh -c "${commands[0]}"
+    run sh -c "${commands[0]}"
+    contains "$output" on-delete
+    run -1 sh -c "${commands[1]}"
     same "${#lines[@]}" 2
-    run -0 sh -c "${commands[1]}"
     run -0 sh -c "${commands[2]}"
+    run -0 sh -c "${commands[3]}"
     contains "$output" "Declared to be no reference"
 }
 

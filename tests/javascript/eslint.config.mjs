@@ -2,7 +2,7 @@
 import { fetched } from "./support.mjs";
 
 const globals = fetched("globals");
-const FOR_BROWSERS = ["bindings/**/*.js"];
+const FOR_BROWSERS = ["bindings/**/*.js", "src/**/*.js"];
 
 export default [
     fetched("@eslint/js").configs.recommended,
@@ -22,5 +22,5 @@ export default [
         files: ["bindings/javascript/*.js"],
         languageOptions: { globals: globals["shared-node-browser"] },
     },
-    { files: ["bindings/page/*.js"], languageOptions: { globals: globals.browser } },
+    { files: ["bindings/page/*.js", "src/**/*.js"], languageOptions: { globals: globals.browser } },
 ];

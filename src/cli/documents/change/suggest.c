@@ -20,3 +20,12 @@ void suggest_add_given(struct shell_command *command, const struct call *call,
     buffer_format(&command->text, " --%s", call->command->options[given->option].name);
     shell_add_word(command, span_of(given->value));
 }
+
+void suggest_add_options(struct shell_command *command, const struct call *call,
+                         const char *const *names)
+{
+    for (size_t i = 0; i < call->given_count; i++) {
+        if (suggest_is_among(call->command->options[call->given[i].option].name, names))
+            suggest_add_given(command, call, &call->given[i]);
+    }
+}

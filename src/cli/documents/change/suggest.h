@@ -17,4 +17,8 @@ bool suggest_is_among(const char *name, const char *const *names);
 void suggest_add_given(struct shell_command *command, const struct call *call,
                        const struct given_option *given);
 
+/* Appends those of the call's options that have one of these names, which end with NULL. */
+void suggest_add_options(struct shell_command *command, const struct call *call,
+                         const char *const *names);
+
 #endif

@@ -16,10 +16,7 @@ void mend_command_start(struct shell_command *command, const struct catalog *cat
                         const struct call *call, const char *const *options)
 {
     suggest_start(command, "mend", catalog);
-    for (size_t i = 0; i < call->given_count; i++) {
-        if (suggest_is_among(call->command->options[call->given[i].option].name, options))
-            suggest_add_given(command, call, &call->given[i]);
-    }
+    suggest_add_options(command, call, options);
 }
 
 static bool is_read_as(const struct catalog *catalog, struct span word, size_t collection,

@@ -1,5 +1,7 @@
 #include "cli/documents/refs/advice.h"
 
+#include "cli/documents/change/suggest.h"
+#include "cli/documents/mend/command.h"
 #include "cli/documents/refs/report.h"
 #include "cli/documents/shell_word.h"
 #include "database/live.h"
@@ -15,19 +17,22 @@ static void add_source(struct shell_command *command, const struct source *sourc
 
 static struct shell_command same_search(const struct catalog *catalog, const struct call *call)
 {
+    static const char *const options[] = {"collection", "exclude", "ref", "refs", "baseline", NULL};
     struct shell_command command = {0};
-    buffer_add_string(&command.text, "oid refs");
-    for (size_t i = 0; i < catalog_source_count(catalog); i++)
-        add_source(&command, catalog_source(catalog, i));
-    for (size_t i = 0; i < call->given_count; i++) {
-        const char *name = call->command->options[call->given[i].option].name;
-        if (strcmp(name, "collection") != 0 && strcmp(name, "exclude") != 0 &&
-            strcmp(name, "ref") != 0 && strcmp(name, "refs") != 0)
-            continue;
-        buffer_format(&command.text, " --%s", name);
-        shell_add_word(&command, span_of(call->given[i].value));
-    }
+    suggest_start(&command, "refs", catalog);
+    suggest_add_options(&command, call, options);
     return command;
+}
+
+static void advise_prune(const struct catalog *catalog, const struct call *call)
+{
+    static const char *const options[] = {"exclude", "ref", "refs", NULL};
+    struct shell_command command = {0};
+    suggest_start(&command, "prune", catalog);
+    suggest_add_options(&command, call, options);
+    output_string(
+        "  Restore the missing documents, or plan what becomes of the values that dangle:\n");
+    shell_output(&command, INDENT);
 }
 
 static void advise_list(const struct catalog *catalog, const struct call *call)
@@ -92,6 +97,11 @@ void refs_advise_on_faults(const struct catalog *catalog, const struct call *cal
                            const struct ref_row *const *broken, size_t count)
 {
     output_format("\n%sWhat to run next%s\n", colour(BOLD), colour(PLAIN));
+    bool has_dangling = false;
+    for (size_t i = 0; i < count; i++)
+        has_dangling |= refs_faults_of_kind(broken[i], REF_DANGLING) > 0;
+    if (has_dangling && mend_command_can_read(catalog))
+        advise_prune(catalog, call);
     advise_list(catalog, call);
     advise_where(catalog, broken[0]);
 

@@ -19,36 +19,37 @@ struct diagram_syntax {
     const char *node_label_start;
     const char *node_label_end;
     const char *line_break;
-    void (*output_text)(struct span text);
-    void (*output_edge)(const struct diagram_syntax *language, const struct ref_row *row,
-                        size_t target);
+    void (*add_text)(struct buffer *out, struct span text);
+    void (*add_edge)(struct buffer *out, const struct diagram_syntax *language,
+                     const struct ref_row *row, size_t target);
 };
 
 /* A label shows a name as the text report does, with control characters as \xNN. */
-static void output_name(const struct diagram_syntax *language, const char *name)
+static void add_name(struct buffer *out, const struct diagram_syntax *language, const char *name)
 {
     char printable[LONGEST_LABEL];
     utf8_make_printable(printable, sizeof printable, span_of(*name ? name : "(no name)"));
-    language->output_text(span_of(printable));
+    language->add_text(out, span_of(printable));
 }
 
-static void output_edge_label(const struct diagram_syntax *language, const struct ref_row *row,
-                              size_t target)
+static void add_edge_label(struct buffer *out, const struct diagram_syntax *language,
+                           const struct ref_row *row, size_t target)
 {
-    output_name(language, row->path);
+    add_name(out, language, row->path);
     FOR_EACH (key, &row->keys) {
         if (key->collection != target || strcmp(key->path, "_id") == 0)
             continue;
-        output_format("%sto ", language->line_break);
-        output_name(language, key->path);
+        buffer_add_string(out, " to ");
+        add_name(out, language, key->path);
     }
     FOR_EACH_FAULT (verdict) {
         if (row->counts[*verdict] == 0)
             continue;
-        output_format("%s%llu", language->line_break, (unsigned long long)row->counts[*verdict]);
+        buffer_format(out, "%s%llu", language->line_break,
+                      (unsigned long long)row->counts[*verdict]);
         if (*verdict <= REF_EXCLUDED)
-            output_format(" of %llu", (unsigned long long)row->values);
-        output_format(" %s", refs_fault_words[*verdict].name);
+            buffer_format(out, " of %llu", (unsigned long long)row->values);
+        buffer_format(out, " %s", refs_fault_words[*verdict].name);
     }
 }
 
@@ -69,35 +70,36 @@ static bool is_plain_in_mermaid(uint32_t code_point, struct span before, struct 
     return code_point >= 0xc0 && code_point != 0xfb02;
 }
 
-static void output_mermaid_text(struct span text)
+static void add_mermaid_text(struct buffer *out, struct span text)
 {
     for (struct span rest = text; rest.length > 0;) {
         uint32_t code_point;
         struct span character = {rest.data, utf8_decode(&code_point, rest)};
         rest = span_after(rest, character.length);
         if (is_plain_in_mermaid(code_point, span_between(text.data, character.data), rest))
-            output_span(character);
+            buffer_add_span(out, character);
         else
-            output_format("#%u;", (unsigned)code_point);
+            buffer_format(out, "#%u;", (unsigned)code_point);
     }
 }
 
-static void output_mermaid_edge(const struct diagram_syntax *language, const struct ref_row *row,
-                                size_t target)
+static void add_mermaid_edge(struct buffer *out, const struct diagram_syntax *language,
+                             const struct ref_row *row, size_t target)
 {
-    output_format("  c%zu %s|\"", row->collection, refs_faults_of(row) > 0 ? "-.->" : "-->");
-    output_edge_label(language, row, target);
-    output_format("\"| c%zu\n", target);
+    buffer_format(out, "  c%zu %s|\"", row->collection, refs_faults_of(row) > 0 ? "-.->" : "-->");
+    add_edge_label(out, language, row, target);
+    buffer_format(out, "\"| c%zu\n", target);
 }
 
 /* Mermaid styles edges by their numbers. */
-static void output_mermaid_styles(const struct graph *refs)
+static void add_mermaid_styles(struct buffer *out, const row_array *rows)
 {
     size_t edge = 0;
-    FOR_EACH (row, &refs->rows) {
+    FOR_EACH (row, rows) {
         for (size_t t = 0; t < row->targets.count; t++, edge++) {
             if (refs_faults_of(row) > 0)
-                output_format("  linkStyle %zu stroke:" BROKEN_COLOUR ",stroke-width:2px\n", edge);
+                buffer_format(out, "  linkStyle %zu stroke:" BROKEN_COLOUR ",stroke-width:2px\n",
+                              edge);
         }
     }
     if (edge > MERMAID_MAX_EDGES)
@@ -108,22 +110,22 @@ static void output_mermaid_styles(const struct graph *refs)
 
 /* ---- Graphviz */
 
-static void output_dot_text(struct span text)
+static void add_dot_text(struct buffer *out, struct span text)
 {
     for (size_t i = 0; i < text.length; i++) {
-        output_string(text.data[i] == '"' || text.data[i] == '\\' ? "\\" : "");
-        output_span(text.data[i] == '&' ? SPAN("&amp;") : (struct span){text.data + i, 1});
+        buffer_add_string(out, text.data[i] == '"' || text.data[i] == '\\' ? "\\" : "");
+        buffer_add_span(out, text.data[i] == '&' ? SPAN("&amp;") : (struct span){text.data + i, 1});
     }
 }
 
-static void output_dot_edge(const struct diagram_syntax *language, const struct ref_row *row,
-                            size_t target)
+static void add_dot_edge(struct buffer *out, const struct diagram_syntax *language,
+                         const struct ref_row *row, size_t target)
 {
-    output_format("  c%zu -> c%zu [label=\"", row->collection, target);
-    output_edge_label(language, row, target);
-    output_string(refs_faults_of(row) > 0 ? "\", style=dashed, color=\"" BROKEN_COLOUR
-                                            "\", fontcolor=\"" BROKEN_COLOUR "\"]\n"
-                                          : "\"]\n");
+    buffer_format(out, "  c%zu -> c%zu [label=\"", row->collection, target);
+    add_edge_label(out, language, row, target);
+    buffer_add_string(out, refs_faults_of(row) > 0 ? "\", style=dashed, color=\"" BROKEN_COLOUR
+                                                     "\", fontcolor=\"" BROKEN_COLOUR "\"]\n"
+                                                   : "\"]\n");
 }
 
 /* ---- Either */
@@ -140,8 +142,8 @@ static const struct diagram_syntax languages[] = {
             .node_label_start = "[\"",
             .node_label_end = "\"]\n",
             .line_break = "<br>",
-            .output_text = output_mermaid_text,
-            .output_edge = output_mermaid_edge,
+            .add_text = add_mermaid_text,
+            .add_edge = add_mermaid_edge,
         },
     [DIAGRAM_DOT] =
         {
@@ -157,8 +159,8 @@ static const struct diagram_syntax languages[] = {
             .node_label_start = " [label=\"",
             .node_label_end = "\"]\n",
             .line_break = "\\n",
-            .output_text = output_dot_text,
-            .output_edge = output_dot_edge,
+            .add_text = add_dot_text,
+            .add_edge = add_dot_edge,
         },
 };
 
@@ -183,16 +185,17 @@ static void add_node(node_array *nodes, const struct catalog *catalog, size_t co
     array_push(nodes, (struct diagram_node){catalog_at(catalog, collection)->database, collection});
 }
 
-/* The selected collections and their targets, by database. Some are there several times. */
-static node_array list_nodes(const struct graph *graph, const struct catalog *catalog)
+/* The collections to draw, by database. Some are there several times. */
+static node_array list_nodes(const row_array *rows, const struct catalog *catalog, bool has_loners)
 {
     node_array nodes = {0};
-    for (size_t i = 0; i < catalog_count(catalog); i++) {
+    for (size_t i = 0; has_loners && i < catalog_count(catalog); i++) {
         const struct catalog_entry *entry = catalog_at(catalog, i);
         if (entry->is_selected && refs_takes_part(entry->collection))
             add_node(&nodes, catalog, entry->namesake);
     }
-    FOR_EACH (row, &graph->rows) {
+    FOR_EACH (row, rows) {
+        add_node(&nodes, catalog, row->collection);
         FOR_EACH (target, &row->targets)
             add_node(&nodes, catalog, *target);
     }
@@ -200,42 +203,43 @@ static node_array list_nodes(const struct graph *graph, const struct catalog *ca
     return nodes;
 }
 
-static void output_nodes(const struct diagram_syntax *language, const struct catalog *catalog,
-                         const struct diagram_node *nodes, size_t count)
+static void add_nodes(struct buffer *out, const struct diagram_syntax *language,
+                      const struct catalog *catalog, const struct diagram_node *nodes, size_t count)
 {
     bool has_clusters = count > 0 && nodes[0].database != nodes[count - 1].database;
     for (size_t i = 0; i < count; i++) {
         size_t database = nodes[i].database;
         if (has_clusters && (i == 0 || database != nodes[i - 1].database)) {
-            output_format("%s%zu%s", language->cluster_start, database,
+            buffer_format(out, "%s%zu%s", language->cluster_start, database,
                           language->cluster_label_start);
-            output_name(language, names_at(&catalog->databases, database)->text.data);
-            output_string(language->cluster_label_end);
+            add_name(out, language, names_at(&catalog->databases, database)->text.data);
+            buffer_add_string(out, language->cluster_label_end);
         }
         if (i == 0 || nodes[i].collection != nodes[i - 1].collection) {
-            output_format("%s  c%zu%s", has_clusters ? "  " : "", nodes[i].collection,
+            buffer_format(out, "%s  c%zu%s", has_clusters ? "  " : "", nodes[i].collection,
                           language->node_label_start);
-            output_name(language, catalog_at(catalog, nodes[i].collection)->collection->name.name);
-            output_string(language->node_label_end);
+            add_name(out, language,
+                     catalog_at(catalog, nodes[i].collection)->collection->name.name);
+            buffer_add_string(out, language->node_label_end);
         }
         if (has_clusters && (i == count - 1 || database != nodes[i + 1].database))
-            output_string(language->cluster_end);
+            buffer_add_string(out, language->cluster_end);
     }
 }
 
-void refs_output_diagram(const struct graph *refs, const struct catalog *catalog,
-                         enum diagram_language which)
+void refs_append_diagram(struct buffer *out, const row_array *rows, const struct catalog *catalog,
+                         enum diagram_language which, bool has_loners)
 {
     const struct diagram_syntax *language = &languages[which];
-    node_array nodes = list_nodes(refs, catalog);
-    output_string(language->start);
-    output_nodes(language, catalog, nodes.items, nodes.count);
+    node_array nodes = list_nodes(rows, catalog, has_loners);
+    buffer_add_string(out, language->start);
+    add_nodes(out, language, catalog, nodes.items, nodes.count);
     array_free(&nodes);
-    FOR_EACH (row, &refs->rows) {
+    FOR_EACH (row, rows) {
         FOR_EACH (target, &row->targets)
-            language->output_edge(language, row, *target);
+            language->add_edge(out, language, row, *target);
     }
     if (which == DIAGRAM_MERMAID)
-        output_mermaid_styles(refs);
-    output_string(language->end);
+        add_mermaid_styles(out, rows);
+    buffer_add_string(out, language->end);
 }

@@ -2,14 +2,10 @@
 #include "cli/documents/json_writer.h"
 #include "cli/documents/progress.h"
 #include "cli/documents/refs/report.h"
+#include "graph/indexes.h"
 
 static const char *const kinds[] = {
     [REF_REFERENCE] = "reference", [REF_EMBEDDED_ID] = "embedded_id", [REF_UNKNOWN] = "unknown"};
-
-static const char *const verdicts[REF_VERDICTS] = {
-    [REF_MATCHED] = "matched",   [REF_WRONG_TYPE] = "wrong_type", [REF_DANGLING] = "dangling",
-    [REF_EXCLUDED] = "excluded", [REF_MALFORMED] = "malformed",   [REF_MISSING] = "missing",
-    [REF_OTHER] = "other"};
 
 const char *refs_basis_name(enum ref_basis basis)
 {
@@ -53,6 +49,14 @@ void refs_json_kind(const struct catalog *catalog, const struct ref_row *row)
     json_text("basis", refs_basis_name(row->basis));
 }
 
+static void write_indexed(enum row_index index)
+{
+    if (index == INDEX_UNKNOWN)
+        json_null("indexed");
+    else
+        json_bool("indexed", index == INDEX_SERVES);
+}
+
 void refs_json_paths(const struct graph *graph, const struct catalog *catalog)
 {
     json_open_array("paths");
@@ -63,10 +67,11 @@ void refs_json_paths(const struct graph *graph, const struct catalog *catalog)
         refs_json_kind(catalog, row);
         json_number("values", row->values);
         for (size_t i = 0; row->kind == REF_REFERENCE && i < REF_VERDICTS; i++)
-            json_number(verdicts[i], row->counts[i]);
+            json_number(ref_verdict_names[i], row->counts[i]);
         if (row->kind == REF_REFERENCE) {
             json_number("distinct_dangling", row->details ? row->details->distinct_dangling : 0);
             json_string("key", span_of(ref_row_key(row)));
+            write_indexed(indexes_judge(catalog, row));
         }
         json_close_object();
     }
@@ -94,7 +99,7 @@ void refs_output_fault(void *catalog, const struct ref_row *row, const struct re
         json_value("_id", fault->id);
     json_string("path", span_of(row->path));
     json_value("value", fault->value);
-    json_text("problem", verdicts[fault->verdict]);
+    json_text("problem", ref_verdict_names[fault->verdict]);
     write_targets(catalog, row);
     json_string("at", fault->at.length > 0 ? fault->at : span_of(row->path));
     json_close_object();

@@ -10,9 +10,11 @@ struct refs_totals {
     size_t broken;  /* of those references, how many have a bad value */
     size_t unknown; /* paths with no known target, which no rule explains */
     uint64_t values;
-    uint64_t counts[REF_VERDICTS];
-    uint64_t kept; /* of the dangling values, how many a rule keeps */
+    uint64_t unlike_keys; /* malformed and missing ones, which are not among the values */
     uint64_t faults;
+    uint64_t counts[REF_VERDICTS]; /* of the faults */
+    uint64_t kept;                 /* dangling values that a rule keeps */
+    struct baseline_counts baseline;
 };
 
 struct refs_totals refs_totals_of(const struct graph *refs);
@@ -56,9 +58,21 @@ struct more_clauses {
 void refs_append_rule(struct buffer *out, const struct catalog *catalog, const struct ref_row *row,
                       struct more_clauses more);
 
+/* A createIndex line for each reference that no index serves. */
+void refs_append_indexes(struct buffer *out, const struct graph *refs,
+                         const struct catalog *catalog);
+
 enum diagram_language { DIAGRAM_MERMAID, DIAGRAM_DOT };
-void refs_output_diagram(const struct graph *refs, const struct catalog *catalog,
-                         enum diagram_language which);
+
+/* It draws the rows that are given, and with `has_loners` also the collections that none touches.
+ */
+void refs_append_diagram(struct buffer *out, const row_array *rows, const struct catalog *catalog,
+                         enum diagram_language which, bool has_loners);
+
+/* One page of HTML that needs nothing else. It runs Graphviz's dot, and prints nothing if that
+ * fails. */
+bool refs_output_page(const struct graph *refs, const struct catalog *catalog, bool is_strict,
+                      struct failure *failure);
 
 /* What people are told of each kind of fault. */
 struct fault_words {
