@@ -55,7 +55,8 @@ def test_names_and_keys_stay_text_among_200_collections():
 
 
 def test_without_graphviz_there_is_an_error_and_no_half_page():
-    done = subprocess.run([shutil.which("oid"), "refs", tap.ROOT / "examples/shop", "--format=html"],
+    shop = tap.ROOT / "examples/shop"
+    done = subprocess.run([shutil.which("oid"), "refs", shop, "--format=html"],
                           capture_output=True, env=os.environ | {"PATH": "."})
     same((done.returncode, done.stdout), (2, b""))
     assert b"graphviz" in done.stderr
