@@ -35,7 +35,7 @@ def check(database: Any, dump: Dump, who: str) -> None:
     for name, documents in dump.items():
         found = database.get_collection(name, RAW).find()
         if sorted(d.raw for d in found) != sorted(d.raw for d in documents):
-            raise SystemExit(f"{who} left {name} unlike the mended dump")
+            raise SystemExit(f"{who} left {name} unlike the dump that --out wrote")
 
 
 def run_script(database: Any, changes: list[tuple[str, Any, Any, RawBSONDocument]]) -> float:

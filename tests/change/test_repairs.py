@@ -162,4 +162,4 @@ def check_command(command):
 
 
 tap.run((f"{command} does what its model does", functools.partial(check_command, command))
-        for command in ("merge", "subset"))
+        for command in ("prune", "erase", "merge", "subset"))

@@ -1,5 +1,6 @@
 """A replica set or a cluster is read at one moment, however it is written to meanwhile."""
 import contextlib
+import functools
 import json
 import subprocess
 import threading
@@ -9,6 +10,7 @@ import bson
 import pymongo
 
 import mongodb
+import repairs
 import tap
 
 USERS = 120  # This is more than a cursor's first batch.
@@ -163,6 +165,35 @@ def test_a_cursor_that_dies_and_a_primary_that_steps_down_are_outlived():
             thread.start()
             check_refs(members.uri("app"))
             thread.join()
+    assert members.primary() is not primary
+
+
+def test_repairs_on_three_members_outlive_a_kill_a_full_disk_and_a_step_down():
+    members = mongodb.replica_set()
+    raw = bson.CodecOptions(document_class=bson.raw_bson.RawBSONDocument)
+
+    def contents(db):
+        found = {name: sorted(each.raw for each in db.get_collection(name, raw).find())
+                 for name in db.list_collection_names()}
+        return {name: documents for name, documents in found.items() if documents}
+
+    repair = repairs.Repair("prune", members.uri("pruned"),
+                            functools.partial(contents, members.client.pruned))
+    repairs.check_interruptions(repair)
+    repair.begin()
+    primary = members.primary()
+    for member in members.members:
+        if member is not primary:
+            member.client.admin.command("replSetFreeze", 0)
+    with mongodb.fail_point(primary.client, "failCommand", {"times": 1}, blockConnection=True,
+                            failCommands=["commitTransaction"], blockTimeMS=1000,
+                            **OF_OID) as entered:
+        thread = threading.Thread(target=lambda: (
+            wait_for_fail_point(primary, entered), primary.client.admin.command(
+                "replSetStepDown", 30, secondaryCatchUpPeriodSecs=20)))
+        thread.start()
+        repair.finish_and_undo()
+        thread.join()
     assert members.primary() is not primary
 
 

@@ -1,4 +1,4 @@
-"""Interrupts oid mend --apply and --undo on a store file.
+"""Interrupts --apply and --undo on a store file.
 
 Run again, each must give the documents and the report of an unbroken run. With EVERY_STEP set, no
 step is left out, and the large case is interrupted more often.
@@ -15,6 +15,7 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
+import repairs
 import tap
 
 EVERY_STEP = "EVERY_STEP" in os.environ
@@ -201,6 +202,37 @@ def test_a_later_round_is_killed_at_each_step():
     whole = Path("j").read_bytes()
     Path("j").write_bytes(whole[:Path("late/j").stat().st_size])
     assert "damaged" in tap.oid(*UNDO, status=2).stderr
+
+
+def repair_in_a_new_store(command):
+    def contents():
+        found = {}
+        for name, _, document in sorted(row for row in stored() if row[2]):
+            found.setdefault(name, []).append(document)
+        return found
+
+    Path("app.db").unlink(missing_ok=True)
+    return repairs.Repair(command, "app.db", contents)
+
+
+def is_locked():
+    with closing(sqlite3.connect("app.db", timeout=0)) as db:
+        try:
+            db.execute("BEGIN EXCLUSIVE")
+            return False
+        except sqlite3.OperationalError:
+            return True
+
+
+def test_repairs_outlive_a_kill_and_a_full_disk():
+    for command in repairs.COMMANDS:
+        repairs.check_interruptions(repair_in_a_new_store(command))
+
+
+def test_repairs_under_a_writer():
+    for command in repairs.COMMANDS:
+        new_repair = functools.partial(repair_in_a_new_store, command)
+        assert repairs.check_under_a_writer(new_repair, is_locked=is_locked) > 0
 
 
 FAULTS = [("kill", {}), ("tear", {}), ("disk", {}), ("disk", {"FAIL_ON": "1"}), ("alloc", {})]

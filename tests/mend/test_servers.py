@@ -1,6 +1,7 @@
-"""oid mend --apply and --undo on real servers. MEND_KILLS sets how many runs are killed."""
+"""--apply and --undo on real servers. MEND_KILLS sets how many runs are killed."""
 import base64
 import contextlib
+import functools
 import itertools
 import json
 import os
@@ -17,6 +18,7 @@ from bson import Int64, ObjectId, Timestamp
 from bson.raw_bson import RawBSONDocument
 
 import mongodb
+import repairs
 import tap
 from tap import oid, same
 
@@ -449,6 +451,31 @@ def test_a_user_with_only_read_write():
     database.create_collection("posts", validator={"n": {"$type": "int"}})
     fill(database, 5, ObjectId)
     same(there_and_back(database, address.replace("//", "//ann:ann@") + "app"), mended(5))
+
+
+def on_two_shards():
+    """The referrers are spread over both."""
+    database, uri = fresh(mongodb.cluster())
+    admin, namespace = database.client.admin, f"{database.name}.lines"
+    admin.command("shardCollection", namespace, key={"_id": "hashed"})
+    same(len(database.command("collStats", "lines")["shards"]), 2)
+    return database, uri
+
+
+def repair_on(place, command):
+    database, uri = place()
+    return repairs.Repair(command, uri, functools.partial(contents, database))
+
+
+def test_repairs_outlive_a_kill_and_a_full_disk():
+    for place, command in (on_a_standalone, "erase"), (on_two_shards, "merge"):
+        repairs.check_interruptions(repair_on(place, command))
+
+
+def test_repairs_under_a_writer():
+    for place, command in (on_a_standalone, "prune"), (on_a_set, "prune"), (on_a_set, "merge"):
+        new_repair = functools.partial(repair_on, place, command)
+        assert repairs.check_under_a_writer(new_repair) > 0, command
 
 
 tap.run(tap.functions_in(globals()))
