@@ -48,7 +48,8 @@ def after(command, *rules, **collections):
     name, *options = words(command, rules)
     oid(name, "app.db", *options, "--out", "new")
     oid(name, "app.db", *options, "--apply", "--journal", "journal")
-    result = {path.stem: bson.decode_all(path.read_bytes()) for path in Path("new").glob("*/*.bson")}
+    result = {path.stem: bson.decode_all(path.read_bytes())
+              for path in Path("new").glob("*/*.bson")}
     for collection, documents in result.items():
         same(oid("find", "--db", "app.db", collection).stdout.count(b"\n"), len(documents))
     oid("diff", "app.db", "new")
@@ -97,7 +98,8 @@ def test_only_what_dangles_is_pruned():
 
 def test_with_no_action_nothing_changes_and_rules_are_suggested():
     report = plan("prune", users=USERS, audit=[{"_id": 1, "userId": [ANN, DEAD]}],
-                  posts=[{"_id": 1, "userId": DEAD, "likes": [ANN, DEAD]}, {"_id": 2, "userId": ANN}])
+                  posts=[{"_id": 1, "userId": DEAD, "likes": [ANN, DEAD]},
+                         {"_id": 2, "userId": ANN}])
     same(report["changes"], 0)
     same([path["suggested_rules"] for path in report["paths"] if path["stays"]],
          ["audit.userId=users on-delete keep", "posts.likes=users on-delete remove",
@@ -112,7 +114,8 @@ def test_chunks_go_with_their_file_but_not_during_an_upload():
     same(ids(after("prune --min-age 0", **files)["fs.chunks"]), [0])
     same(ids(after(f"erase --select fs.files={ONE}", **files)["fs.chunks"]), [1, 2])
     young = [{"_id": ObjectId(), "user": DEAD}]
-    same(after("prune", "posts.user=users on-delete delete", users=USERS, posts=young)["posts"], young)
+    same(after("prune", "posts.user=users on-delete delete", users=USERS, posts=young)["posts"],
+         young)
 
 
 def test_a_cascade_needs_an_action_for_all_that_it_would_break():
@@ -144,8 +147,8 @@ def test_a_wrong_source_is_refused_unless_forced():
 def test_a_long_chain_and_a_cycle_within_a_small_budget():
     Path("nodes.bson").write_bytes(b"".join(
         bson.encode({"_id": n, "parent": n - 1 if n > 1 else 60000}) for n in range(1, 60001)))
-    report = json.loads(oid("erase", "nodes.bson", "--select", "nodes=7", "--json", "--memory", "1M",
-                            "--ref", "nodes.parent=nodes on-delete delete").stdout)
+    report = json.loads(oid("erase", "nodes.bson", "--select", "nodes=7", "--memory", "1M",
+                            "--ref", "nodes.parent=nodes on-delete delete", "--json").stdout)
     same(report["collections"][0]["deleted"], 60000)
 
 
@@ -160,7 +163,8 @@ def test_an_erased_key_is_sought_everywhere():
          [("held_elsewhere", "mail", "text"), ("held_elsewhere", "mail", "to.$key"),
           ("held_elsewhere", "prefs", "_id")])
     rules += "prefs._id=users on-delete delete", "mail.text=none", "mail.to.$key=none"
-    same([(each["collection"], each["path"]) for each in plan(command, *rules, **data)["still_held"]],
+    held = plan(command, *rules, **data)["still_held"]
+    same([(each["collection"], each["path"]) for each in held],
          [("mail", "text"), ("mail", "to.$key")])
     same(after(command, *rules, **data), {**data, "users": USERS[1:], "keys": [], "prefs": []})
 
@@ -198,7 +202,8 @@ def fill(address):
 
 
 def contents(database):
-    return {name: list(database[name].find().sort("_id")) for name in database.list_collection_names()}
+    return {name: list(database[name].find().sort("_id"))
+            for name in database.list_collection_names()}
 
 
 def each_server():
@@ -228,11 +233,11 @@ def test_the_result_restores_and_joins():
 
 
 def applied_after(database, uri, command, write):
-    """Makes the journal with a run whose every write fails, lets the application write, and resumes."""
+    """Makes the journal with a run that may not write, lets the application write, and resumes."""
     name, *options = words(command, RULES)
     line = [name, uri, *options, "--apply", "--journal", f"{database.name}.journal"]
-    with mongodb.fail_point(database.client, "failCommand", "alwaysOn", appName="oid", errorCode=13,
-                            failCommands=["delete", "update"]):
+    with mongodb.fail_point(database.client, "failCommand", "alwaysOn", appName="oid",
+                            errorCode=13, failCommands=["delete", "update"]):
         oid(*line, status=2)
     write()
     oid(*line)
