@@ -110,7 +110,7 @@ static void delete_doomed(struct editor *editor, const struct cascade *cascade,
     if (doomed->reason == NO_EDGE)
         return;
     uint32_t rule = edges_value(&cascade->edges, doomed->reason)->rule;
-    editor_blame(editor, cascade->path_of_row[cascade->links.rows.items[rule]]);
+    editor_blame(editor, editor->plan->path_of_row.items[cascade->links.rows.items[rule]]);
     if (!cascade->edges.stores_values)
         return;
     if (doomed->parent == NO_EDGE)
@@ -133,19 +133,6 @@ static void delete_for(struct editor *editor, const struct cascade *cascade,
 }
 
 /* ---- Where an action takes place */
-
-static uint32_t node_at(const struct outline *outline, uint32_t field)
-{
-    uint32_t start = 0;
-    for (uint32_t end = outline_count(outline); end - start > 1;) {
-        uint32_t middle = start + (end - start) / 2;
-        if (outline_at(outline, middle)->field <= field)
-            start = middle;
-        else
-            end = middle;
-    }
-    return start;
-}
 
 /* A subdocument that is known by the reference, as author is by author._id, stands for the target.
  */
@@ -174,7 +161,7 @@ static uint32_t find_list_item(const struct editor *editor, uint32_t number)
 static void place_step(const struct editor *editor, struct value_step *step)
 {
     const struct outline *outline = &editor->task->outline;
-    step->node = node_at(outline, step->link->field);
+    step->node = outline_find(outline, step->link->field);
     uint32_t item = step->link->is_name ? step->node : find_list_item(editor, step->node);
     if (step->action == ON_DELETE_UNSET && item != OUTLINE_TOP)
         removal_of(editor->plan)->open_paths[step->path].is_in_list = true;
@@ -223,7 +210,7 @@ static bool is_within_id(const struct outline *outline, uint32_t node)
 static void leave(struct editor *editor, const struct value_step *step)
 {
     editor_leave(editor, step->path);
-    if (step->action == ON_DELETE_KEEP || !cascade_may_write(editor->plan, editor->collection))
+    if (step->action == ON_DELETE_KEEP || !change_may_write(editor->plan, editor->collection))
         return;
     removal_of(editor->plan)->open_paths[step->path].is_open = true;
     if (step->state == VALUE_IS_LOST)
@@ -288,7 +275,7 @@ static const struct value_step *list_steps(const struct editor *editor,
         if (!cascade->is_at_risk[value.rule])
             continue;
         struct value_step step = {link, .action = cascade->actions[value.rule],
-                                  .path = cascade->path_of_row[link->row]};
+                                  .path = editor->plan->path_of_row.items[link->row]};
         step.state = cascade_judge(cascade, &value, is_young, &step.target);
         if (step.state == VALUE_IS_SAFE)
             continue;

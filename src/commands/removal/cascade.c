@@ -9,34 +9,21 @@
 #define MARK_GONE (UINT32_C(1) << 29)
 #define MARK_DOOMED (UINT32_C(1) << 28)
 
-bool cascade_may_write(const struct change_plan *plan, size_t collection)
-{
-    const struct catalog_entry *entry = catalog_at(plan->catalog, collection);
-    struct span metadata = entry->collection->metadata;
-    struct value capped =
-        metadata.length > 0 ? path_get(metadata, SPAN("options.capped")) : MISSING_VALUE;
-    bool is_capped = capped.type && (capped.type != BSON_TYPE_BOOL || *capped.bytes.data);
-    return entry->is_selected && entry->collection->kind == COLLECTION_PLAIN &&
-           !entry->collection->is_buckets && !plan->collections[collection].is_internal &&
-           !(is_capped && plan->options->is_in_place && entry->source->kind == SOURCE_SERVER);
-}
-
 /* Only a rule gives an action, except that GridFS chunks go with their file. */
 static enum on_delete action_of(const struct change_plan *plan, const struct rule *rule)
 {
     if (rule->on_delete == ON_DELETE_KEEP || rule->on_delete == ON_DELETE_REFUSE)
         return rule->on_delete;
-    if (!cascade_may_write(plan, rule->collection))
+    if (!change_may_write(plan, rule->collection))
         return ON_DELETE_UNSET;
-    const char *name = catalog_at(plan->catalog, rule->collection)->collection->name.name;
-    struct span bucket = span_of(name);
-    if (rule->on_delete != ON_DELETE_UNSET || strcmp(rule->path, "files_id") != 0 ||
-        !span_drop_suffix(&bucket, ".chunks") || rule->targets.count != 1)
+    if (rule->on_delete != ON_DELETE_UNSET)
         return rule->on_delete;
-    struct span files =
-        span_of(catalog_at(plan->catalog, *rule->targets.items)->collection->name.name);
-    return span_drop_suffix(&files, ".files") && span_equal(files, bucket) ? ON_DELETE_DELETE
-                                                                           : ON_DELETE_UNSET;
+    const struct catalog_entry *entry = catalog_at(plan->catalog, rule->collection);
+    bool is_of_chunks =
+        collection_is_chunks_path(entry->collection->name, rule->path) &&
+        rule->targets.count == 1 &&
+        *rule->targets.items == catalog_find_fellow(plan->catalog, entry, ".chunks", ".files");
+    return is_of_chunks ? ON_DELETE_DELETE : ON_DELETE_UNSET;
 }
 
 /* ---- What can be concerned */
@@ -342,12 +329,7 @@ bool cascade_find(struct cascade *cascade, struct failure *failure)
 {
     const struct change_plan *plan = cascade->plan;
     cascade->collections = xcalloc(catalog_count(plan->catalog), sizeof *cascade->collections);
-    cascade->path_of_row = xcalloc(plan->graph.rows.count, sizeof *cascade->path_of_row);
     big_array_start(&cascade->doomed, change_table_memory(plan) / 2);
-    for (uint32_t i = 0; i < plan->paths.count; i++) {
-        if (plan->paths.items[i].row)
-            cascade->path_of_row[plan->paths.items[i].row - plan->graph.rows.items] = i;
-    }
     for (size_t i = 0; cascade->chooser && i < cascade->chooser->choices->count; i++) {
         struct cascade_collection *chosen = &cascade->collections[cascade->chooser->collections[i]];
         chosen->may_lose = chosen->is_listed = true;
@@ -371,7 +353,6 @@ void cascade_free(struct cascade *cascade)
         links_free(&cascade->links);
     big_array_free(&cascade->doomed);
     free(cascade->collections);
-    free(cascade->path_of_row);
     free(cascade->actions);
     free(cascade->is_at_risk);
 }

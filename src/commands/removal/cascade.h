@@ -36,7 +36,6 @@ struct cascade {
     struct links links;
     struct edges edges;
     struct cascade_collection *collections;
-    uint32_t *path_of_row;
     enum on_delete *actions; /* for each of the links' rules; unset where no edit may write */
     bool *is_at_risk;        /* for each of them too */
     struct big_array doomed;
@@ -72,8 +71,5 @@ enum value_state cascade_judge(const struct cascade *cascade, const struct edge_
                                bool is_young, const struct doomed **target);
 
 bool cascade_is_young(const struct cascade *cascade, struct value id);
-
-/* Whether an edit may change and delete its documents. */
-bool cascade_may_write(const struct change_plan *plan, size_t collection);
 
 #endif

@@ -14,7 +14,7 @@ static bool check_writable(const struct change_plan *plan, const struct chooser 
 {
     for (size_t i = 0; i < chooser->choices->count; i++) {
         size_t collection = chooser->collections[i];
-        if (!cascade_may_write(plan, collection))
+        if (!change_may_write(plan, collection))
             return failure_request(
                 failure,
                 "nothing can be erased from %s: a time series never changes, and "

@@ -6,32 +6,35 @@
 #include "cli/documents/refs/report.h"
 #include "commands/removal/actions.h"
 
-#define OWN(kind) [(kind)-REFUSAL_OF_EDIT]
-
 const struct refusal_wording removal_refusals[] = {
-    OWN(REFUSAL_NO_ACTION) = {"no_action", "reference would lose its target, and has no action",
+    OWN_REFUSAL(
+        REFUSAL_NO_ACTION) = {"no_action", "reference would lose its target, and has no action",
                               "references would lose their targets, and have no action",
                               "Choose delete, null, remove or keep, and add the rule to a --refs "
                               "file:\n"},
-    OWN(REFUSAL_BY_RULE) = {"on_delete_refuse",
+    OWN_REFUSAL(
+        REFUSAL_BY_RULE) = {"on_delete_refuse",
                             "reference would have no target, which its rule refuses",
                             "references would have no target, which their rule refuses",
                             "Change or delete those documents first, or give the rule another "
                             "action.\n"},
-    OWN(REFUSAL_CANNOT_APPLY) = {"cannot_apply", "reference cannot take the action of its rule",
+    OWN_REFUSAL(
+        REFUSAL_CANNOT_APPLY) = {"cannot_apply", "reference cannot take the action of its rule",
                                  "references cannot take the action of their rule",
                                  "An _id takes delete or keep. The key of a map takes any action "
                                  "but null.\n"},
-    OWN(REFUSAL_EMPTY_TARGET) = {"empty_target",
+    OWN_REFUSAL(
+        REFUSAL_EMPTY_TARGET) = {"empty_target",
                                  "value would be pruned, but a target is empty or absent",
                                  "values would be pruned, but a target is empty or absent",
                                  "Check that the source is whole, and that the rule names the "
                                  "right target. If so, add --force.\n"},
-    OWN(REFUSAL_OVER_HALF) = {"over_half", "document would be deleted, which is over half",
+    OWN_REFUSAL(
+        REFUSAL_OVER_HALF) = {"over_half", "document would be deleted, which is over half",
                               "documents would be deleted, which is over half",
                               "Check that the source is whole, and that the rules name the right "
                               "targets. If so, add --force.\n"},
-    OWN(REFUSAL_KEY_STILL_HELD) =
+    OWN_REFUSAL(REFUSAL_KEY_STILL_HELD) =
         {"held_elsewhere", "value would still hold an erased key",
          "values would still hold an erased key",
          "If it refers to what is erased, give it a rule with an on-delete "
@@ -98,7 +101,7 @@ void removal_extend_refusal(const struct change_plan *plan, const struct refusal
         buffer_free(&rule);
     } else if (refusal->kind == REFUSAL_BREAKS) {
         buffer_add_string(cure,
-                          cascade_may_write(plan, refusal->collection)
+                          change_may_write(plan, refusal->collection)
                               ? "An action would null a required value, or take a key away "
                                 "from a document that stays.\nChoose another action there.\n"
                               : "A time series never changes, and a server's capped collection "
@@ -145,8 +148,8 @@ static const char *reason_to_leave(const struct change_plan *plan, const struct 
 {
     if (is_open(plan, path))
         return "no rule gives an action";
-    return cascade_may_write(plan, path->collection) ? "the rule says keep"
-                                                     : "this collection does not change";
+    return change_may_write(plan, path->collection) ? "the rule says keep"
+                                                    : "this collection does not change";
 }
 
 static void output_suggestions(const struct change_plan *plan)
