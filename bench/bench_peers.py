@@ -1,4 +1,4 @@
-"""Speed and faults beside libbson, Node's bson and Python's bson. Also draws the README's chart."""
+"""Speed and faults beside libbson, Node's bson and Python's bson. Also draws docs/speed.svg."""
 import json
 
 from bench_library import measure
