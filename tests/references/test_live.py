@@ -40,7 +40,9 @@ def store(folder):
 
 
 def without_database(found):
-    return [{key: value for key, value in row.items() if key != "database"} for row in found]
+    """A dump that was made by hand also lists no indexes."""
+    return [{key: value for key, value in row.items() if key not in ("database", "indexed")}
+            for row in found]
 
 
 def examples(*arguments):
