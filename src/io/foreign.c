@@ -94,12 +94,20 @@ static const char *look_up(const struct signature *table, size_t count, struct s
     return NULL;
 }
 
+static bool is_octal_or_space(char byte)
+{
+    return byte == ' ' || (byte >= '0' && byte <= '7');
+}
+
+/* Other data may have the word by chance, but not the digits of a checksum too. */
 static bool is_tar(struct span head)
 {
     const size_t at = 257;
+    const size_t checksum_at = 148;
     if (head.length < at || !span_has((struct span){head.data, at}, '\0'))
         return false;
-    return span_starts_with(span_after(head, at), "ustar");
+    return span_starts_with(span_after(head, at), "ustar") &&
+           span_run(span_after(head, checksum_at), is_octal_or_space) >= 6;
 }
 
 static bool is_markup(struct span head)
