@@ -1,5 +1,6 @@
 #include "graph/indexes.h"
 
+#include "database/collection_options.h"
 #include "document/path.h"
 
 bool indexes_append_field(struct buffer *out, const struct ref_row *row)
@@ -90,14 +91,13 @@ static bool has_same_collation(struct value index, struct value options)
 enum row_index indexes_judge(const struct catalog *catalog, const struct ref_row *row)
 {
     struct value metadata = metadata_of(catalog, row->collection);
-    struct value indexes = member_of(metadata, "indexes");
-    if (indexes.type != BSON_TYPE_ARRAY)
+    if (member_of(metadata, "indexes").type != BSON_TYPE_ARRAY)
         return INDEX_UNKNOWN;
     struct buffer field = {0};
     bool can_serve = indexes_append_field(&field, row);
     bool is_served = strcmp(row->path, "_id") == 0;
-    struct cursor index;
-    for (cursor_start(&index, indexes.bytes); can_serve && !is_served && cursor_next(&index);)
+    struct cursor index = collection_indexes(catalog_at(catalog, row->collection)->collection);
+    while (can_serve && !is_served && collection_next_index(&index))
         is_served =
             key_serves(index.value, buffer_span(&field)) &&
             number_of(member_of(index.value, "hidden")) == 0 &&
@@ -110,10 +110,8 @@ enum row_index indexes_judge(const struct catalog *catalog, const struct ref_row
 bool indexes_have(const struct catalog *catalog, size_t collection, struct span field,
                   int direction)
 {
-    struct value indexes = member_of(metadata_of(catalog, collection), "indexes");
-    struct cursor index;
-    for (cursor_start(&index, indexes.bytes);
-         indexes.type == BSON_TYPE_ARRAY && cursor_next(&index);) {
+    struct cursor index = collection_indexes(catalog_at(catalog, collection)->collection);
+    while (collection_next_index(&index)) {
         struct value key = member_of(index.value, "key");
         if (key.type == BSON_TYPE_DOCUMENT && document_count(key.bytes) == 1 &&
             number_of(document_get(key.bytes, field)) * direction > 0)
