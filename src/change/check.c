@@ -9,7 +9,6 @@
 #include "document/key.h"
 #include "exec/record_codec.h"
 #include "exec/sorter.h"
-#include "graph/check.h"
 
 /* The first byte of a record of `set_aside`, which puts those that are there already first. */
 enum aside_origin { ASIDE_EARLIER, ASIDE_NEW };
@@ -126,7 +125,9 @@ static bool check_document(void *context, void *state, struct editor *editor,
     counts->bytes_after += stays ? editor->result.length : 0;
     if (editor->action == EDIT_REPLACE)
         check_replacement(editor, counts);
-    graph_check_document(checker->references, editor->task, stays ? editor->result : SPAN(""));
+    if (!graph_check_document(checker->references, editor->task, stays ? editor->result : SPAN(""),
+                              failure))
+        return false;
 
     size_t base = checker->aside_of[editor->collection];
     if (editor->action == EDIT_MOVE_OUT)
@@ -313,7 +314,8 @@ static bool scan_all(struct change_checker *checker, const struct job *job, stru
         .wanted = wanted,
         .is_one_series = checker->sink != NULL,
         .takes_raw = true,
-        .is_check = true,
+        .skims = true,
+        .check = checker->references,
         .on_document = check_document,
         .on_batch = end_batch,
         .state_size = sizeof(struct change_check_worker),
@@ -334,7 +336,7 @@ static bool check_documents(struct change_plan *plan, const struct change_sink *
     struct change_checker checker = {
         .plan = plan,
         .sink = sink,
-        .references = graph_check_start(&job, &plan->graph),
+        .references = graph_check_start(&job, &plan->links),
         .set_aside = sorter_new(aside_memory),
         .aside_of = xcalloc(catalog_count(plan->catalog), sizeof *checker.aside_of),
     };

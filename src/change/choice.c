@@ -100,18 +100,24 @@ static bool matches(const struct chooser *chooser, size_t number, const struct t
     return memcmp(&print.key, &choice->id, sizeof choice->id) == 0;
 }
 
-bool chooser_takes(const struct chooser *chooser, const struct task *task)
+bool chooser_takes(const struct chooser *chooser, struct task *task, bool *is_taken,
+                   struct failure *failure)
 {
     size_t collection = catalog_at(chooser->catalog, task->collection)->namesake;
-    bool is_taken = false;
+    *is_taken = false;
     for (size_t i = 0; i < chooser->choices->count; i++) {
-        if (chooser->collections[i] != collection || !matches(chooser, i, task))
+        if (chooser->collections[i] != collection)
             continue;
-        is_taken = true;
+        if (!task->outline.is_drawn && chooser->choices->items[i].kind == CHOICE_FILTER &&
+            !scan_outline(task, failure))
+            return false;
+        if (!matches(chooser, i, task))
+            continue;
+        *is_taken = true;
         if (!chooser->has_matched[i])
             chooser->has_matched[i] = true;
     }
-    return is_taken;
+    return true;
 }
 
 bool chooser_require_matches(const struct chooser *chooser, struct failure *failure)

@@ -41,8 +41,10 @@ bool chooser_start(struct chooser *chooser, const choice_array *choices,
                    const struct catalog *catalog, size_t threads, struct failure *failure);
 void chooser_free(struct chooser *chooser);
 
-/* Whether any choice takes the task's document. Several threads may ask at once. */
-bool chooser_takes(const struct chooser *chooser, const struct task *task);
+/* Whether any choice takes the task's document, which may be skimmed. Several threads may ask at
+ * once. */
+bool chooser_takes(const struct chooser *chooser, struct task *task, bool *is_taken,
+                   struct failure *failure);
 
 /* After a scan: fails if some choice has taken no document. */
 bool chooser_require_matches(const struct chooser *chooser, struct failure *failure);

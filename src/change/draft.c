@@ -141,6 +141,7 @@ static bool read_documents(struct round_draft *draft, struct failure *failure)
     }
     struct edit_scan scan = {
         .wanted = wanted,
+        .skims = true,
         .on_document = draft_document,
         .state_size = sizeof(struct draft_scratch),
         .finish = free_scratch,

@@ -8,10 +8,8 @@ bool editor_outline_all(struct editor *editor, struct failure *failure)
     if (task->outline.has_all_fields)
         return true;
     task->outline.has_all_fields = true;
-    bool is_drawn = outline_draw(&task->outline, task->document.bson, failure);
+    bool is_drawn = scan_outline(task, failure);
     task->outline.has_all_fields = false;
-    if (is_drawn)
-        path_tree_label(&task->labeller, editor->collection, &task->outline);
     return is_drawn;
 }
 
@@ -85,7 +83,7 @@ void editor_give_up(struct editor *editor)
 
 void editor_refuse(const struct editor *editor, struct refusal refusal, struct value example)
 {
-    if (editor->scan->is_check)
+    if (editor->scan->check)
         change_refuse(editor->plan, refusal, example);
 }
 
@@ -117,8 +115,10 @@ static struct editor *editor_of(const struct edit_run *run, struct task *task)
         editor->plan = run->plan;
         editor->scan = run->scan;
         editor->scratch = (char *)editor + run->scratch_offset;
-        if (run->scan->is_check)
+        if (run->scan->check) {
             editor->counts = xcalloc(run->plan->paths.count, sizeof *editor->counts);
+            editor->links = graph_check_reader(run->scan->check, task->worker);
+        }
     }
     editor->task = task;
     editor->collection = catalog_at(run->plan->catalog, task->collection)->namesake;
@@ -137,7 +137,8 @@ static bool edit_document(void *context, struct task *task, struct failure *fail
 
     const struct change_collection *collection = &run->plan->collections[editor->collection];
     bool is_editable = !collection->is_internal && collection->first_path < collection->end_path;
-    if (is_editable && !run->plan->options->edit->on_document(editor, failure))
+    if (is_editable ? !run->plan->options->edit->on_document(editor, failure)
+                    : !task->outline.is_drawn && !scan_outline(task, failure))
         return false;
     if (editor->action == EDIT_REPLACE)
         editor->result = splice_finish(&editor->splice);
@@ -170,6 +171,7 @@ static void finish_editor(void *context, void *state)
         run->scan->finish(run->scan->context, (char *)editor + run->state_offset);
     if (run->plan->options->edit->free_scratch)
         run->plan->options->edit->free_scratch((char *)editor + run->scratch_offset);
+    link_reader_free(&editor->links);
     free(editor->counts);
     buffer_free(&editor->out);
     buffer_free(&editor->guard_ids);
@@ -189,6 +191,7 @@ bool edit_documents(struct change_plan *plan, const struct job *job, const struc
         .skips_unwanted_sources = true,
         .takes_raw = scan->takes_raw,
         .has_all_fields = plan->has_all_fields,
+        .skims = scan->skims && edit->skims,
         .paths = &plan->tree,
         .on_document = edit_document,
         .on_batch = end_batch,

@@ -6,6 +6,7 @@
 #include "change/plan.h"
 #include "database/live.h"
 #include "document/splice.h"
+#include "graph/check.h"
 
 enum edit_action {
     EDIT_KEEP,
@@ -36,7 +37,8 @@ struct editor {
     struct change_plan *plan; /* which others are reading too */
     struct task *task;        /* its outline is labelled by the plan's tree */
     size_t collection;
-    void *scratch; /* the edit's own, which starts as zeros */
+    void *scratch;            /* the edit's own, which starts as zeros */
+    struct link_reader links; /* filled by editor_read_links */
 
     /* The outcome, which lasts until the next document. */
     enum edit_action action;
@@ -56,6 +58,12 @@ struct editor {
     struct buffer out;
     struct splice splice;
 };
+
+/* Call it at most once for a document. */
+static inline bool editor_read_links(struct editor *editor, struct failure *failure)
+{
+    return link_reader_read(&editor->links, &editor->plan->links, editor->task, failure);
+}
 
 /* ---- Values, which must come in the order that splice.h asks for */
 
@@ -120,7 +128,9 @@ struct edit_scan {
     const bool *wanted;
     bool is_one_series;
     bool takes_raw;
-    bool is_check; /* the plan's paths get their counts, and the edit may refuse */
+    bool skims; /* if the edit does */
+    /* Unless it is NULL, the plan's paths get their counts, and the edit may refuse. */
+    struct graph_check *check;
     void (*on_value)(void *context, const struct editor *editor, const struct value_change *change);
     edit_handler *on_document; /* after the edit */
     edit_handler *on_batch;

@@ -235,9 +235,12 @@ bool change_plan_start(struct change_plan *plan, const struct job *job,
     plan->job.catalog = &plan->readable;
     plan->collections = xcalloc(count, sizeof *plan->collections);
     path_tree_start(&plan->tree, count);
+    struct graph_options graph = options->graph;
+    graph.depth = options->edit->seeks_dangling ? GRAPH_DANGLING_KEYS : GRAPH_COUNTS;
     if (!select_readable(plan, job, failure) ||
-        !graph_infer(&plan->job, &options->graph, &plan->graph, failure))
+        !graph_infer(&plan->job, &graph, &plan->graph, failure))
         return false;
+    links_start(&plan->links, &plan->readable, &plan->graph);
     plan->job.workspace.memory = job->workspace.memory / 8 * SPARE_EIGHTHS;
     plan->graph.skips.count = 0; /* they lack what is excluded and was read all the same */
     catalog_append_skips(plan->catalog, &plan->graph.skips);
@@ -262,6 +265,7 @@ void change_plan_free(struct change_plan *plan)
     array_free(&plan->paths);
     buffer_free(&plan->memo);
     free(plan->collections);
+    links_free(&plan->links);
     graph_free(&plan->graph);
     array_free(&plan->readable.entries);
     *plan = (struct change_plan){0};

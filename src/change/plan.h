@@ -13,7 +13,7 @@
 #define CHANGE_PLAN_H
 
 #include "exec/examples.h"
-#include "graph/graph.h"
+#include "graph/links.h"
 
 struct change_options;
 struct change_plan;
@@ -25,6 +25,8 @@ struct edit {
     const char *command;
     bool copies_some;     /* it drops most documents, so reports tell of those that stay */
     bool deletes_targets; /* so a reference in the wrong type must not lose its target either */
+    bool seeks_dangling;  /* so the graph keeps a filter of those keys */
+    bool skims; /* it needs only a document's _id and links, until it calls editor_outline_all */
 
     /* Appends the edit's own options, in a text that is the same whenever they are. Journals store
      * it, so its form must not change. */
@@ -151,6 +153,7 @@ struct change_plan {
     const struct catalog *catalog; /* as the user selected it */
     struct job job;                /* over `readable`, with the memory that is spare for one scan */
     struct graph graph;            /* of all that is read, before the change */
+    struct links links;
     struct change_collection *collections;
     ARRAY(struct change_path) paths;
     ARRAY(struct refusal) refusals; /* if there is any, the plan must not be carried out */

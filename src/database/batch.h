@@ -44,6 +44,20 @@ struct document {
 enum step batch_next(struct batch *batch, struct document *document, struct outline *outline,
                      struct failure *failure);
 
+/* The same, but it leaves the checking to the caller. */
+ALWAYS_INLINE bool batch_take(struct batch *batch, struct document *document)
+{
+    if (batch->taken == batch->entries.count)
+        return false;
+    if (batch->taken == 0)
+        buffer_add_zeros(&batch->bytes, OUTLINE_PADDING);
+    const struct batch_entry *entry = &batch->entries.items[batch->taken++];
+    const char *start = batch->bytes.data + entry->offset;
+    *document = (struct document){{start, value_load32(start)},
+                                  {batch->file, entry->unit, entry->position}};
+    return true;
+}
+
 void batch_free(struct batch *batch);
 
 static inline size_t batch_count(const struct batch *batch)

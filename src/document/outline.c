@@ -329,13 +329,19 @@ static const char *walk_container(const struct walk *walk, const char *start, co
     }
 }
 
-bool outline_draw(struct outline *outline, struct span document, struct failure *failure)
+static void clear(struct outline *outline, struct span document)
 {
     outline->document = document;
+    outline->is_drawn = false;
     outline->nodes.count = 0;
     outline->id = MISSING_VALUE;
     outline->id_node = OUTLINE_TOP;
     outline->has_bad_text = false;
+}
+
+bool outline_draw(struct outline *outline, struct span document, struct failure *failure)
+{
+    clear(outline, document);
     if (document.length > MAX_STORED_SIZE)
         return failure_limit(failure, TOO_LARGE);
 
@@ -344,6 +350,24 @@ bool outline_draw(struct outline *outline, struct span document, struct failure 
         walk_container(&walk, document.data, span_end(document), OUTLINE_TOP, false, 1);
     if (end && end != span_end(document))
         end = damaged(&walk, document.data, "a document does not end where its length says");
+    return outline->is_drawn = end != NULL;
+}
+
+bool outline_skim(struct outline *outline, struct span document, struct failure *failure)
+{
+    const char *field = document.data + LENGTH_SIZE;
+    const char *value = field + 1 + sizeof "_id";
+    struct value id = {(uint8_t)*field, {value, 0}};
+    if (value >= span_end(document) || document.length > MAX_STORED_SIZE ||
+        span_end(document)[-1] != '\0' || memcmp(field + 1, "_id", sizeof "_id") != 0 ||
+        value_is_container(id))
+        return outline_draw(outline, document, failure);
+    clear(outline, document);
+    enum id_form form;
+    const char *end = pass_scalar(&(struct walk){outline, document.data, failure}, field, value,
+                                  span_end(document) - 1, 1, &form);
+    if (end)
+        outline->id = (struct value){id.type, span_between(value, end)};
     return end != NULL;
 }
 

@@ -29,6 +29,7 @@ struct outline {
     bool has_all_fields; /* set this to get a node for every field */
 
     struct span document;
+    bool is_drawn; /* otherwise it is skimmed, and only the _id is known */
     ARRAY(struct node) nodes;
     struct value id;   /* the document's _id, or MISSING_VALUE */
     uint32_t id_node;  /* its number, or OUTLINE_TOP if it has no node */
@@ -37,6 +38,11 @@ struct outline {
 
 /* Fails unless the document is sound, and no larger or deeper than a server stores. */
 bool outline_draw(struct outline *outline, struct span document, struct failure *failure);
+
+/* Finds only the _id, if that is the first field, and otherwise draws the outline. The rest of a
+ * skimmed document has not been checked. */
+bool outline_skim(struct outline *outline, struct span document, struct failure *failure);
+
 void outline_free(struct outline *outline);
 
 static inline uint32_t outline_count(const struct outline *outline)

@@ -1,4 +1,4 @@
-/* A key sets three bits of one word. Its cache line goes by an ObjectId's rough time and counter,
+/* A key sets five bits of one word. Its cache line goes by an ObjectId's rough time and counter,
  * so the ids that follow each other in a collection mostly share one. Keys that crowd a line only
  * make the filter err more often. */
 #include "exec/bloom.h"
@@ -8,6 +8,7 @@
 #define BITS_PER_KEY 8
 #define WORDS_PER_LINE 8
 #define LINE_SIZE (WORDS_PER_LINE * sizeof(uint64_t))
+#define SPARSE 8  /* a filter is so if fewer than one in so many bits are set */
 #define GROUP 256 /* records whose words are fetched together */
 
 struct bloom_probe {
@@ -17,14 +18,33 @@ struct bloom_probe {
 
 struct bloom bloom_new(size_t key_count, size_t memory)
 {
-    size_t size = key_count * BITS_PER_KEY / 8;
-    return (struct bloom){pages_map((size < memory ? size : memory) + LINE_SIZE)};
+    size_t size = LINE_SIZE;
+    while (size < key_count * BITS_PER_KEY / 8 && 2 * size <= memory)
+        size *= 2;
+    return (struct bloom){pages_map(size), size / LINE_SIZE};
 }
 
 void bloom_free(struct bloom *bloom)
 {
     pages_unmap(bloom->words);
-    bloom->words = (struct pages){0};
+    *bloom = (struct bloom){0};
+}
+
+/* Lines go by the high bits of a hash, so two neighbours make one line of a filter half the size.
+ */
+void bloom_shrink(struct bloom *bloom)
+{
+    uint64_t *words = bloom->words.start;
+    uint64_t set_bits = 0;
+    for (size_t i = 0; i < bloom->line_count * WORDS_PER_LINE; i++)
+        set_bits += words[i] ? (uint64_t)__builtin_popcountll(words[i]) : 0;
+    while (bloom->line_count > 1 && set_bits * SPARSE < bloom->line_count * LINE_SIZE * 8) {
+        bloom->line_count /= 2;
+        for (size_t i = 0; i < bloom->line_count * WORDS_PER_LINE; i++) {
+            size_t first = 2 * i - i % WORDS_PER_LINE;
+            words[i] = words[first] | words[first + WORDS_PER_LINE];
+        }
+    }
 }
 
 ALWAYS_INLINE struct bloom_probe probe_for(const struct bloom *bloom, const struct join_key *key)
@@ -33,36 +53,15 @@ ALWAYS_INLINE struct bloom_probe probe_for(const struct bloom *bloom, const stru
                                                0,    0,    0,    0xff, 0xff, 0xf0};
     struct join_key mask;
     memcpy(&mask, rough, sizeof mask);
-    uint64_t hash = join_hash(key);
-    uint64_t place =
-        (uint64_t)(key->words[0] & mask.words[0]) << 32 | (key->words[2] & mask.words[2]);
-    place = (place ^ place >> 31) * UINT64_C(0x9fb21c651e98df25);
-    place = (place ^ place >> 32) * UINT64_C(0xd6e8feb86659fd93);
-    size_t line = (size_t)((place >> 32) * (bloom->words.size / LINE_SIZE) >> 32);
-    return (struct bloom_probe){(_Atomic uint64_t *)bloom->words.start + line * WORDS_PER_LINE +
-                                    (hash >> 32) % WORDS_PER_LINE,
-                                UINT64_C(1) << (hash >> 26) % 64 |
-                                    UINT64_C(1) << (hash >> 20) % 64 |
-                                    UINT64_C(1) << (hash >> 14) % 64};
-}
-
-/* Finds the words of up to GROUP records from `*next` on, and starts to fetch them. No branch here
- * or in its callers depends on a record, since none could be predicted. */
-ALWAYS_INLINE size_t fetch_group(const struct bloom *bloom, const struct join_record *records,
-                                 size_t count, uint32_t mask, uint32_t flags, size_t *next,
-                                 uint32_t *indexes, struct bloom_probe *probes)
-{
-    size_t found = 0;
-    for (size_t end = count - *next < GROUP ? count : *next + GROUP; *next < end; ++*next) {
-        __builtin_prefetch((const char *)&records[*next] + 2048);
-        indexes[found] = (uint32_t)*next;
-        found += (records[*next].label & mask) == flags;
-    }
-    for (size_t i = 0; i < found; i++) {
-        probes[i] = probe_for(bloom, &records[indexes[i]].key);
-        __builtin_prefetch(probes[i].word);
-    }
-    return found;
+    const uint32_t *words = key->words;
+    uint64_t place = join_quick_hash(words[0] & mask.words[0], 0, words[2] & mask.words[2]);
+    size_t line = join_scale((uint32_t)(place >> 32), bloom->line_count);
+    uint64_t hash = join_quick_hash(words[0], words[1], words[2]);
+    uint64_t bits = 0;
+    for (unsigned shift = 31; shift < 61; shift += 6)
+        bits |= UINT64_C(1) << (hash >> shift) % 64;
+    return (struct bloom_probe){
+        (_Atomic uint64_t *)bloom->words.start + line * WORDS_PER_LINE + (hash >> 61), bits};
 }
 
 ALWAYS_INLINE bool is_set(struct bloom_probe probe)
@@ -70,35 +69,56 @@ ALWAYS_INLINE bool is_set(struct bloom_probe probe)
     return (~atomic_load_explicit(probe.word, memory_order_relaxed) & probe.bits) == 0;
 }
 
-void bloom_add(struct bloom *bloom, const struct join_record *records, size_t count, uint32_t mask,
-               uint32_t flags)
+bool bloom_may_have(const struct bloom *bloom, const struct join_key *key)
 {
-    uint32_t indexes[GROUP];
+    return is_set(probe_for(bloom, key));
+}
+
+/* No branch in these two depends on a record, since none could be predicted. */
+bool bloom_add(struct bloom *bloom, const struct join_record *records, size_t count)
+{
     struct bloom_probe probes[GROUP];
-    for (size_t next = 0; next < count;) {
-        size_t found = fetch_group(bloom, records, count, mask, flags, &next, indexes, probes);
+    bool has_grown = false;
+    for (size_t start = 0; start < count; start += GROUP) {
+        size_t size = count - start < GROUP ? count - start : GROUP;
+        for (size_t i = 0; i < size; i++) {
+            probes[i] = probe_for(bloom, &records[start + i].key);
+            __builtin_prefetch(probes[i].word);
+        }
         size_t missing = 0;
-        for (size_t i = 0; i < found; i++) {
+        for (size_t i = 0; i < size; i++) {
             probes[missing] = probes[i];
             missing += !is_set(probes[i]);
         }
         for (size_t i = 0; i < missing; i++)
             atomic_fetch_or_explicit(probes[i].word, probes[i].bits, memory_order_relaxed);
+        has_grown |= missing > 0;
     }
+    return has_grown;
 }
 
-size_t bloom_select(const struct bloom *bloom, const struct join_record *records, size_t count,
-                    uint32_t mask, uint32_t flags, uint32_t *indexes)
+void bloom_select(const struct bloom *bloom, const struct join_record *records, size_t count,
+                  uint32_t mask, uint32_t flags, uint32_array *indexes)
 {
     uint32_t group[GROUP];
     struct bloom_probe probes[GROUP];
     size_t selected = 0;
-    for (size_t next = 0; next < count;) {
-        size_t found = fetch_group(bloom, records, count, mask, flags, &next, group, probes);
-        for (size_t i = 0; i < found; i++) {
-            indexes[selected] = group[i];
+    array_reserve(indexes, count);
+    for (size_t start = 0; start < count; start += GROUP) {
+        size_t size = 0;
+        for (size_t i = start; i < count && i < start + GROUP; i++) {
+            join_fetch_ahead(&records[i]);
+            group[size] = (uint32_t)i;
+            size += (records[i].label & mask) == flags;
+        }
+        for (size_t i = 0; i < size; i++) {
+            probes[i] = probe_for(bloom, &records[group[i]].key);
+            __builtin_prefetch(probes[i].word);
+        }
+        for (size_t i = 0; i < size; i++) {
+            indexes->items[selected] = group[i];
             selected += is_set(probes[i]);
         }
     }
-    return selected;
+    indexes->count = selected;
 }

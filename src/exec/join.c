@@ -1,7 +1,8 @@
 /* A hybrid hash join. Keys and probes are kept as they come, and the first visit does the work:
  *
  * 1. A Bloom filter of the probes picks out the lazy keys that may be sought. They are the ids of
- *    subdocuments, which outnumber all other keys and are seldom referred to.
+ *    subdocuments, which outnumber all other keys and are seldom referred to. Only probes of a
+ *    series that has a lazy key go into the filter.
  * 2. If the keys fit, they make one table, and each block is probed where it lies.
  * 3. Otherwise each run of blocks is copied in order of partition, and each partition is joined by
  *    itself. Within a partition the probes keep their order, so going through the run's blocks
@@ -13,13 +14,16 @@
 #include "exec/spool.h"
 #include "io/workers.h"
 
+#include <stdatomic.h>
+
 #define MAX_PARTITIONS 4096
 #define SHORTEST_RUN ((size_t)64 << 10) /* records */
+#define SERIES_BITS ((size_t)1 << 21)
 #define JOIN_FLAGS (JOIN_LAZY_KEY | JOIN_PASSENGER)
 
-/* Its room holds the records, and for probes then their sets and the payload. */
 struct stored_block {
-    struct spool_room room;
+    struct spool_room room; /* the records, and then the payload */
+    struct spool_room sets; /* for probes, once they have been visited */
     size_t count;
     size_t payload_size;
     size_t lazy_count;
@@ -56,13 +60,16 @@ struct join {
     struct join_side keys;
     struct join_side probes;
     size_t lazy_count;
+    _Atomic uint64_t *lazy_series; /* a bit for each hash of a series that has a lazy key */
 
     struct bloom sought;
+    atomic_bool seeks_any;
     struct tag_sets sets;
     struct key_table table;
     size_t partition_count;
     size_t partition;       /* the one in hand */
     struct join_side *side; /* the one in hand */
+    bool is_counting;       /* the table's keys, which are inserted next */
     bool has_sets;
 
     join_visitor *visit;
@@ -79,7 +86,8 @@ struct join *join_new(struct workspace workspace)
 {
     struct join *join = xmalloc(sizeof *join);
     *join = (struct join){workspace, parallel_states(workspace.threads, sizeof *join->workers),
-                          .lock = PTHREAD_MUTEX_INITIALIZER};
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .lazy_series = xcalloc(SERIES_BITS / 64, sizeof *join->lazy_series)};
     spool_start(&join->spool, workspace.memory / 2);
     tag_sets_start(&join->sets);
     return join;
@@ -104,6 +112,7 @@ void join_free(struct join *join)
         pair_map_free(&worker->insertions);
     }
     free(join->workers);
+    free((void *)join->lazy_series);
     spool_free(&join->spool);
     free_side(&join->keys);
     free_side(&join->probes);
@@ -124,9 +133,9 @@ static size_t records_size(size_t count)
     return count * sizeof(struct join_record);
 }
 
-static size_t records_and_sets_size(size_t count)
+static struct span bytes_of(const struct join_record *records, size_t count)
 {
-    return records_size(count) + count * sizeof(uint32_t);
+    return (struct span){(const char *)records, records_size(count)};
 }
 
 static void append_block(struct join *join, struct join_side *side, struct stored_block block)
@@ -144,11 +153,22 @@ bool join_add_keys(struct join *join, const struct join_record *keys, size_t cou
     struct stored_block stored = {.count = count};
     if (count == 0)
         return true;
-    if (!spool_allocate(&join->spool, records_size(count), &stored.room, failure) ||
-        !spool_write(&join->spool, stored.room, keys, records_size(count), failure))
+    if (!spool_add(&join->spool, bytes_of(keys, count), SPAN(""), &stored.room, failure))
         return false;
     append_block(join, &join->keys, stored);
     return true;
+}
+
+ALWAYS_INLINE bool has_lazy_series(const struct join *join, uint32_t series)
+{
+    return atomic_load_explicit(&join->lazy_series[series / 64], memory_order_relaxed) >>
+               series % 64 &
+           1;
+}
+
+ALWAYS_INLINE uint32_t series_of(const struct join_record *record)
+{
+    return join_scale(join_series_hash(&record->key), SERIES_BITS);
 }
 
 bool join_add_probes(struct join *join, struct join_block block, struct failure *failure)
@@ -156,24 +176,28 @@ bool join_add_probes(struct join *join, struct join_block block, struct failure 
     struct stored_block stored = {.count = block.count, .payload_size = block.payload.length};
     if (block.count == 0)
         return true;
-    for (size_t i = 0; i < block.count; i++)
-        stored.lazy_count += (block.records[i].label & JOIN_LAZY_KEY) != 0;
-    size_t payload_at = records_and_sets_size(block.count);
-    if (!spool_allocate(&join->spool, payload_at + block.payload.length, &stored.room, failure) ||
-        !spool_write(&join->spool, stored.room, block.records, records_size(block.count),
-                     failure) ||
-        !spool_write(&join->spool, spool_skip(stored.room, payload_at), block.payload.data,
-                     block.payload.length, failure))
+    for (const struct join_record *record = block.records; record < block.records + block.count;
+         record++) {
+        if (!(record->label & JOIN_LAZY_KEY))
+            continue;
+        uint32_t series = series_of(record);
+        stored.lazy_count++;
+        if (!has_lazy_series(join, series))
+            join->lazy_series[series / 64] |= UINT64_C(1) << series % 64;
+    }
+    if (!spool_add(&join->spool, bytes_of(block.records, block.count), block.payload, &stored.room,
+                   failure))
         return false;
     append_block(join, &join->probes, stored);
     return true;
 }
 
+/* The block's payload follows them. */
 static const struct join_record *read_records(struct join *join, size_t worker,
                                               const struct stored_block *block,
                                               struct failure *failure)
 {
-    return spool_read(&join->spool, block->room, records_size(block->count),
+    return spool_read(&join->spool, block->room, records_size(block->count) + block->payload_size,
                       &join->workers[worker].scratch, failure);
 }
 
@@ -184,14 +208,24 @@ static bool for_each(struct join *join, size_t count, parallel_body *body, struc
 
 /* ---- Lazy keys */
 
-static bool note_sought(void *context, size_t worker, size_t index, struct failure *failure)
+static bool note_sought(void *context, size_t number, size_t index, struct failure *failure)
 {
     struct join *join = context;
+    struct join_worker *worker = &join->workers[number];
     const struct stored_block *block = &join->probes.blocks.items[index];
-    const struct join_record *records = read_records(join, worker, block, failure);
-    if (records)
-        bloom_add(&join->sought, records, block->count, JOIN_FLAGS, 0);
-    return records != NULL;
+    const struct join_record *records = read_records(join, number, block, failure);
+    if (!records)
+        return false;
+    array_reserve(&worker->records, block->count);
+    struct join_record *sought = worker->records.items;
+    for (const struct join_record *record = records; record < records + block->count; record++) {
+        join_fetch_ahead(record);
+        *sought = *record;
+        sought += !(record->label & JOIN_FLAGS) & has_lazy_series(join, series_of(record));
+    }
+    if (bloom_add(&join->sought, worker->records.items, (size_t)(sought - worker->records.items)))
+        join->seeks_any = true;
+    return true;
 }
 
 static bool add_sought_keys(void *context, size_t number, size_t index, struct failure *failure)
@@ -199,18 +233,16 @@ static bool add_sought_keys(void *context, size_t number, size_t index, struct f
     struct join *join = context;
     struct join_worker *worker = &join->workers[number];
     const struct stored_block *block = &join->probes.blocks.items[index];
-    if (block->lazy_count == 0)
+    if (block->lazy_count == 0 || !join->seeks_any)
         return true;
     const struct join_record *records = read_records(join, number, block, failure);
     if (!records)
         return false;
-    array_reserve(&worker->sets, block->count);
-    size_t count = bloom_select(&join->sought, records, block->count, JOIN_FLAGS, JOIN_LAZY_KEY,
-                                worker->sets.items);
+    bloom_select(&join->sought, records, block->count, JOIN_FLAGS, JOIN_LAZY_KEY, &worker->sets);
     worker->records.count = 0;
-    for (size_t i = 0; i < count; i++)
-        array_push(&worker->records, records[worker->sets.items[i]]);
-    return join_add_keys(join, worker->records.items, count, failure);
+    FOR_EACH (selected, &worker->sets)
+        array_push(&worker->records, records[*selected]);
+    return join_add_keys(join, worker->records.items, worker->records.count, failure);
 }
 
 static bool add_lazy_keys(struct join *join, struct failure *failure)
@@ -226,46 +258,98 @@ static bool add_lazy_keys(struct join *join, struct failure *failure)
 
 /* ---- Visiting */
 
-/* `fresh_sets` is NULL if the block has its sets already. */
-static bool visit_block(struct join *join, size_t worker, const struct stored_block *stored,
-                        const struct join_record *records, const uint32_t *fresh_sets,
-                        struct failure *failure)
+/* Most joins have few sets, and a byte then holds the number of each. */
+static bool has_short_sets(const struct join *join)
 {
-    struct spool_room sets_room = spool_skip(stored->room, records_size(stored->count));
-    size_t sets_size = stored->count * sizeof(uint32_t);
-    if (fresh_sets && !spool_write(&join->spool, sets_room, fresh_sets, sets_size, failure))
-        return false;
-    const uint32_t *sets = spool_read(&join->spool, sets_room, sets_size + stored->payload_size,
-                                      &join->workers[worker].more_scratch, failure);
-    if (!sets)
-        return false;
-    struct join_block block = {
-        records, stored->count, {(const char *)sets + sets_size, stored->payload_size}, sets};
-    return join->visit(join->context, worker, &block, failure);
+    return join->sets.sets.count <= UINT8_MAX;
+}
+
+static bool store_sets(struct join *join, struct join_worker *worker, struct stored_block *block,
+                       struct failure *failure)
+{
+    const uint32_t *restrict sets = worker->sets.items;
+    struct span bytes = {(const char *)sets, block->count * sizeof *sets};
+    if (has_short_sets(join)) {
+        worker->more_scratch.length = 0;
+        uint8_t *restrict shorts = buffer_extend(&worker->more_scratch, block->count);
+        for (size_t i = 0, count = block->count; i < count; i++)
+            shorts[i] = (uint8_t)sets[i];
+        bytes = buffer_span(&worker->more_scratch);
+    }
+    return spool_add(&join->spool, bytes, SPAN(""), &block->sets, failure);
+}
+
+static const uint32_t *load_sets(struct join *join, struct join_worker *worker,
+                                 const struct stored_block *block, struct failure *failure)
+{
+    size_t size = block->count * (has_short_sets(join) ? 1 : sizeof(uint32_t));
+    const void *stored =
+        spool_read(&join->spool, block->sets, size, &worker->more_scratch, failure);
+    if (!stored || !has_short_sets(join))
+        return stored;
+    const uint8_t *restrict shorts = stored;
+    uint32_t *restrict sets = worker->sets.items;
+    for (size_t i = 0; i < size; i++)
+        sets[i] = shorts[i];
+    return sets;
+}
+
+/* Unless the block has its sets already, they are the worker's. */
+static bool visit_block(struct join *join, size_t number, struct stored_block *stored,
+                        const struct join_record *records, struct failure *failure)
+{
+    struct join_worker *worker = &join->workers[number];
+    struct join_block block = {records,
+                               stored->count,
+                               {(const char *)(records + stored->count), stored->payload_size},
+                               join->has_sets ? load_sets(join, worker, stored, failure)
+                                              : worker->sets.items};
+    return block.sets && (join->has_sets || store_sets(join, worker, stored, failure)) &&
+           join->visit(join->context, number, &block, failure);
 }
 
 static bool probe_and_visit(void *context, size_t worker, size_t index, struct failure *failure)
 {
     struct join *join = context;
-    const struct stored_block *block = &join->probes.blocks.items[index];
+    struct stored_block *block = &join->probes.blocks.items[index];
     const struct join_record *records = read_records(join, worker, block, failure);
-    if (!records || join->has_sets)
-        return records && visit_block(join, worker, block, records, NULL, failure);
     uint32_array *sets = &join->workers[worker].sets;
     array_reserve(sets, block->count);
-    key_table_probe(&join->table, records, block->count, sets->items);
-    return visit_block(join, worker, block, records, sets->items, failure);
+    if (records && !join->has_sets)
+        key_table_probe(&join->table, records, block->count, sets->items);
+    return records && visit_block(join, worker, block, records, failure);
 }
 
 /* ---- One table */
 
-static bool insert_block(void *context, size_t worker, size_t index, struct failure *failure)
+static void take_keys(struct join *join, size_t worker, const struct join_record *keys,
+                      size_t count)
+{
+    if (join->is_counting)
+        key_table_count(&join->table, keys, count);
+    else
+        key_table_insert(&join->table, &join->workers[worker].insertions, keys, count);
+}
+
+/* Each of the `count` calls of `body` passes some keys to take_keys. */
+static bool build_table(struct join *join, size_t count, parallel_body *body,
+                        struct failure *failure)
+{
+    join->is_counting = true;
+    if (!for_each(join, count, body, failure))
+        return false;
+    join->is_counting = false;
+    key_table_lay_out(&join->table);
+    return for_each(join, count, body, failure);
+}
+
+static bool take_block(void *context, size_t worker, size_t index, struct failure *failure)
 {
     struct join *join = context;
     const struct stored_block *block = &join->keys.blocks.items[index];
     const struct join_record *records = read_records(join, worker, block, failure);
     if (records)
-        key_table_insert(&join->table, &join->workers[worker].insertions, records, block->count);
+        take_keys(join, worker, records, block->count);
     return records != NULL;
 }
 
@@ -278,10 +362,8 @@ static void merge_insertions(struct join *join)
 
 static bool join_in_memory(struct join *join, struct failure *failure)
 {
-    /* A sparse table is quicker to probe, which repays its memory only if there are many probes. */
-    size_t memory = join->probes.count > join->keys.count ? table_memory(join) : 0;
-    key_table_start(&join->table, &join->sets, join->keys.count, memory);
-    bool is_built = for_each(join, join->keys.blocks.count, insert_block, failure);
+    key_table_start(&join->table, &join->sets, join->keys.count);
+    bool is_built = build_table(join, join->keys.blocks.count, take_block, failure);
     merge_insertions(join);
     bool is_done = is_built && for_each(join, join->probes.blocks.count, probe_and_visit, failure);
     key_table_free(&join->table);
@@ -292,7 +374,7 @@ static bool join_in_memory(struct join *join, struct failure *failure)
 
 ALWAYS_INLINE size_t partition_of(const struct join *join, const struct join_record *record)
 {
-    return (size_t)((join_hash(&record->key) & UINT32_MAX) * join->partition_count >> 32);
+    return join_scale((uint32_t)join_hash(&record->key), join->partition_count);
 }
 
 static bool partition_run(void *context, size_t number, size_t index, struct failure *failure)
@@ -325,7 +407,8 @@ static bool partition_run(void *context, size_t number, size_t index, struct fai
     for (size_t i = count; i-- > 0;)
         sorted[--run->starts[partition_of(join, &worker->records.items[i])]] =
             worker->records.items[i];
-    return spool_allocate(&join->spool, records_and_sets_size(count), &run->room, failure) &&
+    size_t sets_size = join->side == &join->probes ? count * sizeof(uint32_t) : 0;
+    return spool_allocate(&join->spool, records_size(count) + sets_size, &run->room, failure) &&
            spool_write(&join->spool, run->room, sorted, records_size(count), failure);
 }
 
@@ -364,7 +447,7 @@ static bool join_slice(void *context, size_t number, size_t index, struct failur
     if (!records)
         return false;
     if (join->side == &join->keys) {
-        key_table_insert(&join->table, &worker->insertions, records, count);
+        take_keys(join, number, records, count);
         return true;
     }
     array_reserve(&worker->sets, count);
@@ -378,9 +461,9 @@ static bool join_partition(struct join *join, struct failure *failure)
     size_t key_count = 0;
     FOR_EACH (run, &join->keys.runs)
         key_count += run->starts[join->partition + 1] - run->starts[join->partition];
-    key_table_start(&join->table, &join->sets, key_count, table_memory(join));
+    key_table_start(&join->table, &join->sets, key_count);
     join->side = &join->keys;
-    bool is_done = for_each(join, join->keys.runs.count, join_slice, failure);
+    bool is_done = build_table(join, join->keys.runs.count, join_slice, failure);
     join->side = &join->probes;
     is_done = is_done && for_each(join, join->probes.runs.count, join_slice, failure);
     key_table_free(&join->table);
@@ -398,14 +481,14 @@ static bool visit_run(void *context, size_t number, size_t index, struct failure
                    run->starts[join->partition_count] * sizeof(uint32_t), &scratch, failure);
     bool is_fine = results != NULL;
     for (size_t at = run->first_block; is_fine && at < run->end_block; at++) {
-        const struct stored_block *block = &join->probes.blocks.items[at];
+        struct stored_block *block = &join->probes.blocks.items[at];
         const struct join_record *records = read_records(join, number, block, failure);
         array_reserve(sets, block->count);
         for (size_t i = 0; records && i < block->count; i++)
             sets->items[i] = records[i].label & JOIN_PASSENGER
                                  ? EMPTY_SET
                                  : results[run->starts[partition_of(join, &records[i])]++];
-        is_fine = records && visit_block(join, number, block, records, sets->items, failure);
+        is_fine = records && visit_block(join, number, block, records, failure);
     }
     buffer_free(&scratch);
     return is_fine;

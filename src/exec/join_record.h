@@ -25,6 +25,12 @@ static inline uint32_t join_tag(const struct join_record *record)
     return record->label % JOIN_TAG_LIMIT;
 }
 
+/* For a loop over stored records. The processor's own prefetcher stops at the end of each page. */
+ALWAYS_INLINE void join_fetch_ahead(const struct join_record *record)
+{
+    __builtin_prefetch((const char *)record + 2048);
+}
+
 /* The high half chooses a slot, and the low half is free for other uses. */
 ALWAYS_INLINE uint64_t join_hash(const struct join_key *key)
 {
@@ -33,6 +39,33 @@ ALWAYS_INLINE uint64_t join_hash(const struct join_key *key)
     hash = (hash ^ hash >> 29) * UINT64_C(0x9fb21c651e98df25) + key->words[2];
     hash = (hash ^ hash >> 32) * UINT64_C(0xd6e8feb86659fd93);
     return (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+/* Its high bits are good enough to tell apart keys that are in one place already. */
+ALWAYS_INLINE uint64_t join_quick_hash(uint32_t first, uint32_t second, uint32_t third)
+{
+    return (((uint64_t)second << 32 | (first ^ second)) ^ (uint64_t)third << 16) *
+           UINT64_C(0x9e3779b97f4a7c15);
+}
+
+/* A process counts its ObjectIds up, so ids that are made together differ only in the time and in
+ * the last bits. A series is 1024 such ids, and this hash is the same for all of them. Documents
+ * are stored in about that order, so whatever is laid out by series is mostly in the cache. */
+ALWAYS_INLINE uint32_t join_series_hash(const struct join_key *key)
+{
+    static const uint8_t bytes[8] = {0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xfc, 0};
+    uint64_t mask;
+    uint64_t hash;
+    memcpy(&mask, bytes, sizeof mask);
+    memcpy(&hash, &key->words[1], sizeof hash);
+    hash &= mask;
+    return (uint32_t)((hash ^ hash >> 29) * UINT64_C(0x9fb21c651e98df25) >> 32);
+}
+
+/* A number below `count`, from a hash. */
+ALWAYS_INLINE uint32_t join_scale(uint32_t hash, size_t count)
+{
+    return (uint32_t)((uint64_t)hash * count >> 32);
 }
 
 #endif

@@ -1,19 +1,24 @@
-/* Open addressing, with four slots of 16 bytes to a cache line. A key's search starts at a line's
- * first slot, so that it seldom needs a second line. The table is far larger than the caches, and
- * each line is fetched some records ahead of its use. */
+/* Open addressing, with four slots to a cache line, which are compared at once. A key's search
+ * starts at a line's first slot, so that it seldom needs a second line.
+ *
+ * The table is far larger than the caches. So each series of ids has a region, which is as large as
+ * its keys need: ids that follow each other meet the same few pages, and an id whose region is
+ * empty meets none. The lines of a group of records are fetched before any is used. */
 #include "exec/key_table.h"
 
 #include <sched.h>
 #include <stdatomic.h>
 
-#define PREFETCH_DISTANCE 32
-#define PROBE_GROUP 1024
+#define GROUP 128
 #define SLOTS_PER_LINE 4
+#define KEYS_PER_REGION 32
 #define SET_BEING_WRITTEN UINT32_MAX
 
-struct key_slot {
-    struct join_key key;
-    _Atomic uint32_t set; /* EMPTY_SET in a free slot */
+typedef uint32_t slot_words __attribute__((vector_size(SLOTS_PER_LINE * sizeof(uint32_t))));
+
+struct key_line {
+    slot_words words[3];
+    _Atomic uint32_t sets[SLOTS_PER_LINE]; /* EMPTY_SET in a free slot */
 };
 
 void tag_sets_start(struct tag_sets *sets)
@@ -75,37 +80,73 @@ void tag_sets_merge(struct tag_sets *sets, struct pair_map *insertions)
 
 size_t key_table_capacity(size_t memory)
 {
-    size_t slot_count = memory / sizeof(struct key_slot);
+    size_t slot_count = memory / sizeof(struct key_line) * SLOTS_PER_LINE;
     return (slot_count < UINT32_MAX ? slot_count : UINT32_MAX) / 4 * 3;
 }
 
-void key_table_start(struct key_table *table, struct tag_sets *sets, size_t key_count,
-                     size_t memory)
+void key_table_start(struct key_table *table, struct tag_sets *sets, size_t key_count)
 {
-    size_t slot_count = 2 * key_count <= key_table_capacity(memory) / 3 * 4
-                            ? 2 * key_count
-                            : key_count + key_count / 3;
-    slot_count += SLOTS_PER_LINE - slot_count % SLOTS_PER_LINE;
-    if (slot_count > UINT32_MAX)
+    size_t line_count = key_count / (SLOTS_PER_LINE - 1) + 1;
+    size_t region_count = key_count / KEYS_PER_REGION + 1;
+    if (line_count > UINT32_MAX / SLOTS_PER_LINE)
         memory_exhausted();
-    *table = (struct key_table){sets, pages_map(slot_count * sizeof(struct key_slot)), slot_count};
+    *table = (struct key_table){sets, pages_map(line_count * sizeof(struct key_line)),
+                                line_count * SLOTS_PER_LINE,
+                                xcalloc(region_count + 1, sizeof *table->regions), region_count};
 }
 
 void key_table_free(struct key_table *table)
 {
-    pages_unmap(table->slots);
+    pages_unmap(table->lines);
+    free((void *)table->regions);
 }
 
-ALWAYS_INLINE uint32_t home_of(const struct key_table *table, const struct join_key *key)
+ALWAYS_INLINE _Atomic uint32_t *region_of(const struct key_table *table, const struct join_key *key)
 {
-    return (uint32_t)((join_hash(key) >> 32) * table->slot_count >> 32) / SLOTS_PER_LINE *
-           SLOTS_PER_LINE;
+    return &table->regions[join_scale(join_series_hash(key), table->region_count)];
 }
 
-ALWAYS_INLINE struct key_slot *slot_after(const struct key_table *table, struct key_slot *slot)
+void key_table_count(struct key_table *table, const struct join_record *records, size_t count)
 {
-    struct key_slot *slots = table->slots.start;
-    return slot + 1 == slots + table->slot_count ? slots : slot + 1;
+    for (size_t i = 0; i < count; i++) {
+        join_fetch_ahead(&records[i]);
+        atomic_fetch_add_explicit(region_of(table, &records[i].key), 1, memory_order_relaxed);
+    }
+}
+
+void key_table_lay_out(struct key_table *table)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < table->region_count; i++)
+        total += table->regions[i];
+    uint64_t before = 0;
+    for (size_t i = 0; total > 0 && i <= table->region_count; i++) {
+        uint64_t start = before * table->slot_count / total;
+        before += table->regions[i];
+        atomic_store_explicit(&table->regions[i], (uint32_t)start, memory_order_relaxed);
+    }
+}
+
+ALWAYS_INLINE uint32_t start_of(const _Atomic uint32_t *region)
+{
+    return atomic_load_explicit(region, memory_order_relaxed);
+}
+
+ALWAYS_INLINE struct key_line *fetch_home(const struct key_table *table, const struct join_key *key,
+                                          const _Atomic uint32_t *region)
+{
+    uint64_t hash = join_quick_hash(key->words[0], key->words[1], key->words[2]);
+    uint32_t slot = start_of(region) +
+                    join_scale((uint32_t)(hash >> 32), start_of(region + 1) - start_of(region));
+    struct key_line *line = (struct key_line *)table->lines.start + slot / SLOTS_PER_LINE;
+    __builtin_prefetch(line);
+    return line;
+}
+
+ALWAYS_INLINE struct key_line *line_after(const struct key_table *table, struct key_line *line)
+{
+    struct key_line *first = table->lines.start;
+    return line + 1 == first + table->slot_count / SLOTS_PER_LINE ? first : line + 1;
 }
 
 ALWAYS_INLINE struct pair_entry *
@@ -117,85 +158,94 @@ find_insertion(struct key_table *table, struct pair_map *insertions, uint32_t se
     return insertion;
 }
 
-ALWAYS_INLINE void insert(struct key_table *table, struct pair_map *insertions,
-                          const struct join_record *record)
+/* False if the slot has another key. */
+ALWAYS_INLINE bool insert_at(struct key_table *table, struct pair_map *insertions,
+                             struct key_line *line, size_t slot, const struct join_record *record)
 {
-    struct key_slot *slot = (struct key_slot *)table->slots.start + home_of(table, &record->key);
+    const uint32_t *words = record->key.words;
     for (;;) {
-        uint32_t set = atomic_load_explicit(&slot->set, memory_order_acquire);
+        uint32_t set = atomic_load_explicit(&line->sets[slot], memory_order_acquire);
         if (set == SET_BEING_WRITTEN) {
             sched_yield();
             continue;
         }
-        if (set != EMPTY_SET && memcmp(&slot->key, &record->key, sizeof slot->key) != 0) {
-            slot = slot_after(table, slot);
-            continue;
-        }
+        if (set != EMPTY_SET &&
+            (line->words[2][slot] != words[2] || line->words[1][slot] != words[1] ||
+             line->words[0][slot] != words[0]))
+            return false;
         struct pair_entry *insertion = find_insertion(table, insertions, set, join_tag(record));
-        if (!atomic_compare_exchange_weak(&slot->set, &set,
+        if (!atomic_compare_exchange_weak(&line->sets[slot], &set,
                                           set == EMPTY_SET ? SET_BEING_WRITTEN : insertion->result))
             continue;
         if (set == EMPTY_SET) {
-            slot->key = record->key;
-            atomic_store_explicit(&slot->set, insertion->result, memory_order_release);
+            for (size_t i = 0; i < COUNT_OF(line->words); i++)
+                line->words[i][slot] = words[i];
+            atomic_store_explicit(&line->sets[slot], insertion->result, memory_order_release);
         }
         insertion->count++;
-        return;
+        return true;
     }
 }
 
 void key_table_insert(struct key_table *table, struct pair_map *insertions,
                       const struct join_record *records, size_t count)
 {
-    const struct key_slot *slots = table->slots.start;
-    for (size_t i = 0; i < count; i++) {
-        if (i + PREFETCH_DISTANCE < count)
-            __builtin_prefetch(&slots[home_of(table, &records[i + PREFETCH_DISTANCE].key)], 1);
-        insert(table, insertions, &records[i]);
+    struct key_line *homes[GROUP];
+    for (size_t size; count > 0; count -= size, records += size) {
+        size = count < GROUP ? count : GROUP;
+        for (size_t i = 0; i < size; i++) {
+            join_fetch_ahead(&records[i]);
+            homes[i] = fetch_home(table, &records[i].key, region_of(table, &records[i].key));
+        }
+        for (size_t i = 0; i < size; i++) {
+            struct key_line *line = homes[i];
+            for (size_t slot = 0; !insert_at(table, insertions, line, slot, &records[i]);) {
+                slot = (slot + 1) % SLOTS_PER_LINE;
+                line = slot == 0 ? line_after(table, line) : line;
+            }
+        }
     }
 }
 
 /* Whether and where a key is found cannot be predicted, so a line is searched without a branch. */
-ALWAYS_INLINE uint32_t probe(const struct key_table *table, struct key_slot *line,
+ALWAYS_INLINE uint32_t probe(const struct key_table *table, struct key_line *line,
                              const struct join_key *key)
 {
-    for (;; line = slot_after(table, line + SLOTS_PER_LINE - 1)) {
-        uint32_t found = EMPTY_SET;
-        uint32_t set = EMPTY_SET;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < SLOTS_PER_LINE; i++) {
-            uint64_t heads[2];
-            memcpy(&heads[0], &line[i].key, sizeof *heads);
-            memcpy(&heads[1], key, sizeof *heads);
-            set = atomic_load_explicit(&line[i].set, memory_order_relaxed);
-            found |=
-                set &
-                -(uint32_t)(((heads[0] ^ heads[1]) | (line[i].key.words[2] ^ key->words[2])) == 0);
-        }
-        if (((found == EMPTY_SET) & (set != EMPTY_SET)) == 0)
-            return found;
+    for (;; line = line_after(table, line)) {
+        slot_words sets;
+        memcpy(&sets, (const void *)line->sets, sizeof sets);
+        slot_words found = sets & (slot_words)((line->words[0] == key->words[0]) &
+                                               (line->words[1] == key->words[1]) &
+                                               (line->words[2] == key->words[2]));
+        uint64_t halves[2];
+        memcpy(halves, &found, sizeof halves);
+        uint64_t set = halves[0] | halves[1];
+        if ((set != EMPTY_SET) | (sets[SLOTS_PER_LINE - 1] == EMPTY_SET))
+            return (uint32_t)(set | set >> 32);
     }
 }
 
 void key_table_probe(const struct key_table *table, const struct join_record *records, size_t count,
-                     uint32_t *sets)
+                     uint32_t *restrict sets)
 {
-    struct key_slot *slots = table->slots.start;
-    for (size_t start = 0; start < count; start += PROBE_GROUP) {
-        uint32_t indexes[PROBE_GROUP];
-        uint32_t homes[PROBE_GROUP + PREFETCH_DISTANCE] = {0};
-        size_t found = 0;
-        for (size_t i = start; i < count && i < start + PROBE_GROUP; i++) {
-            indexes[found] = (uint32_t)i;
-            homes[found] = home_of(table, &records[i].key);
-            found += !(records[i].label & JOIN_PASSENGER);
-            sets[i] = EMPTY_SET;
+    const _Atomic uint32_t *regions[GROUP];
+    uint32_t indexes[GROUP];
+    struct key_line *homes[GROUP];
+    const struct key_table own = *table; /* which the compiler can keep in registers */
+    memset(sets, 0, count * sizeof *sets);
+    for (uint32_t next = 0; next < count;) {
+        size_t size = 0;
+        for (; next < count && size < GROUP; next++) {
+            join_fetch_ahead(&records[next]);
+            const _Atomic uint32_t *region = region_of(&own, &records[next].key);
+            regions[size] = region;
+            indexes[size] = next;
+            size +=
+                !(records[next].label & JOIN_PASSENGER) & (start_of(region) < start_of(region + 1));
         }
-        for (size_t i = 0; i < PREFETCH_DISTANCE; i++)
-            __builtin_prefetch(&slots[homes[i]]);
-        for (size_t i = 0; i < found; i++) {
-            __builtin_prefetch(&slots[homes[i + PREFETCH_DISTANCE]]);
-            sets[indexes[i]] = probe(table, &slots[homes[i]], &records[indexes[i]].key);
-        }
+        for (size_t i = 0; i < size; i++)
+            homes[i] = fetch_home(&own, &records[indexes[i]].key, regions[i]);
+        for (size_t i = 0; i < size; i++)
+            sets[indexes[i]] = probe(&own, homes[i], &records[indexes[i]].key);
     }
 }

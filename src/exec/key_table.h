@@ -1,5 +1,5 @@
 /* The hash table of a join. It gives each key the set of tags that it was inserted with. Several
- * threads may insert at once, or probe at once. */
+ * threads may count, insert or probe at once. */
 #ifndef EXEC_KEY_TABLE_H
 #define EXEC_KEY_TABLE_H
 
@@ -40,17 +40,21 @@ void tag_sets_merge(struct tag_sets *sets, struct pair_map *insertions);
 
 struct key_table {
     struct tag_sets *sets;
-    struct pages slots;
+    struct pages lines;
     size_t slot_count;
+    _Atomic uint32_t *regions; /* at first the count of each one's keys, and then its first slot */
+    size_t region_count;
 };
 
 /* The most keys that a table of this size takes. */
 size_t key_table_capacity(size_t memory);
 
-/* It uses more than `memory` only if it must. */
-void key_table_start(struct key_table *table, struct tag_sets *sets, size_t key_count,
-                     size_t memory);
+void key_table_start(struct key_table *table, struct tag_sets *sets, size_t key_count);
 void key_table_free(struct key_table *table);
+
+/* All keys are counted, then the table is laid out, and then the same keys are inserted. */
+void key_table_count(struct key_table *table, const struct join_record *records, size_t count);
+void key_table_lay_out(struct key_table *table);
 
 /* `insertions` is the thread's own. */
 void key_table_insert(struct key_table *table, struct pair_map *insertions,

@@ -253,14 +253,36 @@ static void open_scan(struct scan_run *run, struct reading *reading)
     pthread_cond_broadcast(&run->changed);
 }
 
-enum step scan_next_document(struct task *task, struct failure *failure)
+static bool finish_outline(struct task *task, bool is_sound, struct failure *failure)
 {
-    enum step step = batch_next(task->batch, &task->document, &task->outline, failure);
-    if (step == STEP_OK && task->labeller.tree)
+    if (!is_sound)
+        return failure_locate(failure, task->document.place);
+    if (task->labeller.tree && task->outline.is_drawn)
         path_tree_label(&task->labeller,
                         catalog_at(task->run->job->catalog, task->collection)->namesake,
                         &task->outline);
-    return step;
+    return true;
+}
+
+bool scan_outline(struct task *task, struct failure *failure)
+{
+    return finish_outline(task, outline_draw(&task->outline, task->document.bson, failure),
+                          failure);
+}
+
+/* The outline knows the cause and the place. */
+bool scan_report_damage(struct task *task, struct failure *failure)
+{
+    return scan_outline(task, failure) && failure_input(failure, "bad BSON");
+}
+
+enum step scan_next_document(struct task *task, struct failure *failure)
+{
+    if (!batch_take(task->batch, &task->document))
+        return STEP_END;
+    bool is_sound = (task->run->spec->skims ? outline_skim : outline_draw)(
+        &task->outline, task->document.bson, failure);
+    return finish_outline(task, is_sound, failure) ? STEP_OK : STEP_FAILED;
 }
 
 static bool take_batch(const struct scan_spec *spec, struct task *task, struct failure *failure)

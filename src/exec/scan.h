@@ -55,6 +55,7 @@ struct scan_spec {
     bool takes_raw;               /* a dump's buckets are not passed over */
     bool needs_documents;         /* to find none at all is a failure */
     bool has_all_fields;          /* outlines have a node for every field, and not only for ids */
+    bool skims;                   /* outlines have only the _id, until scan_outline is called */
     struct path_tree *paths;      /* unless it is NULL, nodes are labelled, under their namesake */
 
     /* Any may be NULL. With no on_document, on_batch takes the documents itself, by
@@ -73,6 +74,12 @@ bool scan_documents(const struct job *job, const struct scan_spec *spec, struct 
 
 /* Puts the batch's next document into the task. */
 enum step scan_next_document(struct task *task, struct failure *failure);
+
+/* Checks, outlines and labels the task's document anew. */
+bool scan_outline(struct task *task, struct failure *failure);
+
+/* For a skimmed document that has been found not to be sound. It returns false. */
+bool scan_report_damage(struct task *task, struct failure *failure);
 
 /* Waits until the work on every earlier batch of the series is done. The task then has the turn
  * until its work returns. False means that an earlier batch has failed: the work should return at

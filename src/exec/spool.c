@@ -55,6 +55,14 @@ bool spool_write(const struct spool *spool, struct spool_room room, const void *
     return true;
 }
 
+bool spool_add(struct spool *spool, struct span first, struct span second, struct spool_room *room,
+               struct failure *failure)
+{
+    return spool_allocate(spool, first.length + second.length, room, failure) &&
+           spool_write(spool, *room, first.data, first.length, failure) &&
+           spool_write(spool, spool_skip(*room, first.length), second.data, second.length, failure);
+}
+
 void *spool_read(const struct spool *spool, struct spool_room room, size_t size,
                  struct buffer *scratch, struct failure *failure)
 {

@@ -30,6 +30,10 @@ bool spool_allocate(struct spool *spool, size_t size, struct spool_room *room,
 bool spool_write(const struct spool *spool, struct spool_room room, const void *bytes, size_t size,
                  struct failure *failure);
 
+/* Allocates room for two spans, and writes one after the other. */
+bool spool_add(struct spool *spool, struct span first, struct span second, struct spool_room *room,
+               struct failure *failure);
+
 /* Gives the bytes where they lie in memory, or else reads them into `scratch`. NULL on failure. */
 void *spool_read(const struct spool *spool, struct spool_room room, size_t size,
                  struct buffer *scratch, struct failure *failure);

@@ -7,7 +7,6 @@
 
 #include "graph/candidate.h"
 #include "graph/judge.h"
-#include "graph/links.h"
 
 struct check_worker {
     WORKER_STATE struct pair_map verdicts;
@@ -21,35 +20,31 @@ struct check_worker {
 
 struct graph_check {
     const struct graph *graph;
-    struct rules rules; /* They point into the graph's rows. */
     struct collector collector;
     struct judge judge;
     bool has_admissions;
     struct check_worker *workers;
 };
 
-struct graph_check *graph_check_start(const struct job *job, const struct graph *graph)
+struct graph_check *graph_check_start(const struct job *job, struct links *links)
 {
     struct graph_check *check = xmalloc(sizeof *check);
     *check = (struct graph_check){
-        .graph = graph,
-        .collector = {.job = job, .schema = {.catalog = job->catalog, .rules = &check->rules}},
+        .graph = links->graph,
+        .collector = {.job = job, .schema = &links->schema},
         .judge = {.collector = &check->collector},
         .workers = worker_states(job, sizeof *check->workers),
     };
-    size_array rows = {0};
-    links_add_rules(&check->rules, &rows, graph, NULL);
     collector_start(&check->collector);
-    links_give_other_paths(&check->collector.schema, graph);
-    for (size_t rule = 0; rule < rows.count; rule++) {
-        if (rule > 0 && rows.items[rule] == rows.items[rule - 1])
+    const size_t *rows = links->rows.items;
+    for (size_t rule = 0; rule < links->rows.count; rule++) {
+        if (rule > 0 && rows[rule] == rows[rule - 1])
             continue;
-        uint32_t path = check->collector.schema.rule_paths.items[rule];
-        judge_add_row(&check->judge, path, rows.items[rule]);
+        uint32_t path = links->schema.rule_paths.items[rule];
+        judge_add_row(&check->judge, path, rows[rule]);
         judge_add_rules(&check->judge, path, NULL);
     }
-    array_free(&rows);
-    FOR_EACH (rule, &check->rules.list)
+    FOR_EACH (rule, &links->rules.list)
         check->has_admissions |= rule_admits_some(rule);
     return check;
 }
@@ -69,13 +64,22 @@ void graph_check_free(struct graph_check *check)
     free(check->workers);
     judge_free(&check->judge);
     collector_free(&check->collector);
-    array_free(&check->rules.list);
     free(check);
 }
 
-void graph_check_document(struct graph_check *check, const struct task *task, struct span after)
+struct link_reader graph_check_reader(struct graph_check *check, size_t worker)
 {
-    collector_take_edited(&check->collector, task, after);
+    return (struct link_reader){.walker = &check->collector.walkers[worker], .is_borrowed = true};
+}
+
+bool graph_check_document(struct graph_check *check, struct task *task, struct span after,
+                          struct failure *failure)
+{
+    struct walker *walker = &check->collector.walkers[task->worker];
+    if (!check->collector.schema->collections[task->collection].takes_part)
+        return true;
+    walker_start_batch(walker, task);
+    return walker_take_edited(walker, &task->outline, after) || scan_report_damage(task, failure);
 }
 
 bool graph_check_end_batch(struct graph_check *check, const struct task *task,
@@ -181,36 +185,55 @@ static void merge_worker(const struct graph_check *check, struct check_worker *w
     }
 }
 
-static void count_duplicates(const struct collector *collector, uint64_t *new_duplicates)
+static bool is_id_on(const struct collector *collector, const struct tag *tag, uint8_t side)
 {
+    return tag->role == TAG_KEY && tag->flags & side &&
+           tag->path ==
+               collector->schema->collections[collector_collection_of(collector, tag)].id_path;
+}
+
+/* An _id repeats under one tag, or under those of a document that is kept and of one that is not.
+ */
+static uint64_t *count_duplicates(const struct collector *collector, uint8_t side)
+{
+    uint64_t *counts = xcalloc(catalog_count(collector->schema->catalog), sizeof *counts);
     const struct tag_sets *sets = join_sets(collector->join);
-    for (uint8_t side = TAG_AFTER; side >= TAG_BEFORE; side--) {
-        for (uint32_t i = 0; i < sets->counts.count; i++) {
-            const struct tag *tag = collector_tag(collector, i);
-            if (tag->role != TAG_KEY || !(tag->flags & side) ||
-                tag->path !=
-                    collector->schema.collections[collector_collection_of(collector, tag)].id_path)
+    for (uint32_t i = 0; i < sets->counts.count; i++) {
+        const struct tag *tag = collector_tag(collector, i);
+        if (is_id_on(collector, tag, side))
+            counts[collector_collection_of(collector, tag)] += sets->counts.items[i].repeats;
+    }
+    struct pair_map last_sets = {0};
+    for (uint32_t set = 1; set < sets->sets.count; set++) {
+        uint64_t keys = sets->sets.items[set].keys;
+        for (struct key_cursor key = keys_of(collector, set); keys > 0 && key_cursor_next(&key);) {
+            if (!is_id_on(collector, key.tag, side))
                 continue;
-            uint64_t *count = &new_duplicates[collector_collection_of(collector, tag)];
-            uint64_t repeats = sets->counts.items[i].repeats;
-            *count = side == TAG_AFTER ? *count + repeats : *count > repeats ? *count - repeats : 0;
+            struct pair_entry *last = pair_map_at(&last_sets, key.tag->path, key.tag->spelling);
+            counts[key.collection] += last->result == set ? keys : 0;
+            last->result = set;
         }
     }
+    pair_map_free(&last_sets);
+    return counts;
 }
 
 bool graph_check_finish(struct graph_check *check, struct graph_outcome *outcome,
                         struct failure *failure)
 {
     const struct job *job = check->collector.job;
-    *outcome = (struct graph_outcome){
-        .new_duplicates = xcalloc(catalog_count(job->catalog), sizeof *outcome->new_duplicates)};
+    *outcome = (struct graph_outcome){0};
     array_pad(&outcome->rows, check->graph->rows.count);
-    if (!collector_seal(&check->collector, failure) ||
-        !join_visit(check->collector.join, check_block, check, failure))
+    collector_seal(&check->collector);
+    if (!join_visit(check->collector.join, check_block, check, failure))
         return false;
     for (size_t i = 0; i < job->workspace.threads; i++)
         merge_worker(check, &check->workers[i], outcome);
-    count_duplicates(&check->collector, outcome->new_duplicates);
+    uint64_t *before = count_duplicates(&check->collector, TAG_BEFORE);
+    uint64_t *after = outcome->new_duplicates = count_duplicates(&check->collector, TAG_AFTER);
+    for (size_t i = 0; i < catalog_count(job->catalog); i++)
+        after[i] = after[i] > before[i] ? after[i] - before[i] : 0;
+    free(before);
     return true;
 }
 

@@ -10,7 +10,7 @@
 #ifndef GRAPH_CHECK_H
 #define GRAPH_CHECK_H
 
-#include "graph/graph.h"
+#include "graph/links.h"
 
 struct ref_damage {
     uint64_t count;
@@ -30,13 +30,18 @@ struct graph_outcome {
 
 struct graph_check;
 
-/* The job and the graph must outlive the check, and the job's memory is the check's alone. */
-struct graph_check *graph_check_start(const struct job *job, const struct graph *graph);
+/* The job and the links must outlive the check, and the job's memory is the check's alone. */
+struct graph_check *graph_check_start(const struct job *job, struct links *links);
 void graph_check_free(struct graph_check *check);
 
-/* `after` is what becomes of the task's document: the same span if it is kept, no bytes if it goes,
- * or else its replacement. */
-void graph_check_document(struct graph_check *check, const struct task *task, struct span after);
+/* A reader of links for one worker of the scan. A document that it has read, once, and that is kept
+ * need not be read again for the check. */
+struct link_reader graph_check_reader(struct graph_check *check, size_t worker);
+
+/* `after` is what becomes of the task's document, which may be skimmed: the same span if it is
+ * kept, no bytes if it goes, or else its replacement. */
+bool graph_check_document(struct graph_check *check, struct task *task, struct span after,
+                          struct failure *failure);
 bool graph_check_end_batch(struct graph_check *check, const struct task *task,
                            struct failure *failure);
 

@@ -10,13 +10,12 @@ void collector_start(struct collector *collector)
     if (workspace.memory < LEAST_JOIN_MEMORY)
         workspace.memory = LEAST_JOIN_MEMORY;
     collector->join = join_new(workspace);
-    schema_start(&collector->schema);
     collector->walkers = worker_states(collector->job, sizeof *collector->walkers);
     for (size_t i = 0; i < workspace.threads; i++)
-        collector->walkers[i].recorder.schema = &collector->schema;
+        collector->walkers[i].recorder.schema = collector->schema;
 }
 
-static void free_walkers(struct collector *collector)
+void collector_seal(struct collector *collector)
 {
     for (size_t i = 0; collector->walkers && i < collector->job->workspace.threads; i++)
         walker_free(&collector->walkers[i]);
@@ -24,58 +23,27 @@ static void free_walkers(struct collector *collector)
     collector->walkers = NULL;
 }
 
-bool collector_seal(struct collector *collector, struct failure *failure)
-{
-    free_walkers(collector);
-    names_free(&collector->schema.tags.numbers);
-    FOR_EACH (notes, &collector->schema.notes) {
-        if (!join_add_probes(
-                collector->join,
-                (struct join_block){notes->sample.items, notes->sample.count, SPAN(""), NULL},
-                failure))
-            return false;
-    }
-    return true;
-}
-
 void collector_free(struct collector *collector)
 {
-    free_walkers(collector);
+    collector_seal(collector);
     join_free(collector->join);
-    schema_free(&collector->schema);
-}
-
-/* The outline knows the cause and the place. */
-static bool report_damage(struct task *task, size_t index, struct failure *failure)
-{
-    failure_set(failure, FAILURE_INPUT, "bad BSON");
-    task->batch->taken = index;
-    batch_next(task->batch, &task->document, &task->outline, failure);
-    return false;
 }
 
 bool collector_take_batch(struct collector *collector, struct task *task, struct failure *failure)
 {
-    if (!collector->schema.collections[task->collection].takes_part)
+    if (!collector->schema->collections[task->collection].takes_part)
         return true;
     struct walker *walker = &collector->walkers[task->worker];
     walker_start_batch(walker, task);
-    buffer_add_zeros(&task->batch->bytes, OUTLINE_PADDING);
-    for (size_t i = 0; i < batch_count(task->batch); i++) {
-        if (!walker_take(walker, batch_bytes_at(task->batch, i)))
-            return report_damage(task, i, failure);
+    struct outline *outline = &task->outline;
+    for (task->batch->taken = 0; batch_take(task->batch, &task->document);) {
+        if (!outline_skim(outline, task->document.bson, failure) ||
+            !walker_take(walker, outline, TAG_BEFORE))
+            return scan_report_damage(task, failure);
     }
-    collector->schema.collections[walker->recorder.at.collection].documents +=
+    collector->schema->collections[walker->recorder.at.collection].documents +=
         batch_count(task->batch);
     return collector_flush(collector, task, failure);
-}
-
-void collector_take_edited(struct collector *collector, const struct task *task, struct span after)
-{
-    if (!collector->schema.collections[task->collection].takes_part)
-        return;
-    walker_start_batch(&collector->walkers[task->worker], task);
-    walker_take_edited(&collector->walkers[task->worker], &task->outline, after);
 }
 
 bool collector_flush(struct collector *collector, const struct task *task, struct failure *failure)

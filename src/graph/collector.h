@@ -6,10 +6,10 @@
 #include "exec/record_codec.h"
 #include "graph/walker.h"
 
-/* Set the job and the schema's first members, and leave the rest as zeros. */
+/* Set the job and the schema, which has been started, and leave the rest as zeros. */
 struct collector {
     const struct job *job;
-    struct schema schema;
+    struct schema *schema;
     struct join *join;
     struct walker *walkers;
 };
@@ -20,25 +20,22 @@ void collector_free(struct collector *collector);
 /* Takes all the documents of the task's batch, from the first, and stores their records. */
 bool collector_take_batch(struct collector *collector, struct task *task, struct failure *failure);
 
-/* Takes the task's document, and what an edit makes of it: the same span, another, or no bytes. */
-void collector_take_edited(struct collector *collector, const struct task *task, struct span after);
-
 /* Stores the records of the documents that the task's worker has taken. */
 bool collector_flush(struct collector *collector, const struct task *task, struct failure *failure);
 
-/* Adds the samples, and frees what only the collecting needed. The calls below are for after that.
- */
-bool collector_seal(struct collector *collector, struct failure *failure);
+/* Frees what only the collecting needed, and hands the walkers' notes over to the schema. The calls
+ * below are for after that. */
+void collector_seal(struct collector *collector);
 
 static inline const struct tag *collector_tag(const struct collector *collector, uint32_t tag)
 {
-    return &collector->schema.tags.list.items[tag];
+    return &collector->schema->tags.list.items[tag];
 }
 
 static inline size_t collector_collection_of(const struct collector *collector,
                                              const struct tag *tag)
 {
-    return path_tree_at(&collector->schema.paths, tag->path)->collection;
+    return path_tree_at(&collector->schema->paths, tag->path)->collection;
 }
 
 /* for (struct value_cursor at = {block}; value_cursor_next(&at);) goes through a block's values. */

@@ -2,7 +2,7 @@
 
 static struct column *find_or_add(struct columns *columns, uint32_t path)
 {
-    const struct schema *schema = &columns->collector->schema;
+    const struct schema *schema = columns->collector->schema;
     if (!columns_at(columns, path)) {
         struct path_notes notes = schema_notes(schema, path);
         struct column column = {path, path_tree_at(&schema->paths, path)->collection,
@@ -82,7 +82,7 @@ static void rule_out_copies(const struct columns *columns, uint32_t set)
 
 static void note_sharing(struct columns *columns, uint32_t set, struct column **last_in_database)
 {
-    const struct catalog *catalog = columns->collector->schema.catalog;
+    const struct catalog *catalog = columns->collector->schema->catalog;
     bool is_shared = false;
     for (struct key_cursor key = keys_of(columns->collector, set); key_cursor_next(&key);) {
         if (key.tag->role != TAG_KEY)
@@ -108,7 +108,7 @@ static void find_sharing(struct columns *columns)
         if (sets->sets.items[set].keys > 0)
             rule_out_copies(columns, set);
     }
-    size_t databases = names_count(&columns->collector->schema.catalog->databases);
+    size_t databases = names_count(&columns->collector->schema->catalog->databases);
     struct column **last_in_database =
         (struct column **)xcalloc(databases, sizeof(struct column *));
     for (uint32_t set = 1; set < sets->sets.count; set++) {
@@ -143,8 +143,8 @@ void columns_start(struct columns *columns, const struct collector *collector,
     /* Only some of a subdocument's ids are in the join's table, so they are counted as values. */
     FOR_EACH (count, &all) {
         const struct tag *tag = collector_tag(collector, count->tag);
-        const struct path *path = path_tree_at(&collector->schema.paths, count->path);
-        bool is_nested = path->parent >= collector->schema.paths.collection_count;
+        const struct path *path = path_tree_at(&collector->schema->paths, count->path);
+        bool is_nested = path->parent >= collector->schema->paths.collection_count;
         if (tag->role != TAG_VALUE || tag->kind == KIND_NONE || !is_nested ||
             !(span_is(path->name, "_id") || span_is(path->name, "id")))
             continue;

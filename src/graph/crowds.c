@@ -30,7 +30,7 @@ static int compare_by_rank(const void *left, const void *right)
 
 static struct crowd *make_crowd(const struct crowds *crowds, uint32_t set)
 {
-    const struct schema *schema = &crowds->collector->schema;
+    const struct schema *schema = crowds->collector->schema;
     struct crowd *crowd = xcalloc(1, sizeof *crowd);
     for (struct key_cursor key = keys_of(crowds->collector, set); key_cursor_next(&key);) {
         const struct catalog_entry *entry = catalog_at(schema->catalog, key.collection);

@@ -1,10 +1,12 @@
-/* A hash table leads from a fingerprint to two lists: the keys that have it, and the values. */
+/* The scan makes records for a sweep, and the sweep picks the documents to list. A hash table then
+ * leads from a fingerprint to two lists: the keys that have it, and the values. */
 #include "graph/edges.h"
 
 #include "database/live.h"
 #include "exec/record_codec.h"
 
 #define PREFETCH_DISTANCE 8
+#define NO_KEY_PATH (JOIN_TAG_LIMIT - 1)
 
 /* Both are numbers plus one, so that an empty slot is all zeros. */
 struct edge_slot {
@@ -12,24 +14,151 @@ struct edge_slot {
     uint32_t first_value;
 };
 
-/* The records of one batch, numbered from 0. */
 struct edge_worker {
-    struct link_reader reader;
+    WORKER_STATE struct link_reader reader;
+    struct buffer text;
+
+    /* A block for the sweep. A document's record holds its hash and its mark. With stored values,
+     * the payload has one for each document and for each value. */
+    ARRAY(struct join_record) records;
+    struct buffer payload;
+
+    /* What is listed of one block, numbered from 0. */
     ARRAY(struct edge_document) documents;
     ARRAY(struct edge_key) keys;
     ARRAY(struct edge_value) values;
     struct buffer stored;
-    struct buffer text;
 };
 
 void edges_start(struct edges *edges, size_t memory)
 {
     pthread_mutex_init(&edges->lock, NULL);
+    edges->workers = worker_states(edges->job, sizeof *edges->workers);
+    sweep_start(&edges->sweep, edges->job, &edges->filter, memory);
     big_array_start(&edges->documents, memory / 16 * 3);
     big_array_start(&edges->keys, memory / 16 * 3);
     big_array_start(&edges->values, memory / 16 * 6);
     big_array_start(&edges->stored, memory / 16);
     big_array_start(&edges->slots, memory / 16 * 3);
+}
+
+/* ---- The scan */
+
+/* A document is found by its _id. One that has no key gets this in its place. */
+static struct join_key key_of_hash(uint64_t hash, uint32_t mark)
+{
+    return (struct join_key){{(uint32_t)hash, (uint32_t)(hash >> 32), mark}};
+}
+
+struct edge_value edges_value_of(const struct edges *edges, const struct link *link)
+{
+    size_t rule = (size_t)(link->rule - edges->links->rules.list.items);
+    return (struct edge_value){
+        link->print.key,          (uint32_t)link->named,        NO_EDGE,
+        .rule = rule & 0xfffffff, .kind = link->print.kind & 7, .is_like_key = link->is_like_key};
+}
+
+static bool add_keys(struct edges *edges, struct edge_worker *worker, struct task *task,
+                     struct first_mark first, struct failure *failure)
+{
+    if (!link_reader_read(&worker->reader, edges->links, task, failure))
+        return false;
+    uint64_t hash = atomic_hash(task->outline.document);
+    array_push(&worker->records,
+               (struct join_record){key_of_hash(hash, first.mark), SWEEP_DOCUMENT});
+    if (edges->stores_values)
+        record_add_value(&worker->payload, task->outline.id);
+    size_t first_key = worker->records.count;
+    FOR_EACH (key, &worker->reader.keys)
+        array_push(&worker->records, (struct join_record){key->print.key, SWEEP_KEY | key->path});
+    if (worker->reader.keys.count == 0)
+        array_push(&worker->records,
+                   (struct join_record){key_of_hash(hash, 0), SWEEP_KEY | NO_KEY_PATH});
+    if (first.is_start)
+        bloom_add(&edges->filter, &worker->records.items[first_key],
+                  worker->records.count - first_key);
+    return true;
+}
+
+static bool take_document(void *context, struct task *task, struct failure *failure)
+{
+    struct edges *edges = context;
+    struct edge_worker *worker = &edges->workers[task->worker];
+    struct first_mark first = {0};
+    if (!edges->mark(edges->context, task, &first, failure) ||
+        !add_keys(edges, worker, task, first, failure))
+        return false;
+    FOR_EACH (link, &worker->reader.values) {
+        if (!link->rule || !edges->wanted_rules[link->rule - edges->links->rules.list.items])
+            continue;
+        array_push(&worker->records, (struct join_record){link->print.key, link->tag});
+        if (edges->stores_values)
+            record_add_value(&worker->payload,
+                             link_key_value(link, task->outline.document, &worker->text));
+    }
+    return true;
+}
+
+/* It lasts until the worker adds a record. */
+static struct join_block take_block(struct edge_worker *worker)
+{
+    struct join_block block = {worker->records.items, worker->records.count,
+                               buffer_span(&worker->payload), NULL};
+    worker->records.count = worker->payload.length = 0;
+    return block;
+}
+
+static bool end_batch(void *context, struct task *task, struct failure *failure)
+{
+    struct edges *edges = context;
+    return sweep_add(&edges->sweep, catalog_at(edges->job->catalog, task->collection)->namesake,
+                     take_block(&edges->workers[task->worker]), failure);
+}
+
+bool edges_scan(struct edges *edges, const bool *wanted, struct failure *failure)
+{
+    struct scan_spec scan = {
+        .wanted = wanted,
+        .skips_unwanted_sources = true,
+        .skims = true,
+        .on_document = take_document,
+        .on_batch = end_batch,
+        .context = edges,
+    };
+    if (!scan_documents(edges->job, &scan, failure))
+        return false;
+    const struct tags *tags = &edges->links->schema.tags;
+    for (uint32_t tag = 0; tag < tags->list.count; tag++) {
+        struct link link = tags->list.items[tag].role == TAG_VALUE ? link_of_tag(edges->links, tag)
+                                                                   : (struct link){0};
+        array_push(&edges->tags, link.rule ? edges_value_of(edges, &link) : (struct edge_value){0});
+    }
+    return true;
+}
+
+bool edges_spread(struct edges *edges, const bool *leads_down, bool goes_up,
+                  struct failure *failure)
+{
+    size_t count = catalog_count(edges->job->catalog);
+    bool *of_tag = xcalloc(edges->tags.count, sizeof *of_tag);
+    bool *has_leads_down = xcalloc(count, sizeof *has_leads_down);
+    bool *refers_to_itself = xcalloc(count, sizeof *refers_to_itself);
+    const struct rules *rules = &edges->links->rules;
+    for (size_t i = 0; rules->list.count > 0 && i < edges->tags.count; i++)
+        of_tag[i] = leads_down[edges->tags.items[i].rule];
+    for (size_t i = 0; i < rules->list.count; i++) {
+        const struct rule *rule = &rules->list.items[i];
+        has_leads_down[rule->collection] |= leads_down[i];
+        FOR_EACH (target, &rule->targets)
+            refers_to_itself[*target] |= *target == rule->collection;
+    }
+    bool is_done = sweep_spread(
+        &edges->sweep, (struct sweep_directions){of_tag, goes_up, has_leads_down, refers_to_itself},
+        failure);
+    free(of_tag);
+    free(has_leads_down);
+    free(refers_to_itself);
+    return is_done;
 }
 
 /* ---- Listing */
@@ -44,65 +173,27 @@ static size_t value_count(const struct edges *edges)
     return edges->values.length / sizeof(struct edge_value);
 }
 
-/* A document is found by its _id. One that has no key gets this in its place. */
-static struct join_key key_of_hash(uint64_t hash)
+static void list_record(const struct edges *edges, struct edge_worker *worker, size_t collection,
+                        const struct join_record *record)
 {
-    return (struct join_key){{(uint32_t)hash, (uint32_t)(hash >> 32), 0}};
-}
-
-static uint32_t store(const struct edges *edges, struct edge_worker *worker, struct value value)
-{
-    uint32_t offset = (uint32_t)worker->stored.length;
-    if (edges->stores_values)
-        record_add_value(&worker->stored, value);
-    return offset;
-}
-
-struct edge_value edges_value_of(const struct edges *edges, const struct link *link)
-{
-    size_t rule = (size_t)(link->rule - edges->links->rules.list.items);
-    return (struct edge_value){
-        link->print.key,          (uint32_t)link->named,        NO_EDGE,
-        .rule = rule & 0xfffffff, .kind = link->print.kind & 7, .is_like_key = link->is_like_key};
-}
-
-static void add_keys(const struct edges *edges, struct edge_worker *worker, const struct task *task,
-                     uint32_t mark)
-{
-    uint32_t number = (uint32_t)worker->documents.count;
-    uint64_t hash = atomic_hash(task->outline.document);
-    size_t collection = catalog_at(edges->links->schema.catalog, task->collection)->namesake;
-    array_push(&worker->documents,
-               (struct edge_document){hash, (uint32_t)collection, (uint32_t)worker->keys.count,
-                                      (uint32_t)worker->values.count,
-                                      store(edges, worker, task->outline.id), mark});
-    link_reader_read(&worker->reader, edges->links, task);
-    FOR_EACH (key, &worker->reader.keys)
-        array_push(&worker->keys, (struct edge_key){key->print.key, key->path, .document = number});
-    if (worker->reader.keys.count == 0)
+    const uint32_t *words = record->key.words;
+    uint32_t document = (uint32_t)worker->documents.count - 1;
+    uint32_t stored = (uint32_t)worker->stored.length;
+    if (record->label & SWEEP_DOCUMENT) {
+        array_push(&worker->documents,
+                   (struct edge_document){(uint64_t)words[1] << 32 | words[0], (uint32_t)collection,
+                                          (uint32_t)worker->keys.count,
+                                          (uint32_t)worker->values.count, stored, words[2]});
+    } else if (record->label & SWEEP_KEY) {
         array_push(&worker->keys,
-                   (struct edge_key){key_of_hash(hash), NO_PATH, .document = number});
-}
-
-static bool take_document(void *context, struct task *task, struct failure *failure)
-{
-    (void)failure;
-    const struct edges *edges = context;
-    struct edge_worker *worker = task->state;
-    add_keys(edges, worker, task, edges->mark_of ? edges->mark_of(edges->context, task) : 0);
-    FOR_EACH (link, &worker->reader.values) {
-        if (!link->rule)
-            continue;
-        struct edge_value value = edges_value_of(edges, link);
-        if (edges->wanted_rules && !edges->wanted_rules[value.rule])
-            continue;
-        value.document = (uint32_t)worker->documents.count - 1;
-        if (edges->stores_values)
-            value.stored =
-                store(edges, worker, link_key_value(link, task->outline.document, &worker->text));
+                   (struct edge_key){record->key, join_tag(record), .document = document});
+    } else {
+        struct edge_value value = edges->tags.items[record->label];
+        value.key = record->key;
+        value.document = document;
+        value.stored = stored;
         array_push(&worker->values, value);
     }
-    return true;
 }
 
 /* It needs the lock. */
@@ -135,10 +226,26 @@ static bool append_records(struct edges *edges, struct edge_worker *worker, stru
            big_array_add(&edges->stored, worker->stored.data, worker->stored.length, failure);
 }
 
-static bool end_batch(void *context, struct task *task, struct failure *failure)
+static bool list_block(void *context, size_t number, size_t collection,
+                       const struct join_block *block, const uint32_array *reached,
+                       struct failure *failure)
 {
     struct edges *edges = context;
-    struct edge_worker *worker = task->state;
+    struct edge_worker *worker = &edges->workers[number];
+    struct span payload = block->payload;
+    size_t taken = 0; /* the records whose values are off the payload */
+    FOR_EACH (start, reached) {
+        for (size_t i = *start, end = sweep_document_end(block, *start); i < end; i++) {
+            list_record(edges, worker, collection, &block->records[i]);
+            for (; edges->stores_values && taken <= i; taken++) {
+                if (block->records[taken].label & SWEEP_KEY)
+                    continue;
+                struct value value = record_take_value(&payload);
+                if (taken == i)
+                    record_add_value(&worker->stored, value);
+            }
+        }
+    }
     pthread_mutex_lock(&edges->lock);
     bool is_added = append_records(edges, worker, failure);
     pthread_mutex_unlock(&edges->lock);
@@ -146,49 +253,21 @@ static bool end_batch(void *context, struct task *task, struct failure *failure)
     return is_added;
 }
 
-static void free_worker(void *context, void *state)
-{
-    (void)context;
-    struct edge_worker *worker = state;
-    link_reader_free(&worker->reader);
-    array_free(&worker->documents);
-    array_free(&worker->keys);
-    array_free(&worker->values);
-    buffer_free(&worker->stored);
-    buffer_free(&worker->text);
-}
-
-bool edges_scan(struct edges *edges, const struct job *job, const bool *wanted,
-                struct failure *failure)
-{
-    struct scan_spec scan = {
-        .wanted = wanted,
-        .skips_unwanted_sources = true,
-        .on_document = take_document,
-        .on_batch = end_batch,
-        .state_size = sizeof(struct edge_worker),
-        .finish = free_worker,
-        .context = edges,
-    };
-    return scan_documents(job, &scan, failure);
-}
-
 bool edges_add_document(struct edges *edges, size_t collection, struct span document, uint32_t mark,
                         struct failure *failure)
 {
-    if (!edges->adder)
-        edges->adder = xcalloc(1, sizeof *edges->adder);
-    struct edge_worker *worker = edges->adder;
-    struct task task = {.collection = collection, .state = worker};
+    struct edge_worker *worker = edges->workers;
+    struct task task = {.collection = collection};
     worker->text.length = 0;
     buffer_add_span(&worker->text, document);
     buffer_add_zeros(&worker->text, OUTLINE_PADDING);
-    bool is_sound =
-        outline_draw(&task.outline, (struct span){worker->text.data, document.length}, failure);
-    if (is_sound)
-        add_keys(edges, worker, &task, mark);
+    bool is_read =
+        outline_draw(&task.outline, (struct span){worker->text.data, document.length}, failure) &&
+        add_keys(edges, worker, &task, (struct first_mark){mark, true}, failure);
     outline_free(&task.outline);
-    return is_sound && end_batch(edges, &task, failure);
+    struct join_block block = take_block(worker);
+    return is_read &&
+           list_block(edges, 0, collection, &block, &(uint32_array){&(uint32_t){0}, 1, 1}, failure);
 }
 
 /* ---- The table */
@@ -240,17 +319,29 @@ static void link_records(struct edges *edges)
     }
 }
 
-static void free_adder(struct edges *edges)
+static void free_workers(struct edges *edges)
 {
-    if (edges->adder)
-        free_worker(NULL, edges->adder);
-    free(edges->adder);
-    edges->adder = NULL;
+    for (size_t i = 0; edges->workers && i < edges->job->workspace.threads; i++) {
+        struct edge_worker *worker = &edges->workers[i];
+        link_reader_free(&worker->reader);
+        buffer_free(&worker->text);
+        array_free(&worker->records);
+        buffer_free(&worker->payload);
+        array_free(&worker->documents);
+        array_free(&worker->keys);
+        array_free(&worker->values);
+        buffer_free(&worker->stored);
+    }
+    free(edges->workers);
+    edges->workers = NULL;
+    sweep_free(&edges->sweep);
+    array_free(&edges->tags);
 }
 
 void edges_free(struct edges *edges)
 {
-    free_adder(edges);
+    free_workers(edges);
+    bloom_free(&edges->filter);
     big_array_free(&edges->documents);
     big_array_free(&edges->keys);
     big_array_free(&edges->values);
@@ -260,7 +351,10 @@ void edges_free(struct edges *edges)
 
 bool edges_seal(struct edges *edges, struct failure *failure)
 {
-    free_adder(edges);
+    bloom_shrink(&edges->filter);
+    if (!sweep_visit(&edges->sweep, list_block, edges, failure))
+        return false;
+    free_workers(edges);
     struct edge_document end = {.first_key = (uint32_t)key_count(edges),
                                 .first_value = (uint32_t)value_count(edges)};
     size_t slot_count = 1;
@@ -286,29 +380,29 @@ struct value edges_stored(const struct edges *edges, uint32_t stored)
 
 uint32_t edges_find_key(const struct edges *edges, const struct join_key *key)
 {
-    return find_slot(edges, key)->first_key - 1;
+    return edges_cover(edges, key) ? find_slot(edges, key)->first_key - 1 : NO_EDGE;
 }
 
 uint32_t edges_find_document(const struct edges *edges, const struct link_reader *reader,
                              const struct task *task)
 {
-    uint64_t hash = atomic_hash(task->outline.document);
     size_t collection = catalog_at(edges->links->schema.catalog, task->collection)->namesake;
-    struct join_key first = key_of_hash(hash);
+    struct join_key first =
+        key_of_hash(reader->keys.count > 0 ? 0 : atomic_hash(task->outline.document), 0);
     FOR_EACH (key, &reader->keys) {
         if (key == reader->keys.items ||
             key->path == edges->links->schema.collections[collection].id_path)
             first = key->print.key;
     }
-    uint32_t found = NO_EDGE;
-    for (uint32_t key = edges_find_key(edges, &first); key != NO_EDGE && found == NO_EDGE;
-         key = edges_key(edges, key)->next) {
+    uint32_t key = edges_find_key(edges, &first);
+    uint64_t hash = key == NO_EDGE ? 0 : atomic_hash(task->outline.document);
+    for (; key != NO_EDGE; key = edges_key(edges, key)->next) {
         const struct edge_document *document =
             edges_document(edges, edges_key(edges, key)->document);
         if (document->hash == hash && document->collection == collection)
-            found = edges_key(edges, key)->document;
+            return edges_key(edges, key)->document;
     }
-    return found;
+    return NO_EDGE;
 }
 
 static bool refers_to(const struct edges *edges, const struct edge_value *value,

@@ -1,9 +1,11 @@
 /* The edges between documents: which documents hold the target of each reference value, and which
- * values refer to each document. A value leads to its key in either type. One scan lists them, and
- * then each step in either direction takes constant time.
+ * values refer to each document. A value leads to its key in either type. One scan finds them, and
+ * only the documents that a search may reach are listed. Then each step in either direction takes
+ * constant time.
  *
  *     edges_start
- *     edges_scan, and edges_add_document for any that are in no source
+ *     edges_add_document, for any that are in no source, and then edges_scan
+ *     edges_spread, for each search
  *     edges_seal
  *     edges_next_target, edges_next_referrer and edges_find_document, on any number of threads
  *     edges_free
@@ -14,6 +16,7 @@
 
 #include "exec/big_array.h"
 #include "graph/links.h"
+#include "graph/sweep.h"
 
 #define NO_EDGE UINT32_MAX
 
@@ -45,15 +48,26 @@ struct edge_value {
     unsigned is_like_key : 1;
 };
 
-/* Set the members down to the gap, and leave the rest as zeros. */
-struct edges {
-    struct links *links;
-    const bool *wanted_rules; /* those whose values are listed, or NULL for all */
-    bool stores_values;       /* each _id and each value is kept as it is, too */
-    /* Gives a document's first mark, on several threads at once. It may be NULL. */
-    uint32_t (*mark_of)(void *context, const struct task *task);
-    void *context;
+struct first_mark {
+    uint32_t mark;
+    bool is_start; /* of a search */
+};
 
+/* Set the members down to the gap, and leave the rest as zeros. It must not move. */
+struct edges {
+    const struct job *job;
+    struct links *links;
+    const bool *wanted_rules; /* those whose values are listed */
+    bool stores_values;       /* each _id and each value is kept as it is, too */
+    /* Is called on several threads at once. The document may be skimmed. */
+    bool (*mark)(void *context, struct task *task, struct first_mark *mark,
+                 struct failure *failure);
+    void *context;
+    /* As graph_new_filter makes it. Searches also start at its keys, and the edges free it. */
+    struct bloom filter;
+
+    struct sweep sweep;
+    ARRAY(struct edge_value) tags; /* what the values with each tag have in common */
     uint32_t document_count;
     struct big_array documents;
     struct big_array keys;
@@ -62,23 +76,35 @@ struct edges {
     struct big_array slots;
     size_t slot_mask;
     pthread_mutex_t lock;
-    struct edge_worker *adder;
+    struct edge_worker *workers;
 };
 
+/* The memory is for the sealed edges. Until then they use as much again. */
 void edges_start(struct edges *edges, size_t memory);
 
 /* The edges may be all zeros. */
 void edges_free(struct edges *edges);
 
-/* Lists the documents of the wanted entries of the catalog, or with NULL of the selected ones. */
-bool edges_scan(struct edges *edges, const struct job *job, const bool *wanted,
-                struct failure *failure);
-
-/* Lists the keys of a document that is in no source. */
+/* Lists the keys of a sound document that is in no source. Searches start at it. */
 bool edges_add_document(struct edges *edges, size_t collection, struct span document, uint32_t mark,
                         struct failure *failure);
 
+/* Reads the wanted entries of the catalog. */
+bool edges_scan(struct edges *edges, const bool *wanted, struct failure *failure);
+
+/* Reaches all that a search may, if it goes from targets down to their referrers by the rules whose
+ * flags are set, and perhaps up by any listed value. Documents with a key in common go together. */
+bool edges_spread(struct edges *edges, const bool *leads_down, bool goes_up,
+                  struct failure *failure);
+
+/* Lists the documents that are reached. */
 bool edges_seal(struct edges *edges, struct failure *failure);
+
+/* Whether every document with this key is listed. That holds for each key that a search meets. */
+static inline bool edges_cover(const struct edges *edges, const struct join_key *key)
+{
+    return bloom_may_have(&edges->filter, key);
+}
 
 static inline struct edge_document *edges_document(const struct edges *edges, uint32_t number)
 {

@@ -30,7 +30,7 @@ struct evidence {
 
 static inline const struct schema *evidence_schema(const struct evidence *evidence)
 {
-    return &evidence->inference->collector->schema;
+    return evidence->inference->collector->schema;
 }
 
 static inline const struct tag *evidence_tag(const struct evidence *evidence,

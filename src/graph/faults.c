@@ -28,6 +28,7 @@ struct distinct_key {
 struct fault_search {
     const struct judge *judge;
     row_array *rows;
+    struct fault_listener listener;
     bool *is_sought;       /* for each tag */
     struct sorter *sorter; /* NULL if the faults need no order */
     enum candidate_order order;
@@ -47,6 +48,8 @@ static bool note_value(const struct fault_search *search, size_t number,
 {
     struct fault_worker *worker = &search->workers[number];
     const struct ref_fault *fault = &candidate->fault;
+    if (!search->listener.wants_details)
+        return true;
     if (ref_is_fault(fault->verdict) && !candidate->is_kept) {
         struct ref_details *details = &findings_of(worker, candidate->row)->details;
         candidate_offer(&worker->writer, &details->examples, candidate);
@@ -92,7 +95,7 @@ static bool take_value(const struct fault_search *search, size_t worker,
         .is_kept = verdict == REF_DANGLING && judge_keeps(search->judge, at->tag),
         .fault = {verdict, value_cursor_id(collector, at, &rooms[0]),
                   value_cursor_value(collector, at, &rooms[1]),
-                  span_of(collector->schema.notes_positions && at->position ? at->position : "")},
+                  span_of(collector->schema->notes_positions && at->position ? at->position : "")},
     };
     if (!search->sorter || !ref_is_fault(verdict))
         return note_value(search, worker, &candidate, failure);
@@ -124,7 +127,10 @@ static bool search_block(void *context, size_t number, const struct join_block *
             continue;
         if (verdict == REF_EXCLUDED)
             findings_of(worker, judge_row_of(search->judge, at.tag))->excluded++;
-        if (!take_value(search, number, &at, verdict, failure))
+        if (verdict == REF_DANGLING && search->listener.dangling)
+            bloom_add(search->listener.dangling, &block->records[at.next - 1], 1);
+        if ((search->listener.wants_details || search->sorter) &&
+            !take_value(search, number, &at, verdict, failure))
             return false;
     }
     return true;
@@ -145,9 +151,9 @@ static bool search_values(struct fault_search *search, struct failure *failure)
     return true;
 }
 
-static bool report_sorted(const struct fault_search *search, struct fault_listener listener,
-                          struct failure *failure)
+static bool report_sorted(const struct fault_search *search, struct failure *failure)
 {
+    const struct fault_listener listener = search->listener;
     struct span key;
     struct span record;
     enum step step;
@@ -247,24 +253,28 @@ bool faults_find(const struct judge *judge, row_array *rows, struct fault_listen
                  size_t memory, struct failure *failure)
 {
     const struct collector *collector = judge->collector;
-    struct fault_search search = {
-        judge, rows, .is_sought = xcalloc(collector->schema.tags.list.count, sizeof(bool))};
+    struct fault_search search = {judge, rows, listener,
+                                  .is_sought =
+                                      xcalloc(collector->schema->tags.list.count, sizeof(bool))};
     bool has_any = false;
+    bool has_admissions = false;
     bool must_recheck = false;
-    for (uint32_t tag = 0; tag < collector->schema.tags.list.count; tag++) {
+    for (uint32_t tag = 0; tag < collector->schema->tags.list.count; tag++) {
         uint32_t number = judge_row_of(judge, tag);
         const struct ref_row *row = number == NO_ROW ? NULL : &rows->items[number];
         search.is_sought[tag] = row && row->kind == REF_REFERENCE &&
                                 (refs_faults_of(row) + row->kept + row->counts[REF_OTHER] > 0 ||
                                  judge_needs_admission(judge, tag));
         has_any |= search.is_sought[tag];
+        has_admissions |= search.is_sought[tag] && judge_needs_admission(judge, tag);
         must_recheck |= search.is_sought[tag] && !must_recheck && recheck_applies(collector, row);
     }
     struct failure ignored; /* Whatever the cause, a second look settles it. */
     must_recheck =
-        must_recheck && !catalog_require_one_moment(collector->schema.catalog, NULL, &ignored);
+        must_recheck && !catalog_require_one_moment(collector->schema->catalog, NULL, &ignored);
     bool is_done = true;
-    if (has_any) {
+    if (has_any &&
+        (listener.wants_details || listener.dangling || has_admissions || must_recheck)) {
         /* One sorter is filled while another is read. */
         bool needs_order = listener.call || listener.baseline;
         memory /= must_recheck ? 3 : needs_order ? 2 : 1;
@@ -276,7 +286,7 @@ bool faults_find(const struct judge *judge, row_array *rows, struct fault_listen
         is_done = search_values(&search, failure) &&
                   (!must_recheck ||
                    recheck_candidates(collector, rows, &search.sorter, memory, failure)) &&
-                  (!search.sorter || report_sorted(&search, listener, failure)) &&
+                  (!search.sorter || report_sorted(&search, failure)) &&
                   grouping_visit(search.distinct, count_distinct, &search, failure);
         finish_search(&search);
     }

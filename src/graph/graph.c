@@ -19,6 +19,7 @@ struct graph_reading {
     const struct job *job;
     const struct graph_options *options;
     struct names text_paths;
+    struct schema schema;
     struct collector collector;
     struct row_maker maker;
 };
@@ -35,17 +36,24 @@ static bool can_read_again(const struct catalog *catalog)
 static void start_collecting(struct graph_reading *reading)
 {
     const struct catalog *catalog = reading->job->catalog;
-    reading->collector = (struct collector){
-        .job = reading->job,
-        .schema = {.catalog = catalog,
-                   .rules = &reading->options->rules,
-                   .infers = true,
-                   .notes_positions = reading->options->on_fault != NULL,
-                   .mended_shape = reading->options->mended_shape,
-                   .text_paths = can_read_again(catalog) ? &reading->text_paths : NULL},
-    };
+    reading->schema =
+        (struct schema){.catalog = catalog,
+                        .rules = &reading->options->rules,
+                        .infers = true,
+                        .notes_positions = reading->options->on_fault != NULL,
+                        .mended_shape = reading->options->mended_shape,
+                        .text_paths = can_read_again(catalog) ? &reading->text_paths : NULL};
+    schema_start(&reading->schema);
+    reading->collector = (struct collector){.job = reading->job, .schema = &reading->schema};
     reading->maker = (struct row_maker){.collector = &reading->collector};
     collector_start(&reading->collector);
+}
+
+static void stop_collecting(struct graph_reading *reading)
+{
+    row_maker_free(&reading->maker);
+    collector_free(&reading->collector);
+    schema_free(&reading->schema);
 }
 
 struct graph_reading *graph_start(const struct job *job, const struct graph_options *options)
@@ -60,8 +68,7 @@ void graph_reading_free(struct graph_reading *reading)
 {
     if (!reading)
         return;
-    row_maker_free(&reading->maker);
-    collector_free(&reading->collector);
+    stop_collecting(reading);
     names_free(&reading->text_paths);
     free(reading);
 }
@@ -69,7 +76,7 @@ void graph_reading_free(struct graph_reading *reading)
 /* To want a collection that is lost makes the scan fail, as it should. */
 bool graph_wants(const struct graph_reading *reading, size_t collection)
 {
-    const struct schema_collection *collected = &reading->collector.schema.collections[collection];
+    const struct schema_collection *collected = &reading->schema.collections[collection];
     return collected->takes_part ||
            (collected->is_in_scope &&
             catalog_at(reading->collector.job->catalog, collection)->collection->kind ==
@@ -113,10 +120,22 @@ static bool count_block(void *workers, size_t worker, const struct join_block *b
     return true;
 }
 
+static bool add_samples(struct graph_reading *reading, struct failure *failure)
+{
+    collector_seal(&reading->collector);
+    names_free(&reading->schema.tags.numbers);
+    FOR_EACH (notes, &reading->schema.notes) {
+        struct join_block block = {notes->sample.items, .count = notes->sample.count};
+        if (!join_add_probes(reading->collector.join, block, failure))
+            return false;
+    }
+    return true;
+}
+
 static bool make_rows(struct graph_reading *reading, row_array *rows, struct failure *failure)
 {
     struct graph_worker *workers = worker_states(reading->job, sizeof *workers);
-    bool is_counted = collector_seal(&reading->collector, failure) &&
+    bool is_counted = add_samples(reading, failure) &&
                       join_visit(reading->collector.join, count_block, workers, failure);
     for (size_t i = 0; i < reading->job->workspace.threads; i++) {
         FOR_EACH (entry, &workers[i].counts.entries) {
@@ -145,8 +164,7 @@ static bool make_whole_rows(struct graph_reading *reading, row_array *rows, stru
         if (names_count(&reading->text_paths) == known)
             return true;
         row_array_free(rows);
-        row_maker_free(&reading->maker);
-        collector_free(&reading->collector);
+        stop_collecting(reading);
         start_collecting(reading);
         if (!read_all(reading, failure))
             break;
@@ -158,7 +176,7 @@ static bool make_whole_rows(struct graph_reading *reading, row_array *rows, stru
 
 static void describe_collections(const struct graph_reading *reading, struct graph *graph)
 {
-    const struct schema *schema = &reading->collector.schema;
+    const struct schema *schema = &reading->schema;
     const struct inference *inference = &reading->maker.inference;
     size_t *owners = infer_owners(inference);
     graph->collections = xcalloc(catalog_count(schema->catalog), sizeof *graph->collections);
@@ -185,20 +203,36 @@ static void describe_collections(const struct graph_reading *reading, struct gra
     free(owners);
 }
 
+struct bloom graph_new_filter(const struct graph *graph, const struct job *job)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < catalog_count(job->catalog); i++)
+        count += graph->collections[i].documents;
+    FOR_EACH (row, &graph->rows)
+        count += row->counts[REF_DANGLING];
+    return bloom_new((size_t)count, job->workspace.memory / 16);
+}
+
 bool graph_finish(struct graph_reading *reading, struct graph *graph, struct failure *failure)
 {
     const struct job *job = reading->job;
     const struct graph_options *options = reading->options;
     /* The join's table is gone before the faults are sought, and they take its share of the memory.
      */
-    struct fault_listener listener = {options->on_fault, options->context, options->baseline};
+    struct fault_listener listener = {options->on_fault, options->context, options->baseline,
+                                      .wants_details = options->depth == GRAPH_DETAILS};
     if (!make_whole_rows(reading, &graph->rows, failure) ||
-        !misspelt_check(&reading->maker.columns, &graph->rows, failure) ||
-        !faults_find(&reading->maker.judge, &graph->rows, listener, job->workspace.memory / 8 * 3,
+        !misspelt_check(&reading->maker.columns, &graph->rows, failure))
+        return false;
+    describe_collections(reading, graph);
+    if (options->depth == GRAPH_DANGLING_KEYS) {
+        graph->dangling = graph_new_filter(graph, job);
+        listener.dangling = &graph->dangling;
+    }
+    if (!faults_find(&reading->maker.judge, &graph->rows, listener, job->workspace.memory / 8 * 3,
                      failure))
         return false;
     rows_drop_empty(&graph->rows);
-    describe_collections(reading, graph);
     graph->baseline = baseline_counts(options->baseline);
     graph->idle_rules = options->rules.idle;
     graph->suggestions = reading->maker.suggestions;
@@ -223,6 +257,7 @@ void graph_free(struct graph *graph)
 {
     row_array_free(&graph->rows);
     row_array_free(&graph->suggestions);
+    bloom_free(&graph->dangling);
     free(graph->collections);
     array_free(&graph->skips);
     array_free(&graph->cut_short);

@@ -3,11 +3,20 @@
 #define GRAPH_GRAPH_H
 
 #include "document/id_shape.h"
+#include "exec/bloom.h"
 #include "exec/scan.h"
 #include "graph/baseline.h"
 
+/* What is found out about the faults, beside their counts. */
+enum graph_depth {
+    GRAPH_DETAILS, /* the rows get examples, times and distinct values */
+    GRAPH_COUNTS,
+    GRAPH_DANGLING_KEYS
+};
+
 struct graph_options {
     struct rules rules;
+    enum graph_depth depth;
     bool allows_empty; /* sources with no document at all are no failure */
     /* If this is foreign, an _id in this shape is a target of its id, in the wrong type. */
     enum id_shape mended_shape;
@@ -30,9 +39,10 @@ struct graph {
     row_array suggestions; /* references that are too doubtful to check, with only their keys */
     struct graph_collection *collections; /* for each entry of the catalog */
     skip_array skips;
-    size_array cut_short; /* the collections that have more paths than the limit */
-    uint64_t unchecked;   /* DBRefs into a database that is not among the sources */
-    bool is_complete;     /* all was read and checked that the user did not leave out */
+    size_array cut_short;  /* the collections that have more paths than the limit */
+    uint64_t unchecked;    /* DBRefs into a database that is not among the sources */
+    bool is_complete;      /* all was read and checked that the user did not leave out */
+    struct bloom dangling; /* for GRAPH_DANGLING_KEYS: from graph_new_filter, with those keys */
     struct baseline_counts baseline;
     string_array idle_rules; /* those of the options */
 };
@@ -44,9 +54,12 @@ bool graph_infer(const struct job *job, const struct graph_options *options, str
                  struct failure *failure);
 void graph_free(struct graph *graph);
 
-/* The same in steps, for a command that has a scan of its own. That scan reads each collection that
- * graph_wants, and passes every batch on, after it has taken the documents itself. The job and the
- * options must outlive the reading, and the job's memory is the graph's alone. */
+/* An empty filter, with room for a key of each document and for each value that dangles. */
+struct bloom graph_new_filter(const struct graph *graph, const struct job *job);
+
+/* graph_infer in steps, for a command that has a scan of its own. That scan reads each collection
+ * that graph_wants, and passes every batch on, after it has taken the documents itself. The job and
+ * the options must outlive the reading, and the job's memory is the graph's alone. */
 struct graph_reading;
 struct graph_reading *graph_start(const struct job *job, const struct graph_options *options);
 bool graph_wants(const struct graph_reading *reading, size_t collection);

@@ -160,7 +160,7 @@ void infer_targets(struct inference *inference, evidence_array *paths)
 static bool is_id(const struct inference *inference, const struct key_cursor *key)
 {
     return key->tag->role == TAG_KEY &&
-           key->tag->path == inference->collector->schema.collections[key->collection].id_path;
+           key->tag->path == inference->collector->schema->collections[key->collection].id_path;
 }
 
 static bool is_named_more(const struct inference *inference, size_t one, size_t other)
@@ -172,7 +172,7 @@ static bool is_named_more(const struct inference *inference, size_t one, size_t 
 
 size_t *infer_owners(const struct inference *inference)
 {
-    const struct catalog *catalog = inference->collector->schema.catalog;
+    const struct catalog *catalog = inference->collector->schema->catalog;
     size_t *owners = xcalloc(catalog_count(catalog), sizeof *owners);
     for (size_t i = 0; i < catalog_count(catalog); i++)
         owners[i] = NO_NAME;

@@ -17,7 +17,7 @@ void judge_add_row(struct judge *judge, uint32_t path, size_t row)
 
 void judge_add_rules(struct judge *judge, uint32_t path, const struct columns *columns)
 {
-    const struct schema *schema = &judge->collector->schema;
+    const struct schema *schema = judge->collector->schema;
     struct rule_run run = schema_find_rules(&schema->by_path, path);
     for (size_t i = 0; i < run.count; i++) {
         const struct rule *rule = schema_rule(schema, run, i);

@@ -2,22 +2,21 @@
 #include "graph/links.h"
 
 #include "document/builder.h"
+#include "exec/parallel.h"
 #include "graph/columns.h"
 
-/* A copy of a tag, which spares the lock of the shared list. */
+/* A copy of what a tag says, which spares the lock of the shared list. */
 struct known_tag {
     bool is_known;
-    struct tag tag;
-    bool is_like_key;
-    uint32_t rule; /* of a value: the one that is for it, or else the first of its path */
+    struct link_key key;
+    struct link link;
 };
 
-void links_add_rules(struct rules *rules, size_array *rows, const struct graph *graph,
-                     const bool *wanted)
+static void add_rules(struct rules *rules, size_array *rows, const struct graph *graph)
 {
     for (size_t number = 0; number < graph->rows.count; number++) {
         const struct ref_row *row = &graph->rows.items[number];
-        if (row->kind != REF_REFERENCE || (wanted && !wanted[number]))
+        if (row->kind != REF_REFERENCE)
             continue;
         if (row->rules.count == 0)
             array_push(&rules->list, ref_row_rule(row));
@@ -29,7 +28,7 @@ void links_add_rules(struct rules *rules, size_array *rows, const struct graph *
 }
 
 /* A rule's star takes every name that is not given, and so would take those of other rows. */
-void links_give_other_paths(struct schema *schema, const struct graph *graph)
+static void give_other_paths(struct schema *schema, const struct graph *graph)
 {
     bool *has_map = xcalloc(catalog_count(schema->catalog), sizeof *has_map);
     for (uint32_t path = 0; path < path_tree_count(&schema->paths); path++)
@@ -42,21 +41,18 @@ void links_give_other_paths(struct schema *schema, const struct graph *graph)
     free(has_map);
 }
 
-void links_start(struct links *links, const struct catalog *catalog, const struct graph *graph,
-                 const bool *wanted)
+void links_start(struct links *links, const struct catalog *catalog, const struct graph *graph)
 {
-    *links = (struct links){
-        .graph = graph,
-        .schema = {.catalog = catalog, .rules = &links->rules, .notes_fields = true}};
-    links_add_rules(&links->rules, &links->rows, graph, wanted);
+    *links = (struct links){.graph = graph, .schema = {.catalog = catalog, .rules = &links->rules}};
+    add_rules(&links->rules, &links->rows, graph);
     schema_start(&links->schema);
-    links_give_other_paths(&links->schema, graph);
-    links->schema.paths.is_fixed = true;
+    give_other_paths(&links->schema, graph);
 }
 
 void links_free(struct links *links)
 {
-    schema_free(&links->schema);
+    if (links->graph)
+        schema_free(&links->schema);
     array_free(&links->rules.list);
     array_free(&links->rows);
 }
@@ -69,22 +65,36 @@ static bool is_like_key(const struct ref_row *row, const struct tag *tag)
            key_look_fits(row->looks.items[tag->branch], tag);
 }
 
-static const struct known_tag *tag_of(struct link_reader *reader, struct links *links,
-                                      const struct join_record *record)
+struct link link_of_tag(struct links *links, uint32_t number)
 {
-    struct schema *schema = &links->schema;
-    array_pad(&reader->tags, (size_t)join_tag(record) + 1);
-    struct known_tag *known = &reader->tags.items[join_tag(record)];
-    if (known->is_known)
-        return known;
-    *known = (struct known_tag){true, .tag = tags_copy(&schema->tags, join_tag(record))};
-    if (known->tag.role == TAG_VALUE) {
-        size_t branch = known->tag.branch == NO_BRANCH ? 0 : known->tag.branch;
-        known->rule = schema_find_rules(&schema->by_path, known->tag.path).items[branch].rule;
-        known->is_like_key =
-            is_like_key(&links->graph->rows.items[links->rows.items[known->rule]], &known->tag);
-    }
-    return known;
+    struct tag tag = tags_copy(&links->schema.tags, number);
+    size_t branch = tag.branch == NO_BRANCH ? 0 : tag.branch;
+    uint32_t rule = schema_find_rules(&links->schema.by_path, tag.path).items[branch].rule;
+    struct link link = {
+        .row = links->rows.items[rule],
+        .rule = tag.branch == NO_BRANCH ? NULL : &links->rules.list.items[rule],
+        .named = tag.dbref,
+        .tag = number,
+        .is_name = tag.flags & TAG_IS_NAME,
+        .is_zero = tag.flags & TAG_IS_ZERO,
+        .is_sentinel = tag.flags & TAG_IS_SENTINEL,
+        .print = {.spelling = tag.spelling, .kind = tag.kind},
+    };
+    link.is_like_key = is_like_key(&links->graph->rows.items[link.row], &tag);
+    if (link.rule && !link.rule->follows_dbrefs)
+        link.named = DBREF_NONE;
+    return link;
+}
+
+__attribute__((noinline)) static void learn_tag(struct link_reader *reader, struct links *links,
+                                                uint32_t number)
+{
+    struct tag tag = tags_copy(&links->schema.tags, number);
+    array_pad(&reader->tags, (size_t)number + 1);
+    reader->tags.items[number] =
+        (struct known_tag){true,
+                           {tag.path, .print = {.spelling = tag.spelling, .kind = tag.kind}},
+                           tag.role == TAG_VALUE ? link_of_tag(links, number) : (struct link){0}};
 }
 
 static void add_link(struct link_reader *reader, struct links *links,
@@ -93,47 +103,42 @@ static void add_link(struct link_reader *reader, struct links *links,
     const struct recorder *recorder = &reader->walker->recorder;
     const struct join_record *record = field->is_key ? &recorder->keys.items[field->record]
                                                      : &recorder->probes.items[field->record];
-    const struct known_tag *known = tag_of(reader, links, record);
-    const struct tag *tag = &known->tag;
-    struct fingerprint print = {record->key, tag->spelling, tag->kind};
+    uint32_t tag = join_tag(record);
+    if (tag >= reader->tags.count || !reader->tags.items[tag].is_known)
+        learn_tag(reader, links, tag);
     if (field->is_key) {
-        array_push(&reader->keys, (struct link_key){tag->path, field->offset, print});
+        array_push(&reader->keys, reader->tags.items[tag].key);
+        array_last(&reader->keys)->field = field->offset;
+        array_last(&reader->keys)->print.key = record->key;
         return;
     }
-    struct link link = {
-        .row = links->rows.items[known->rule],
-        .rule = tag->branch == NO_BRANCH ? NULL : &links->rules.list.items[known->rule],
-        .named = tag->dbref,
-        .field = field->offset,
-        .is_name = tag->flags & TAG_IS_NAME,
-        .is_zero = tag->flags & TAG_IS_ZERO,
-        .is_sentinel = tag->flags & TAG_IS_SENTINEL,
-        .is_like_key = known->is_like_key,
-        .text_start = field->text_start,
-        .print = print,
-    };
-    if (link.rule && !link.rule->follows_dbrefs)
-        link.named = DBREF_NONE;
-    array_push(&reader->values, link);
+    array_push(&reader->values, reader->tags.items[tag].link);
+    array_last(&reader->values)->field = field->offset;
+    array_last(&reader->values)->text_start = field->text_start;
+    array_last(&reader->values)->print.key = record->key;
 }
 
-void link_reader_read(struct link_reader *reader, struct links *links, const struct task *task)
+bool link_reader_read(struct link_reader *reader, struct links *links, struct task *task,
+                      struct failure *failure)
 {
     reader->keys.count = reader->values.count = 0;
     if (!links->schema.collections[task->collection].takes_part)
-        return;
+        return true;
     if (!reader->walker) {
-        reader->walker =
-            worker_states(&(struct job){.workspace.threads = 1}, sizeof(struct walker));
+        reader->walker = parallel_states(1, sizeof *reader->walker);
         reader->walker->recorder.schema = &links->schema;
     }
     struct recorder *recorder = &reader->walker->recorder;
-    recorder->keys.count = recorder->probes.count = recorder->fields.count = 0;
-    recorder->payload.length = 0;
     walker_start_batch(reader->walker, task);
-    walker_take_sound(reader->walker, &task->outline);
+    recorder->notes_fields = true;
+    bool is_sound = walker_take(reader->walker, &task->outline, TAG_SIDES);
     FOR_EACH (field, &recorder->fields)
         add_link(reader, links, field);
+    recorder->notes_fields = false;
+    recorder->fields.count = 0;
+    if (!reader->is_borrowed)
+        recorder_forget_document(recorder);
+    return is_sound || scan_report_damage(task, failure);
 }
 
 const struct link *link_reader_find(const struct link_reader *reader, uint32_t field, bool is_name)
@@ -168,9 +173,10 @@ struct value link_key_value(const struct link *link, struct span document, struc
 
 void link_reader_free(struct link_reader *reader)
 {
-    if (reader->walker)
+    if (reader->walker && !reader->is_borrowed) {
         walker_free(reader->walker);
-    free(reader->walker);
+        free(reader->walker);
+    }
     array_free(&reader->keys);
     array_free(&reader->values);
     array_free(&reader->tags);

@@ -19,16 +19,10 @@ struct links {
     struct schema schema;
 };
 
-/* `wanted` has a flag for each row of the graph, or is NULL for all. */
-void links_start(struct links *links, const struct catalog *catalog, const struct graph *graph,
-                 const bool *wanted);
-void links_free(struct links *links);
+void links_start(struct links *links, const struct catalog *catalog, const struct graph *graph);
 
-/* For a caller with a schema of its own: the first fills in the rules and their rows, and the
- * second follows schema_start. */
-void links_add_rules(struct rules *rules, size_array *rows, const struct graph *graph,
-                     const bool *wanted);
-void links_give_other_paths(struct schema *schema, const struct graph *graph);
+/* The links may be all zeros. */
+void links_free(struct links *links);
 
 /* A value that may be referred to. Every _id is one. */
 struct link_key {
@@ -42,6 +36,7 @@ struct link {
     size_t row;
     const struct rule *rule; /* one of the links' own, or NULL if no `when` is for the value */
     size_t named; /* the collection that its document names, DBREF_ABSENT or DBREF_NONE */
+    uint32_t tag; /* its number in the schema, which tells all but the key and its place */
     uint32_t field;
     bool is_name;             /* it is the key of a map, and not the field's value */
     bool is_zero;             /* the all-zero id, which means "none" unless a target has it */
@@ -50,6 +45,9 @@ struct link {
     uint32_t text_start;      /* the length of the prefix that comes before the key, or 0 */
     struct fingerprint print; /* of the key alone */
 };
+
+/* What the links with a tag of values have in common. */
+struct link link_of_tag(struct links *links, uint32_t tag);
 
 /* The key that a link of the document spells. A name or a part of a text is built in `text`. */
 struct value link_key_value(const struct link *link, struct span document, struct buffer *text);
@@ -69,11 +67,13 @@ struct link_reader {
     ARRAY(struct link) values;
 
     struct walker *walker;
+    bool is_borrowed; /* the walker and its records are a check's */
     ARRAY(struct known_tag) tags;
 };
 
-/* The task's document must have been outlined. */
-void link_reader_read(struct link_reader *reader, struct links *links, const struct task *task);
+/* It fails only for a document that is skimmed, and is not sound. */
+bool link_reader_read(struct link_reader *reader, struct links *links, struct task *task,
+                      struct failure *failure);
 
 /* The value of the field at this offset, or with `is_name` its name. NULL if that is no link. */
 const struct link *link_reader_find(const struct link_reader *reader, uint32_t field, bool is_name);

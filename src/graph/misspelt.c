@@ -47,7 +47,7 @@ static bool locate(const struct rule *rule, size_t column, struct failure *failu
 static bool check_keys(const struct columns *columns, const struct rule *rule,
                        struct failure *failure)
 {
-    const struct schema *schema = &columns->collector->schema;
+    const struct schema *schema = columns->collector->schema;
     size_t first = schema->first_keys.items[rule - schema->rules->list.items];
     for (size_t i = 0; i < rule->keys.count; i++) {
         const struct target_key *key = &rule->keys.items[i];
@@ -74,7 +74,7 @@ static bool check_same(const struct schema *schema, const struct rule *rule,
 
 bool misspelt_check(const struct columns *columns, const row_array *rows, struct failure *failure)
 {
-    const struct schema *schema = &columns->collector->schema;
+    const struct schema *schema = columns->collector->schema;
     FOR_EACH (row, rows) {
         bool has_values = row->values > 0 || row->counts[REF_MALFORMED] > 0;
         FOR_EACH (each, &row->rules) {

@@ -43,10 +43,10 @@ struct recheck_step {
 bool recheck_applies(const struct collector *collector, const struct ref_row *row)
 {
     FOR_EACH (target, &row->targets) {
-        if (collector->schema.collections[*target].has_live_part)
+        if (collector->schema->collections[*target].has_live_part)
             return true;
     }
-    return collector->schema.collections[row->collection].has_live_part;
+    return collector->schema->collections[row->collection].has_live_part;
 }
 
 /* ---- Filters and lookups */
@@ -162,7 +162,7 @@ static bool look_in(struct recheck *recheck, size_t collection, const char *fiel
         query_for(strpbrk(field, "*$\\") ? EMPTY_DOCUMENT : buffer_span(&filter), 0);
     query.in_any_order = true;
 
-    const struct schema *schema = &recheck->collector->schema;
+    const struct schema *schema = recheck->collector->schema;
     bool is_fine = true;
     for (size_t i = 0; is_fine && i < catalog_count(schema->catalog); i++) {
         const struct catalog_entry *entry = catalog_at(schema->catalog, i);
@@ -260,7 +260,7 @@ static void settle_by_targets(struct recheck *recheck, struct fault_candidate *c
 /* A document that is not found may have come from a part that was not asked. */
 static bool can_read_again(const struct recheck *recheck, const struct fault_candidate *candidate)
 {
-    return !recheck->collector->schema.collections[recheck->row->collection].has_other_part &&
+    return !recheck->collector->schema->collections[recheck->row->collection].has_other_part &&
            candidate->fault.verdict != REF_MISSING && can_ask_for(candidate->fault.id);
 }
 

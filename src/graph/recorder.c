@@ -77,6 +77,7 @@ struct path_plan recorder_plan(struct recorder *recorder, uint32_t path, struct 
     if (plan.is_inferred)
         plan_by_name(schema, &plan, recorder->at.collection, text);
     plan.takes_any_kind = plan.is_ruled || plan.is_dbref_id || plan.notes.key_reasons;
+    plan.takes_numbers = plan.takes_codes || plan.takes_any_kind;
     return plan;
 }
 
@@ -129,14 +130,8 @@ static void add_probe(struct recorder *recorder, struct join_record record,
     array_push(&recorder->probes, record);
 }
 
-void recorder_start_document(struct recorder *recorder, struct value id)
+void recorder_add_passenger(struct recorder *recorder, struct value id)
 {
-    recorder->payload_before_document = recorder->payload.length;
-    if (id.type == BSON_TYPE_OID && recorder->passenger_label) {
-        array_push(&recorder->probes, (struct join_record){fingerprint_of_id(id.bytes.data, 0).key,
-                                                           recorder->passenger_label});
-        return;
-    }
     struct probe probe = {
         id, id.type ? print_of(recorder, id) : (struct fingerprint){.kind = KIND_NONE},
         .is_whole = true};
@@ -146,15 +141,6 @@ void recorder_start_document(struct recorder *recorder, struct value id)
     add_probe(recorder, record, &probe);
     if (id.type == BSON_TYPE_OID)
         recorder->passenger_label = record.label;
-}
-
-/* A passenger with no values after it would only take room. */
-void recorder_end_document(struct recorder *recorder)
-{
-    if (array_last(&recorder->probes)->label & JOIN_PASSENGER) {
-        recorder->probes.count--;
-        recorder->payload.length = recorder->payload_before_document;
-    }
 }
 
 static bool means_none(struct value value)
@@ -179,20 +165,13 @@ static bool is_usual(const struct recorder *recorder, const struct path_plan *pl
 {
     return probe->print.kind == KIND_OBJECTID && probe->print.spelling <= SPELLED_AS_TEXT &&
            probe->is_whole && probe->value.type != BSON_TYPE_SYMBOL && !plan->reads_document &&
-           !flags_of(&probe->print) && !recorder->schema->notes_positions &&
-           !recorder->schema->notes_fields;
+           !flags_of(&probe->print) && !recorder->schema->notes_positions;
 }
 
-/* For the record that was just added. */
 static void note_field(struct recorder *recorder, bool is_key, uint32_t text_start)
 {
-    if (!recorder->schema->notes_fields)
-        return;
-    const struct value_position *at = &recorder->at;
-    size_t record = (is_key ? recorder->keys.count : recorder->probes.count) - 1;
-    ptrdiff_t offset = at->names[at->depth].data - 1 - at->document.data;
-    array_push(&recorder->fields,
-               (struct recorded_field){is_key, (uint32_t)record, (uint32_t)offset, text_start});
+    recorder_note_field(recorder, is_key, recorder->at.names[recorder->at.depth].data - 1,
+                        text_start);
 }
 
 static void add_value(struct recorder *recorder, struct path_plan *plan, struct probe *probe,
@@ -383,22 +362,17 @@ void recorder_take_missing(struct recorder *recorder)
 static void add_key(struct recorder *recorder, uint32_t path, const struct fingerprint *print,
                     enum tag_role role)
 {
-    for (unsigned side = TAG_BEFORE; side <= TAG_AFTER; side++) {
-        if (!(recorder->at.side & side))
-            continue;
-        struct join_record record = record_of(
-            recorder, print, (struct tag){path, DBREF_NONE, .flags = side & TAG_SIDES}, role);
-        array_push(&recorder->keys, record);
-    }
+    struct tag tag = {path, DBREF_NONE, .flags = recorder->at.side};
+    array_push(&recorder->keys, record_of(recorder, print, tag, role));
 }
 
 static void take_key(struct recorder *recorder, struct path_plan *plan, const struct probe *probe)
 {
     add_key(recorder, plan->number, &probe->print, TAG_KEY);
     note_field(recorder, true, 0);
-    if (recorder->schema->infers && !plan->is_ruled && !plan->is_inferred &&
-        probe->value.type == BSON_TYPE_OID && is_usual(recorder, plan, probe))
-        plan->key_label = array_last(&recorder->keys)->label + 1;
+    if (!plan->is_ruled && !plan->is_inferred && probe->value.type == BSON_TYPE_OID &&
+        is_usual(recorder, plan, probe))
+        plan->key_labels[recorder->at.side] = array_last(&recorder->keys)->label + 1;
 
     for (size_t i = 0; i < plan->key_rules.count; i++) {
         uint32_t number = plan->key_rules.items[i].rule;
@@ -435,10 +409,19 @@ static void take_inferred(struct recorder *recorder, struct path_plan *plan, str
                               (flags_of(&print) | (is_recorded ? 0 : TAG_IS_UNRECORDED)) & 0xff};
         sample_insert(&plan->notes.sample, place, record_of(recorder, &print, tag, TAG_SAMPLE));
     }
-    if (is_recorded)
+    if (is_recorded) {
         add_value(recorder, plan, probe, true);
-    else
-        plan->notes.unrecorded++;
+        return;
+    }
+    plan->notes.unrecorded++;
+    struct known_word word;
+    if (probe->value.type == BSON_TYPE_UTF8 &&
+        value_text(probe->value).length <= sizeof word.text && !(probe->tag.flags & TAG_IS_NAME) &&
+        !plan->takes_any_kind && !plan->is_parse_pointer) {
+        struct known_word *slot =
+            recorder_word_slot(recorder, plan->number, value_text(probe->value), &word);
+        *slot = word;
+    }
 }
 
 /* False if the value points at a collection that is not read. */

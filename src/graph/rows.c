@@ -43,7 +43,7 @@ static bool may_hold_keys(const struct collector *collector, struct match_counts
 
 static evidence_array gather_evidence(struct row_maker *maker)
 {
-    const struct schema *schema = &maker->collector->schema;
+    const struct schema *schema = maker->collector->schema;
     evidence_array paths = {0};
     size_t end = 0;
     for (uint32_t path = 0; path < path_tree_count(&schema->paths); path++) {
@@ -104,7 +104,7 @@ static void add_key(const struct schema *schema, struct ref_row *row, uint32_t p
 
 static void declare(struct row_maker *maker, uint32_t path, struct ref_row *row)
 {
-    const struct schema *schema = &maker->collector->schema;
+    const struct schema *schema = maker->collector->schema;
     struct rule_run run = schema_find_rules(&schema->by_path, path);
     row->fits_nothing = !schema->has_fitted[run.items[0].rule];
     for (size_t i = 0; i < run.count; i++) {
@@ -205,7 +205,7 @@ static struct key_look look_of_random_keys(const struct columns *columns)
 static void suggest(struct row_maker *maker, size_t collection, const char *text, uint32_t key)
 {
     struct ref_row row = {collection, xstrdup(text), REF_REFERENCE, .basis = BASIS_NONE};
-    add_key(&maker->collector->schema, &row, key);
+    add_key(maker->collector->schema, &row, key);
     array_push(&maker->suggestions, row);
 }
 
@@ -238,7 +238,7 @@ static bool is_reported(const struct schema *schema, size_t collection)
 
 void rows_make(struct row_maker *maker, row_array *rows)
 {
-    const struct schema *schema = &maker->collector->schema;
+    const struct schema *schema = maker->collector->schema;
     array_sort(&maker->counts, compare_counts);
     columns_start(&maker->columns, maker->collector,
                   (struct match_counts){maker->counts.items, maker->counts.count});

@@ -89,6 +89,8 @@ static void give_rule_paths(struct schema *schema)
         FOR_EACH (key, &rule->keys) {
             path = give_path(schema, key->collection, key->path);
             mark_key(schema, path, KEY_IS_DECLARED);
+            schema->collections[key->collection].has_other_keys |=
+                path != schema->collections[key->collection].id_path;
             array_push(&schema->rule_keys, path);
             array_push(&schema->by_key, (struct path_rule){path, number, 0});
         }

@@ -20,6 +20,7 @@ struct schema_collection {
     bool has_live_part;  /* some entry of its name can */
     bool has_other_part; /* some entry of its name cannot */
     bool has_required;   /* some rule of its paths is `required` */
+    bool has_other_keys; /* some rule has a key here that is not the _id */
     uint32_t id_path;
     _Atomic uint64_t documents;
 };
@@ -59,7 +60,6 @@ struct schema {
     const struct rules *rules;
     bool infers; /* values are recorded at every path, and not only at those of the rules */
     bool notes_positions; /* each value's payload has its path with array positions and real keys */
-    bool notes_fields;    /* recorders note the field of each key and value */
     /* If this is foreign, an _id in this shape is also a key for its id, in the wrong type. */
     enum id_shape mended_shape;
     /* The paths, scoped by collection, all of whose texts are recorded though their names say

@@ -189,15 +189,16 @@ static void tag_neighbours(struct walker *walker, uint32_t parent, size_t first_
 
 /* ---- The walk */
 
+static const uint8_t fixed_sizes[256] = {[BSON_TYPE_INT32] = 4,
+                                         [BSON_TYPE_DOUBLE] = 8,
+                                         [BSON_TYPE_DATE_TIME] = 8,
+                                         [BSON_TYPE_INT64] = 8,
+                                         [BSON_TYPE_OID] = OBJECTID_SIZE};
+
 /* The size of a value that ends by `limit`, or SIZE_MAX if the value is not sound. */
 ALWAYS_INLINE size_t checked_size(struct walker *walker, uint8_t type, const char *value,
                                   const char *limit)
 {
-    static const uint8_t fixed_sizes[256] = {[BSON_TYPE_INT32] = 4,
-                                             [BSON_TYPE_DOUBLE] = 8,
-                                             [BSON_TYPE_DATE_TIME] = 8,
-                                             [BSON_TYPE_INT64] = 8,
-                                             [BSON_TYPE_OID] = OBJECTID_SIZE};
     if (value > limit)
         return SIZE_MAX;
     size_t room = (size_t)(limit - value);
@@ -230,7 +231,8 @@ ALWAYS_INLINE bool may_be_id_object(struct span document)
            memcmp(name, "_bso", 4) == 0;
 }
 
-static bool walk(struct walker *walker, struct value container, uint32_t parent, int depth);
+static bool walk(struct walker *walker, const char *container, bool is_array, uint32_t parent,
+                 int depth);
 
 ALWAYS_INLINE bool take_value(struct walker *walker, struct path_plan *plan, struct value value)
 {
@@ -257,25 +259,26 @@ ALWAYS_INLINE bool take_container(struct walker *walker, uint32_t path, struct v
     const struct schema *schema = walker->recorder.schema;
     if (!schema->infers && !path_tree_is_given(&schema->paths, plan->number))
         return true;
-    return depth < MAX_DEPTH && walk(walker, value, path, depth + 1);
+    return depth < MAX_DEPTH &&
+           walk(walker, value.bytes.data, value.type == BSON_TYPE_ARRAY, path, depth + 1);
 }
 
-ALWAYS_INLINE bool take_scalar(struct walker *walker, struct path_plan *plan, struct value value)
+ALWAYS_INLINE bool take_scalar(struct walker *walker, struct path_plan *plan, const char *field,
+                               struct value value)
 {
     struct recorder *recorder = &walker->recorder;
-    const uint32_t *labels = plan->labels[recorder->at.side];
     objectid_t id;
-    if (value.type == BSON_TYPE_OID) {
-        if (recorder_take_usual(recorder, labels[SPELLED_NATIVELY], value.bytes.data, false) ||
-            recorder_take_usual(recorder, plan->key_label, value.bytes.data, true))
-            return true;
-    } else if (value.type == BSON_TYPE_UTF8) {
+    if (value.type == BSON_TYPE_UTF8) {
         struct span text = value_text(value);
-        if (text.length == OBJECTID_HEX_LENGTH && fingerprint_lacks_capitals(text) &&
-            id_form_is_key(&id, text) &&
-            recorder_take_usual(recorder, labels[SPELLED_AS_TEXT], &id, false))
+        if (text.length == OBJECTID_HEX_LENGTH
+                ? fingerprint_lacks_capitals(text) && id_form_is_key(&id, text) &&
+                      recorder_take_usual(recorder, plan, field, &id, SPELLED_AS_TEXT)
+                : recorder_take_known_word(recorder, plan, text))
             return true;
-    } else if (value.type != BSON_TYPE_BINARY && !plan->takes_codes && !plan->takes_any_kind) {
+    } else if (value.type == BSON_TYPE_OID) {
+        if (recorder_take_usual(recorder, plan, field, value.bytes.data, SPELLED_NATIVELY))
+            return true;
+    } else if (value.type != BSON_TYPE_BINARY && !plan->takes_numbers) {
         plan->notes.unrecorded += value.type != BSON_TYPE_NULL && value.type != BSON_TYPE_UNDEFINED;
         return true;
     }
@@ -290,19 +293,46 @@ ALWAYS_INLINE bool has_name(const struct walked_path *path, const char *name)
             ((words[1] & path->masks[1]) ^ path->words[1])) == 0;
 }
 
+/* Most fields come in the usual order, and hold a usual ObjectId or a number of no interest. This
+ * takes those with few instructions, and returns the first field that needs more. */
+ALWAYS_INLINE const char *take_usual_fields(struct walker *walker, const char *field,
+                                            const char *limit, uint32_t *previous, uint32_t *guess)
+{
+    for (size_t size; (size = fixed_sizes[(uint8_t)*field]) > 0 && *guess != 0;) {
+        struct walked_path *path = &walker->paths.items[*guess];
+        const char *value = field + 1 + path->name_size;
+        /* Whether an id is the last field must be noted. */
+        if (!has_name(path, field + 1) || limit - value < (ptrdiff_t)(size + path->plan.is_own_id))
+            break;
+        if (size < OBJECTID_SIZE && !path->plan.takes_numbers)
+            path->plan.notes.unrecorded++;
+        else if (size < OBJECTID_SIZE || !recorder_take_usual(&walker->recorder, &path->plan, field,
+                                                              value, SPELLED_NATIVELY))
+            break;
+        field = value + size;
+        *previous = *guess;
+        *guess = path->next;
+    }
+    return field;
+}
+
 /* The container's length is sound, and its last byte is a NUL. */
-static bool walk(struct walker *walker, struct value container, uint32_t parent, int depth)
+static bool walk(struct walker *walker, const char *container, bool is_array, uint32_t parent,
+                 int depth)
 {
     struct value_position *at = &walker->recorder.at;
-    bool is_array = container.type == BSON_TYPE_ARRAY;
-    const char *subdocument = is_array ? at->subdocument : container.bytes.data;
-    const char *limit = span_end(container.bytes) - 1;
-    const char *first = container.bytes.data + LENGTH_SIZE;
+    const char *subdocument = is_array ? at->subdocument : container;
+    const char *limit = container + value_load32(container) - 1;
+    const char *first = container + LENGTH_SIZE;
     size_t first_probe = walker->recorder.probes.count;
     struct collection_field named = {.collection = NO_NAME};
     uint32_t previous = NO_PATH;
     uint32_t guess = walker->paths.items[parent].first_child;
-    for (const char *field = first; field < limit;) {
+    for (const char *field = first, *end;; field = end) {
+        if (!is_array)
+            field = take_usual_fields(walker, field, limit, &previous, &guess);
+        if (field == limit)
+            break;
         const char *name = field + 1;
         const char *bytes = name;
         bool is_guessed = !is_array && guess != 0 && has_name(&walker->paths.items[guess], name);
@@ -315,7 +345,7 @@ static bool walk(struct walker *walker, struct value container, uint32_t parent,
         if (size == SIZE_MAX)
             return false;
         struct value value = {(uint8_t)*field, {bytes, size}};
-        field = bytes + size;
+        end = bytes + size;
         at->subdocument = subdocument;
         at->depth = depth;
         at->names[depth] = span_between(name, bytes - 1);
@@ -335,12 +365,12 @@ static bool walk(struct walker *walker, struct value container, uint32_t parent,
         guess = walker->paths.items[path].next;
 
         struct path_plan *plan = &walker->paths.items[path].plan;
-        if (field == limit && plan->is_own_id && name > first + 1 && !is_array)
+        if (end == limit && plan->is_own_id && name > first + 1 && !is_array)
             plan->notes.was_last = true;
         if (plan->subject.names_collection && value.type == BSON_TYPE_UTF8 && !is_array)
             note_collection_field(walker, plan, value_text(value), &named);
         if (!(value_is_container(value) ? take_container(walker, path, value, depth)
-                                        : take_scalar(walker, plan, value)))
+                                        : take_scalar(walker, plan, field, value)))
             return false;
     }
     if (named.collection != NO_NAME)
@@ -361,7 +391,8 @@ void walker_start_batch(struct walker *walker, const struct task *task)
         walker->root = index_of(walker, (uint32_t)collection, NO_PATH, SPAN(""));
     }
     walker->labeller.tree = &schema->paths;
-    walker->labeller.wait_turn = task->labeller.wait_turn;
+    /* Only inference depends on which paths get in under the limit. */
+    walker->labeller.wait_turn = schema->infers ? task->labeller.wait_turn : NULL;
     walker->labeller.context = task->labeller.context;
 }
 
@@ -370,64 +401,63 @@ static bool walk_document(struct walker *walker, struct span document, uint8_t s
     struct recorder *recorder = &walker->recorder;
     recorder->at.document = document;
     recorder->at.side = side;
-    if (!walk(walker, document_value(document), walker->root, 1))
+    if (!walk(walker, document.data, false, walker->root, 1))
         return false;
     if (recorder->schema->collections[recorder->at.collection].has_required)
         recorder_take_missing(recorder);
     return true;
 }
 
-bool walker_take(struct walker *walker, struct span document)
+bool walker_take(struct walker *walker, const struct outline *outline, uint8_t side)
 {
-    walker->recorder.at.document = document;
-    walker->is_checked = false;
-    if (document.length < EMPTY_DOCUMENT.length || document.length > MAX_STORED_SIZE ||
-        span_end(document)[-1] != '\0')
-        return false;
-
-    const char *first = document.data + LENGTH_SIZE;
-    struct value id = {(uint8_t)*first, {first + 1 + sizeof "_id", 0}};
-    if (memcmp(first + 1, "_id", sizeof "_id") == 0 && id.type && !value_is_container(id))
-        id.bytes.length =
-            checked_size(walker, (uint8_t)id.type, id.bytes.data, span_end(document) - 1);
-    else if (check_document(walker))
-        id = walker->outline.id;
-    else
-        return false;
-    if (id.bytes.length == SIZE_MAX)
-        return false;
-
-    recorder_start_document(&walker->recorder, id);
-    bool is_sound = walk_document(walker, document, TAG_BEFORE);
+    walker->is_checked = outline->is_drawn;
+    walker->has_both_sides = side == TAG_SIDES;
+    recorder_start_document(&walker->recorder, outline->id);
+    bool is_sound = walk_document(walker, outline->document, side);
     recorder_end_document(&walker->recorder);
     return is_sound;
 }
 
-void walker_take_sound(struct walker *walker, const struct outline *outline)
+/* Takes a document's keys, and none of its values. Mostly the first field is the only key. */
+static bool take_keys(struct walker *walker, const struct outline *outline)
 {
-    recorder_start_document(&walker->recorder, outline->id);
-    walker->is_checked = true;
-    walk_document(walker, outline->document, TAG_BEFORE);
-    recorder_end_document(&walker->recorder);
+    struct recorder *recorder = &walker->recorder;
+    const struct walked_path *paths = walker->paths.items;
+    const struct schema_collection *collection =
+        &recorder->schema->collections[recorder->at.collection];
+    const struct path_plan *first = &paths[paths[walker->root].first_child].plan;
+    recorder->at.side = TAG_BEFORE;
+    if (!collection->has_other_keys && first->number == collection->id_path &&
+        outline->id.type == BSON_TYPE_OID &&
+        recorder_take_usual(recorder, first, NULL, outline->id.bytes.data, SPELLED_NATIVELY))
+        return true;
+    bool is_sound = walker_take(walker, outline, TAG_BEFORE);
+    recorder->probes.count = recorder->before_document.probes;
+    recorder->payload.length = recorder->before_document.payload;
+    return is_sound;
 }
 
-void walker_take_edited(struct walker *walker, const struct outline *before, struct span after)
+bool walker_take_edited(struct walker *walker, const struct outline *before, struct span after)
 {
-    bool is_kept = after.length > 0 && after.data == before->document.data;
     struct recorder *recorder = &walker->recorder;
+    bool was_taken = walker->has_both_sides;
+    bool is_kept = after.length > 0 && after.data == before->document.data;
+    bool is_sound = !is_kept || was_taken || walker_take(walker, before, TAG_SIDES);
+    walker->has_both_sides = false;
+    if (is_kept)
+        return is_sound;
+    if (was_taken)
+        recorder_forget_document(recorder);
+    if (after.length == 0)
+        return take_keys(walker, before);
+
+    walker->padded.length = 0;
+    buffer_add_span(&walker->padded, after);
+    buffer_add_zeros(&walker->padded, OUTLINE_PADDING);
+    walker->is_checked = true; /* An edit needs the outline to change anything. */
     recorder_start_document(recorder, before->id);
-    size_t probe_count = recorder->probes.count;
-    size_t payload_length = recorder->payload.length;
-    walker->is_checked = true;
-    walk_document(walker, before->document, is_kept ? TAG_SIDES : TAG_BEFORE);
-    if (after.length == 0) { /* Only the keys of a document that goes still matter. */
-        recorder->probes.count = probe_count;
-        recorder->payload.length = payload_length;
-    } else if (!is_kept) {
-        walker->padded.length = 0;
-        buffer_add_span(&walker->padded, after);
-        buffer_add_zeros(&walker->padded, OUTLINE_PADDING);
-        walk_document(walker, (struct span){walker->padded.data, after.length}, TAG_AFTER);
-    }
+    walk_document(walker, before->document, TAG_BEFORE);
+    walk_document(walker, (struct span){walker->padded.data, after.length}, TAG_AFTER);
     recorder_end_document(recorder);
+    return true;
 }

@@ -10,7 +10,8 @@
 /* Set the recorder's schema, and leave the rest as zeros. */
 struct walker {
     WORKER_STATE struct recorder recorder;
-    bool is_checked; /* the whole document is known to be sound */
+    bool is_checked;     /* the whole document is known to be sound */
+    bool has_both_sides; /* walker_take has taken the document in hand for both */
 
     struct path_labeller labeller;
     ARRAY(struct walked_path) paths; /* those that it has met lately */
@@ -26,14 +27,12 @@ void walker_free(struct walker *walker);
 /* Call it before the documents of each batch. */
 void walker_start_batch(struct walker *walker, const struct task *task);
 
-/* Takes a document that has not been checked but for its length, and returns whether it is sound.
- * OUTLINE_PADDING bytes after it must be readable. */
-bool walker_take(struct walker *walker, struct span document);
+/* These two take a document that is outlined or skimmed. They return false if a part that they
+ * read is not sound, and a schema that infers reads all. */
+bool walker_take(struct walker *walker, const struct outline *outline, uint8_t side);
 
-/* Takes a document that has been outlined. */
-void walker_take_sound(struct walker *walker, const struct outline *outline);
-
-/* Takes a sound document, and what an edit makes of it: the same span, another, or no bytes. */
-void walker_take_edited(struct walker *walker, const struct outline *before, struct span after);
+/* `after` is what an edit makes of the document: the same span, another, or no bytes. If the
+ * document has just been taken for both sides, its records are kept or replaced. */
+bool walker_take_edited(struct walker *walker, const struct outline *before, struct span after);
 
 #endif

@@ -61,7 +61,9 @@ bool export_prepare(const struct job *job, const struct export_options *options,
         .catalog = job->catalog, .options = options, .refusal_lock = PTHREAD_MUTEX_INITIALIZER};
     path_tree_start(&plan->paths, catalog_count(job->catalog));
     plan->paths.is_fixed = true;
-    if (!graph_infer(job, &options->refs, &plan->refs, failure))
+    struct graph_options refs = options->refs;
+    refs.depth = GRAPH_COUNTS;
+    if (!graph_infer(job, &refs, &plan->refs, failure))
         return false;
     list_tables(plan);
     references_give_paths(plan);

@@ -100,7 +100,8 @@ static bool search_document(void *context, struct task *task, struct failure *fa
     const struct outline *outline = &task->outline;
     if (change_collection_of(scratch->search->plan, task->collection)->is_internal)
         return true;
-    mend_read_links(scratch->search->forms, &scratch->values, task);
+    if (!mend_read_links(scratch->search->forms, &scratch->values, task, failure))
+        return false;
     for (uint32_t i = 0; i < outline_count(outline); i = outline_next(outline, i)) {
         const struct node *node = outline_at(outline, i);
         if (!node->has_id_key &&

@@ -44,12 +44,13 @@ static bool is_listed(const struct mend_forms *forms, uint32_t label)
 
 /* ---- Links */
 
-void mend_read_links(const struct mend_forms *forms, struct mend_scratch *scratch,
-                     const struct task *task)
+bool mend_read_links(const struct mend_forms *forms, struct mend_scratch *scratch,
+                     struct task *task, struct failure *failure)
 {
     scratch->links.values.count = 0;
-    if (forms->needs_links[catalog_at(forms->paths->plan->catalog, task->collection)->namesake])
-        link_reader_read(&scratch->links, forms->links, task);
+    return !forms->needs_links[catalog_at(forms->paths->plan->catalog, task->collection)
+                                   ->namesake] ||
+           link_reader_read(&scratch->links, forms->links, task, failure);
 }
 
 const struct link *mend_prefixed_link(const struct mend_scratch *scratch, const struct node *node)
@@ -336,7 +337,8 @@ bool mend_visit_values(const struct mend_forms *forms, struct mend_scratch *scra
     size_t collection = catalog_at(plan->catalog, task->collection)->namesake;
     const struct value_walk walk = {forms, plan,   plan->options->shape, scratch, task, collection,
                                     visit, context};
-    mend_read_links(forms, scratch, task);
+    if (!mend_read_links(forms, scratch, task, failure))
+        return false;
     bool may_have_prefixes = plan->has_all_fields && scratch->links.values.count > 0;
     for (uint32_t i = 0; i < outline_count(outline); i = outline_next(outline, i)) {
         const struct node *node = outline_at(outline, i);
@@ -464,7 +466,7 @@ bool mend_forms_start(struct mend_forms *forms, struct change_plan *plan,
                       const struct mend_paths *paths, struct failure *failure)
 {
     *forms = (struct mend_forms){
-        paths, xcalloc(plan->paths.count, sizeof *forms->of_path),
+        paths, xcalloc(plan->paths.count, sizeof *forms->of_path), .links = &plan->links,
         .needs_links = xcalloc(catalog_count(plan->catalog), sizeof *forms->needs_links)};
     for (uint32_t i = 0; i < plan->paths.count; i++) {
         const struct change_path *path = &plan->paths.items[i];
@@ -477,10 +479,6 @@ bool mend_forms_start(struct mend_forms *forms, struct change_plan *plan,
         forms->of_path[i].needs_links =
             has_prefixes(path->row) || has_clauses_for_values(path->row);
         forms->needs_links[path->collection] |= forms->of_path[i].needs_links;
-        if (forms->of_path[i].needs_links && !forms->links) {
-            forms->links = xmalloc(sizeof *forms->links);
-            links_start(forms->links, &plan->readable, &plan->graph, NULL);
-        }
     }
     return list_keys(forms, plan, failure);
 }
@@ -493,7 +491,4 @@ void mend_forms_free(struct mend_forms *forms)
     array_free(&forms->is_listed);
     table_free(forms->listed_keys);
     free(forms->needs_links);
-    if (forms->links)
-        links_free(forms->links);
-    free(forms->links);
 }

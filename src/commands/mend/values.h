@@ -21,8 +21,8 @@ struct mend_forms {
     struct path_form *of_path;
     ARRAY(bool) is_listed; /* by label: a key whose values may each end in a form of their own */
     struct table *listed_keys; /* NULL unless some key is listed */
-    bool *needs_links;         /* for each collection */
-    struct links *links;       /* NULL if none does */
+    struct links *links;
+    bool *needs_links; /* for each collection */
 };
 
 /* It tells the plan if ids within text are to change. The caller frees the forms, also after a
@@ -64,8 +64,8 @@ bool mend_visit_values(const struct mend_forms *forms, struct mend_scratch *scra
                        struct failure *failure);
 
 /* Reads the links of the task's document into the scratch, if its collection needs them. */
-void mend_read_links(const struct mend_forms *forms, struct mend_scratch *scratch,
-                     const struct task *task);
+bool mend_read_links(const struct mend_forms *forms, struct mend_scratch *scratch,
+                     struct task *task, struct failure *failure);
 
 /* After that: the link if the node is a reference whose id follows a prefix, and otherwise NULL. */
 const struct link *mend_prefixed_link(const struct mend_scratch *scratch, const struct node *node);

@@ -20,7 +20,6 @@ struct merge_hit {
 };
 
 struct merge_scratch {
-    struct link_reader reader;
     ARRAY(struct merge_hit) hits;
     struct names elements; /* the values of arrays, each within its array's node */
     size_array origins;    /* for each of those: the element that it stems from */
@@ -194,10 +193,9 @@ static uint32_t field_of_id(const struct outline *outline)
 
 static void find_hits(struct editor *editor, struct merge_scratch *scratch, bool takes_new_id)
 {
-    struct merge_state *state = editor->plan->state;
+    const struct merge_state *state = editor->plan->state;
     const struct outline *outline = &editor->task->outline;
-    link_reader_read(&scratch->reader, &state->links, editor->task);
-    FOR_EACH (link, &scratch->reader.values) {
+    FOR_EACH (link, &editor->links.values) {
         bool is_shared;
         const struct merge_successor *successor = merge_successor_of(state, link, &is_shared);
         if (!successor || (takes_new_id && link->field == field_of_id(outline)))
@@ -251,6 +249,8 @@ static bool merge_document(struct editor *editor, struct failure *failure)
                                       field_of_id(outline), .target_before = merged[party].id,
                                       .target_after = new_id});
     }
+    if (!editor_read_links(editor, failure))
+        return false;
     find_hits(editor, scratch, is_old);
     if (scratch->hits.count == 0)
         return true;
@@ -264,7 +264,6 @@ static bool merge_document(struct editor *editor, struct failure *failure)
 static void free_scratch(void *own)
 {
     struct merge_scratch *scratch = own;
-    link_reader_free(&scratch->reader);
     array_free(&scratch->hits);
     names_free(&scratch->elements);
     array_free(&scratch->origins);
@@ -290,6 +289,7 @@ static bool describe(struct buffer *out, const struct change_options *options,
 const struct edit merge_edit = {
     .command = "merge",
     .deletes_targets = true,
+    .skims = true,
     .describe = describe,
     .prepare = merge_prepare,
     .free_state = merge_free_state,

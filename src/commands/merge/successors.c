@@ -174,17 +174,6 @@ static size_t add_members(struct change_plan *plan, struct merge_state *state)
     return count;
 }
 
-static void start_links(struct change_plan *plan, struct merge_state *state)
-{
-    const row_array *rows = &plan->graph.rows;
-    bool *wanted = xcalloc(rows->count + 1, sizeof *wanted);
-    for (size_t i = 0; i < rows->count; i++)
-        wanted[i] = has_member_key(state, &rows->items[i], false);
-    links_start(&state->links, &plan->readable, &plan->graph, wanted);
-    state->has_links = true;
-    free(wanted);
-}
-
 static size_t member_of(const struct change_plan *plan, const struct merge_state *state,
                         size_t number)
 {
@@ -223,7 +212,6 @@ static bool is_in_array(struct span container, const char *field)
 
 static bool take_holder(void *context, struct task *task, struct failure *failure)
 {
-    (void)failure;
     struct merge_search *search = context;
     struct merge_state *state = search->state;
     struct merge_seeker *seeker = task->state;
@@ -235,7 +223,8 @@ static bool take_holder(void *context, struct task *task, struct failure *failur
     /* A document that is set aside is read as it was in its collection. */
     struct task as_member = *task;
     as_member.collection = member;
-    link_reader_read(&seeker->reader, &state->links, &as_member);
+    if (!link_reader_read(&seeker->reader, state->links, &as_member, failure))
+        return false;
 
     pthread_mutex_lock(&search->lock);
     struct merge_holder *holder = &state->holders[member][party];
@@ -357,9 +346,13 @@ static void add_successors(struct merge_state *state, const struct target_key *t
 static void list_successors(struct merge_state *state, bool *may_hold)
 {
     struct names seen = {0};
-    FOR_EACH (rule, &state->links.rules.list) {
+    const struct links *links = state->links;
+    FOR_EACH (rule, &links->rules.list) {
+        size_t row = links->rows.items[rule - links->rules.list.items];
+        if (!has_member_key(state, &links->graph->rows.items[row], false))
+            continue;
         FOR_EACH (key, &rule->keys) {
-            uint32_t path = links_key_path(&state->links, rule, (size_t)(key - rule->keys.items));
+            uint32_t path = links_key_path(links, rule, (size_t)(key - rule->keys.items));
             size_t known = names_count(&seen);
             may_hold[key->collection] |=
                 !state->holders[key->collection] || strcmp(key->path, "_id") != 0;
@@ -372,7 +365,6 @@ static void list_successors(struct merge_state *state, bool *may_hold)
 
 static bool take_held_keys(void *context, struct task *task, struct failure *failure)
 {
-    (void)failure;
     struct merge_search *search = context;
     struct merge_state *state = search->state;
     struct merge_seeker *seeker = task->state;
@@ -382,7 +374,8 @@ static bool take_held_keys(void *context, struct task *task, struct failure *fai
         if (merge_is_old(state, party))
             return true;
     }
-    link_reader_read(&seeker->reader, &state->links, task);
+    if (!link_reader_read(&seeker->reader, state->links, task, failure))
+        return false;
     FOR_EACH (key, &seeker->reader.keys) {
         pthread_mutex_lock(&search->lock);
         if (may_be_old(state, &key->print.key)) {
@@ -407,7 +400,7 @@ const struct merge_successor *merge_successor_of(const struct merge_state *state
         if (link->named != DBREF_NONE && link->named != link->rule->keys.items[i].collection)
             continue;
         size_t number =
-            names_find(&state->successor_numbers, links_key_path(&state->links, link->rule, i),
+            names_find(&state->successor_numbers, links_key_path(state->links, link->rule, i),
                        bytes_of(&link->print.key));
         if (number == NO_NAME)
             continue;
@@ -475,7 +468,7 @@ bool merge_prepare(struct change_plan *plan, struct failure *failure)
     if (needed > 3 * change_table_memory(plan))
         return failure_limit(failure, "so many pairs need more memory; allow more, or merge them "
                                       "in several runs");
-    start_links(plan, state);
+    state->links = &plan->links;
     return search_all(plan, state, failure);
 }
 
@@ -487,8 +480,6 @@ void merge_free_state(void *own)
             array_free(&state->holders[i][party].keys);
         free(state->holders[i]);
     }
-    if (state->has_links)
-        links_free(&state->links);
     array_free(&state->parties);
     array_free(&state->successors);
     names_free(&state->party_numbers);

@@ -67,8 +67,7 @@ struct merge_state {
     struct merge_holder **holders;
     size_t collection_count;
 
-    struct links links;
-    bool has_links;
+    struct links *links;
     ARRAY(struct merge_successor) successors;
     struct names successor_numbers; /* by the key's path and fingerprint */
     uint64_t *sieve;                /* a bit for each of those, which spares most look-ups */

@@ -28,7 +28,6 @@ void removal_free(struct removal *removal)
 void removal_free_scratch(void *scratch)
 {
     struct removal_scratch *own = scratch;
-    link_reader_free(&own->reader);
     array_free(&own->steps);
     buffer_free(&own->text);
 }
@@ -110,7 +109,7 @@ static void delete_doomed(struct editor *editor, const struct cascade *cascade,
     if (doomed->reason == NO_EDGE)
         return;
     uint32_t rule = edges_value(&cascade->edges, doomed->reason)->rule;
-    editor_blame(editor, editor->plan->path_of_row.items[cascade->links.rows.items[rule]]);
+    editor_blame(editor, editor->plan->path_of_row.items[cascade->links->rows.items[rule]]);
     if (!cascade->edges.stores_values)
         return;
     if (doomed->parent == NO_EDGE)
@@ -266,16 +265,16 @@ static const struct value_step *list_steps(const struct editor *editor,
                                            const struct cascade *cascade)
 {
     struct removal_scratch *scratch = editor->scratch;
-    bool is_young = cascade_is_young(cascade, editor->task->outline.id);
     scratch->steps.count = 0;
-    FOR_EACH (link, &scratch->reader.values) {
-        if (!link->rule)
+    FOR_EACH (link, &editor->links.values) {
+        if (!link->rule || !edges_cover(&cascade->edges, &link->print.key))
             continue;
         struct edge_value value = edges_value_of(&cascade->edges, link);
         if (!cascade->is_at_risk[value.rule])
             continue;
         struct value_step step = {link, .action = cascade->actions[value.rule],
                                   .path = editor->plan->path_of_row.items[link->row]};
+        bool is_young = cascade_is_young(cascade, editor->task->outline.id);
         step.state = cascade_judge(cascade, &value, is_young, &step.target);
         if (step.state == VALUE_IS_SAFE)
             continue;
@@ -291,16 +290,17 @@ static const struct value_step *list_steps(const struct editor *editor,
 
 bool removal_edit(struct editor *editor, struct failure *failure)
 {
-    struct cascade *cascade = &((struct removal *)editor->plan->state)->cascade;
+    const struct cascade *cascade = &removal_of(editor->plan)->cascade;
     const struct cascade_collection *collection = &cascade->collections[editor->collection];
     struct removal_scratch *scratch = editor->scratch;
     if (!collection->has_doomed && !collection->has_risks)
         return true;
-    link_reader_read(&scratch->reader, &cascade->links, editor->task);
+    if (!editor_read_links(editor, failure))
+        return false;
     const struct doomed *doomed =
         collection->has_doomed
             ? cascade_doom_of(cascade,
-                              edges_find_document(&cascade->edges, &scratch->reader, editor->task))
+                              edges_find_document(&cascade->edges, &editor->links, editor->task))
             : NULL;
     if (doomed) {
         delete_doomed(editor, cascade, doomed);

@@ -40,7 +40,6 @@ static inline const struct removal *removal_of(const struct change_plan *plan)
 bool removal_edit(struct editor *editor, struct failure *failure);
 
 struct removal_scratch {
-    struct link_reader reader;
     ARRAY(struct value_step) steps;
     struct buffer text;
 };

@@ -42,9 +42,9 @@ static bool has_dangling(const struct cascade *cascade, const struct ref_row *ro
     return cascade->takes_dangling && row->counts[REF_DANGLING] > 0;
 }
 
-/* Flags each row that has dangling values, or whose targets may lose documents. */
-static void find_rows(struct cascade *cascade, bool *wanted)
+static void find_rows(struct cascade *cascade)
 {
+    bool *wanted = cascade->is_concerned = xcalloc(cascade->plan->graph.rows.count, sizeof *wanted);
     const row_array *rows = &cascade->plan->graph.rows;
     for (bool has_grown = true; has_grown;) {
         has_grown = false;
@@ -61,15 +61,16 @@ static void find_rows(struct cascade *cascade, bool *wanted)
     }
 }
 
-static void choose_rules(struct cascade *cascade, const bool *wanted_rows)
+static void choose_rules(struct cascade *cascade)
 {
     struct change_plan *plan = cascade->plan;
-    links_start(&cascade->links, &plan->readable, &plan->graph, wanted_rows);
-    size_t count = cascade->links.rules.list.count;
+    size_t count = cascade->links->rules.list.count;
     cascade->actions = xcalloc(count, sizeof *cascade->actions);
     cascade->is_at_risk = xcalloc(count, sizeof *cascade->is_at_risk);
     for (size_t i = 0; i < count; i++) {
-        const struct rule *rule = &cascade->links.rules.list.items[i];
+        const struct rule *rule = &cascade->links->rules.list.items[i];
+        if (!cascade->is_concerned[cascade->links->rows.items[i]])
+            continue;
         cascade->actions[i] = action_of(plan, rule);
         FOR_EACH (target, &rule->targets)
             cascade->collections[*target].is_listed = true;
@@ -135,32 +136,45 @@ bool cascade_is_young(const struct cascade *cascade, struct value id)
            objectid_timestamp(&plain) >= cascade->young_from;
 }
 
-static uint32_t mark_of(void *context, const struct task *task)
+static bool mark_document(void *context, struct task *task, struct first_mark *first,
+                          struct failure *failure)
 {
     const struct cascade *cascade = context;
-    return (cascade_is_young(cascade, task->outline.id) ? MARK_YOUNG : 0) |
-           (cascade->chooser && chooser_takes(cascade->chooser, task) ? MARK_CHOSEN : 0);
+    if (cascade->chooser && !chooser_takes(cascade->chooser, task, &first->is_start, failure))
+        return false;
+    first->mark = (cascade_is_young(cascade, task->outline.id) ? MARK_YOUNG : 0) |
+                  (first->is_start ? MARK_CHOSEN : 0);
+    return true;
 }
 
 static bool list_edges(struct cascade *cascade, struct failure *failure)
 {
-    const struct change_plan *plan = cascade->plan;
+    struct change_plan *plan = cascade->plan;
     bool *wanted = xcalloc(catalog_count(plan->catalog), sizeof *wanted);
-    bool *wanted_rules = xcalloc(cascade->links.rules.list.count, sizeof *wanted_rules);
+    bool *wanted_rules = xcalloc(cascade->links->rules.list.count, sizeof *wanted_rules);
     for (size_t i = 0; i < catalog_count(plan->catalog); i++) {
         const struct catalog_entry *entry = catalog_at(&plan->readable, i);
         wanted[i] = entry->is_selected && cascade->collections[entry->namesake].is_listed;
     }
-    for (size_t i = 0; i < cascade->links.rules.list.count; i++)
+    for (size_t i = 0; i < cascade->links->rules.list.count; i++)
         wanted_rules[i] = cascade->actions[i] == ON_DELETE_DELETE;
-    cascade->edges = (struct edges){&cascade->links, wanted_rules,
-                                    plan->options->is_in_place &&
-                                        source_is_live(catalog_source(plan->catalog, 0)),
-                                    mark_of, .context = cascade};
+    cascade->edges = (struct edges){
+        .job = &plan->job,
+        .links = cascade->links,
+        .wanted_rules = wanted_rules,
+        .stores_values =
+            plan->options->is_in_place && source_is_live(catalog_source(plan->catalog, 0)),
+        .mark = mark_document,
+        .context = cascade,
+        .filter = cascade->takes_dangling ? plan->graph.dangling
+                                          : graph_new_filter(&plan->graph, &plan->job),
+    };
+    plan->graph.dangling = (struct bloom){0};
     edges_start(&cascade->edges, change_table_memory(plan) / 2 * 5);
     /* Those that are gone come first, so that one that has come back is found before its copy. */
     bool is_done = visit_gone(cascade, list_gone, failure) &&
-                   edges_scan(&cascade->edges, &plan->job, wanted, failure) &&
+                   edges_scan(&cascade->edges, wanted, failure) &&
+                   edges_spread(&cascade->edges, wanted_rules, false, failure) &&
                    edges_seal(&cascade->edges, failure);
     cascade->edges.wanted_rules = NULL;
     free(wanted);
@@ -190,6 +204,8 @@ enum value_state cascade_judge(const struct cascade *cascade, const struct edge_
                                bool is_young, const struct doomed **target)
 {
     *target = NULL;
+    if (!edges_cover(&cascade->edges, &value->key))
+        return VALUE_IS_SAFE;
     struct target_cursor cursor = {.value = value};
     for (uint32_t document; (document = edges_next_target(&cascade->edges, &cursor)) != NO_EDGE;) {
         const struct doomed *doomed = doom_of(cascade, document);
@@ -234,7 +250,7 @@ static bool doom_root(struct cascade *cascade, uint32_t document, struct failure
     for (uint32_t i = own->first_value; cascade->takes_dangling && i < own[1].first_value; i++) {
         const struct edge_value *value = edges_value(&cascade->edges, i);
         const struct ref_row *row =
-            &cascade->plan->graph.rows.items[cascade->links.rows.items[value->rule]];
+            &cascade->plan->graph.rows.items[cascade->links->rows.items[value->rule]];
         const struct doomed *target;
         if (has_dangling(cascade, row) &&
             cascade_judge(cascade, value, own->mark & MARK_YOUNG, &target) == VALUE_DANGLES)
@@ -315,9 +331,9 @@ static bool deepen(struct cascade *cascade, struct failure *failure)
 
 static void find_risks(struct cascade *cascade)
 {
-    for (size_t i = 0; i < cascade->links.rules.list.count; i++) {
-        const struct rule *rule = &cascade->links.rules.list.items[i];
-        const struct ref_row *row = &cascade->plan->graph.rows.items[cascade->links.rows.items[i]];
+    for (size_t i = 0; i < cascade->links->rules.list.count; i++) {
+        const struct rule *rule = &cascade->links->rules.list.items[i];
+        const struct ref_row *row = &cascade->plan->graph.rows.items[cascade->links->rows.items[i]];
         cascade->is_at_risk[i] = rule_has_target(rule) && has_dangling(cascade, row);
         FOR_EACH (target, &rule->targets)
             cascade->is_at_risk[i] |= cascade->collections[*target].has_doomed;
@@ -327,7 +343,8 @@ static void find_risks(struct cascade *cascade)
 
 bool cascade_find(struct cascade *cascade, struct failure *failure)
 {
-    const struct change_plan *plan = cascade->plan;
+    struct change_plan *plan = cascade->plan;
+    cascade->links = &plan->links;
     cascade->collections = xcalloc(catalog_count(plan->catalog), sizeof *cascade->collections);
     big_array_start(&cascade->doomed, change_table_memory(plan) / 2);
     for (size_t i = 0; cascade->chooser && i < cascade->chooser->choices->count; i++) {
@@ -336,10 +353,8 @@ bool cascade_find(struct cascade *cascade, struct failure *failure)
     }
     if (!visit_gone(cascade, note_loss, failure))
         return false;
-    bool *wanted_rows = xcalloc(plan->graph.rows.count, sizeof *wanted_rows);
-    find_rows(cascade, wanted_rows);
-    choose_rules(cascade, wanted_rows);
-    free(wanted_rows);
+    find_rows(cascade);
+    choose_rules(cascade);
     if (!list_edges(cascade, failure) || !spread(cascade, failure))
         return false;
     find_risks(cascade);
@@ -349,10 +364,9 @@ bool cascade_find(struct cascade *cascade, struct failure *failure)
 void cascade_free(struct cascade *cascade)
 {
     edges_free(&cascade->edges);
-    if (cascade->actions)
-        links_free(&cascade->links);
     big_array_free(&cascade->doomed);
     free(cascade->collections);
     free(cascade->actions);
     free(cascade->is_at_risk);
+    free(cascade->is_concerned);
 }

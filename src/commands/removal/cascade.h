@@ -33,11 +33,13 @@ struct cascade {
         young_from; /* an ObjectId of this second or later keeps a dangling value from its action */
     bool lists_all; /* every document that goes is listed, also if no reference leads to it */
 
-    struct links links;
+    struct links *links; /* the plan's */
     struct edges edges;
     struct cascade_collection *collections;
     enum on_delete *actions; /* for each of the links' rules; unset where no edit may write */
     bool *is_at_risk;        /* for each of them too */
+    bool *is_concerned; /* for each row of the graph: it has values that dangle, or targets that may
+                           go */
     struct big_array doomed;
     uint32_t doomed_count;
     uint64_t chosen_count;

@@ -64,6 +64,7 @@ static void free_state(void *own)
 const struct edit erase_edit = {
     .command = "erase",
     .deletes_targets = true,
+    .skims = true,
     .describe = describe,
     .prepare = prepare,
     .free_state = free_state,

@@ -195,8 +195,10 @@ bool leftovers_find(struct leftovers *leftovers, const struct cascade *cascade,
         explain(&search, rule->collection, rule->path);
     /* What the edit leaves at an inferred reference is refused for its lack of an action. Where it
      * points at another target, the key is that of a document which stays. */
-    FOR_EACH (rule, &cascade->links.rules.list)
-        explain(&search, rule->collection, rule->path);
+    for (size_t i = 0; i < plan->graph.rows.count; i++) {
+        if (cascade->is_concerned[i])
+            explain(&search, plan->graph.rows.items[i].collection, plan->graph.rows.items[i].path);
+    }
     struct edit_scan scan = {
         .on_document = search_document,
         .state_size = sizeof(struct leftover_worker),

@@ -68,6 +68,8 @@ static void conclude(struct change_plan *plan)
 const struct edit prune_edit = {
     .command = "prune",
     .deletes_targets = true,
+    .seeks_dangling = true,
+    .skims = true,
     .describe = describe,
     .prepare = prepare,
     .free_state = free_state,

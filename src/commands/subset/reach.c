@@ -14,9 +14,12 @@ enum {
 
 struct reach {
     const struct reach_spec *spec;
-    struct links links;
+    struct links *links;
     struct edges edges;
-    bool *is_part_of_target; /* for each rule: its referrers go wherever their target does */
+    /* These three are for each rule. */
+    bool *is_followed;
+    bool *leads_down;
+    bool *is_part_of_target; /* it leads down, and its referrers go wherever their target does */
     bool *has_parts;         /* for each collection: it is the target of such a rule */
     struct big_array queue;
     bool has_failed;
@@ -33,22 +36,29 @@ static uint32_t queue_at(const struct reach *reach, size_t at)
     return ((const uint32_t *)reach->queue.items)[at];
 }
 
-static uint32_t first_mark(void *context, const struct task *task)
+static uint32_t mark_of_id(struct value id)
 {
-    const struct reach *reach = context;
-    uint32_t mark = chooser_takes(reach->spec->chooser, task) ? MARK_TAKEN | MARK_PENDING : 0;
-    struct value id = task->outline.id;
     if (id.type == BSON_TYPE_OID)
-        return mark | MARK_RANDOM_ID;
+        return MARK_RANDOM_ID;
     if (id.type == TYPE_MISSING || value_is_integer(id))
-        return mark;
+        return 0;
     struct buffer scratch = {0};
     struct fingerprint print = fingerprint_of(id, &scratch);
     buffer_free(&scratch);
     bool is_token = print.kind == KIND_TEXT && print.spelling & TEXT_LOOKS_RANDOM;
     if (is_token || print.kind == KIND_OBJECTID || print.kind == KIND_UUID)
-        return mark | MARK_RANDOM_ID;
-    return print.kind == KIND_TEXT ? mark | MARK_TEXT_ID : mark;
+        return MARK_RANDOM_ID;
+    return print.kind == KIND_TEXT ? MARK_TEXT_ID : 0;
+}
+
+static bool mark_document(void *context, struct task *task, struct first_mark *first,
+                          struct failure *failure)
+{
+    const struct reach *reach = context;
+    if (!chooser_takes(reach->spec->chooser, task, &first->is_start, failure))
+        return false;
+    first->mark = mark_of_id(task->outline.id) | (first->is_start ? MARK_TAKEN | MARK_PENDING : 0);
+    return true;
 }
 
 /* ---- Steps */
@@ -83,7 +93,7 @@ static void take_referrers(struct reach *reach, uint32_t number, bool only_parts
     for (const struct edge_value *value; (value = edges_next_referrer(&reach->edges, &cursor));) {
         if (!only_parts || reach->is_part_of_target[value->rule])
             take_below(reach, value->document,
-                       reason_of_row(reach->links.rows.items[value->rule], false));
+                       reason_of_row(reach->links->rows.items[value->rule], false));
     }
 }
 
@@ -92,7 +102,7 @@ static void take_targets(struct reach *reach, uint32_t number)
     const struct edge_document *document = edges_document(&reach->edges, number);
     for (uint32_t i = document->first_value; i < document[1].first_value; i++) {
         struct target_cursor cursor = {.value = edges_value(&reach->edges, i)};
-        uint32_t reason = reason_of_row(reach->links.rows.items[cursor.value->rule], true);
+        uint32_t reason = reason_of_row(reach->links->rows.items[cursor.value->rule], true);
         for (uint32_t target; (target = edges_next_target(&reach->edges, &cursor)) != NO_EDGE;)
             take(reach, target, reason);
     }
@@ -101,7 +111,7 @@ static void take_targets(struct reach *reach, uint32_t number)
 static bool is_id(const struct reach *reach, const struct edge_key *key)
 {
     size_t collection = edges_document(&reach->edges, key->document)->collection;
-    return key->path == reach->links.schema.collections[collection].id_path &&
+    return key->path == reach->links->schema.collections[collection].id_path &&
            !reach->spec->collections[collection].stops_at_id;
 }
 
@@ -110,8 +120,8 @@ static bool is_id(const struct reach *reach, const struct edge_key *key)
 static void take_sharers_of(struct reach *reach, const struct edge_key *id, bool goes_up)
 {
     const struct edge_document *document = edges_document(&reach->edges, id->document);
-    const struct graph_collection *collections = reach->spec->graph->collections;
-    const struct catalog *catalog = reach->links.schema.catalog;
+    const struct graph_collection *collections = reach->links->graph->collections;
+    const struct catalog *catalog = reach->links->schema.catalog;
     size_t own = document->collection;
     for (uint32_t i = edges_find_key(&reach->edges, &id->key); i != NO_EDGE;
          i = edges_key(&reach->edges, i)->next) {
@@ -167,13 +177,19 @@ static bool is_part_of_target(const struct catalog *catalog, const struct rule *
     return strcmp(rule->path, "_id") == 0 || collection_is_chunks_path(name, rule->path);
 }
 
-static void find_parts(struct reach *reach, const struct catalog *catalog)
+static void classify_rules(struct reach *reach, const struct catalog *catalog)
 {
-    reach->is_part_of_target = xcalloc(reach->links.rules.list.count, sizeof(bool));
+    size_t count = reach->links->rules.list.count;
+    reach->is_followed = xcalloc(count, sizeof(bool));
+    reach->leads_down = xcalloc(count, sizeof(bool));
+    reach->is_part_of_target = xcalloc(count, sizeof(bool));
     reach->has_parts = xcalloc(catalog_count(catalog), sizeof(bool));
-    for (size_t i = 0; i < reach->links.rules.list.count; i++) {
-        const struct rule *rule = &reach->links.rules.list.items[i];
-        reach->is_part_of_target[i] = is_part_of_target(catalog, rule);
+    for (size_t i = 0; i < count; i++) {
+        const struct rule *rule = &reach->links->rules.list.items[i];
+        reach->is_followed[i] = reach->spec->followed_rows[reach->links->rows.items[i]];
+        reach->leads_down[i] =
+            reach->is_followed[i] && !reach->spec->collections[rule->collection].has_choice;
+        reach->is_part_of_target[i] = reach->leads_down[i] && is_part_of_target(catalog, rule);
         FOR_EACH (target, &rule->targets)
             reach->has_parts[*target] |= reach->is_part_of_target[i];
     }
@@ -186,8 +202,10 @@ static bool list_edges(struct reach *reach, const struct job *job, struct failur
         wanted[i] = catalog_at(job->catalog, i)->is_selected &&
                     collection_has_documents(catalog_at(job->catalog, i)->collection) &&
                     !reach->spec->collections[catalog_at(job->catalog, i)->namesake].is_closed;
-    bool ok = edges_scan(&reach->edges, job, wanted, failure) &&
+    bool ok = edges_scan(&reach->edges, wanted, failure) &&
               chooser_require_matches(reach->spec->chooser, failure) &&
+              edges_spread(&reach->edges, reach->leads_down, false, failure) &&
+              edges_spread(&reach->edges, reach->is_part_of_target, true, failure) &&
               edges_seal(&reach->edges, failure);
     free(wanted);
     return ok;
@@ -212,17 +230,22 @@ static bool follow_edges(struct reach *reach, struct failure *failure)
 
 bool reach_documents(const struct job *job, const struct reach_spec *spec, struct failure *failure)
 {
-    struct reach reach = {.spec = spec, .failure = failure};
-    reach.edges = (struct edges){.links = &reach.links, .mark_of = first_mark, .context = &reach};
-    links_start(&reach.links, job->catalog, spec->graph, spec->followed_rows);
-    edges_start(&reach.edges, job->workspace.memory / 16 * 15);
+    struct reach reach = {.spec = spec, .links = spec->links, .failure = failure};
+    classify_rules(&reach, job->catalog);
+    reach.edges = (struct edges){job,
+                                 spec->links,
+                                 reach.is_followed,
+                                 .mark = mark_document,
+                                 .context = &reach,
+                                 .filter = graph_new_filter(spec->links->graph, job)};
+    edges_start(&reach.edges, job->workspace.memory / 16 * 7);
     big_array_start(&reach.queue, job->workspace.memory / 16);
-    find_parts(&reach, job->catalog);
     bool ok = list_edges(&reach, job, failure) && follow_edges(&reach, failure);
+    free(reach.is_followed);
+    free(reach.leads_down);
     free(reach.is_part_of_target);
     free(reach.has_parts);
     big_array_free(&reach.queue);
     edges_free(&reach.edges);
-    links_free(&reach.links);
     return ok;
 }

@@ -26,7 +26,7 @@ typedef bool reach_handler(void *context, const struct edge_document *document, 
                            struct failure *failure);
 
 struct reach_spec {
-    const struct graph *graph;
+    struct links *links;
     const bool *followed_rows;
     const struct reach_collection *collections;
     const struct chooser *chooser;

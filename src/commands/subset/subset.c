@@ -209,7 +209,7 @@ static bool find_members(struct subset *subset, const struct chooser *chooser,
     bool *followed = xcalloc(plan->graph.rows.count, sizeof *followed);
     settle_collections(subset, chooser, collections);
     settle_rows(subset, followed);
-    struct reach_spec spec = {&plan->graph, followed, collections, chooser, add_member, subset};
+    struct reach_spec spec = {&plan->links, followed, collections, chooser, add_member, subset};
     bool ok = reach_documents(&plan->job, &spec, failure) && index_members(subset, failure);
     free(followed);
     free(collections);
@@ -292,6 +292,7 @@ static bool edit_document(struct editor *editor, struct failure *failure)
 const struct edit subset_edit = {
     .command = "subset",
     .deletes_targets = true,
+    .skims = true,
     .copies_some = true,
     .prepare = prepare,
     .free_state = free_state,
