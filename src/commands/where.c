@@ -3,16 +3,14 @@
  */
 #include "commands/where.h"
 
-#include "base/hash.h"
 #include "base/uuid_text.h"
 #include "document/builder.h"
 #include "document/key.h"
+#include "exec/bloom.h"
+#include "exec/record.h"
 #include "exec/record_codec.h"
 #include "exec/sorter.h"
 #include "graph/fingerprint.h"
-
-/* Each id sets four bits of one word. With this many to a word, one other id in 200 passes. */
-#define IDS_PER_WORD 4
 
 /* A record's key starts with the kind and the fingerprint of a key. That of a sought key ends
  * there. */
@@ -24,62 +22,29 @@ struct where {
     bool seeks[KIND_NONE]; /* a key of each kind */
     struct buffer scratch;
     size_t *name_ranks; /* for each collection */
-    ARRAY(uint64_t)
-    hashes; /* of the ids that the filter lacks, whose size depends on their count */
-    uint64_t *filter;
-    size_t filter_words; /* a power of two */
+    ARRAY(struct join_record)
+        keys; /* those that the filter lacks, whose size depends on their count */
+    struct bloom filter;
 };
 
 struct where_worker {
     struct buffer key;
     struct buffer record;
+    struct buffer places; /* records for the sorter, which takes them a batch at a time */
     struct buffer name;
     struct buffer scratch;
 };
 
-/* ---- The filter */
-
-static uint64_t hash_print(const struct where *where, const struct fingerprint *print)
-{
-    const char *bytes = (const char *)&print->key;
-    /* An address differs from run to run, so no input can be made to collide. */
-    uint64_t hash = hash_step((uintptr_t)where, value_load64(bytes));
-    hash = hash_step(hash ^ hash >> 32, value_load32(bytes + sizeof hash));
-    return hash ^ hash >> 32;
-}
-
-static uint64_t bits_of(uint64_t hash)
-{
-    const uint64_t one = 1;
-    return one << (hash >> 58) | one << (hash >> 52 & 63) | one << (hash >> 46 & 63) |
-           one << (hash >> 40 & 63);
-}
-
-static uint64_t *word_of(const struct where *where, uint64_t hash)
-{
-    return &where->filter[hash & (where->filter_words - 1)];
-}
-
-static bool may_be_sought(const struct where *where, const struct fingerprint *print)
-{
-    uint64_t hash = hash_print(where, print);
-    return (*word_of(where, hash) & bits_of(hash)) == bits_of(hash);
-}
-
-/* The first call makes the filter, with at least this many words. */
-static void fill_filter(struct where *where, size_t words)
-{
-    if (!where->filter) {
-        for (where->filter_words = 1; where->filter_words < words;)
-            where->filter_words *= 2;
-        where->filter = xcalloc(where->filter_words, sizeof *where->filter);
-    }
-    FOR_EACH (hash, &where->hashes)
-        *word_of(where, *hash) |= bits_of(*hash);
-    array_free(&where->hashes);
-}
-
 /* ---- The keys */
+
+/* The first call makes the filter, for so many keys. */
+static void fill_filter(struct where *where, size_t count)
+{
+    if (!where->filter.words.start)
+        where->filter = bloom_new(2 * count, where->job->workspace.memory / 4);
+    bloom_add(&where->filter, where->keys.items, where->keys.count);
+    array_free(&where->keys);
+}
 
 struct where *where_new(const struct job *job)
 {
@@ -92,8 +57,8 @@ void where_free(struct where *where)
 {
     sorter_free(where->sorter);
     free(where->name_ranks);
-    array_free(&where->hashes);
-    free(where->filter);
+    array_free(&where->keys);
+    bloom_free(&where->filter);
     buffer_free(&where->scratch);
     free(where);
 }
@@ -109,11 +74,10 @@ bool where_add_key(struct where *where, struct value key, struct failure *failur
     struct buffer *record = &where->scratch;
     struct fingerprint print = fingerprint_of(key, record);
     where->seeks[print.kind] = true;
-    /* Rounded up, the hashes and the filter then take a quarter of the budget each. */
-    size_t most_words = where->job->workspace.memory / 8 / sizeof(uint64_t);
-    array_push(&where->hashes, hash_print(where, &print));
-    if (where->hashes.count >= most_words)
-        fill_filter(where, most_words);
+    /* Rounded up, the keys take a quarter of the budget, and the filter takes another. */
+    array_push(&where->keys, (struct join_record){print.key, 0});
+    if (where->keys.count * sizeof *where->keys.items >= where->job->workspace.memory / 8)
+        fill_filter(where, where->job->workspace.memory / 8);
     record->length = 0;
     append_print(record, &print);
     record_add_value(
@@ -154,6 +118,19 @@ static size_t *rank_names(const struct catalog *catalog)
     return ranks;
 }
 
+static bool sort_places(const struct where *where, struct where_worker *worker,
+                        struct failure *failure)
+{
+    struct span places = buffer_span(&worker->places);
+    worker->places.length = 0;
+    return sorter_add_all(where->sorter, places, failure);
+}
+
+static bool end_batch(void *where, struct task *task, struct failure *failure)
+{
+    return sort_places(where, task->state, failure);
+}
+
 static bool add_place(const struct where *where, const struct task *task, const struct node *node,
                       const struct fingerprint *print, enum where_form form,
                       struct failure *failure)
@@ -180,14 +157,17 @@ static bool add_place(const struct where *where, const struct task *task, const 
     record_add_number(key, where->name_ranks[task->collection], RECORD_COLLECTION_SIZE);
     key_append(key, outline->id);
     buffer_add_span(key, buffer_since(record, path));
-    return sorter_add(where->sorter, buffer_span(key), buffer_span(record), failure);
+    struct record place = {buffer_span(key), buffer_span(record)};
+    record_put(buffer_extend(&worker->places, record_size(place)), place);
+    return worker->places.length < BATCH_BYTES || sort_places(where, worker, failure);
 }
 
 ALWAYS_INLINE bool try_place(const struct where *where, const struct task *task,
                              const struct node *node, struct fingerprint print,
                              enum where_form form, struct failure *failure)
 {
-    return !may_be_sought(where, &print) || add_place(where, task, node, &print, form, failure);
+    return !bloom_may_have(&where->filter, &print.key) ||
+           add_place(where, task, node, &print, form, failure);
 }
 
 /* Any id covers one such block of the text, so few texts need the scanner. */
@@ -305,6 +285,7 @@ static void free_worker(void *context, void *state)
     struct where_worker *worker = state;
     buffer_free(&worker->key);
     buffer_free(&worker->record);
+    buffer_free(&worker->places);
     buffer_free(&worker->name);
     buffer_free(&worker->scratch);
 }
@@ -354,11 +335,12 @@ bool where_search(struct where *where, where_handler *on_place, void *context,
 {
     const struct catalog *catalog = where->job->catalog;
     where->name_ranks = rank_names(catalog);
-    fill_filter(where, where->hashes.count / IDS_PER_WORD);
+    fill_filter(where, where->keys.count);
     struct scan_spec spec = {
         .needs_documents = true,
         .has_all_fields = true,
         .on_document = take_document,
+        .on_batch = end_batch,
         .state_size = sizeof(struct where_worker),
         .finish = free_worker,
         .context = where,

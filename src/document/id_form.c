@@ -73,31 +73,36 @@ static bool read_object(objectid_t *id, struct span object)
     return id_fields == 1 && (is_marked || !needs_mark);
 }
 
-enum id_form id_form_of(objectid_t *id, struct value value)
+enum id_form id_form_of_other(objectid_t *id, struct value value)
 {
-    if (value.type == BSON_TYPE_OID) {
-        *id = value_id(value);
-        return ID_OBJECTID;
-    }
     if (value.type == BSON_TYPE_DOCUMENT)
         return read_object(id, value.bytes) ? ID_OBJECT : ID_NONE;
     return read_string(id, value) ? ID_STRING : ID_NONE;
 }
 
+static bson_type_t append_as_it_is(struct buffer *out, struct value value)
+{
+    buffer_add_span(out, value.bytes);
+    return value.type;
+}
+
 bson_type_t id_form_append_plain(struct buffer *out, struct value value)
+{
+    return id_form_append_plain_by(out, value, append_as_it_is);
+}
+
+bson_type_t id_form_append_plain_by(struct buffer *out, struct value value, scalar_appender *append)
 {
     objectid_t id;
     if (id_form_of(&id, value) != ID_NONE)
-        value = value_of_id(&id);
-    if (!value_is_container(value)) {
-        buffer_add_span(out, value.bytes);
-        return value.type;
-    }
+        return append_as_it_is(out, value_of_id(&id));
+    if (!value_is_container(value))
+        return append(out, value);
     size_t start = build_begin(out);
     struct cursor field;
     for (cursor_start(&field, value.bytes); cursor_next(&field);) {
         size_t place = build_name(out, TYPE_MISSING, field.name);
-        build_set_type(out, place, id_form_append_plain(out, field.value));
+        build_set_type(out, place, id_form_append_plain_by(out, field.value, append));
     }
     build_end_document(out, start);
     return value.type;

@@ -1,5 +1,8 @@
 #include "document/path_tree.h"
 
+#define MAX_ABSENT_NAMES 4096
+#define LONGEST_ABSENT_NAME 64
+
 void path_tree_start(struct path_tree *tree, size_t collection_count)
 {
     *tree = (struct path_tree){
@@ -23,6 +26,7 @@ void path_tree_free(struct path_tree *tree)
 void path_labeller_free(struct path_labeller *labeller)
 {
     free(labeller->cache);
+    names_free(&labeller->absent);
 }
 
 /* Paths are numbered in this order: roots, given paths, found paths. */
@@ -146,7 +150,13 @@ uint32_t path_tree_child(struct path_labeller *labeller, uint32_t parent, struct
         return remember(tree, &tree->given, index, name, slot);
     if (path_tree_is_map(tree, parent) && !span_equal(name, PATH_KEY_NAME))
         return path_tree_child(labeller, parent, PATH_STAR_NAME, is_plain);
-    return tree->is_fixed ? NO_PATH : find_or_add(labeller, parent, name, is_plain, slot);
+    if (!tree->is_fixed)
+        return find_or_add(labeller, parent, name, is_plain, slot);
+    if (names_count(&labeller->absent) < MAX_ABSENT_NAMES && name.length <= LONGEST_ABSENT_NAME) {
+        names_cache_keep(slot, &labeller->absent, name, names_add(&labeller->absent, parent, name));
+        slot->number = NO_PATH;
+    }
+    return NO_PATH;
 }
 
 ALWAYS_INLINE uint32_t find_child(struct path_labeller *labeller, uint32_t parent, struct span name)

@@ -64,6 +64,7 @@ struct path_labeller {
     const void *context;
 
     struct names_cache *cache;
+    struct names absent; /* some that a fixed tree lacks, so that the cache can hold those too */
 };
 
 void path_labeller_free(struct path_labeller *labeller);

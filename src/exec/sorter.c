@@ -14,8 +14,6 @@
 #include <stdalign.h>
 
 #define WINDOW_SIZE ((size_t)16 << 10)
-#define FIRST_EARLY_RUN ((size_t)32 << 20)
-#define EARLY_RUN_GROWTH 32 /* a run is longer by this fraction of the file */
 
 struct sort_entry {
     uint64_t prefix[2];
@@ -53,7 +51,6 @@ struct run_merge {
 struct sorter {
     pthread_mutex_t lock;
     size_t memory;
-    bool spills_early;
     struct buffer records;
     size_t count;
     size_t largest;
@@ -312,11 +309,6 @@ struct sorter *sorter_new(size_t memory)
     return sorter;
 }
 
-void sorter_spill_early(struct sorter *sorter)
-{
-    sorter->spills_early = true;
-}
-
 void sorter_free(struct sorter *sorter)
 {
     if (!sorter)
@@ -333,10 +325,7 @@ static bool add_record(struct sorter *sorter, struct record record, struct failu
 {
     size_t size = record_size(record);
     size_t needed = sorter->records.length + size + (sorter->count + 1) * ENTRY_COST;
-    bool is_full =
-        needed > sorter->memory ||
-        (sorter->spills_early && needed > FIRST_EARLY_RUN + sorter->file.size / EARLY_RUN_GROWTH);
-    if (is_full && sorter->count > 0 && !spill(sorter, failure))
+    if (needed > sorter->memory && sorter->count > 0 && !spill(sorter, failure))
         return false;
     record_put(buffer_extend(&sorter->records, size), record);
     sorter->count++;
@@ -348,6 +337,19 @@ bool sorter_add(struct sorter *sorter, struct span key, struct span value, struc
 {
     pthread_mutex_lock(&sorter->lock);
     bool added = add_record(sorter, (struct record){key, value}, failure);
+    pthread_mutex_unlock(&sorter->lock);
+    return added;
+}
+
+bool sorter_add_all(struct sorter *sorter, struct span records, struct failure *failure)
+{
+    bool added = true;
+    pthread_mutex_lock(&sorter->lock);
+    while (added && records.length > 0) {
+        struct record record = record_at(records.data);
+        added = add_record(sorter, record, failure);
+        records = span_after(records, record_size(record));
+    }
     pthread_mutex_unlock(&sorter->lock);
     return added;
 }

@@ -11,12 +11,11 @@ struct sorter;
 struct sorter *sorter_new(size_t memory);
 void sorter_free(struct sorter *sorter);
 
-/* For long records, which merge cheaply: runs start short and grow with the file, so that little
- * memory is touched. */
-void sorter_spill_early(struct sorter *sorter);
-
 /* Copies the record. Several threads may call this at once. */
 bool sorter_add(struct sorter *sorter, struct span key, struct span value, struct failure *failure);
+
+/* The same, for records that record_put has laid end to end. */
+bool sorter_add_all(struct sorter *sorter, struct span records, struct failure *failure);
 
 /* Gives the next record, which lasts until the next call. None may be added after the first. */
 enum step sorter_next(struct sorter *sorter, struct span *key, struct span *value,

@@ -1,13 +1,14 @@
 /* A first scan groups a digest of every document by key. A key whose documents are needed is marked
- * in a bitmap of fixed size. Every document whose bit is set is a candidate, which a second scan
- * fetches and which is not counted here. So a bit that two keys share changes no result. */
+ * in a Bloom filter. Every document that passes the filter is a candidate, which a second scan
+ * fetches and which is not counted here. So a key that passes by chance changes no result. */
 #include "commands/diff/candidates.h"
 
 #include "base/hash.h"
+#include "exec/bloom.h"
 #include "exec/examples.h"
 #include "exec/grouping.h"
 
-#define MOST_MARK_BYTES ((size_t)8 << 20)
+#define MARKS_SHARE 16 /* of the memory */
 
 /* What a worker has counted in one row. */
 struct candidate_counts {
@@ -25,8 +26,8 @@ struct candidate_search {
     _Atomic int64_t *surplus; /* for each row: how many more documents A has than B */
     struct candidate_counts **workers; /* for each worker, and then each row */
     bool counts_lone_keys; /* of the documents that one side lacks, only the first are needed */
-    atomic_uchar *marks;
-    size_t mark_count;
+    _Atomic uint64_t documents;
+    struct bloom marks;
     atomic_bool *has_marks; /* for each row */
 };
 
@@ -51,23 +52,24 @@ static size_t side_in(struct span letter)
     return *letter.data == 'A' ? DIFF_A : DIFF_B;
 }
 
-static size_t bit_of(const struct candidate_search *search, struct span key)
+static struct join_record record_of(const struct candidate_search *search, struct span key)
 {
-    return hash_bytes(key, search->comparison->secret.low) % search->mark_count;
+    uint64_t hash = hash_bytes(key, search->comparison->secret.low);
+    return (struct join_record){{{(uint32_t)hash, 0, (uint32_t)(hash >> 32)}}, 0};
 }
 
 static void mark(struct candidate_search *search, struct span key)
 {
-    size_t bit = bit_of(search, key);
-    search->marks[bit / 8] |= (unsigned char)(1U << bit % 8);
+    struct join_record record = record_of(search, key);
+    bloom_add(&search->marks, &record, 1);
     if (!search->has_marks[diff_row_in(key)])
         search->has_marks[diff_row_in(key)] = true;
 }
 
 static bool is_marked(const struct candidate_search *search, struct span key)
 {
-    size_t bit = bit_of(search, key);
-    return search->has_marks[diff_row_in(key)] && (search->marks[bit / 8] >> bit % 8 & 1);
+    struct join_record record = record_of(search, key);
+    return search->has_marks[diff_row_in(key)] && bloom_may_have(&search->marks, &record.key);
 }
 
 static void free_encoder(void *context, void *state)
@@ -106,9 +108,10 @@ static bool digest_document(void *context, struct task *task, struct failure *fa
 static bool count_batch(void *context, struct task *task, struct failure *failure)
 {
     (void)failure;
-    const struct candidate_search *search = context;
+    struct candidate_search *search = context;
     size_t row = search->comparison->diff->entry_rows[task->collection];
     int64_t count = (int64_t)batch_count(task->batch);
+    search->documents += (uint64_t)count;
     if (row != DIFF_NO_ROW)
         search->surplus[row] +=
             diff_side_of(search->catalog, task->collection) == DIFF_A ? count : -count;
@@ -197,6 +200,8 @@ static bool prepare_recount(struct candidate_search *search)
             memset(search->workers[i][row].counts, 0, sizeof search->workers[i][row].counts);
         has_marks |= search->has_marks[row];
     }
+    if (has_marks)
+        bloom_shrink(&search->marks);
     return has_marks;
 }
 
@@ -218,6 +223,8 @@ static bool judge_all(struct candidate_search *search, struct failure *failure)
     /* The spare rows keep two workers' counts off one cache line. */
     for (size_t i = 0; i < threads; i++)
         search->workers[i] = xcalloc(row_count(search) + 2, sizeof(struct candidate_counts));
+    search->marks = bloom_new((size_t)search->documents,
+                              search->comparison->job->workspace.memory / MARKS_SHARE);
     bool ok = grouping_visit(search->digests, judge_group, search, failure);
     if (ok && prepare_recount(search))
         ok = grouping_visit(search->digests, recount_group, search, failure);
@@ -243,8 +250,9 @@ static bool fetch_document(void *context, struct task *task, struct failure *fai
     size_t row = search->comparison->diff->entry_rows[task->collection];
     struct span key = diff_encode_key(search->comparison, task->state, row, task->outline.id);
     return !is_marked(search, key) ||
-           add_candidate(search, task->state, diff_side_of(search->catalog, task->collection), key,
-                         task->document.bson, failure);
+           (scan_outline(task, failure) &&
+            add_candidate(search, task->state, diff_side_of(search->catalog, task->collection), key,
+                          task->document.bson, failure));
 }
 
 static bool fetch_piped(void *context, size_t worker, struct group *group, struct failure *failure)
@@ -278,6 +286,7 @@ static bool fetch_all(struct candidate_search *search, struct failure *failure)
     struct scan_spec spec = {
         .wanted = wanted,
         .skips_unwanted_sources = true,
+        .skims = true,
         .on_document = fetch_document,
         .state_size = sizeof(struct diff_encoder),
         .finish = free_encoder,
@@ -292,19 +301,15 @@ bool diff_find_candidates(struct comparison *comparison, struct shard_keys *keys
                           struct diff_queue candidates[DIFF_SIDES], struct failure *failure)
 {
     struct workspace workspace = comparison->job->workspace;
-    size_t mark_bytes =
-        workspace.memory / 16 < MOST_MARK_BYTES ? workspace.memory / 16 : MOST_MARK_BYTES;
     struct candidate_search search = {
         .comparison = comparison,
         .catalog = comparison->job->catalog,
         .shard_keys = keys,
         .candidates = candidates,
         .surplus = xcalloc(comparison->diff->rows.count, sizeof *search.surplus),
-        .marks = xcalloc(mark_bytes, sizeof *search.marks),
-        .mark_count = 8 * mark_bytes,
         .has_marks = xcalloc(comparison->diff->rows.count, sizeof *search.has_marks),
     };
-    workspace.memory -= mark_bytes;
+    workspace.memory -= workspace.memory / MARKS_SHARE;
     if (is_pipe(&search, DIFF_A) || is_pipe(&search, DIFF_B)) {
         workspace.memory /= 2;
         search.piped = grouping_new(workspace);
@@ -316,7 +321,7 @@ bool diff_find_candidates(struct comparison *comparison, struct shard_keys *keys
     if (search.piped)
         grouping_free(search.piped);
     free((void *)search.surplus);
-    free((void *)search.marks);
+    bloom_free(&search.marks);
     free((void *)search.has_marks);
     return ok;
 }

@@ -7,6 +7,7 @@
 #include "document/builder.h"
 #include "document/id_form.h"
 #include "document/id_shape.h"
+#include "document/key.h"
 #include "document/text/printer.h"
 
 #define START_OF_YEAR_1_MS INT64_C(-62135596800000)
@@ -147,13 +148,17 @@ static void append_string(struct cell_writer *writer, struct buffer *out, struct
 static void append_bytes(struct buffer *out, enum dialect dialect, struct span bytes)
 {
     static const char digits[] = "0123456789abcdef";
-    buffer_add_span(out, dialect == DIALECT_SQLITE ? SPAN("x'") : SPAN(""));
+    if (dialect == DIALECT_SQLITE)
+        buffer_add_string(out, "x'");
     char *room = buffer_extend(out, 2 * bytes.length);
-    for (size_t i = 0; i < bytes.length; i++) {
+    if (bytes.length == OBJECTID_SIZE)
+        objectid_format_many((const objectid_t *)bytes.data, 1, room, OBJECTID_HEX_LENGTH);
+    for (size_t i = 0; i < bytes.length && bytes.length != OBJECTID_SIZE; i++) {
         room[2 * i] = digits[(uint8_t)bytes.data[i] >> 4];
         room[2 * i + 1] = digits[bytes.data[i] & 0xf];
     }
-    buffer_add_span(out, dialect == DIALECT_SQLITE ? SPAN("'") : SPAN(""));
+    if (dialect == DIALECT_SQLITE)
+        buffer_add_byte(out, '\'');
 }
 
 static enum cell_outcome append_id(struct cell_style style, struct buffer *out, struct value value)
@@ -184,12 +189,41 @@ static bool is_too_long(const struct cell_writer *writer, struct span bytes)
     return writer->style.dialect == DIALECT_POSTGRESQL && bytes.length > CELL_MAX_INDEXED;
 }
 
-/* Every id in it is written as an ObjectId, so that its other forms join. */
+/* A number takes the first of int, long, double and decimal that holds it. */
+static bson_type_t append_plain_scalar(struct buffer *out, struct value value)
+{
+    int64_t integer;
+    double real;
+    if (key_class_of(value.type) != KEY_NUMBER || !numeral_is_finite(value)) {
+        buffer_add_span(out, value.bytes);
+        return value.type;
+    }
+    if (numeral_as_integer(&integer, value)) {
+        bool is_small = integer == (int32_t)integer;
+        build_le64(out, (uint64_t)integer);
+        out->length -= is_small ? sizeof(int32_t) : 0;
+        return is_small ? BSON_TYPE_INT32 : BSON_TYPE_INT64;
+    }
+    if (numeral_as_double(&real, value)) {
+        build_double(out, real);
+        return BSON_TYPE_DOUBLE;
+    }
+    struct buffer digits = {0};
+    bson_decimal128_t decimal;
+    numeral_append_decimal(&digits, value);
+    bson_decimal128_from_string_w_len(digits.data, (int)digits.length, &decimal);
+    buffer_free(&digits);
+    build_le64(out, decimal.low);
+    build_le64(out, decimal.high);
+    return BSON_TYPE_DECIMAL128;
+}
+
+/* Ids and numbers are written in one form each, so that their other forms join. */
 static enum cell_outcome append_json(struct cell_writer *writer, struct buffer *out,
                                      struct value value)
 {
     writer->plain.length = 0;
-    bson_type_t type = id_form_append_plain(&writer->plain, value);
+    bson_type_t type = id_form_append_plain_by(&writer->plain, value, append_plain_scalar);
     printer_add_value(&writer->text, (struct value){type, buffer_span(&writer->plain)},
                       SYNTAX_CANONICAL);
     if (is_too_long(writer, buffer_span(&writer->text)))

@@ -7,6 +7,8 @@
 #include "commands/export/unique.h"
 
 #define OWN_COLUMNS 2 /* _id and doc */
+/* The rows are written once and read once, in long pieces, so they gain little from more. */
+#define TEXTS_MEMORY ((size_t)32 << 20)
 
 static void list_tables(struct export_plan *plan)
 {
@@ -59,6 +61,8 @@ bool export_prepare(const struct job *job, const struct export_options *options,
 {
     *plan = (struct export_plan){
         .catalog = job->catalog, .options = options, .refusal_lock = PTHREAD_MUTEX_INITIALIZER};
+    spool_start(&plan->texts, job->workspace.memory / 8 < TEXTS_MEMORY ? job->workspace.memory / 8
+                                                                       : TEXTS_MEMORY);
     path_tree_start(&plan->paths, catalog_count(job->catalog));
     plan->paths.is_fixed = true;
     struct graph_options refs = options->refs;
@@ -94,6 +98,8 @@ void export_free(struct export_plan *plan)
         array_free(&index->conditions);
     }
     sorter_free(plan->rows);
+    if (plan->catalog)
+        spool_free(&plan->texts);
     array_free(&plan->tables);
     array_free(&plan->references);
     array_free(&plan->uniques);

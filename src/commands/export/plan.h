@@ -4,6 +4,7 @@
 
 #include "commands/export/cell.h"
 #include "exec/sorter.h"
+#include "exec/spool.h"
 #include "graph/graph.h"
 
 #include <pthread.h>
@@ -12,6 +13,11 @@
 /* Rows are held under the number of their SQL table, in this many bytes. A collection's table has
  * the collection's number, and those of references follow. */
 #define EXPORT_NUMBER_SIZE 4
+
+struct held_rows {
+    struct spool_room room;
+    size_t length;
+};
 
 /* Why a collection would not load. */
 enum export_obstacle {
@@ -172,7 +178,8 @@ struct export_plan {
     ARRAY(struct path_facts) path_facts;
     struct names names;
     pthread_mutex_t refusal_lock;
-    struct sorter *rows;
+    struct spool texts;  /* of the rows */
+    struct sorter *rows; /* a struct held_rows for each batch, by table and then in order */
 };
 
 /* Whether the entry's documents would become rows. MongoDB's own collections, and twins that were

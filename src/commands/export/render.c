@@ -210,7 +210,11 @@ static bool hold(struct render_worker *worker, size_t table, struct buffer *rows
     rows->length = key->length = 0;
     record_add_number(key, table, EXPORT_NUMBER_SIZE);
     buffer_add(key, order.bytes, sizeof order.bytes);
-    return text.length == 0 || sorter_add(worker->plan->rows, buffer_span(key), text, failure);
+    struct held_rows held = {.length = text.length};
+    return text.length == 0 ||
+           (spool_add(&worker->plan->texts, text, SPAN(""), &held.room, failure) &&
+            sorter_add(worker->plan->rows, buffer_span(key),
+                       (struct span){(const char *)&held, sizeof held}, failure));
 }
 
 static bool hold_all(void *context, struct task *task, struct failure *failure)
@@ -277,11 +281,9 @@ static void free_worker(void *context, void *state)
 
 bool render_rows(const struct job *job, struct export_plan *plan, struct failure *failure)
 {
-    /* The rows are written once and read once, in long pieces, so they gain least from memory. */
     struct workspace for_keys = job->workspace;
     for_keys.memory = job->workspace.memory / 8 * 3;
-    plan->rows = sorter_new(job->workspace.memory / 4);
-    sorter_spill_early(plan->rows);
+    plan->rows = sorter_new(job->workspace.memory / 8);
     struct render render = {plan, {grouping_new(for_keys), join_new(for_keys)}};
     bool *wanted = xcalloc(catalog_count(job->catalog), sizeof *wanted);
     for (size_t i = 0; i < catalog_count(job->catalog); i++)

@@ -202,9 +202,17 @@ static void put_inserts(struct sql_script *script, size_t table, struct span row
 static bool put_rows(struct sql_script *script, struct failure *failure)
 {
     struct span key;
-    struct span rows;
+    struct span value;
+    struct buffer scratch = {0};
     enum step step;
-    while ((step = sorter_next(script->plan->rows, &key, &rows, failure)) == STEP_OK) {
+    while ((step = sorter_next(script->plan->rows, &key, &value, failure)) == STEP_OK) {
+        struct held_rows held;
+        memcpy(&held, value.data, sizeof held);
+        struct span rows = {
+            spool_read(&script->plan->texts, held.room, held.length, &scratch, failure),
+            held.length};
+        if (!rows.data)
+            break;
         size_t table = record_take_number(&key, EXPORT_NUMBER_SIZE);
         if (!script->is_postgresql) {
             put_inserts(script, table, rows);
@@ -215,6 +223,7 @@ static bool put_rows(struct sql_script *script, struct failure *failure)
         script->write(rows);
     }
     close_rows(script);
+    buffer_free(&scratch);
     return step == STEP_END;
 }
 

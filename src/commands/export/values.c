@@ -1,7 +1,7 @@
 #include "commands/export/values.h"
 
 #include "document/builder.h"
-#include "graph/fingerprint.h"
+#include "graph/recorder.h"
 
 static bool is_map_key(const struct outline *outline, const struct node *node)
 {
@@ -72,24 +72,10 @@ bool values_is_blank(struct value value)
            (value.type == BSON_TYPE_UTF8 && value_text(value).length == 0);
 }
 
-static bool is_allowed(const struct rule *rule, struct value value)
-{
-    if (rule->allowed.length == 0)
-        return false;
-    struct cursor item;
-    for (cursor_start(&item, buffer_span(&rule->allowed)); cursor_next(&item);) {
-        bool are_integers = value_is_integer(value) && value_is_integer(item.value);
-        if (are_integers ? value_integer(value) == value_integer(item.value)
-                         : value_identical(value, item.value))
-            return true;
-    }
-    return false;
-}
-
 bool values_means_none(const struct export_reference *reference, struct value value)
 {
     for (size_t i = 0; reference->row && i < reference->row->rules.count; i++) {
-        if (is_allowed(reference->row->rules.items[i], value))
+        if (rule_allows(reference->row->rules.items[i], value))
             return true;
     }
     return values_is_blank(value) || (!reference->counts_zero_id && values_is_zero_id(value));

@@ -78,8 +78,6 @@ ALWAYS_INLINE bool copy_if_plain(char *to, struct span text, char quote)
 ALWAYS_INLINE void print_quoted(struct buffer *out, struct span text, char quote)
 {
     char *room = buffer_extend(out, text.length + 2);
-    if (!room)
-        return;
     room[0] = room[text.length + 1] = quote;
     if (copy_if_plain(room + 1, text, quote))
         return;
@@ -103,8 +101,7 @@ static void print_string(struct printer *printer, struct span text)
 static void print_digits(struct printer *printer, int64_t number)
 {
     char *room = buffer_extend(printer->out, DOUBLE_TEXT_SIZE);
-    if (room)
-        printer->out->length -= DOUBLE_TEXT_SIZE - number_format_integer(room, number);
+    printer->out->length -= DOUBLE_TEXT_SIZE - number_format_integer(room, number);
 }
 
 static void print_integer(struct printer *printer, struct value value)
@@ -154,8 +151,7 @@ static inline void print_id(struct printer *printer, objectid_t id)
 {
     emit(printer, "{\"$oid\":\"", "ObjectId('");
     char *digits = buffer_extend(printer->out, OBJECTID_HEX_LENGTH);
-    if (digits)
-        objectid_format_many(&id, 1, digits, OBJECTID_HEX_LENGTH);
+    objectid_format_many(&id, 1, digits, OBJECTID_HEX_LENGTH);
     emit(printer, "\"}", "')");
 }
 
@@ -200,8 +196,7 @@ static void print_binary(struct printer *printer, struct value value)
     } else {
         emit(printer, "{\"$binary\":{\"base64\":\"", "Binary.createFromBase64('");
         char *text = buffer_extend(out, BASE64_LENGTH(bytes.length));
-        if (text)
-            base64_encode(text, (const uint8_t *)bytes.data, bytes.length, BASE64_STANDARD);
+        base64_encode(text, (const uint8_t *)bytes.data, bytes.length, BASE64_STANDARD);
         buffer_format(out, is_json(printer) ? "\",\"subType\":\"%02x\"}}" : "', %u)",
                       value_subtype(value));
     }
