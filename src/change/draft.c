@@ -126,7 +126,7 @@ static bool draft_document(void *context, void *state, struct editor *editor,
         struct span ids = buffer_since(&editor->guard_ids, guard->id_offset);
         array_push(&scratch->guards,
                    (struct atomic_guard){journal_name_of(catalog, guard->collection),
-                                         document_take(&ids), guard->kind, guard->hash});
+                                         document_take(&ids), guard->kind, .hash = guard->hash});
     }
     return add_group(draft, scratch, failure);
 }

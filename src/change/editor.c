@@ -1,6 +1,7 @@
 #include "change/editor.h"
 
 #include "document/builder.h"
+#include "document/key_forms.h"
 
 bool editor_outline_all(struct editor *editor, struct failure *failure)
 {
@@ -57,23 +58,46 @@ void editor_join(struct editor *editor, struct value id, size_t size)
     editor->group_size = size;
 }
 
-void editor_guard(struct editor *editor, size_t collection, struct value id, bool must_exist)
+static void add_guard(struct editor *editor, struct edit_guard guard, const char *path,
+                      struct value key)
 {
     struct buffer *ids = &editor->guard_ids;
-    array_push(&editor->guards,
-               (struct edit_guard){collection, ids->length,
-                                   .kind = must_exist ? GUARD_IS_THERE : GUARD_IS_ABSENT});
-    size_t start = build_begin(ids);
-    build_field(ids, SPAN("_id"), id);
-    build_end_document(ids, start);
+    guard.id_offset = build_begin(ids);
+    build_field(ids, span_of(path), key);
+    build_end_document(ids, guard.id_offset);
+    array_push(&editor->guards, guard);
+}
+
+void editor_guard(struct editor *editor, size_t collection, struct value id, bool must_exist)
+{
+    add_guard(
+        editor,
+        (struct edit_guard){collection, .kind = must_exist ? GUARD_IS_THERE : GUARD_IS_ABSENT},
+        "_id", id);
+}
+
+void editor_guard_absent_key(struct editor *editor, size_t collection, const char *path,
+                             struct value key)
+{
+    if (!filter_can_name(path) || !filter_can_seek(key))
+        return;
+    struct edit_guard guard = {collection, .kind = strcmp(path, "_id") == 0 ? GUARD_IS_ABSENT
+                                                                            : GUARD_KEY_IS_ABSENT};
+    struct key_forms forms;
+    key_forms_find(&forms, key);
+    if (!value_identical(key, forms.native) && !value_identical(key, forms.text))
+        add_guard(editor, guard, path, key);
+    if (forms.native.type) {
+        add_guard(editor, guard, path, forms.native);
+        add_guard(editor, guard, path, forms.text);
+    }
 }
 
 void editor_guard_unchanged(struct editor *editor, size_t collection, struct value id,
                             uint64_t hash)
 {
-    editor_guard(editor, collection, id, true);
-    array_last(&editor->guards)->kind = GUARD_IS_UNCHANGED;
-    array_last(&editor->guards)->hash = hash;
+    add_guard(editor, (struct edit_guard){collection, .kind = GUARD_IS_UNCHANGED, .hash = hash},
+              "_id", id);
 }
 
 void editor_give_up(struct editor *editor)

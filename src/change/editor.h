@@ -27,7 +27,7 @@ struct value_change {
 /* In place, the document changes only while this holds of another. */
 struct edit_guard {
     size_t collection;
-    size_t id_offset; /* of a document {_id} in the editor's `guard_ids` */
+    size_t id_offset; /* of the guard's document, in the editor's `guard_ids` */
     enum guard_kind kind;
     uint64_t hash;
 };
@@ -107,7 +107,12 @@ void editor_join(struct editor *editor, struct value id, size_t size);
 /* Adds a guard to a document that joins no others. */
 void editor_guard(struct editor *editor, size_t collection, struct value id, bool must_exist);
 
-/* The same, for one that must still have the bytes of which this is the atomic_hash. */
+/* The same, for a key that no document may have in any of its usual forms. A key that no filter can
+ * seek gets no guard. */
+void editor_guard_absent_key(struct editor *editor, size_t collection, const char *path,
+                             struct value key);
+
+/* The same, for a document that must still have the bytes of which this is the atomic_hash. */
 void editor_guard_unchanged(struct editor *editor, size_t collection, struct value id,
                             uint64_t hash);
 

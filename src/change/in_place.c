@@ -117,7 +117,7 @@ static bool describe_options(struct buffer *out, const struct in_place *run,
 /* ---- The replay */
 
 static bool replay_batch(struct in_place *run, const struct job *job, size_t number,
-                         struct failure *failure)
+                         bool is_resumed, struct failure *failure)
 {
     struct journal *journal = &run->journal;
     const struct journal_batch *batch = &journal->batches.items[number];
@@ -131,20 +131,27 @@ static bool replay_batch(struct in_place *run, const struct job *job, size_t num
     if (!batch->is_done &&
         !source_apply(source_of(job), read->groups.items, read->groups.count, failure))
         return false;
-    FOR_EACH (group, &read->groups)
-        run->applied += atomic_is_skipped(group) ? 0 : journal_count_documents(group);
+    FOR_EACH (group, &read->groups) {
+        /* An undo must not bring back what another writer has deleted. But what a resumed round
+         * finds deleted may be the work of the run before. */
+        if (!batch->is_done && group->outcome == ATOMIC_WAS_DONE &&
+            (is_resumed || !atomic_only_deletes(group)))
+            group->outcome = ATOMIC_DONE;
+        run->applied += group->outcome == ATOMIC_DONE ? journal_count_documents(group) : 0;
+    }
     return batch->is_done || journal_mark_done(journal, number, failure);
 }
 
 /* Settles every batch that is not done. */
-static bool replay(struct in_place *run, const struct job *job, struct failure *failure)
+static bool replay(struct in_place *run, const struct job *job, bool is_resumed,
+                   struct failure *failure)
 {
     run->applied = 0;
     if (!journal_enter(&run->journal, JOURNAL_APPLYING, failure))
         return false;
     size_t count = run->journal.batches.count;
     for (size_t i = 0; i < count; i++) {
-        if (!replay_batch(run, job, i, failure))
+        if (!replay_batch(run, job, i, is_resumed, failure))
             return false;
         if (job->on_progress.call)
             job->on_progress.call(job->on_progress.context, run->applied,
@@ -260,7 +267,7 @@ static bool run_later_rounds(struct in_place *run, struct failure *failure)
         if (run->is_refused || !change_has_changes(plan) || round == MAX_LATER_ROUNDS)
             break;
         if (!draft_later_round(plan, &run->journal, failure) ||
-            !replay(run, &run->last_job, failure))
+            !replay(run, &run->last_job, false, failure))
             return false;
     }
     if (plan->unfixable > run->journal.plan.unfixable)
@@ -315,14 +322,15 @@ bool change_apply(struct in_place *run, struct failure *failure)
 {
     struct buffer identity = {0};
     struct buffer options = {0};
-    bool is_prepared = open_journal(run, &identity, failure) &&
-                       describe_options(&options, run, failure) &&
+    bool is_open = open_journal(run, &identity, failure);
+    bool is_resumed = run->journal.is_whole;
+    bool is_prepared = is_open && describe_options(&options, run, failure) &&
                        prepare_journal(run, buffer_span(&identity), buffer_span(&options), failure);
     buffer_free(&identity);
     buffer_free(&options);
     if (!is_prepared || !run->journal.is_whole)
         return is_prepared;
-    return replay(run, run->job, failure) && run_later_rounds(run, failure);
+    return replay(run, run->job, is_resumed, failure) && run_later_rounds(run, failure);
 }
 
 bool change_undo(struct in_place *run, struct failure *failure)

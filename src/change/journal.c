@@ -42,7 +42,8 @@ enum record_kind {
     KIND_DONE = 'D'
 };
 
-enum stored_outcome { STORED_DONE = 'D', STORED_STALE = 'C', STORED_BLOCKED = 'B' };
+static const char stored_outcomes[] = {
+    [ATOMIC_DONE] = 'D', [ATOMIC_WAS_DONE] = 'O', [ATOMIC_STALE] = 'C', [ATOMIC_BLOCKED] = 'B'};
 
 static bool refuse(const struct journal *journal, const char *reason, struct failure *failure)
 {
@@ -217,7 +218,7 @@ static bool keep_plan(struct journal *journal, struct span content, struct failu
     return true;
 }
 
-static bool check_document(const struct journal *journal, struct span document,
+static bool check_document(const struct journal *journal, struct span document, bool needs_id,
                            struct failure *failure)
 {
     bool has_bad_text;
@@ -225,7 +226,8 @@ static bool check_document(const struct journal *journal, struct span document,
         return true;
     if (!document_check(document, &has_bad_text, failure))
         return failure_locate(failure, ((struct place){journal->path, PLACE_BYTE, journal->end}));
-    return journal_id_of(document).type || fail_as_damaged(journal, journal->end, failure);
+    return !needs_id || journal_id_of(document).type ||
+           fail_as_damaged(journal, journal->end, failure);
 }
 
 static bool check_batch(struct journal *journal, struct span content, struct failure *failure)
@@ -233,12 +235,12 @@ static bool check_batch(struct journal *journal, struct span content, struct fai
     if (!journal_read_groups(&journal->read, content))
         return fail_as_damaged(journal, journal->end, failure);
     FOR_EACH (change, &journal->read.changes) {
-        if (!check_document(journal, change->before, failure) ||
-            !check_document(journal, change->after, failure))
+        if (!check_document(journal, change->before, true, failure) ||
+            !check_document(journal, change->after, true, failure))
             return false;
     }
     FOR_EACH (guard, &journal->read.guards) {
-        if (!check_document(journal, guard->id_document, failure))
+        if (!check_document(journal, guard->document, guard->kind != GUARD_KEY_IS_ABSENT, failure))
             return false;
     }
     uint64_t documents = 0;
@@ -486,9 +488,10 @@ static bool restore_outcomes(struct journal *journal, const struct journal_batch
     if (!journal_take_bytes(&rest, &outcomes) || outcomes.length != journal->read.groups.count)
         return false;
     for (size_t i = 0; i < outcomes.length; i++) {
-        if (outcomes.data[i] != STORED_DONE)
-            journal->read.groups.items[i].outcome =
-                outcomes.data[i] == STORED_BLOCKED ? ATOMIC_BLOCKED : ATOMIC_STALE;
+        const char *stored = memchr(stored_outcomes, outcomes.data[i], sizeof stored_outcomes);
+        if (!stored)
+            return false;
+        journal->read.groups.items[i].outcome = (enum atomic_outcome)(stored - stored_outcomes);
     }
     return true;
 }
@@ -511,11 +514,8 @@ bool journal_mark_done(struct journal *journal, size_t number, struct failure *f
     size_t bare_length = journal->record.length;
     bool has_skips = false;
     FOR_EACH (group, &journal->read.groups) {
-        enum stored_outcome outcome = STORED_DONE;
-        if (atomic_is_skipped(group))
-            outcome = group->outcome == ATOMIC_BLOCKED ? STORED_BLOCKED : STORED_STALE;
-        has_skips |= outcome != STORED_DONE;
-        buffer_add_byte(&journal->record, (int)outcome);
+        has_skips |= group->outcome != ATOMIC_DONE;
+        buffer_add_byte(&journal->record, stored_outcomes[group->outcome]);
     }
     if (!has_skips)
         journal->record.length = bare_length;

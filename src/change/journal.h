@@ -77,8 +77,9 @@ void journal_discard(struct journal *journal);
 /* Call it before the first change of each run and each round. It is durable when it returns. */
 bool journal_enter(struct journal *journal, enum journal_stage stage, struct failure *failure);
 
-/* Fills `read`, until the next call on the journal. The groups that a mark gives as skipped have
- * that outcome, and the others are pending. */
+/* Fills `read`, until the next call on the journal. If the batch has skips, its groups have their
+ * outcomes, and otherwise they are pending. ATOMIC_WAS_DONE is for a document that another writer
+ * has deleted. */
 bool journal_read_batch(struct journal *journal, size_t number, struct failure *failure);
 
 /* Records the outcomes of the batch that was read last. A mark is not synced, since a batch without

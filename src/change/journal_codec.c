@@ -71,7 +71,7 @@ void journal_append_group(struct buffer *out, const struct atomic_group *group)
     }
     for (size_t i = 0; i < group->guard_count; i++) {
         journal_append_name(out, group->guards[i].name);
-        journal_append_bytes(out, group->guards[i].id_document);
+        journal_append_bytes(out, group->guards[i].document);
         buffer_add_byte(out, (int)group->guards[i].kind);
         if (group->guards[i].kind == GUARD_IS_UNCHANGED)
             record_add_number(out, group->guards[i].hash, sizeof(uint64_t));
@@ -92,13 +92,13 @@ static bool take_guard(struct span *rest, struct journal_groups *groups)
 {
     struct atomic_guard guard = {0};
     uint64_t kind;
-    if (!journal_take_name(rest, &guard.name) || !journal_take_bytes(rest, &guard.id_document) ||
-        !take_number(rest, 1, &kind) || kind > GUARD_IS_UNCHANGED ||
+    if (!journal_take_name(rest, &guard.name) || !journal_take_bytes(rest, &guard.document) ||
+        !take_number(rest, 1, &kind) || kind > GUARD_KEY_IS_ABSENT ||
         (kind == GUARD_IS_UNCHANGED && !take_number(rest, sizeof guard.hash, &guard.hash)))
         return false;
     guard.kind = (enum guard_kind)kind;
     array_push(&groups->guards, guard);
-    return guard.id_document.length > 0;
+    return guard.document.length > 0;
 }
 
 static bool take_group(struct span *rest, struct journal_groups *groups)

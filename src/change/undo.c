@@ -223,6 +223,13 @@ static bool look_for_origins(struct undo_run *undo, size_t round,
 
 /* ---- What can go back */
 
+/* The change did not delete the group's document. If it is gone, another writer wanted that. */
+static bool is_left_to_others(const struct atomic_group *group)
+{
+    return atomic_only_deletes(group) &&
+           (atomic_is_skipped(group) || group->outcome == ATOMIC_WAS_DONE);
+}
+
 struct undo_verdict {
     enum undo_action action;
     bool has_lost_id; /* an _id from before the change is not there */
@@ -255,7 +262,7 @@ static bool judge(struct undo_run *undo, size_t round, const struct atomic_group
     }
     if (is_as_before)
         verdict->action = UNDO_IS_BACK;
-    else if (is_as_after)
+    else if (is_as_after && !is_left_to_others(group))
         verdict->action = UNDO_GOES_BACK;
     return true;
 }
@@ -344,7 +351,8 @@ static bool survey_batch(struct undo_run *undo, const struct undo_batch *batch,
         status->has_moved = verdict.survivor != NULL;
         /* A resumed run also skips what the run before it did, if that has been written to since.
          */
-        status->is_moot = atomic_is_skipped(group) && !(verdict.has_lost_id && verdict.survivor);
+        status->is_moot = is_left_to_others(group) ||
+                          (atomic_is_skipped(group) && !(verdict.has_lost_id && verdict.survivor));
         undo->recognised += verdict.action != UNDO_STAYS;
         if (verdict.action != UNDO_GOES_BACK)
             continue;

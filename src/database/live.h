@@ -88,21 +88,22 @@ static inline bool change_keeps_id(const struct document_change *change)
 }
 
 /* Journals store these numbers. */
-enum guard_kind { GUARD_IS_ABSENT, GUARD_IS_THERE, GUARD_IS_UNCHANGED };
+enum guard_kind { GUARD_IS_ABSENT, GUARD_IS_THERE, GUARD_IS_UNCHANGED, GUARD_KEY_IS_ABSENT };
 
-/* What must hold of the document with some _id. */
+/* What must hold of the document with some _id, or that none has some other key. */
 struct atomic_guard {
     struct collection_name name;
-    struct span id_document; /* any that has the _id */
+    struct span document; /* its one field is the _id, or is named by the key's dotted path */
     enum guard_kind kind;
     uint64_t hash; /* for GUARD_IS_UNCHANGED: atomic_hash of the document */
+    bool is_found; /* for GUARD_KEY_IS_ABSENT: the back end's own */
 };
 
 uint64_t atomic_hash(struct span document);
 
 enum atomic_outcome {
-    ATOMIC_PENDING, /* it was not tried, or the call failed before its outcome was known */
-    ATOMIC_DONE,
+    ATOMIC_PENDING,  /* it was not tried, or the call failed before its outcome was known */
+    ATOMIC_DONE,     /* by this call, or perhaps so if a reply was lost */
     ATOMIC_WAS_DONE, /* all was found as it is after, so nothing was written */
     ATOMIC_STALE,  /* a document is neither as before nor as after, or is gone; or a guard fails */
     ATOMIC_BLOCKED /* another document has its new _id, or collides in a unique index */
@@ -114,7 +115,7 @@ enum atomic_outcome {
 struct atomic_group {
     const struct document_change *changes;
     size_t change_count;
-    const struct atomic_guard *guards;
+    struct atomic_guard *guards;
     size_t guard_count;
     enum atomic_outcome outcome;
 };
@@ -122,6 +123,11 @@ struct atomic_group {
 static inline bool atomic_is_skipped(const struct atomic_group *group)
 {
     return group->outcome == ATOMIC_STALE || group->outcome == ATOMIC_BLOCKED;
+}
+
+static inline bool atomic_only_deletes(const struct atomic_group *group)
+{
+    return group->change_count == 1 && group->changes->after.length == 0;
 }
 
 /* Makes later readers show every group that has been sent, also by a run that was killed. A server

@@ -6,6 +6,9 @@
 #include "document/path.h"
 #include "document/text/printer.h"
 
+#define DEEPEST_SOUGHT 100
+#define LARGEST_SOUGHT ((size_t)1 << 20)
+
 static const struct operator_spec {
     const char *name;
     enum filter_test test;
@@ -301,4 +304,30 @@ void filter_free(struct filter *filter)
     }
     array_free(&filter->conditions);
     buffer_free(&filter->scratch);
+}
+
+/* A regular expression or a name with $ would be run, and the driver refuses empty names and text
+ * that is not UTF-8. */
+static bool is_data(struct value value, int depth)
+{
+    if (value.type == BSON_TYPE_UTF8)
+        return utf8_is_valid(value_text(value));
+    if (!value_is_container(value)) {
+        enum key_class class = key_class_of(value.type);
+        return value.type == BSON_TYPE_NULL || class == KEY_NUMBER ||
+               (class >= KEY_BINARY && class <= KEY_TIMESTAMP);
+    }
+    struct cursor field;
+    for (cursor_start(&field, value.bytes); cursor_next(&field);) {
+        if (depth == DEEPEST_SOUGHT || field.name.length == 0 || *field.name.data == '$' ||
+            !utf8_is_valid(field.name) || !is_data(field.value, depth + 1))
+            return false;
+    }
+    return true;
+}
+
+bool filter_can_seek(struct value value)
+{
+    return value.type != BSON_TYPE_ARRAY && value.bytes.length <= LARGEST_SOUGHT &&
+           is_data(value, 0);
 }

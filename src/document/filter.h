@@ -36,6 +36,15 @@ bool filter_add(struct filter *filter, struct span document, struct failure *fai
 bool filter_matches(struct filter *filter, struct span document);
 void filter_free(struct filter *filter);
 
+/* Whether $in takes the value as data, here and on a server, and well within a server's limits. */
+bool filter_can_seek(struct value value);
+
+/* Whether a path as path.h writes it means the same in a filter. */
+static inline bool filter_can_name(const char *path)
+{
+    return !strpbrk(path, "*$\\");
+}
+
 static inline bool filter_condition_has_type(const struct filter_condition *condition,
                                              unsigned type)
 {

@@ -1,13 +1,12 @@
 #include "graph/recheck.h"
 
-#include "base/utf8.h"
 #include "database/live.h"
 #include "document/builder.h"
+#include "document/key_forms.h"
 
-/* A query stays far below a server's limits on size and depth. */
+/* A query stays far below a server's limit on size. */
 #define QUERY_IDS 2000
 #define QUERY_BYTES ((size_t)1 << 20)
-#define DEEPEST_ID 100
 
 /* The candidates that one query settles. A collation makes a server give more than was asked for,
  * so what comes back is compared again, with the lookup keys of each candidate. */
@@ -51,35 +50,10 @@ bool recheck_applies(const struct collector *collector, const struct ref_row *ro
 
 /* ---- Filters and lookups */
 
-/* Whether a filter takes the value as data. A regular expression or a name with $ would be run, and
- * the driver refuses empty names and text that is not UTF-8. */
-static bool is_data(struct value value, int depth)
-{
-    if (value.type == BSON_TYPE_UTF8)
-        return utf8_is_valid(value_text(value));
-    if (!value_is_container(value)) {
-        enum key_class class = key_class_of(value.type);
-        return value.type == BSON_TYPE_NULL || class == KEY_NUMBER ||
-               (class >= KEY_BINARY && class <= KEY_TIMESTAMP);
-    }
-    struct cursor field;
-    for (cursor_start(&field, value.bytes); cursor_next(&field);) {
-        if (depth == DEEPEST_ID || field.name.length == 0 || *field.name.data == '$' ||
-            !utf8_is_valid(field.name) || !is_data(field.value, depth + 1))
-            return false;
-    }
-    return true;
-}
-
-static bool can_ask_for(struct value id)
-{
-    return id.type != BSON_TYPE_ARRAY && id.bytes.length <= QUERY_BYTES && is_data(id, 0);
-}
-
 static void ask_for(struct recheck *recheck, struct value id)
 {
     size_t count = names_count(&recheck->asked);
-    if (can_ask_for(id) && names_add(&recheck->asked, id.type, id.bytes) == count)
+    if (filter_can_seek(id) && names_add(&recheck->asked, id.type, id.bytes) == count)
         build_element(&recheck->ids, count, id);
 }
 
@@ -159,7 +133,7 @@ static bool look_in(struct recheck *recheck, size_t collection, const char *fiel
     build_end_document(&filter, condition);
     build_end_document(&filter, whole);
     struct query query =
-        query_for(strpbrk(field, "*$\\") ? EMPTY_DOCUMENT : buffer_span(&filter), 0);
+        query_for(filter_can_name(field) ? buffer_span(&filter) : EMPTY_DOCUMENT, 0);
     query.in_any_order = true;
 
     const struct schema *schema = recheck->collector->schema;
@@ -210,12 +184,12 @@ static void ask_targets(struct recheck *recheck, const struct fault_candidate *c
     add_lookup(recheck, key_of_value(recheck, value, IN_ANY_SPELLING));
     add_lookup(recheck, key_of_value(recheck, value, AS_IT_IS));
     ask_for(recheck, value);
-    objectid_t id;
-    struct shaped_id room;
-    if (candidate->fault.verdict == REF_WRONG_TYPE || id_form_of(&id, value) == ID_NONE)
+    struct key_forms forms;
+    key_forms_find(&forms, value);
+    if (candidate->fault.verdict == REF_WRONG_TYPE || !forms.native.type)
         return;
-    ask_for(recheck, value_of_id(&id));
-    ask_for(recheck, id_shape_value(&room, id, SHAPE_HEX));
+    ask_for(recheck, forms.native);
+    ask_for(recheck, forms.text);
 }
 
 static bool look_up_targets(struct recheck *recheck, struct failure *failure)
@@ -261,7 +235,7 @@ static void settle_by_targets(struct recheck *recheck, struct fault_candidate *c
 static bool can_read_again(const struct recheck *recheck, const struct fault_candidate *candidate)
 {
     return !recheck->collector->schema->collections[recheck->row->collection].has_other_part &&
-           candidate->fault.verdict != REF_MISSING && can_ask_for(candidate->fault.id);
+           candidate->fault.verdict != REF_MISSING && filter_can_seek(candidate->fault.id);
 }
 
 static struct span key_of_referrer(struct recheck *recheck, struct value id, struct value value)

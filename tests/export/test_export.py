@@ -286,8 +286,9 @@ def test_each_kind_of_key_gets_its_type_and_joins():
         "flags": ([True, False], [], "bool", "INTEGER"),
         "words": ([*HOSTILE, "a\r\nb", "a\nb", str(A)], [A, "absent"], "text", "TEXT"),
         "nuls": (["a\0b", "a"], [], "text", "TEXT"),
-        "mixed": ([B, 1, "1", float("nan")], [str(B)], "text", "TEXT"),
-        "pairs": ([{"a": C, "b": "'\\"}, {"a": C, "b": 2}], [{"a": str(C), "b": 2}],
+        "mixed": ([B, 1, "1", float("nan"), 2.5, Decimal128("0.1")],
+                  [str(B), Int64(1), 1.0, Decimal128("2.50"), Decimal128("0.10")], "text", "TEXT"),
+        "pairs": ([{"a": C, "b": "'\\"}, {"a": C, "b": 2}], [{"a": str(C), "b": Int64(2)}],
                   "text", "TEXT"),
     }
     collections = {name: [{"_id": key} for key in kind[0]] for name, kind in kinds.items()}

@@ -232,9 +232,9 @@ def test_the_result_restores_and_joins():
         same(contents(database), before)
 
 
-def applied_after(database, uri, command, write):
+def applied_after(database, uri, command, write, rules=RULES):
     """Makes the journal with a run that may not write, lets the application write, and resumes."""
-    name, *options = words(command, RULES)
+    name, *options = words(command, rules)
     line = [name, uri, *options, "--apply", "--journal", f"{database.name}.journal"]
     with mongodb.fail_point(database.client, "failCommand", "alwaysOn", appName="oid",
                             errorCode=13, failCommands=["delete", "update"]):
@@ -250,6 +250,26 @@ def test_a_target_that_comes_back_keeps_all_below_it():
         result = applied_after(database, uri, "prune",
                                lambda: database.users.insert_one({"_id": DEAD}))
         same(result, {**before, "users": [*USERS, {"_id": DEAD}]})
+
+
+def test_a_target_comes_back_under_any_key_and_in_any_form():
+    token = uuid.UUID(int=7 << 100)
+    cases = [("sku", "A-1", "B-2", "B-2"), ("parts.code", ANN, str(DEAD), DEAD),
+             ("_id", 1, "7", 7), ("_id", bson.Binary.from_uuid(uuid.UUID(int=1 << 100)),
+                                  str(token), bson.Binary.from_uuid(token))]
+    for (key, there, value, back), (database, uri) in (
+            (case, server) for case in cases for server in each_server()):
+        def target(value):
+            return {"parts": [{"code": value}]} if "." in key else {key: value}
+
+        gone = ObjectId("65abcdef" + "f" * 16) if key == "parts.code" else "C-3" if key == "sku" \
+            else "9" if there == 1 else str(uuid.UUID(int=9 << 100))
+        database.things.insert_one(target(there))
+        database.uses.insert_many([{"_id": 1, "thing": value}, {"_id": 2, "thing": gone}])
+        result = applied_after(database, uri, "prune",
+                               lambda: database.things.insert_one(target(back)),
+                               [f"uses.thing=things:{key} on-delete delete"])
+        same((key, ids(result["uses"])), (key, [1]))
 
 
 def test_a_document_that_finds_a_new_target_keeps_all_below_it():

@@ -146,6 +146,8 @@ def write_meanwhile(repair):
     repair.insert("lines", {"_id": 100, "order": order(100)})
     if repair.command == "prune":
         repair.insert("users", {"_id": user(0), "n": 0})
+    has_deleted = b'"deletedCount":1' in tap.oid(
+        "delete", "--db", repair.location, "lines", "{_id: 2}").stdout
 
     def check():
         posts, left = repair.documents("posts"), repair.documents("orders")
@@ -158,6 +160,10 @@ def write_meanwhile(repair):
         if repair.command == "prune":
             tap.same([id for id, each in left.items() if each["user"] == user(0)],
                      [id for id, each in orders.items() if each["user"] == user(0)])
+        if repair.command != "merge":
+            tap.oid(*repair.undoing, status=None)
+            lines = repair.documents("lines")
+            tap.same((1 in lines, 2 in lines), (True, not has_deleted))
     return check
 
 

@@ -2,12 +2,12 @@
 
 #include "base/calendar.h"
 #include "base/utf8.h"
-#include "base/uuid_text.h"
 #include "commands/export/numeral.h"
 #include "document/builder.h"
 #include "document/id_form.h"
 #include "document/id_shape.h"
 #include "document/key.h"
+#include "document/key_forms.h"
 #include "document/text/printer.h"
 
 #define START_OF_YEAR_1_MS INT64_C(-62135596800000)
@@ -271,40 +271,13 @@ static enum cell_outcome append_other(struct cell_writer *writer, struct buffer 
 }
 
 /* A key that is written in another type, as a number is in digits, in the type of its column. */
-static struct value respell(struct buffer *room, enum cell_type type, struct value value)
+static struct value respell(struct key_forms *forms, enum cell_type type, struct value value)
 {
-    char text[UUID_TEXT_LENGTH + 1];
-    uint8_t uuid[OBJECTID_UUID_SIZE];
-    objectid_t id;
     bool is_text = value.type == BSON_TYPE_UTF8;
-    room->length = 0;
-    if (is_text && type == CELL_INTEGER) {
-        long long number = strtoll(value_text(value).data, NULL, 10);
-        snprintf(text, sizeof text, "%lld", number);
-        build_le64(room, (uint64_t)number);
-        return span_is(value_text(value), text) ? (struct value){BSON_TYPE_INT64, buffer_span(room)}
-                                                : value;
-    }
-    if (is_text && type == CELL_UUID && uuid_parse(uuid, value_text(value))) {
-        build_le32(room, sizeof uuid);
-        buffer_add_byte(room, BSON_SUBTYPE_UUID);
-        buffer_add(room, uuid, sizeof uuid);
-        return (struct value){BSON_TYPE_BINARY, buffer_span(room)};
-    }
-    if (is_text || type != CELL_STRING)
+    if (is_text ? type != CELL_INTEGER && type != CELL_UUID : type != CELL_STRING)
         return value;
-    if (value_is_integer(value)) {
-        snprintf(text, sizeof text, "%lld", (long long)value_integer(value));
-    } else if (value_is_uuid(value)) {
-        uuid_format(text, (const uint8_t *)value_binary(value).data);
-        text[UUID_TEXT_LENGTH] = '\0';
-    } else if (id_form_of(&id, value) != ID_NONE) {
-        objectid_format(&id, text);
-    } else {
-        return value;
-    }
-    build_string(room, span_of(text));
-    return (struct value){BSON_TYPE_UTF8, buffer_span(room)};
+    key_forms_find(forms, value);
+    return !forms->native.type ? value : is_text ? forms->native : forms->text;
 }
 
 enum cell_outcome cell_append(struct cell_writer *writer, struct buffer *out, enum cell_type type,
@@ -313,7 +286,8 @@ enum cell_outcome cell_append(struct cell_writer *writer, struct buffer *out, en
     if (type == CELL_ID)
         return append_id(writer->style, out, value);
 
-    value = respell(&writer->plain, type, value);
+    struct key_forms forms;
+    value = respell(&forms, type, value);
     writer->text.length = 0;
     enum cell_outcome outcome = CELL_MISFIT;
     if (type == CELL_JSON)

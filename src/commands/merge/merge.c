@@ -1,10 +1,10 @@
 #include "commands/merge/merge.h"
 
-#include "base/uuid_text.h"
 #include "change/editor.h"
 #include "change/journal_codec.h"
 #include "document/builder.h"
 #include "document/key.h"
+#include "document/key_forms.h"
 
 #include <inttypes.h>
 
@@ -33,21 +33,12 @@ struct merge_scratch {
 
 static bool append_as_text(struct buffer *out, struct value key)
 {
-    if (key.type == BSON_TYPE_UTF8) {
-        buffer_add_span(out, value_text(key));
-    } else if (key.type == BSON_TYPE_OID) {
-        struct shaped_id room;
-        buffer_add_span(out, id_shape_text(&room, value_id(key), SHAPE_HEX));
-    } else if (value_is_integer(key)) {
-        buffer_format(out, "%" PRId64, value_integer(key));
-    } else if (key.type == BSON_TYPE_DOUBLE) {
-        buffer_format(out, "%.17g", value_double(key));
-    } else if (value_is_uuid(key)) {
-        uuid_format(buffer_extend(out, UUID_TEXT_LENGTH), (const uint8_t *)value_binary(key).data);
-    } else {
-        return false;
-    }
-    return true;
+    struct key_forms forms;
+    key_forms_find(&forms, key);
+    struct value text = key.type == BSON_TYPE_UTF8 ? key : forms.text;
+    if (text.type)
+        buffer_add_span(out, value_text(text));
+    return text.type != TYPE_MISSING;
 }
 
 /* A number keeps its type where that holds the new one. */

@@ -34,22 +34,12 @@ void removal_free_scratch(void *scratch)
 
 /* ---- Guards, by which a change in place happens only while its reason holds */
 
-/* A guard can only seek an _id. An ObjectId is sought as its hex too. */
 static void guard_dangling(struct editor *editor, const struct rule *rule, size_t named,
                            struct value key)
 {
     FOR_EACH (target, &rule->keys) {
-        if (strcmp(target->path, "_id") != 0 ||
-            (named != DBREF_NONE && named != target->collection))
-            continue;
-        objectid_t id;
-        struct shaped_id room;
-        if (!id_form_of(&id, key)) {
-            editor_guard(editor, target->collection, key, false);
-            continue;
-        }
-        editor_guard(editor, target->collection, value_of_id(&id), false);
-        editor_guard(editor, target->collection, id_shape_value(&room, id, SHAPE_HEX), false);
+        if (named == DBREF_NONE || named == target->collection)
+            editor_guard_absent_key(editor, target->collection, target->path, key);
     }
 }
 

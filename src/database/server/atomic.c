@@ -209,8 +209,11 @@ static bool settle(struct server_applier *applier, struct atomic_group *groups, 
             else
                 return false;
         }
-        for (size_t i = 0; i < transaction->count; i++)
-            groups[i].outcome = transaction->outcomes[i];
+        for (size_t i = 0; i < transaction->count; i++) {
+            bool may_be_ours =
+                transaction->outcomes[i] == ATOMIC_WAS_DONE && transaction->has_lost_reply;
+            groups[i].outcome = may_be_ours ? ATOMIC_DONE : transaction->outcomes[i];
+        }
         groups += transaction->count;
         count -= transaction->count;
 

@@ -167,7 +167,9 @@ static bool is_as_after(struct simulation *simulation, const struct atomic_group
 static bool guard_holds(struct simulation *simulation, size_t collection,
                         const struct atomic_guard *guard)
 {
-    size_t number = first_with_id(simulation, collection, guard->id_document);
+    if (guard->kind == GUARD_KEY_IS_ABSENT)
+        return !guard->is_found;
+    size_t number = first_with_id(simulation, collection, guard->document);
     while (guard->kind == GUARD_IS_UNCHANGED && number != SIMULATION_NONE &&
            atomic_hash(simulation_document_at(simulation, number)->bytes) != guard->hash)
         number = next_with_id(simulation, number);

@@ -1,5 +1,6 @@
 #include "database/server/transaction.h"
 
+#include "database/key_guards.h"
 #include "database/server/bulk.h"
 #include "document/builder.h"
 #include "document/codes.h"
@@ -88,9 +89,10 @@ static bool read_cursor(struct transaction *transaction, mongoc_cursor_t *cursor
 }
 
 /* Sees what a write would see, whatever read preference and read concern the URI has. */
-static bool find(struct transaction *transaction, struct collection_name name, struct span filter,
+static bool find(void *context, struct collection_name name, struct span filter,
                  struct buffer *documents, struct failure *failure)
 {
+    struct transaction *transaction = context;
     bson_t *options = BCON_NEW("batchSize", BCON_INT32(INT32_MAX));
     bson_error_t error;
     if (!transaction->session) {
@@ -141,8 +143,10 @@ bool transaction_read(struct transaction *transaction, struct failure *failure)
             watch(transaction, group->changes[n].name, group->changes[n].before);
             watch(transaction, group->changes[n].name, group->changes[n].after);
         }
-        for (size_t n = 0; n < group->guard_count; n++)
-            watch(transaction, group->guards[n].name, group->guards[n].id_document);
+        for (size_t n = 0; n < group->guard_count; n++) {
+            if (group->guards[n].kind != GUARD_KEY_IS_ABSENT)
+                watch(transaction, group->guards[n].name, group->guards[n].document);
+        }
     }
     for (size_t i = 0; i < transaction->collections.count; i++) {
         struct buffer *found = &transaction->collections.items[i].found;
@@ -152,7 +156,7 @@ bool transaction_read(struct transaction *transaction, struct failure *failure)
         for (struct span rest = buffer_span(found); rest.length > 0;)
             simulation_enter(&transaction->simulation, i, document_take(&rest));
     }
-    return true;
+    return key_guards_seek(transaction->groups, transaction->count, find, transaction, failure);
 }
 
 static void add_target(struct transaction *transaction, struct collection_name name)

@@ -41,6 +41,7 @@ struct transaction {
     struct simulation simulation;
     ARRAY(struct simulation_target) targets; /* of the group that is played */
     bool is_transient;                       /* after a failure: the same may well succeed later */
+    bool has_lost_reply;                     /* so an earlier try may have written */
 };
 
 /* Each sets the outcomes, which hold only if it succeeds. */

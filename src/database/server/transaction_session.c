@@ -121,6 +121,20 @@ static bool read_back(struct transaction *transaction, size_t collection, struct
                                      "the server would not keep a document as it is");
 }
 
+static bool has_changes(const struct simulation *simulation, size_t collection)
+{
+    FOR_EACH (id, &simulation->ids) {
+        for (const struct simulation_document *document =
+                 simulation_document_at(simulation, id->first);
+             document && id->collection == collection;
+             document = simulation_document_at(simulation, document->next)) {
+            if (goes(document) || comes(document))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* Deletes come first, since they free _ids and the keys of unique indexes. */
 static bool write_collection(struct transaction *transaction, size_t collection,
                              struct failure *failure)
@@ -136,13 +150,10 @@ static bool play_and_write(struct transaction *transaction, struct failure *fail
 {
     if (!transaction_read(transaction, failure))
         return false;
-    bool changes = false;
-    for (size_t i = 0; i < transaction->count; i++) {
+    for (size_t i = 0; i < transaction->count; i++)
         transaction->outcomes[i] = transaction_play(transaction, &transaction->groups[i]);
-        changes |= transaction->outcomes[i] == ATOMIC_DONE;
-    }
-    for (size_t i = 0; changes && i < transaction->collections.count; i++) {
-        if (!write_collection(transaction, i, failure))
+    for (size_t i = 0; i < transaction->collections.count; i++) {
+        if (has_changes(&transaction->simulation, i) && !write_collection(transaction, i, failure))
             return false;
     }
     return true;
@@ -180,6 +191,7 @@ static bool commit(struct transaction *transaction, int64_t deadline_ms, struct 
         bool ok = mongoc_client_session_commit_transaction(transaction->session, &reply, &error);
         if (!ok)
             transaction_failed(transaction, &error, &reply, failure);
+        transaction->has_lost_reply |= !ok;
         bool is_unknown = !ok && mongoc_error_has_label(&reply, "UnknownTransactionCommitResult");
         bson_destroy(&reply);
         if (!is_unknown)

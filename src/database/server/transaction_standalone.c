@@ -96,6 +96,7 @@ static bool send_statements(struct transaction *transaction, struct guarded_comm
     bool ok = transaction_send(transaction, &guarded->command, &reply, failure);
     if (ok)
         ok = read_reply(transaction, guarded, &reply, failure);
+    transaction->has_lost_reply |= !ok;
     bson_destroy(&reply);
     return ok;
 }

@@ -1,4 +1,6 @@
 /* Atomic groups in a store file. Each call is one transaction. */
+#include "database/key_guards.h"
+#include "database/store/search.h"
 #include "database/store/store.h"
 #include "document/key.h"
 
@@ -45,16 +47,35 @@ static bool look_for(struct store_applier *applier, int64_t collection, struct s
     return step != STEP_FAILED;
 }
 
+static bool find(void *file, struct collection_name name, struct span filter,
+                 struct buffer *documents, struct failure *failure)
+{
+    struct store_search search;
+    struct batch batch = {0};
+    bool ok = store_search_start(&search, name.name, query_for(filter, 0), failure);
+    while (ok && !store_search_is_done(&search)) {
+        ok = store_search_read(&search, file, &batch, failure);
+        buffer_add_span(documents, buffer_span(&batch.bytes));
+    }
+    batch_free(&batch);
+    store_search_free(&search);
+    return ok;
+}
+
 static bool check_guard(struct store_applier *applier, const struct atomic_guard *guard,
                         bool *holds, struct failure *failure)
 {
+    if (guard->kind == GUARD_KEY_IS_ABSENT) {
+        *holds = !guard->is_found;
+        return true;
+    }
     int64_t collection;
     if (!store_file_find_collection(applier->file, guard->name.name, &collection, failure))
         return false;
     *holds = guard->kind == GUARD_IS_ABSENT;
     if (collection == STORE_NO_COLLECTION)
         return true;
-    enum step step = run(applier, STORE_COMPARE_DOCUMENT, collection, guard->id_document, failure);
+    enum step step = run(applier, STORE_COMPARE_DOCUMENT, collection, guard->document, failure);
     sqlite3_stmt *statement = applier->file->statements[STORE_COMPARE_DOCUMENT];
     if (step == STEP_OK) {
         struct span found = {sqlite3_column_blob(statement, 1), 0};
@@ -143,7 +164,7 @@ bool store_apply(struct source *source, struct atomic_group *groups, size_t coun
                  struct failure *failure)
 {
     struct store_applier applier = {.file = store_begin(source, STORE_TO_CREATE, failure)};
-    bool ok = applier.file != NULL;
+    bool ok = applier.file && key_guards_seek(groups, count, find, applier.file, failure);
     for (size_t i = 0; ok && i < count; i++)
         ok = settle(&applier, &groups[i], failure);
     if (applier.file)
