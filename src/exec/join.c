@@ -362,7 +362,9 @@ static void merge_insertions(struct join *join)
 
 static bool join_in_memory(struct join *join, struct failure *failure)
 {
-    key_table_start(&join->table, &join->sets, join->keys.count);
+    /* A sparse table is quicker to probe, which repays its memory only if there are many probes. */
+    size_t memory = join->probes.count > join->keys.count ? table_memory(join) : 0;
+    key_table_start(&join->table, &join->sets, join->keys.count, memory);
     bool is_built = build_table(join, join->keys.blocks.count, take_block, failure);
     merge_insertions(join);
     bool is_done = is_built && for_each(join, join->probes.blocks.count, probe_and_visit, failure);
@@ -461,7 +463,7 @@ static bool join_partition(struct join *join, struct failure *failure)
     size_t key_count = 0;
     FOR_EACH (run, &join->keys.runs)
         key_count += run->starts[join->partition + 1] - run->starts[join->partition];
-    key_table_start(&join->table, &join->sets, key_count);
+    key_table_start(&join->table, &join->sets, key_count, table_memory(join));
     join->side = &join->keys;
     bool is_done = build_table(join, join->keys.runs.count, join_slice, failure);
     join->side = &join->probes;

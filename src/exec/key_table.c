@@ -84,9 +84,11 @@ size_t key_table_capacity(size_t memory)
     return (slot_count < UINT32_MAX ? slot_count : UINT32_MAX) / 4 * 3;
 }
 
-void key_table_start(struct key_table *table, struct tag_sets *sets, size_t key_count)
+void key_table_start(struct key_table *table, struct tag_sets *sets, size_t key_count,
+                     size_t memory)
 {
-    size_t line_count = key_count / (SLOTS_PER_LINE - 1) + 1;
+    bool is_sparse = key_count / 2 < key_table_capacity(memory) / 3;
+    size_t line_count = key_count / (is_sparse ? 2 : 3) + 1;
     size_t region_count = key_count / KEYS_PER_REGION + 1;
     if (line_count > UINT32_MAX / SLOTS_PER_LINE)
         memory_exhausted();

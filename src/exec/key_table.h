@@ -49,7 +49,9 @@ struct key_table {
 /* The most keys that a table of this size takes. */
 size_t key_table_capacity(size_t memory);
 
-void key_table_start(struct key_table *table, struct tag_sets *sets, size_t key_count);
+/* It uses more than `memory` only if it must. */
+void key_table_start(struct key_table *table, struct tag_sets *sets, size_t key_count,
+                     size_t memory);
 void key_table_free(struct key_table *table);
 
 /* All keys are counted, then the table is laid out, and then the same keys are inserted. */

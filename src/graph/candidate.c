@@ -59,6 +59,16 @@ struct fault_candidate candidate_take(struct span *bytes)
     return candidate;
 }
 
+bool candidate_may_rank(struct candidate_writer *writer, const struct examples *examples,
+                        uint32_t row, const struct join_key *id)
+{
+    writer->key.length = 0;
+    record_add_number(&writer->key, row, NUMBER_SIZE);
+    buffer_add_byte(&writer->key, KEY_OBJECTID);
+    buffer_add(&writer->key, id, sizeof *id);
+    return examples_wants(examples, REFS_EXAMPLES, buffer_span(&writer->key));
+}
+
 void candidate_offer(struct candidate_writer *writer, struct examples *examples,
                      const struct fault_candidate *candidate)
 {

@@ -39,6 +39,10 @@ bool candidate_sort(struct candidate_writer *writer, struct sorter *sorter,
 /* Takes a candidate off the start of some bytes, into which it then points. */
 struct fault_candidate candidate_take(struct span *bytes);
 
+/* Whether a row's value that spells this ObjectId could still be among the examples. */
+bool candidate_may_rank(struct candidate_writer *writer, const struct examples *examples,
+                        uint32_t row, const struct join_key *id);
+
 /* Adds the candidate to the examples, if it is among the first by value. */
 void candidate_offer(struct candidate_writer *writer, struct examples *examples,
                      const struct fault_candidate *candidate);

@@ -57,6 +57,7 @@ ALWAYS_INLINE bool value_cursor_next(struct value_cursor *at)
 {
     while (at->next < at->block->count) {
         const struct join_record *record = &at->block->records[at->next++];
+        join_fetch_ahead(record);
         if (record->label & HAS_PAYLOAD) {
             struct span rest = span_after(at->block->payload, at->payload_at);
             *(record->label & JOIN_PASSENGER ? &at->stored_id : &at->stored_value) =

@@ -42,6 +42,12 @@ static struct row_findings *findings_of(struct fault_worker *worker, uint32_t ro
     return &worker->rows.items[row];
 }
 
+static void note_time(struct ref_details *details, struct value id)
+{
+    if (id.type == BSON_TYPE_OID)
+        timeline_add(&details->times, BSON_UINT32_SWAP_LE_BE(value_load32(id.bytes.data)));
+}
+
 /* Takes a value whose verdict is final. */
 static bool note_value(const struct fault_search *search, size_t number,
                        const struct fault_candidate *candidate, struct failure *failure)
@@ -53,9 +59,7 @@ static bool note_value(const struct fault_search *search, size_t number,
     if (ref_is_fault(fault->verdict) && !candidate->is_kept) {
         struct ref_details *details = &findings_of(worker, candidate->row)->details;
         candidate_offer(&worker->writer, &details->examples, candidate);
-        if (fault->id.type == BSON_TYPE_OID)
-            timeline_add(&details->times,
-                         BSON_UINT32_SWAP_LE_BE(value_load32(fault->id.bytes.data)));
+        note_time(details, fault->id);
     }
     if (fault->verdict != REF_DANGLING && fault->verdict != REF_OTHER)
         return true;
@@ -105,6 +109,23 @@ static bool take_value(const struct fault_search *search, size_t worker,
                           &candidate, failure);
 }
 
+/* A whole path often has the wrong type. Of most such values, only the document's time counts. */
+static bool take_only_time(const struct fault_search *search, struct fault_worker *worker,
+                           const struct value_cursor *at)
+{
+    const struct collector *collector = search->judge->collector;
+    const struct join_record *record = &at->block->records[at->next - 1];
+    if (record->label & HAS_PAYLOAD || collector_tag(collector, at->tag)->kind != KIND_OBJECTID)
+        return false;
+    uint32_t row = judge_row_of(search->judge, at->tag);
+    struct ref_details *details = &findings_of(worker, row)->details;
+    if (candidate_may_rank(&worker->writer, &details->examples, row, &record->key))
+        return false;
+    struct shaped_id room;
+    note_time(details, value_cursor_id(collector, at, &room));
+    return true;
+}
+
 /* An entry's count tells whether its values have admissions. */
 static bool search_block(void *context, size_t number, const struct join_block *block,
                          struct failure *failure)
@@ -129,8 +150,10 @@ static bool search_block(void *context, size_t number, const struct join_block *
             findings_of(worker, judge_row_of(search->judge, at.tag))->excluded++;
         if (verdict == REF_DANGLING && search->listener.dangling)
             bloom_add(search->listener.dangling, &block->records[at.next - 1], 1);
-        if ((search->listener.wants_details || search->sorter) &&
-            !take_value(search, number, &at, verdict, failure))
+        bool is_settled =
+            !search->sorter && (!search->listener.wants_details ||
+                                (verdict == REF_WRONG_TYPE && take_only_time(search, worker, &at)));
+        if (!is_settled && !take_value(search, number, &at, verdict, failure))
             return false;
     }
     return true;

@@ -79,15 +79,20 @@ struct letter_counts {
     size_t switches; /* from one of those three kinds to another */
 };
 
-/* False if the text has a character that no token has. */
+static bool is_token_byte(char byte)
+{
+    return ascii_is_letter(byte) | ascii_is_digit(byte) | (byte == '-') | (byte == '_');
+}
+
+/* False if the text has a character that no token has, as most texts do. */
 static bool count_letters(struct letter_counts *counts, struct span text)
 {
+    if (span_run(text, is_token_byte) < text.length)
+        return false;
     enum { SMALL, CAPITAL, DIGIT, MARK } last = MARK;
     *counts = (struct letter_counts){0};
     for (size_t i = 0; i < text.length; i++) {
         char byte = text.data[i];
-        if (!ascii_is_letter(byte) && !ascii_is_digit(byte) && byte != '-' && byte != '_')
-            return false;
         unsigned own = ascii_is_digit(byte)     ? DIGIT
                        : !ascii_is_letter(byte) ? MARK
                        : byte & 0x20            ? SMALL

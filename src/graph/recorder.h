@@ -65,8 +65,7 @@ struct recorded_field {
 /* A short text that makes no record at some path, and has been offered to the path's sample. */
 struct known_word {
     uint64_t text[2];
-    uint32_t path; /* plus one */
-    uint32_t length;
+    uint64_t place; /* the path plus one, and above it the text's length */
 };
 
 #define KNOWN_WORD_BITS 9
@@ -192,8 +191,7 @@ ALWAYS_INLINE struct known_word *recorder_word_slot(struct recorder *recorder, u
     const char *mask = (const char *)masks + sizeof word->text - text.length;
     *word = (struct known_word){{value_load64(text.data) & value_load64(mask),
                                  value_load64(text.data + 8) & value_load64(mask + 8)},
-                                path + 1,
-                                (uint32_t)text.length};
+                                (uint64_t)text.length << 32 | (path + 1)};
     uint64_t hash = (word->text[0] + word->text[1] + path) * UINT64_C(0x9e3779b97f4a7c15);
     return &recorder->known_words[hash >> (64 - KNOWN_WORD_BITS)];
 }
@@ -206,8 +204,8 @@ ALWAYS_INLINE bool recorder_take_known_word(struct recorder *recorder, struct pa
     if (text.length > sizeof word.text)
         return false;
     const struct known_word *slot = recorder_word_slot(recorder, plan->number, text, &word);
-    bool is_known = slot->text[0] == word.text[0] && slot->text[1] == word.text[1] &&
-                    slot->path == word.path && slot->length == word.length;
+    bool is_known =
+        slot->text[0] == word.text[0] && slot->text[1] == word.text[1] && slot->place == word.place;
     plan->notes.unrecorded += is_known;
     return is_known;
 }
