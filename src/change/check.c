@@ -331,7 +331,7 @@ static bool check_documents(struct change_plan *plan, const struct change_sink *
                             struct failure *failure)
 {
     struct job job = plan->job;
-    size_t aside_memory = job.workspace.memory / 5;
+    size_t aside_memory = job.workspace.memory / 16;
     job.workspace.memory -= aside_memory;
     struct change_checker checker = {
         .plan = plan,

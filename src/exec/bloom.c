@@ -1,6 +1,5 @@
-/* A key sets five bits of one word. Its cache line goes by an ObjectId's rough time and counter,
- * so the ids that follow each other in a collection mostly share one. Keys that crowd a line only
- * make the filter err more often. */
+/* A key sets five bits of one word. Its cache line goes by all of an ObjectId but the last bits of
+ * its time and its counter, so the ids that a process makes in a row mostly share one. */
 #include "exec/bloom.h"
 
 #include <stdatomic.h>
@@ -49,12 +48,12 @@ void bloom_shrink(struct bloom *bloom)
 
 ALWAYS_INLINE struct bloom_probe probe_for(const struct bloom *bloom, const struct join_key *key)
 {
-    static const uint8_t rough[sizeof *key] = {0xff, 0xff, 0xfc, 0,    0,    0,
-                                               0,    0,    0,    0xff, 0xff, 0xf0};
+    static const uint8_t rough[sizeof *key] = {0xff, 0xff, 0xfc, 0,    0xff, 0xff,
+                                               0xff, 0xff, 0xff, 0xff, 0xff, 0xf0};
     struct join_key mask;
     memcpy(&mask, rough, sizeof mask);
     const uint32_t *words = key->words;
-    uint64_t place = join_quick_hash(words[0] & mask.words[0], 0, words[2] & mask.words[2]);
+    uint64_t place = join_quick_hash(words[0] & mask.words[0], words[1], words[2] & mask.words[2]);
     size_t line = join_scale((uint32_t)(place >> 32), bloom->line_count);
     uint64_t hash = join_quick_hash(words[0], words[1], words[2]);
     uint64_t bits = 0;
@@ -75,10 +74,9 @@ bool bloom_may_have(const struct bloom *bloom, const struct join_key *key)
 }
 
 /* No branch in these two depends on a record, since none could be predicted. */
-bool bloom_add(struct bloom *bloom, const struct join_record *records, size_t count)
+void bloom_add(struct bloom *bloom, const struct join_record *records, size_t count)
 {
     struct bloom_probe probes[GROUP];
-    bool has_grown = false;
     for (size_t start = 0; start < count; start += GROUP) {
         size_t size = count - start < GROUP ? count - start : GROUP;
         for (size_t i = 0; i < size; i++) {
@@ -92,9 +90,7 @@ bool bloom_add(struct bloom *bloom, const struct join_record *records, size_t co
         }
         for (size_t i = 0; i < missing; i++)
             atomic_fetch_or_explicit(probes[i].word, probes[i].bits, memory_order_relaxed);
-        has_grown |= missing > 0;
     }
-    return has_grown;
 }
 
 void bloom_select(const struct bloom *bloom, const struct join_record *records, size_t count,

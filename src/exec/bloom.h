@@ -16,8 +16,7 @@ struct bloom bloom_new(size_t key_count, size_t memory);
 /* The filter may be all zeros. */
 void bloom_free(struct bloom *bloom);
 
-/* Returns whether any key was new to the filter. */
-bool bloom_add(struct bloom *bloom, const struct join_record *records, size_t count);
+void bloom_add(struct bloom *bloom, const struct join_record *records, size_t count);
 
 /* Folds a sparse filter up, so that it fits the cache and errs a little more often. No other thread
  * may use it meanwhile. */

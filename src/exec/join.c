@@ -62,6 +62,7 @@ struct join {
     size_t lazy_count;
     _Atomic uint64_t *lazy_series; /* a bit for each hash of a series that has a lazy key */
 
+    size_t table_memory; /* the filter has it first */
     struct bloom sought;
     atomic_bool seeks_any;
     struct tag_sets sets;
@@ -76,19 +77,25 @@ struct join {
     void *context;
 };
 
-/* The spool has half of the budget. This share is the filter's, and then the table's. */
-static size_t table_memory(const struct join *join)
+/* The table gets three eighths of the budget, or up to six if the keys then fit. An eighth is for
+ * partitioning, and the spool has the rest. */
+static size_t table_share(size_t memory, uint64_t key_count)
 {
-    return join->workspace.memory / 8 * 3;
+    for (size_t eighths = 3; eighths <= 6; eighths++) {
+        if (key_count <= key_table_capacity(memory / 8 * eighths))
+            return memory / 8 * eighths;
+    }
+    return memory / 8 * 3;
 }
 
-struct join *join_new(struct workspace workspace)
+struct join *join_new(struct workspace workspace, uint64_t key_count)
 {
     struct join *join = xmalloc(sizeof *join);
     *join = (struct join){workspace, parallel_states(workspace.threads, sizeof *join->workers),
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .lazy_series = xcalloc(SERIES_BITS / 64, sizeof *join->lazy_series)};
-    spool_start(&join->spool, workspace.memory / 2);
+    join->table_memory = table_share(workspace.memory, key_count);
+    spool_start(&join->spool, workspace.memory / 8 * 7 - join->table_memory);
     tag_sets_start(&join->sets);
     return join;
 }
@@ -223,7 +230,8 @@ static bool note_sought(void *context, size_t number, size_t index, struct failu
         *sought = *record;
         sought += !(record->label & JOIN_FLAGS) & has_lazy_series(join, series_of(record));
     }
-    if (bloom_add(&join->sought, worker->records.items, (size_t)(sought - worker->records.items)))
+    bloom_add(&join->sought, worker->records.items, (size_t)(sought - worker->records.items));
+    if (sought > worker->records.items)
         join->seeks_any = true;
     return true;
 }
@@ -249,7 +257,7 @@ static bool add_lazy_keys(struct join *join, struct failure *failure)
 {
     if (join->lazy_count == 0)
         return true;
-    join->sought = bloom_new(join->probes.count - join->lazy_count, table_memory(join));
+    join->sought = bloom_new(join->probes.count - join->lazy_count, join->table_memory);
     bool is_done = for_each(join, join->probes.blocks.count, note_sought, failure) &&
                    for_each(join, join->probes.blocks.count, add_sought_keys, failure);
     bloom_free(&join->sought);
@@ -363,7 +371,7 @@ static void merge_insertions(struct join *join)
 static bool join_in_memory(struct join *join, struct failure *failure)
 {
     /* A sparse table is quicker to probe, which repays its memory only if there are many probes. */
-    size_t memory = join->probes.count > join->keys.count ? table_memory(join) : 0;
+    size_t memory = join->probes.count > join->keys.count ? join->table_memory : 0;
     key_table_start(&join->table, &join->sets, join->keys.count, memory);
     bool is_built = build_table(join, join->keys.blocks.count, take_block, failure);
     merge_insertions(join);
@@ -463,7 +471,7 @@ static bool join_partition(struct join *join, struct failure *failure)
     size_t key_count = 0;
     FOR_EACH (run, &join->keys.runs)
         key_count += run->starts[join->partition + 1] - run->starts[join->partition];
-    key_table_start(&join->table, &join->sets, key_count, table_memory(join));
+    key_table_start(&join->table, &join->sets, key_count, join->table_memory);
     join->side = &join->keys;
     bool is_done = build_table(join, join->keys.runs.count, join_slice, failure);
     join->side = &join->probes;
@@ -499,7 +507,7 @@ static bool visit_run(void *context, size_t number, size_t index, struct failure
 static bool join_by_partitions(struct join *join, struct failure *failure)
 {
     /* Partitions are planned a third under the capacity, since their sizes vary. */
-    size_t count = join->keys.count / (key_table_capacity(table_memory(join)) / 3 * 2 + 1) + 1;
+    size_t count = join->keys.count / (key_table_capacity(join->table_memory) / 3 * 2 + 1) + 1;
     join->partition_count = count < MAX_PARTITIONS ? count : MAX_PARTITIONS;
     if (!partition_side(join, &join->keys, failure) ||
         !partition_side(join, &join->probes, failure))
@@ -520,7 +528,7 @@ bool join_visit(struct join *join, join_visitor *visit, void *context, struct fa
         return for_each(join, join->probes.blocks.count, probe_and_visit, failure);
     if (!add_lazy_keys(join, failure))
         return false;
-    bool fits = join->keys.count <= key_table_capacity(table_memory(join));
+    bool fits = join->keys.count <= key_table_capacity(join->table_memory);
     join->has_sets = fits ? join_in_memory(join, failure) : join_by_partitions(join, failure);
     return join->has_sets;
 }

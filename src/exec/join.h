@@ -26,7 +26,8 @@ struct join_block {
     const uint32_t *sets; /* in a visit: one for each record */
 };
 
-struct join *join_new(struct workspace workspace);
+/* `key_count` is what the caller expects, or 0. It only decides how the memory is shared. */
+struct join *join_new(struct workspace workspace, uint64_t key_count);
 void join_free(struct join *join);
 
 /* Both copy what they are given. */

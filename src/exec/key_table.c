@@ -9,9 +9,9 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-#define GROUP 128
+#define GROUP 256
 #define SLOTS_PER_LINE 4
-#define KEYS_PER_REGION 32
+#define KEYS_PER_REGION 64
 #define SET_BEING_WRITTEN UINT32_MAX
 
 typedef uint32_t slot_words __attribute__((vector_size(SLOTS_PER_LINE * sizeof(uint32_t))));
@@ -227,27 +227,34 @@ ALWAYS_INLINE uint32_t probe(const struct key_table *table, struct key_line *lin
     }
 }
 
-void key_table_probe(const struct key_table *table, const struct join_record *records, size_t count,
-                     uint32_t *restrict sets)
+static void probe_group(struct key_table table, const struct join_record *records, size_t count,
+                        uint32_t *restrict sets)
 {
     const _Atomic uint32_t *regions[GROUP];
-    uint32_t indexes[GROUP];
-    struct key_line *homes[GROUP];
-    const struct key_table own = *table; /* which the compiler can keep in registers */
-    memset(sets, 0, count * sizeof *sets);
-    for (uint32_t next = 0; next < count;) {
-        size_t size = 0;
-        for (; next < count && size < GROUP; next++) {
-            join_fetch_ahead(&records[next]);
-            const _Atomic uint32_t *region = region_of(&own, &records[next].key);
-            regions[size] = region;
-            indexes[size] = next;
-            size +=
-                !(records[next].label & JOIN_PASSENGER) & (start_of(region) < start_of(region + 1));
-        }
-        for (size_t i = 0; i < size; i++)
-            homes[i] = fetch_home(&own, &records[indexes[i]].key, regions[i]);
-        for (size_t i = 0; i < size; i++)
-            sets[indexes[i]] = probe(&own, homes[i], &records[indexes[i]].key);
+    for (size_t i = 0; i < count; i++) {
+        join_fetch_ahead(&records[i]);
+        regions[i] = region_of(&table, &records[i].key);
+        __builtin_prefetch((const void *)regions[i]);
     }
+    uint32_t indexes[GROUP];
+    size_t size = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        indexes[size] = i;
+        size += !(records[i].label & JOIN_PASSENGER) &
+                (start_of(regions[i]) < start_of(regions[i] + 1));
+    }
+    struct key_line *homes[GROUP];
+    for (size_t i = 0; i < size; i++)
+        homes[i] = fetch_home(&table, &records[indexes[i]].key, regions[indexes[i]]);
+    for (size_t i = 0; i < size; i++)
+        sets[indexes[i]] = probe(&table, homes[i], &records[indexes[i]].key);
+}
+
+void key_table_probe(const struct key_table *table, const struct join_record *records, size_t count,
+                     uint32_t *sets)
+{
+    memset(sets, 0, count * sizeof *sets);
+    for (size_t start = 0; start < count; start += GROUP)
+        probe_group(*table, records + start, count - start < GROUP ? count - start : GROUP,
+                    sets + start);
 }

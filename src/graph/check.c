@@ -35,7 +35,7 @@ struct graph_check *graph_check_start(const struct job *job, struct links *links
         .judge = {.collector = &check->collector},
         .workers = worker_states(job, sizeof *check->workers),
     };
-    collector_start(&check->collector);
+    collector_start(&check->collector, links->graph->documents + links->graph->documents / 16);
     const size_t *rows = links->rows.items;
     for (size_t rule = 0; rule < links->rows.count; rule++) {
         if (rule > 0 && rows[rule] == rows[rule - 1])
@@ -185,13 +185,6 @@ static void merge_worker(const struct graph_check *check, struct check_worker *w
     }
 }
 
-static bool is_id_on(const struct collector *collector, const struct tag *tag, uint8_t side)
-{
-    return tag->role == TAG_KEY && tag->flags & side &&
-           tag->path ==
-               collector->schema->collections[collector_collection_of(collector, tag)].id_path;
-}
-
 /* An _id repeats under one tag, or under those of a document that is kept and of one that is not.
  */
 static uint64_t *count_duplicates(const struct collector *collector, uint8_t side)
@@ -200,14 +193,14 @@ static uint64_t *count_duplicates(const struct collector *collector, uint8_t sid
     const struct tag_sets *sets = join_sets(collector->join);
     for (uint32_t i = 0; i < sets->counts.count; i++) {
         const struct tag *tag = collector_tag(collector, i);
-        if (is_id_on(collector, tag, side))
+        if (collector_is_id(collector, tag) && tag->flags & side)
             counts[collector_collection_of(collector, tag)] += sets->counts.items[i].repeats;
     }
     struct pair_map last_sets = {0};
     for (uint32_t set = 1; set < sets->sets.count; set++) {
         uint64_t keys = sets->sets.items[set].keys;
         for (struct key_cursor key = keys_of(collector, set); keys > 0 && key_cursor_next(&key);) {
-            if (!is_id_on(collector, key.tag, side))
+            if (!key_cursor_is_id(&key) || !(key.tag->flags & side))
                 continue;
             struct pair_entry *last = pair_map_at(&last_sets, key.tag->path, key.tag->spelling);
             counts[key.collection] += last->result == set ? keys : 0;

@@ -4,12 +4,12 @@
  * beside its budget. */
 #define LEAST_JOIN_MEMORY ((size_t)16 << 20)
 
-void collector_start(struct collector *collector)
+void collector_start(struct collector *collector, uint64_t key_count)
 {
     struct workspace workspace = collector->job->workspace;
     if (workspace.memory < LEAST_JOIN_MEMORY)
         workspace.memory = LEAST_JOIN_MEMORY;
-    collector->join = join_new(workspace);
+    collector->join = join_new(workspace, key_count);
     collector->walkers = worker_states(collector->job, sizeof *collector->walkers);
     for (size_t i = 0; i < workspace.threads; i++)
         collector->walkers[i].recorder.schema = collector->schema;

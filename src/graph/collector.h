@@ -14,7 +14,8 @@ struct collector {
     struct walker *walkers;
 };
 
-void collector_start(struct collector *collector);
+/* `key_count` is as for join_new. */
+void collector_start(struct collector *collector, uint64_t key_count);
 void collector_free(struct collector *collector);
 
 /* Takes all the documents of the task's batch, from the first, and stores their records. */
@@ -36,6 +37,13 @@ static inline size_t collector_collection_of(const struct collector *collector,
                                              const struct tag *tag)
 {
     return path_tree_at(&collector->schema->paths, tag->path)->collection;
+}
+
+static inline bool collector_is_id(const struct collector *collector, const struct tag *tag)
+{
+    return tag->role == TAG_KEY &&
+           tag->path ==
+               collector->schema->collections[collector_collection_of(collector, tag)].id_path;
 }
 
 /* for (struct value_cursor at = {block}; value_cursor_next(&at);) goes through a block's values. */

@@ -98,4 +98,9 @@ static inline bool key_cursor_next(struct key_cursor *key)
     return true;
 }
 
+static inline bool key_cursor_is_id(const struct key_cursor *key)
+{
+    return collector_is_id(key->collector, key->tag);
+}
+
 #endif

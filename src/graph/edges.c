@@ -34,6 +34,9 @@ void edges_start(struct edges *edges, size_t memory)
 {
     pthread_mutex_init(&edges->lock, NULL);
     edges->workers = worker_states(edges->job, sizeof *edges->workers);
+    edges->paths = links_find_paths(edges->links, edges->wanted_rules);
+    for (size_t i = 0; i < edges->job->workspace.threads; i++)
+        edges->workers[i].reader.paths = edges->paths;
     sweep_start(&edges->sweep, edges->job, &edges->filter, memory);
     big_array_start(&edges->documents, memory / 16 * 3);
     big_array_start(&edges->keys, memory / 16 * 3);
@@ -136,28 +139,47 @@ bool edges_scan(struct edges *edges, const bool *wanted, struct failure *failure
     return true;
 }
 
+struct edge_search {
+    const struct edges *edges;
+    const bool *leads_down;
+    bool goes_up;
+};
+
+static void flag_next(const void *context, size_t collection, bool *flags)
+{
+    const struct edge_search *search = context;
+    const struct links *links = search->edges->links;
+    for (size_t i = 0; i < links->rules.list.count; i++) {
+        const struct rule *rule = &links->rules.list.items[i];
+        bool leads_up =
+            search->goes_up && search->edges->wanted_rules[i] && rule->collection == collection;
+        FOR_EACH (target, &rule->targets) {
+            flags[rule->collection] |= search->leads_down[i] && *target == collection;
+            flags[*target] |= leads_up;
+        }
+    }
+    const struct graph_collection *collections = links->graph->collections;
+    for (size_t i = 0;
+         collections[collection].shares_ids && i < catalog_count(links->schema.catalog); i++)
+        flags[i] |= collections[i].shares_ids && i != collection;
+}
+
 bool edges_spread(struct edges *edges, const bool *leads_down, bool goes_up,
                   struct failure *failure)
 {
-    size_t count = catalog_count(edges->job->catalog);
     bool *of_tag = xcalloc(edges->tags.count, sizeof *of_tag);
-    bool *has_leads_down = xcalloc(count, sizeof *has_leads_down);
-    bool *refers_to_itself = xcalloc(count, sizeof *refers_to_itself);
+    bool *of_collection = xcalloc(catalog_count(edges->job->catalog), sizeof *of_collection);
     const struct rules *rules = &edges->links->rules;
     for (size_t i = 0; rules->list.count > 0 && i < edges->tags.count; i++)
         of_tag[i] = leads_down[edges->tags.items[i].rule];
-    for (size_t i = 0; i < rules->list.count; i++) {
-        const struct rule *rule = &rules->list.items[i];
-        has_leads_down[rule->collection] |= leads_down[i];
-        FOR_EACH (target, &rule->targets)
-            refers_to_itself[*target] |= *target == rule->collection;
-    }
+    for (size_t i = 0; i < rules->list.count; i++)
+        of_collection[rules->list.items[i].collection] |= leads_down[i];
+    struct edge_search search = {edges, leads_down, goes_up};
     bool is_done = sweep_spread(
-        &edges->sweep, (struct sweep_directions){of_tag, goes_up, has_leads_down, refers_to_itself},
-        failure);
+        &edges->sweep,
+        (struct sweep_directions){of_tag, of_collection, goes_up, flag_next, &search}, failure);
     free(of_tag);
-    free(has_leads_down);
-    free(refers_to_itself);
+    free(of_collection);
     return is_done;
 }
 
@@ -333,7 +355,9 @@ static void free_workers(struct edges *edges)
         buffer_free(&worker->stored);
     }
     free(edges->workers);
+    free(edges->paths);
     edges->workers = NULL;
+    edges->paths = NULL;
     sweep_free(&edges->sweep);
     array_free(&edges->tags);
 }

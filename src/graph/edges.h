@@ -66,6 +66,7 @@ struct edges {
     /* As graph_new_filter makes it. Searches also start at its keys, and the edges free it. */
     struct bloom filter;
 
+    bool *paths; /* for the readers of links */
     struct sweep sweep;
     ARRAY(struct edge_value) tags; /* what the values with each tag have in common */
     uint32_t document_count;
@@ -93,7 +94,7 @@ bool edges_add_document(struct edges *edges, size_t collection, struct span docu
 bool edges_scan(struct edges *edges, const bool *wanted, struct failure *failure);
 
 /* Reaches all that a search may, if it goes from targets down to their referrers by the rules whose
- * flags are set, and perhaps up by any listed value. Documents with a key in common go together. */
+ * flags are set, and perhaps up by any listed value. Documents with one _id go together. */
 bool edges_spread(struct edges *edges, const bool *leads_down, bool goes_up,
                   struct failure *failure);
 

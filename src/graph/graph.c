@@ -46,7 +46,7 @@ static void start_collecting(struct graph_reading *reading)
     schema_start(&reading->schema);
     reading->collector = (struct collector){.job = reading->job, .schema = &reading->schema};
     reading->maker = (struct row_maker){.collector = &reading->collector};
-    collector_start(&reading->collector);
+    collector_start(&reading->collector, 0);
 }
 
 static void stop_collecting(struct graph_reading *reading)
@@ -174,6 +174,23 @@ static bool make_whole_rows(struct graph_reading *reading, row_array *rows, stru
 
 /* ---- The whole */
 
+static void find_shared_ids(const struct collector *collector, struct graph *graph)
+{
+    const struct tag_sets *sets = join_sets(collector->join);
+    for (uint32_t set = 1; set < sets->sets.count; set++) {
+        size_t first = NO_NAME;
+        for (struct key_cursor key = keys_of(collector, set);
+             sets->sets.items[set].keys > 0 && key_cursor_next(&key);) {
+            if (!key_cursor_is_id(&key))
+                continue;
+            first = first == NO_NAME ? key.collection : first;
+            if (first != key.collection)
+                graph->collections[first].shares_ids =
+                    graph->collections[key.collection].shares_ids = true;
+        }
+    }
+}
+
 static void describe_collections(const struct graph_reading *reading, struct graph *graph)
 {
     const struct schema *schema = &reading->schema;
@@ -186,7 +203,8 @@ static void describe_collections(const struct graph_reading *reading, struct gra
         const struct catalog_entry *entry = catalog_at(schema->catalog, i);
         const struct column *id = columns_at(inference->columns, schema->collections[i].id_path);
         graph->collections[i] = (struct graph_collection){schema->collections[i].documents,
-                                                          id && id->has_twins, owners[i]};
+                                                          id && id->has_twins, .owner = owners[i]};
+        graph->documents += schema->collections[i].documents;
         if (entry->is_selected && path_tree_is_cut_short(&schema->paths, i)) {
             array_push(&graph->cut_short, i);
             graph->is_complete = false;
@@ -201,13 +219,12 @@ static void describe_collections(const struct graph_reading *reading, struct gra
             graph->is_complete = false;
     }
     free(owners);
+    find_shared_ids(&reading->collector, graph);
 }
 
 struct bloom graph_new_filter(const struct graph *graph, const struct job *job)
 {
-    uint64_t count = 0;
-    for (size_t i = 0; i < catalog_count(job->catalog); i++)
-        count += graph->collections[i].documents;
+    uint64_t count = graph->documents / 2;
     FOR_EACH (row, &graph->rows)
         count += row->counts[REF_DANGLING];
     return bloom_new((size_t)count, job->workspace.memory / 16);

@@ -29,8 +29,9 @@ struct graph_options {
 
 struct graph_collection {
     uint64_t documents;
-    bool has_twins; /* two of its _ids are one key, in any spelling */
-    size_t owner;   /* the collection whose _ids it shares and that more paths name, or NO_NAME */
+    bool has_twins;  /* two of its _ids are one key, in any spelling */
+    bool shares_ids; /* another collection has one of them too */
+    size_t owner;    /* the collection whose _ids it shares and that more paths name, or NO_NAME */
 };
 
 /* It refers to the catalog and to the options' rules, which must outlive it. */
@@ -38,6 +39,7 @@ struct graph {
     row_array rows;        /* of the selected collections, by database, name and path */
     row_array suggestions; /* references that are too doubtful to check, with only their keys */
     struct graph_collection *collections; /* for each entry of the catalog */
+    uint64_t documents;                   /* in all of those */
     skip_array skips;
     size_array cut_short;  /* the collections that have more paths than the limit */
     uint64_t unchecked;    /* DBRefs into a database that is not among the sources */
@@ -54,7 +56,8 @@ bool graph_infer(const struct job *job, const struct graph_options *options, str
                  struct failure *failure);
 void graph_free(struct graph *graph);
 
-/* An empty filter, with room for a key of each document and for each value that dangles. */
+/* An empty filter, with room for the keys of half the documents, and for each value that dangles.
+ */
 struct bloom graph_new_filter(const struct graph *graph, const struct job *job);
 
 /* graph_infer in steps, for a command that has a scan of its own. That scan reads each collection

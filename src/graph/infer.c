@@ -157,12 +157,6 @@ void infer_targets(struct inference *inference, evidence_array *paths)
 
 /* ---- Collections that share their _ids */
 
-static bool is_id(const struct inference *inference, const struct key_cursor *key)
-{
-    return key->tag->role == TAG_KEY &&
-           key->tag->path == inference->collector->schema->collections[key->collection].id_path;
-}
-
 static bool is_named_more(const struct inference *inference, size_t one, size_t other)
 {
     int order =
@@ -179,11 +173,11 @@ size_t *infer_owners(const struct inference *inference)
     FOR_EACH (set, &inference->columns->shared_sets) {
         size_t owner = NO_NAME;
         for (struct key_cursor key = keys_of(inference->collector, *set); key_cursor_next(&key);)
-            owner = is_id(inference, &key) && is_named_more(inference, key.collection, owner)
+            owner = key_cursor_is_id(&key) && is_named_more(inference, key.collection, owner)
                         ? key.collection
                         : owner;
         for (struct key_cursor key = keys_of(inference->collector, *set); key_cursor_next(&key);) {
-            if (is_id(inference, &key) &&
+            if (key_cursor_is_id(&key) &&
                 inference->times_named[owner] > inference->times_named[key.collection] &&
                 catalog_at(catalog, owner)->database ==
                     catalog_at(catalog, key.collection)->database &&

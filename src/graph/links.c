@@ -57,6 +57,25 @@ void links_free(struct links *links)
     array_free(&links->rows);
 }
 
+static void flag_with_parents(const struct path_tree *tree, uint32_t path, bool *flags)
+{
+    for (; path != NO_PATH; path = path_tree_at(tree, path)->parent)
+        flags[path] = true;
+}
+
+bool *links_find_paths(const struct links *links, const bool *rules)
+{
+    const struct schema *schema = &links->schema;
+    bool *flags = xcalloc(path_tree_count(&schema->paths), sizeof *flags);
+    for (size_t i = 0; i < links->rules.list.count; i++) {
+        if (rules[i])
+            flag_with_parents(&schema->paths, schema->rule_paths.items[i], flags);
+    }
+    FOR_EACH (key, &schema->rule_keys)
+        flag_with_parents(&schema->paths, *key, flags);
+    return flags;
+}
+
 /* As judge.c has it for a value with no target. */
 static bool is_like_key(const struct ref_row *row, const struct tag *tag)
 {
@@ -127,6 +146,7 @@ bool link_reader_read(struct link_reader *reader, struct links *links, struct ta
     if (!reader->walker) {
         reader->walker = parallel_states(1, sizeof *reader->walker);
         reader->walker->recorder.schema = &links->schema;
+        reader->walker->recorder.entered_paths = reader->paths;
     }
     struct recorder *recorder = &reader->walker->recorder;
     walker_start_batch(reader->walker, task);

@@ -60,8 +60,13 @@ static inline uint32_t links_key_path(const struct links *links, const struct ru
     return schema->rule_keys.items[schema->first_keys.items[rule - links->rules.list.items] + key];
 }
 
+/* Flags the paths that lead to any key, and to the values of the rules whose flags are set. */
+bool *links_find_paths(const struct links *links, const bool *rules);
+
 /* Start it as all zeros. */
 struct link_reader {
+    const bool *paths; /* set this, from links_find_paths, to pass over containers at other paths */
+
     /* Those of the latest document, in its order. */
     ARRAY(struct link_key) keys;
     ARRAY(struct link) values;

@@ -77,6 +77,9 @@ struct path_plan recorder_plan(struct recorder *recorder, uint32_t path, struct 
     if (plan.is_inferred)
         plan_by_name(schema, &plan, recorder->at.collection, text);
     plan.takes_any_kind = plan.is_ruled || plan.is_dbref_id || plan.notes.key_reasons;
+    plan.is_entered =
+        schema->infers || (path_tree_is_given(&schema->paths, path) &&
+                           (!recorder->entered_paths || recorder->entered_paths[path]));
     plan.takes_numbers = plan.takes_codes || plan.takes_any_kind;
     return plan;
 }

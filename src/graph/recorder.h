@@ -27,6 +27,7 @@ struct path_plan {
     bool takes_codes;    /* so are its other texts and its integers */
     bool takes_any_kind; /* every value is a probe or a key */
     bool takes_numbers;  /* either of those two holds */
+    bool is_entered;     /* its containers may hold values of interest */
     bool is_own_id;
     bool is_dbref_id;
     bool is_parse_pointer;
@@ -76,9 +77,10 @@ struct recorder_counts {
     size_t payload;
 };
 
-/* Set the schema, and leave the rest as zeros. */
+/* Set the members down to the gap, and leave the rest as zeros. */
 struct recorder {
     struct schema *schema;
+    const bool *entered_paths; /* for each given path, or NULL if all are */
 
     /* The records so far, for the caller to store and then empty. */
     ARRAY(struct join_record) keys;

@@ -1,6 +1,6 @@
 /* Each pass over a collection follows one more level, which suits the few levels that most searches
  * have. So that a long chain does not cost a pass for each link, the work has a limit. Past it, a
- * collection that still grows counts as reached in whole, and at twice the limit all do. */
+ * collection that is due for another pass counts as reached in whole. */
 #include "graph/sweep.h"
 
 #include "exec/parallel.h"
@@ -18,6 +18,7 @@ struct sweep_block {
 struct sweep_collection {
     ARRAY(struct sweep_block) blocks;
     uint64_t record_count;
+    uint64_t reached; /* documents, by the latest pass */
     bool is_whole;
 };
 
@@ -33,7 +34,7 @@ struct sweep_pass {
     size_t collection;
     const bool *leads_down; /* NULL if no value does */
     bool goes_up;
-    atomic_bool has_grown;
+    _Atomic uint64_t reached;
 
     sweep_visitor *visit;
     void *context;
@@ -152,20 +153,29 @@ static bool add_keys(void *context, size_t number, size_t collection,
                 array_push(&worker->keys, block->records[i]);
         }
     }
-    if (bloom_add(pass->sweep->filter, worker->keys.items, worker->keys.count))
-        pass->has_grown = true;
+    bloom_add(pass->sweep->filter, worker->keys.items, worker->keys.count);
+    pass->reached += reached->count;
     return true;
 }
 
 bool sweep_spread(struct sweep *sweep, struct sweep_directions directions, struct failure *failure)
 {
     size_t count = catalog_count(sweep->job->catalog);
+    bool *is_due = xcalloc(count, sizeof *is_due);
     uint64_t limit = 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        is_due[i] = true;
+        sweep->collections[i].reached = 0;
         limit += MAX_PASSES * sweep->collections[i].record_count;
+    }
     uint64_t work = 0;
-    /* It ends when a pass over each collection in turn has added nothing. */
-    for (size_t number = 0, idle = 0; idle < count;) {
+    bool is_fine = true;
+    for (size_t number = 0, idle = 0; is_fine && idle < count;) {
+        if (!is_due[number]) {
+            number = (number + 1) % count;
+            idle++;
+            continue;
+        }
         struct sweep_collection *collection = &sweep->collections[number];
         struct sweep_pass pass = {sweep,
                                   number,
@@ -173,16 +183,17 @@ bool sweep_spread(struct sweep *sweep, struct sweep_directions directions, struc
                                   directions.goes_up,
                                   .visit = add_keys,
                                   .context = &pass};
-        collection->is_whole |= work > 2 * limit;
-        if (!pass_collection(&pass, failure))
-            return false;
+        collection->is_whole |= work > limit;
+        is_fine = pass_collection(&pass, failure);
+        is_due[number] = false;
+        idle = 0;
         work += collection->record_count;
-        collection->is_whole |= pass.has_grown && work > limit;
-        bool is_settled = !pass.has_grown || !directions.refers_to_itself[number];
-        idle = (pass.has_grown ? 0 : idle) + is_settled;
-        number = (number + is_settled) % count;
+        if (pass.reached > collection->reached)
+            directions.flag_next(directions.context, number, is_due);
+        collection->reached = pass.reached;
     }
-    return true;
+    free(is_due);
+    return is_fine;
 }
 
 bool sweep_visit(struct sweep *sweep, sweep_visitor *visit, void *context, struct failure *failure)

@@ -1,5 +1,5 @@
 /* Narrows a database down to the documents that a search along references may meet. It keeps their
- * records within a memory budget, and goes over them until a filter of keys stops growing. A
+ * records within a memory budget, and goes over them until no more are reached. A
  * document is reached if the filter has one of its keys, so the result errs only towards more.
  *
  *     sweep_start
@@ -42,10 +42,11 @@ bool sweep_add(struct sweep *sweep, size_t collection, struct join_block block,
 
 struct sweep_directions {
     const bool *leads_down; /* for each tag: its values lead from their target to their document */
-    bool goes_up;           /* all values lead from their document to their targets */
-    /* These two are for each collection, and only save work. */
-    const bool *has_leads_down;
-    const bool *refers_to_itself;
+    const bool *has_leads_down; /* for each collection */
+    bool goes_up;               /* all values lead from their document to their targets */
+    /* Flags each collection that a search may go on to from this one. */
+    void (*flag_next)(const void *context, size_t collection, bool *flags);
+    const void *context;
 };
 
 bool sweep_spread(struct sweep *sweep, struct sweep_directions directions, struct failure *failure);

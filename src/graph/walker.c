@@ -256,8 +256,7 @@ ALWAYS_INLINE bool take_container(struct walker *walker, uint32_t path, struct v
     } else if (!take_value(walker, plan, value)) {
         return false;
     }
-    const struct schema *schema = walker->recorder.schema;
-    if (!schema->infers && !path_tree_is_given(&schema->paths, plan->number))
+    if (!plan->is_entered)
         return true;
     return depth < MAX_DEPTH &&
            walk(walker, value.bytes.data, value.type == BSON_TYPE_ARRAY, path, depth + 1);

@@ -95,7 +95,7 @@ static void every_probe_gets_its_tags_for_any_budget_and_threads(void **state)
         {1, 1 << 30}, {4, 1 << 30}, {3, 5 << 20}, {1, 1 << 20}, {4, 1 << 16}};
     for (size_t i = 0; i < COUNT_OF(workspaces); i++) {
         struct failure failure;
-        struct join *join = join_new(workspaces[i]);
+        struct join *join = join_new(workspaces[i], i % 2 * KEYS);
         assert_true(fill(join, &failure));
         for (int visit = 0; visit < 2; visit++) {
             struct findings findings = {.join = join};

@@ -1,7 +1,10 @@
 """oid prune and oid erase. Each case is done as a new dump and in place, and is then undone."""
 import itertools
 import json
+import os
+import random
 import shutil
+import struct
 import subprocess
 import uuid
 from pathlib import Path
@@ -145,11 +148,15 @@ def test_a_wrong_source_is_refused_unless_forced():
 
 
 def test_a_long_chain_and_a_cycle_within_a_small_budget():
+    """The chain runs through the file in no order, so that no pass can follow much of it."""
+    count = 60_000 if "SANITIZED" in os.environ else 1_000_000
+    order = random.Random(1).sample(range(count), count)
+    node = struct.Struct("<i5si8six")
     Path("nodes.bson").write_bytes(b"".join(
-        bson.encode({"_id": n, "parent": n - 1 if n > 1 else 60000}) for n in range(1, 60001)))
+        node.pack(node.size, b"\x10_id", n, b"\x10parent", (n - 1) % count) for n in order))
     report = json.loads(oid("erase", "nodes.bson", "--select", "nodes=7", "--memory", "1M",
                             "--ref", "nodes.parent=nodes on-delete delete", "--json").stdout)
-    same(report["collections"][0]["deleted"], 60000)
+    same(report["collections"][0]["deleted"], count)
 
 
 # ---- Erasing

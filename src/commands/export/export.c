@@ -61,8 +61,8 @@ bool export_prepare(const struct job *job, const struct export_options *options,
 {
     *plan = (struct export_plan){
         .catalog = job->catalog, .options = options, .refusal_lock = PTHREAD_MUTEX_INITIALIZER};
-    spool_start(&plan->texts, job->workspace.memory / 8 < TEXTS_MEMORY ? job->workspace.memory / 8
-                                                                       : TEXTS_MEMORY);
+    spool_start(&plan->texts, job->workspace.memory / 16 < TEXTS_MEMORY ? job->workspace.memory / 16
+                                                                        : TEXTS_MEMORY);
     path_tree_start(&plan->paths, catalog_count(job->catalog));
     plan->paths.is_fixed = true;
     struct graph_options refs = options->refs;

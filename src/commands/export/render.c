@@ -282,9 +282,12 @@ static void free_worker(void *context, void *state)
 bool render_rows(const struct job *job, struct export_plan *plan, struct failure *failure)
 {
     struct workspace for_keys = job->workspace;
-    for_keys.memory = job->workspace.memory / 8 * 3;
-    plan->rows = sorter_new(job->workspace.memory / 8);
-    struct render render = {plan, {grouping_new(for_keys), join_new(for_keys)}};
+    struct workspace for_ids = job->workspace;
+    for_keys.memory = job->workspace.memory / 4;
+    for_ids.memory = job->workspace.memory / 8 * 5;
+    plan->rows = sorter_new(job->workspace.memory / 16);
+    struct render render = {plan,
+                            {grouping_new(for_keys), join_new(for_ids, plan->refs.documents)}};
     bool *wanted = xcalloc(catalog_count(job->catalog), sizeof *wanted);
     for (size_t i = 0; i < catalog_count(job->catalog); i++)
         wanted[i] = export_takes(job->catalog, i);

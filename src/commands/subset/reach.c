@@ -228,7 +228,8 @@ static bool follow_edges(struct reach *reach, struct failure *failure)
     return ok;
 }
 
-bool reach_documents(const struct job *job, const struct reach_spec *spec, struct failure *failure)
+bool reach_documents(const struct job *job, const struct reach_spec *spec, struct bloom *filter,
+                     struct failure *failure)
 {
     struct reach reach = {.spec = spec, .links = spec->links, .failure = failure};
     classify_rules(&reach, job->catalog);
@@ -246,6 +247,8 @@ bool reach_documents(const struct job *job, const struct reach_spec *spec, struc
     free(reach.is_part_of_target);
     free(reach.has_parts);
     big_array_free(&reach.queue);
+    *filter = reach.edges.filter;
+    reach.edges.filter = (struct bloom){0};
     edges_free(&reach.edges);
     return ok;
 }

@@ -34,6 +34,9 @@ struct reach_spec {
     void *context;
 };
 
-bool reach_documents(const struct job *job, const struct reach_spec *spec, struct failure *failure);
+/* The filter has the keys of the documents that are taken, among others. The caller frees it, also
+ * after a failure. */
+bool reach_documents(const struct job *job, const struct reach_spec *spec, struct bloom *filter,
+                     struct failure *failure);
 
 #endif

@@ -19,7 +19,7 @@ struct subset {
     bool *is_exact; /* for each collection: it is selected by _id or filter */
     bool *has_omissions;
     struct big_array members; /* as they are found, and then as a hash table */
-    struct big_array hints;   /* a byte for each slot, which spares most others a look there */
+    struct bloom keys;        /* it spares most others a look there */
     size_t slot_mask;
 };
 
@@ -173,12 +173,6 @@ static struct subset_member *find_slot(const struct subset *subset, struct subse
     return &slots[at];
 }
 
-static uint8_t *hint_of(const struct subset *subset, uint64_t hash, uint8_t *bit)
-{
-    *bit = (uint8_t)(1 << (hash >> 61));
-    return (uint8_t *)subset->hints.items + (hash & subset->slot_mask);
-}
-
 static bool index_members(struct subset *subset, struct failure *failure)
 {
     struct big_array found = subset->members;
@@ -187,15 +181,10 @@ static bool index_members(struct subset *subset, struct failure *failure)
         subset->slot_mask = 2 * subset->slot_mask + 1;
     big_array_start(&subset->members, 2 * change_table_memory(subset->plan));
     bool ok = big_array_add(&subset->members, NULL,
-                            (subset->slot_mask + 1) * sizeof(struct subset_member), failure) &&
-              big_array_add(&subset->hints, NULL, subset->slot_mask + 1, failure);
+                            (subset->slot_mask + 1) * sizeof(struct subset_member), failure);
     const struct subset_member *members = found.items;
-    for (size_t i = 0; ok && i < count; i++) {
-        uint8_t bit;
-        uint8_t *hint = hint_of(subset, members[i].hash, &bit);
-        *hint |= bit;
+    for (size_t i = 0; ok && i < count; i++)
         *find_slot(subset, members[i]) = members[i];
-    }
     big_array_free(&found);
     return ok;
 }
@@ -210,7 +199,8 @@ static bool find_members(struct subset *subset, const struct chooser *chooser,
     settle_collections(subset, chooser, collections);
     settle_rows(subset, followed);
     struct reach_spec spec = {&plan->links, followed, collections, chooser, add_member, subset};
-    bool ok = reach_documents(&plan->job, &spec, failure) && index_members(subset, failure);
+    bool ok = reach_documents(&plan->job, &spec, &subset->keys, failure) &&
+              index_members(subset, failure);
     free(followed);
     free(collections);
     return ok;
@@ -229,7 +219,6 @@ static bool prepare(struct change_plan *plan, struct failure *failure)
         .has_omissions = xcalloc(count, sizeof *subset->has_omissions),
     };
     big_array_start(&subset->members, change_table_memory(plan));
-    big_array_start(&subset->hints, change_table_memory(plan) / 8);
     struct chooser chooser;
     bool ok = chooser_start(&chooser, &options_of(plan)->choices, plan->catalog,
                             plan->job.workspace.threads, failure) &&
@@ -242,7 +231,7 @@ static void free_state(void *state)
 {
     struct subset *subset = state;
     big_array_free(&subset->members);
-    big_array_free(&subset->hints);
+    bloom_free(&subset->keys);
     free(subset->paths);
     free(subset->is_exact);
     free(subset->has_omissions);
@@ -267,15 +256,28 @@ static bool omit_fields(const struct subset *subset, struct editor *editor, stru
     return true;
 }
 
+/* NULL if the document is not in the subset. */
+static const struct subset_member *find_member(const struct subset *subset,
+                                               const struct editor *editor)
+{
+    struct value id = editor->task->outline.id;
+    if (id.type == BSON_TYPE_OID &&
+        subset->plan->links.schema.collections[editor->collection].takes_part) {
+        struct join_key key = fingerprint_of_id(id.bytes.data, SPELLED_NATIVELY).key;
+        if (!bloom_may_have(&subset->keys, &key))
+            return NULL;
+    }
+    struct subset_member sought = {atomic_hash(editor->task->document.bson),
+                                   .collection = (uint32_t)editor->collection + 1};
+    const struct subset_member *member = find_slot(subset, sought);
+    return member->collection ? member : NULL;
+}
+
 static bool edit_document(struct editor *editor, struct failure *failure)
 {
     const struct subset *subset = editor->plan->state;
-    struct subset_member sought = {atomic_hash(editor->task->document.bson),
-                                   .collection = (uint32_t)editor->collection + 1};
-    uint8_t bit;
-    const uint8_t *hint = hint_of(subset, sought.hash, &bit);
-    const struct subset_member *member = *hint & bit ? find_slot(subset, sought) : NULL;
-    if (!member || !member->collection) {
+    const struct subset_member *member = find_member(subset, editor);
+    if (!member) {
         editor_drop(editor, EDIT_DELETE, 0);
         return true;
     }
