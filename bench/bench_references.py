@@ -15,6 +15,7 @@ from harness import DATA, ROOT, document_counts, print_tables, race, shell, tabl
 
 ORDERS = 1_000_000
 COPIES = 10
+GROWTH_COPIES = 3, 26  # for about ten and a hundred million references
 BUDGET = "256M"
 # What the peers are told, in the order of shop-joins.sql: a collection, a path and its target.
 JOINS = [("orders", "userId", "users"), ("orders", "items.product", "products"),
@@ -144,11 +145,28 @@ def memory_table() -> None:
           (row for orders in document_counts(ORDERS) for row in memory_rows(orders)))
 
 
+def growth_rows(orders: int) -> Iterator[list[str]]:
+    shops = [shop_of(orders, "bson", copies) for copies in GROWTH_COPIES]
+    counts = [sum(row["values"] for row in json.loads(
+        shell(f"oid refs --json {shop} || [ $? = 1 ]"))["paths"] if row["kind"] == "reference")
+        for shop in shops]
+    costs = list(race({shop: f"oid refs --memory 1G {shop}" for shop in shops}, rounds=3).values())
+    for count, cost in zip(counts, costs):
+        yield [f"{count:,}", *cells(cost),
+               times(cost.seconds / count / (costs[0].seconds / counts[0]))]
+
+
+def growth_table() -> None:
+    table(["`oid refs --memory 1G`: references", "Time", "Peak memory", "Time for each"],
+          (row for orders in document_counts(ORDERS) for row in growth_rows(orders)))
+
+
 TABLES = {
     "lookup": lookup_table,
     "live": live_table,
     "diff": diff_table,
     "memory": memory_table,
+    "growth": growth_table,
 }
 
 if __name__ == "__main__":

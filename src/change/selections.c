@@ -535,6 +535,15 @@ static void run_stage(struct view_tracer *tracer, trace_array *scope, struct spa
     } else if (IS_AMONG(name, "$replaceRoot", "$replaceWith")) {
         evaluate(tracer, scope,
                  span_is(name, "$replaceRoot") ? field_of(options, "newRoot") : options, &added);
+    } else if (span_is(name, "$sort")) {
+        /* Only base64 does not sort as the ids do. */
+        const struct change_options *change = tracer->plan->options;
+        trace_array keys = {0};
+        for (struct cursor key = fields_of(options);
+             change->changes_form && change->shape == SHAPE_BASE64 && cursor_next(&key);)
+            look_up(tracer, scope, key.name, &keys);
+        refuse_all(tracer, &keys);
+        array_free(&keys);
     } else if (span_is(name, "$sortByCount")) {
         trace_array key = {0};
         evaluate(tracer, scope, options, &key);

@@ -23,6 +23,13 @@ static inline struct path_step path_step(struct span path)
     return (struct path_step){span_between(path.data, dot), span_between(dot + 1, span_end(path))};
 }
 
+/* Whether the path is the outer one, or goes on from that. */
+static inline bool path_lies_within(struct span path, struct span outer)
+{
+    return path.length >= outer.length && memcmp(path.data, outer.data, outer.length) == 0 &&
+           (path.length == outer.length || path.data[outer.length] == '.');
+}
+
 #define NO_INDEX SIZE_MAX
 
 /* The part as an array's index, or NO_INDEX. Any index past every array gives some large one. */

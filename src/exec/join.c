@@ -11,14 +11,12 @@
 
 #include "exec/bloom.h"
 #include "exec/parallel.h"
+#include "exec/series_set.h"
 #include "exec/spool.h"
 #include "io/workers.h"
 
-#include <stdatomic.h>
-
 #define MAX_PARTITIONS 4096
 #define SHORTEST_RUN ((size_t)64 << 10) /* records */
-#define SERIES_BITS ((size_t)1 << 21)
 #define JOIN_FLAGS (JOIN_LAZY_KEY | JOIN_PASSENGER)
 
 struct stored_block {
@@ -60,7 +58,8 @@ struct join {
     struct join_side keys;
     struct join_side probes;
     size_t lazy_count;
-    _Atomic uint64_t *lazy_series; /* a bit for each hash of a series that has a lazy key */
+    struct series_set *lazy_series;
+    struct series_set *key_series; /* only for partitions */
 
     size_t table_memory; /* the filter has it first */
     struct bloom sought;
@@ -93,7 +92,7 @@ struct join *join_new(struct workspace workspace, uint64_t key_count)
     struct join *join = xmalloc(sizeof *join);
     *join = (struct join){workspace, parallel_states(workspace.threads, sizeof *join->workers),
                           .lock = PTHREAD_MUTEX_INITIALIZER,
-                          .lazy_series = xcalloc(SERIES_BITS / 64, sizeof *join->lazy_series)};
+                          .lazy_series = xcalloc(1, sizeof *join->lazy_series)};
     join->table_memory = table_share(workspace.memory, key_count);
     spool_start(&join->spool, workspace.memory / 8 * 7 - join->table_memory);
     tag_sets_start(&join->sets);
@@ -119,7 +118,8 @@ void join_free(struct join *join)
         pair_map_free(&worker->insertions);
     }
     free(join->workers);
-    free((void *)join->lazy_series);
+    free(join->lazy_series);
+    free(join->key_series);
     spool_free(&join->spool);
     free_side(&join->keys);
     free_side(&join->probes);
@@ -166,18 +166,6 @@ bool join_add_keys(struct join *join, const struct join_record *keys, size_t cou
     return true;
 }
 
-ALWAYS_INLINE bool has_lazy_series(const struct join *join, uint32_t series)
-{
-    return atomic_load_explicit(&join->lazy_series[series / 64], memory_order_relaxed) >>
-               series % 64 &
-           1;
-}
-
-ALWAYS_INLINE uint32_t series_of(const struct join_record *record)
-{
-    return join_scale(join_series_hash(&record->key), SERIES_BITS);
-}
-
 bool join_add_probes(struct join *join, struct join_block block, struct failure *failure)
 {
     struct stored_block stored = {.count = block.count, .payload_size = block.payload.length};
@@ -187,10 +175,8 @@ bool join_add_probes(struct join *join, struct join_block block, struct failure 
          record++) {
         if (!(record->label & JOIN_LAZY_KEY))
             continue;
-        uint32_t series = series_of(record);
         stored.lazy_count++;
-        if (!has_lazy_series(join, series))
-            join->lazy_series[series / 64] |= UINT64_C(1) << series % 64;
+        series_set_add(join->lazy_series, &record->key);
     }
     if (!spool_add(&join->spool, bytes_of(block.records, block.count), block.payload, &stored.room,
                    failure))
@@ -228,7 +214,7 @@ static bool note_sought(void *context, size_t number, size_t index, struct failu
     for (const struct join_record *record = records; record < records + block->count; record++) {
         join_fetch_ahead(record);
         *sought = *record;
-        sought += !(record->label & JOIN_FLAGS) & has_lazy_series(join, series_of(record));
+        sought += !(record->label & JOIN_FLAGS) & series_set_has(join->lazy_series, &record->key);
     }
     bloom_add(&join->sought, worker->records.items, (size_t)(sought - worker->records.items));
     if (sought > worker->records.items)
@@ -387,6 +373,12 @@ ALWAYS_INLINE size_t partition_of(const struct join *join, const struct join_rec
     return join_scale((uint32_t)join_hash(&record->key), join->partition_count);
 }
 
+/* The others have no set, and go to no partition. */
+ALWAYS_INLINE bool may_match(const struct join *join, const struct join_record *probe)
+{
+    return !(probe->label & JOIN_PASSENGER) & series_set_has(join->key_series, &probe->key);
+}
+
 static bool partition_run(void *context, size_t number, size_t index, struct failure *failure)
 {
     struct join *join = context;
@@ -399,14 +391,18 @@ static bool partition_run(void *context, size_t number, size_t index, struct fai
         const struct join_record *records = read_records(join, number, block, failure);
         if (!records)
             return false;
-        for (const struct join_record *record = records; record < records + block->count;
-             record++) {
-            if (record->label & JOIN_PASSENGER)
-                continue;
-            array_push(&worker->records, *record);
-            run->starts[partition_of(join, record)]++;
+        for (size_t i = 0; join->side == &join->keys && i < block->count; i++)
+            series_set_add(join->key_series, &records[i].key);
+        array_reserve(&worker->records, worker->records.count + block->count);
+        struct join_record *end = worker->records.items + worker->records.count;
+        for (size_t i = 0, count = block->count; i < count; i++) {
+            *end = records[i];
+            end += may_match(join, &records[i]);
         }
+        worker->records.count = (size_t)(end - worker->records.items);
     }
+    FOR_EACH (record, &worker->records)
+        run->starts[partition_of(join, record)]++;
     for (size_t i = 0; i < join->partition_count; i++)
         run->starts[i + 1] += run->starts[i];
 
@@ -495,9 +491,9 @@ static bool visit_run(void *context, size_t number, size_t index, struct failure
         const struct join_record *records = read_records(join, number, block, failure);
         array_reserve(sets, block->count);
         for (size_t i = 0; records && i < block->count; i++)
-            sets->items[i] = records[i].label & JOIN_PASSENGER
-                                 ? EMPTY_SET
-                                 : results[run->starts[partition_of(join, &records[i])]++];
+            sets->items[i] = may_match(join, &records[i])
+                                 ? results[run->starts[partition_of(join, &records[i])]++]
+                                 : EMPTY_SET;
         is_fine = records && visit_block(join, number, block, records, failure);
     }
     buffer_free(&scratch);
@@ -509,6 +505,7 @@ static bool join_by_partitions(struct join *join, struct failure *failure)
     /* Partitions are planned a third under the capacity, since their sizes vary. */
     size_t count = join->keys.count / (key_table_capacity(join->table_memory) / 3 * 2 + 1) + 1;
     join->partition_count = count < MAX_PARTITIONS ? count : MAX_PARTITIONS;
+    join->key_series = xcalloc(1, sizeof *join->key_series);
     if (!partition_side(join, &join->keys, failure) ||
         !partition_side(join, &join->probes, failure))
         return false;

@@ -18,7 +18,7 @@ static int compare_sizes(const void *left, const void *right)
     return COMPARE(*(const size_t *)left, *(const size_t *)right);
 }
 
-void evidence_make_shortlist(struct evidence *evidence)
+void evidence_list_likely(struct evidence *evidence)
 {
     const struct inference *inference = evidence->inference;
     size_array all = {0};
@@ -36,7 +36,7 @@ void evidence_make_shortlist(struct evidence *evidence)
     array_sort(&all, compare_sizes);
     for (size_t i = 0; i < all.count; i++) {
         if (i == 0 || all.items[i] != all.items[i - 1])
-            array_push(&evidence->shortlist, all.items[i]);
+            array_push(&evidence->likely, all.items[i]);
     }
     array_free(&all);
 }
@@ -47,7 +47,7 @@ struct evidence_cursor evidence_keys(const struct evidence *evidence, uint32_t s
     return (struct evidence_cursor){
         .key = keys_of(inference->collector, set),
         .crowd = crowds_find(inference->crowds, set),
-        .shortlist = &evidence->shortlist,
+        .likely = &evidence->likely,
         .next = SIZE_MAX,
     };
 }
@@ -59,9 +59,9 @@ bool evidence_next(struct evidence_cursor *cursor)
     const crowd_key_array *keys = &cursor->crowd->by_collection;
     while (cursor->next >= keys->count ||
            keys->items[cursor->next].collection != cursor->key.collection) {
-        if (cursor->listed == cursor->shortlist->count)
+        if (cursor->listed == cursor->likely->count)
             return false;
-        cursor->key.collection = cursor->shortlist->items[cursor->listed++];
+        cursor->key.collection = cursor->likely->items[cursor->listed++];
         cursor->next = crowd_seek(cursor->crowd, cursor->key.collection);
     }
     cursor->key.tag = keys->items[cursor->next++].tag;

@@ -19,7 +19,7 @@ struct evidence {
     size_t collection;
     char *text;
     struct match_counts counts;
-    size_array shortlist; /* the collections that it looks at in a crowd, in rising order */
+    size_array likely; /* the collections that it looks at in a crowd, in rising order */
 
     /* The result. */
     enum ref_basis basis;
@@ -39,14 +39,15 @@ static inline const struct tag *evidence_tag(const struct evidence *evidence,
     return collector_tag(evidence->inference->collector, count->tag);
 }
 
-/* Fills the shortlist, which the cursor below needs. */
-void evidence_make_shortlist(struct evidence *evidence);
+/* Lists the likely collections, which the cursor below needs. */
+void evidence_list_likely(struct evidence *evidence);
 
-/* Goes through the keys of a set as key_cursor does, but in a crowd only those of the shortlist. */
+/* Goes through the keys of a set as key_cursor does, but in a crowd only those of the likely
+ * collections. */
 struct evidence_cursor {
     struct key_cursor key;
     const struct crowd *crowd;
-    const size_array *shortlist;
+    const size_array *likely;
     size_t listed; /* how many of that have been begun */
     size_t next;   /* in the crowd */
 };

@@ -42,6 +42,12 @@ static struct row_findings *findings_of(struct fault_worker *worker, uint32_t ro
     return &worker->rows.items[row];
 }
 
+/* The words among a row's keys are always wanted, since a suggested rule must allow them. */
+static bool wants_details(const struct fault_search *search, enum ref_verdict verdict)
+{
+    return search->listener.wants_details || verdict == REF_OTHER;
+}
+
 static void note_time(struct ref_details *details, struct value id)
 {
     if (id.type == BSON_TYPE_OID)
@@ -54,7 +60,7 @@ static bool note_value(const struct fault_search *search, size_t number,
 {
     struct fault_worker *worker = &search->workers[number];
     const struct ref_fault *fault = &candidate->fault;
-    if (!search->listener.wants_details)
+    if (!wants_details(search, fault->verdict))
         return true;
     if (ref_is_fault(fault->verdict) && !candidate->is_kept) {
         struct ref_details *details = &findings_of(worker, candidate->row)->details;
@@ -151,7 +157,7 @@ static bool search_block(void *context, size_t number, const struct join_block *
         if (verdict == REF_DANGLING && search->listener.dangling)
             bloom_add(search->listener.dangling, &block->records[at.next - 1], 1);
         bool is_settled =
-            !search->sorter && (!search->listener.wants_details ||
+            !search->sorter && (!wants_details(search, verdict) ||
                                 (verdict == REF_WRONG_TYPE && take_only_time(search, worker, &at)));
         if (!is_settled && !take_value(search, number, &at, verdict, failure))
             return false;
@@ -280,7 +286,7 @@ bool faults_find(const struct judge *judge, row_array *rows, struct fault_listen
                                   .is_sought =
                                       xcalloc(collector->schema->tags.list.count, sizeof(bool))};
     bool has_any = false;
-    bool has_admissions = false;
+    bool is_needed = listener.wants_details || listener.dangling;
     bool must_recheck = false;
     for (uint32_t tag = 0; tag < collector->schema->tags.list.count; tag++) {
         uint32_t number = judge_row_of(judge, tag);
@@ -289,15 +295,15 @@ bool faults_find(const struct judge *judge, row_array *rows, struct fault_listen
                                 (refs_faults_of(row) + row->kept + row->counts[REF_OTHER] > 0 ||
                                  judge_needs_admission(judge, tag));
         has_any |= search.is_sought[tag];
-        has_admissions |= search.is_sought[tag] && judge_needs_admission(judge, tag);
+        is_needed |= search.is_sought[tag] &&
+                     (row->counts[REF_OTHER] > 0 || judge_needs_admission(judge, tag));
         must_recheck |= search.is_sought[tag] && !must_recheck && recheck_applies(collector, row);
     }
     struct failure ignored; /* Whatever the cause, a second look settles it. */
     must_recheck =
         must_recheck && !catalog_require_one_moment(collector->schema->catalog, NULL, &ignored);
     bool is_done = true;
-    if (has_any &&
-        (listener.wants_details || listener.dangling || has_admissions || must_recheck)) {
+    if (has_any && (is_needed || must_recheck)) {
         /* One sorter is filled while another is read. */
         bool needs_order = listener.call || listener.baseline;
         memory /= must_recheck ? 3 : needs_order ? 2 : 1;

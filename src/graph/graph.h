@@ -10,7 +10,7 @@
 /* What is found out about the faults, beside their counts. */
 enum graph_depth {
     GRAPH_DETAILS, /* the rows get examples, times and distinct values */
-    GRAPH_COUNTS,
+    GRAPH_COUNTS,  /* the rows get only the words among their keys */
     GRAPH_DANGLING_KEYS
 };
 

@@ -32,32 +32,17 @@ static struct value metadata_of(const struct catalog *catalog, size_t collection
     return metadata.length > 0 ? document_value(metadata) : MISSING_VALUE;
 }
 
-static double number_of(struct value value)
-{
-    if (value.type == BSON_TYPE_BOOL)
-        return *value.bytes.data;
-    if (value_is_integer(value))
-        return (double)value_integer(value);
-    return value.type == BSON_TYPE_DOUBLE ? value_double(value) : 0;
-}
-
-static bool lies_within(struct span field, struct span outer)
-{
-    return field.length >= outer.length && memcmp(field.data, outer.data, outer.length) == 0 &&
-           (field.length == outer.length || field.data[outer.length] == '.');
-}
-
 /* A projection lists either the fields that a wildcard index has, or those that it lacks. */
 static bool is_projected(struct value projection, struct span field)
 {
-    bool is_in = !lies_within(field, SPAN("_id"));
+    bool is_in = !path_lies_within(field, SPAN("_id"));
     if (projection.type != BSON_TYPE_DOCUMENT)
         return is_in;
     struct cursor part;
     for (cursor_start(&part, projection.bytes); cursor_next(&part);) {
-        if (lies_within(field, part.name))
-            return number_of(part.value) != 0;
-        is_in &= span_is(part.name, "_id") || number_of(part.value) == 0;
+        if (path_lies_within(field, part.name))
+            return collection_flag_is_on(part.value);
+        is_in &= span_is(part.name, "_id") || !collection_flag_is_on(part.value);
     }
     return is_in;
 }
@@ -77,7 +62,8 @@ static bool key_serves(struct value index, struct span field)
     }
     if (span_is(first, "$**"))
         return is_projected(member_of(index, "wildcardProjection"), field);
-    return span_drop_suffix(&first, ".$**") ? lies_within(field, first) : span_equal(first, field);
+    return span_drop_suffix(&first, ".$**") ? path_lies_within(field, first)
+                                            : span_equal(first, field);
 }
 
 /* A find compares strings by its collection's collation. */
@@ -100,11 +86,18 @@ enum row_index indexes_judge(const struct catalog *catalog, const struct ref_row
     while (can_serve && !is_served && collection_next_index(&index))
         is_served =
             key_serves(index.value, buffer_span(&field)) &&
-            number_of(member_of(index.value, "hidden")) == 0 &&
+            !collection_flag_is_on(member_of(index.value, "hidden")) &&
             !member_of(index.value, "partialFilterExpression").type &&
             (!row->has_text || has_same_collation(index.value, member_of(metadata, "options")));
     buffer_free(&field);
     return is_served ? INDEX_SERVES : INDEX_LACKS;
+}
+
+static double direction_of(struct value part)
+{
+    if (value_is_integer(part))
+        return (double)value_integer(part);
+    return part.type == BSON_TYPE_DOUBLE ? value_double(part) : 0;
 }
 
 bool indexes_have(const struct catalog *catalog, size_t collection, struct span field,
@@ -114,7 +107,7 @@ bool indexes_have(const struct catalog *catalog, size_t collection, struct span 
     while (collection_next_index(&index)) {
         struct value key = member_of(index.value, "key");
         if (key.type == BSON_TYPE_DOCUMENT && document_count(key.bytes) == 1 &&
-            number_of(document_get(key.bytes, field)) * direction > 0)
+            direction_of(document_get(key.bytes, field)) * direction > 0)
             return true;
     }
     return false;

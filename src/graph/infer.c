@@ -133,7 +133,7 @@ void infer_targets(struct inference *inference, evidence_array *paths)
             inference->times_named[hints.collection]++;
     }
     FOR_EACH (evidence, paths)
-        evidence_make_shortlist(evidence);
+        evidence_list_likely(evidence);
     /* The ids of subdocuments go first, since other paths may refer to those that refer to nothing.
      */
     FOR_EACH (evidence, paths) {

@@ -270,7 +270,7 @@ void rows_make(struct row_maker *maker, row_array *rows)
                 suggest(maker, evidence->collection, evidence->text, evidence->suggested_key);
         }
         free(evidence->text);
-        array_free(&evidence->shortlist);
+        array_free(&evidence->likely);
         array_free(&evidence->binding.keys);
     }
     array_free(&paths);

@@ -169,6 +169,19 @@ def test_a_view_is_refused_just_if_a_server_would_give_it_other_documents():
         tap.same((shape, refused), (shape, altered | ({"v13"} if shape == "uuid" else set())))
 
 
+def test_a_view_that_sorts_by_ids_is_refused_only_for_base64():
+    db = pymongo.MongoClient(mongodb.server()).app
+    empty_the_server(db.client)
+    db.users.insert_many({"_id": bson.ObjectId(f"65ab0000{n:016x}"), "n": n} for n in range(64))
+    db.command("create", "latest", viewOn="users", pipeline=[{"$sort": {"_id": -1}}, {"$limit": 1}])
+    tool("mongodump", "--db=app", "--out=dump")
+    for shape in "hex", "uuid", "base64":
+        plan = json.loads(tap.oid("mend", "dump", "--json", "--to", shape, status=None).stdout)
+        mend_and_restore(db, "dump", "--to", shape, "--bypass-filters", "--out", shape)
+        is_altered = db.latest.find_one()["n"] != 63
+        tap.same((shape, is_altered, bool(plan["refusals"])), (shape, *[shape == "base64"] * 2))
+
+
 def test_the_users_of_one_database_come_through():
     db = fresh_database()
     db.command("createUser", "bob", pwd="secret", roles=["read"])

@@ -109,6 +109,12 @@ def test_with_no_action_nothing_changes_and_rules_are_suggested():
           "posts.userId=users on-delete delete"])
 
 
+def test_a_suggested_rule_allows_the_words_among_the_keys():
+    posts = [{"_id": n, "userId": value} for n, value in enumerate([ANN, BOB, DEAD, "guest"])]
+    same([path["suggested_rules"] for path in plan("prune", users=USERS, posts=posts)["paths"]
+          if path["stays"]], ["posts.userId=users allow 'guest' on-delete delete"])
+
+
 def test_chunks_go_with_their_file_but_not_during_an_upload():
     files = {"fs.files": [{"_id": ONE}],
              "fs.chunks": [{"_id": n, "files_id": owner, "n": 0}
@@ -157,6 +163,25 @@ def test_a_long_chain_and_a_cycle_within_a_small_budget():
     report = json.loads(oid("erase", "nodes.bson", "--select", "nodes=7", "--memory", "1M",
                             "--ref", "nodes.parent=nodes on-delete delete", "--json").stdout)
     same(report["collections"][0]["deleted"], count)
+
+
+def test_memory_follows_what_is_reached_and_not_the_database():
+    if "SANITIZED" in os.environ:
+        raise tap.Skip("a sanitizer takes memory of its own")
+    Path("big").mkdir()
+    user, order = struct.Struct("<i5six"), struct.Struct("<i5si8six")
+    Path("big/users.bson").write_bytes(b"".join(
+        user.pack(user.size, b"\x10_id", -n) for n in range(1, 1000)))
+    Path("big/orders.bson").write_bytes(b"".join(
+        order.pack(order.size, b"\x10_id", n, b"\x10userId", -1 - n % 1000)
+        for n in range(1_500_000)))
+    for command, counts in (("prune", {"deleted": 1500}),
+                             ("subset --select users=-5", {"left_out": 1_498_500})):
+        run = subprocess.run(["time", "-f%M", "oid", *command.split(), "big", "--memory=8M",
+                              "--ref=orders.userId=users on-delete delete", "--json"],
+                             capture_output=True, check=True)
+        assert counts.items() <= json.loads(run.stdout)["collections"][0].items(), run.stdout
+        assert int(run.stderr) < (8 + 40) * 1024, (command, run.stderr)
 
 
 # ---- Erasing

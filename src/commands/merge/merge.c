@@ -118,8 +118,7 @@ static bool is_in_shard_key(const struct change_plan *plan, const struct change_
         return false;
     struct cursor field;
     for (cursor_start(&field, entry->collection->shard_key); cursor_next(&field);) {
-        struct span rest = span_of(path->text);
-        if (span_drop_prefix(&rest, field.name.data) && (rest.length == 0 || *rest.data == '.'))
+        if (path_lies_within(span_of(path->text), field.name))
             return true;
     }
     return false;
@@ -217,18 +216,18 @@ static bool merge_document(struct editor *editor, struct failure *failure)
     const struct merge_state *state = editor->plan->state;
     struct merge_scratch *scratch = editor->scratch;
     const struct outline *outline = &editor->task->outline;
-    const struct merge_holder *holders = state->holders[editor->collection];
-    size_t party = holders ? merge_party_of(state, outline->id, &scratch->key) : NO_NAME;
+    const struct merge_target *targets = state->targets[editor->collection];
+    size_t party = targets ? merge_party_of(state, outline->id, &scratch->key) : NO_NAME;
     bool is_old = merge_is_old(state, party);
     scratch->hits.count = 0;
     if (is_old) {
-        const struct merge_holder *merged = state->holders[state->collection];
+        const struct merge_target *merged = state->targets[state->collection];
         struct value new_id = merged[state->parties.items[party].into].id;
-        if (!holders[party].id.type || holders[party].is_aside) {
+        if (!targets[party].id.type || targets[party].is_aside) {
             editor_give_up(editor);
             return true;
         }
-        if (!holders[party].takes_new_id) {
+        if (!targets[party].takes_new_id) {
             if (!may_change(editor, NO_PATH))
                 return true;
             editor_drop(editor, EDIT_MOVE_OUT, editor->collection != state->collection);

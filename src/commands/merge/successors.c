@@ -6,13 +6,12 @@
 #include "exec/record_codec.h"
 #include "graph/rule_names.h"
 
-#define SIEVE_BITS 20
 #define BYTES_PER_PAIR 900 /* for each collection, with all that the tables add */
 
 struct merge_search {
     struct change_plan *plan;
     struct merge_state *state;
-    size_t *member_of; /* for each entry: the collection whose holders it has, or NO_NAME */
+    size_t *member_of; /* for each entry: the collection whose targets it has, or NO_NAME */
     pthread_mutex_t lock;
 };
 
@@ -91,11 +90,11 @@ static void add_pairs(struct change_plan *plan, struct merge_state *state, struc
 static bool is_header(const struct change_plan *plan, const struct merge_state *state)
 {
     const struct merge_options *options = plan->options->edit_options;
-    const struct merge_holder *holders = state->holders[state->collection];
+    const struct merge_target *targets = state->targets[state->collection];
     if (!options->may_have_header || state->parties.count < 3 || state->parties.items[0].into != 1)
         return false;
     for (size_t i = 0; i < 2; i++) {
-        if (holders[i].id.type || state->parties.items[i].given.type != BSON_TYPE_UTF8)
+        if (targets[i].id.type || state->parties.items[i].given.type != BSON_TYPE_UTF8)
             return false;
     }
     return true;
@@ -103,24 +102,24 @@ static bool is_header(const struct change_plan *plan, const struct merge_state *
 
 static void judge_pairs(struct change_plan *plan, struct merge_state *state)
 {
-    const struct merge_holder *holders = state->holders[state->collection];
+    const struct merge_target *targets = state->targets[state->collection];
     state->has_header = is_header(plan, state);
     state->parties.items[0].is_void |= state->has_header;
     for (size_t i = state->has_header ? 2 : 0; i < state->parties.count; i++) {
         struct merge_party *party = &state->parties.items[i];
         bool is_old = party->into != NO_NAME;
-        bool is_there = holders[i].id.type && (is_old || !holders[i].is_aside);
+        bool is_there = targets[i].id.type && (is_old || !targets[i].is_aside);
         if (is_old && party->is_new)
             refuse(plan, REFUSAL_CHAIN, state->collection, party->given);
         else if (!is_there)
             refuse(plan, is_old ? REFUSAL_NO_OLD : REFUSAL_NO_NEW, state->collection, party->given);
         for (size_t c = 0; c < state->collection_count; c++) {
-            if (state->holders[c] && state->holders[c][i].has_twin)
+            if (state->targets[c] && state->targets[c][i].has_twin)
                 refuse(plan, REFUSAL_PAIR_TWINS, c, party->given);
         }
         if (!is_old)
             continue;
-        const struct merge_holder *into = &holders[party->into];
+        const struct merge_target *into = &targets[party->into];
         party->is_void |= party->is_new || !is_there || !into->id.type || into->is_aside ||
                           state->parties.items[party->into].into != NO_NAME;
         state->pairs += !party->is_void;
@@ -132,7 +131,7 @@ static void judge_pairs(struct change_plan *plan, struct merge_state *state)
 static bool has_member_key(const struct merge_state *state, const struct ref_row *row, bool is_id)
 {
     FOR_EACH (key, &row->keys) {
-        if (state->holders[key->collection] && (!is_id || strcmp(key->path, "_id") == 0))
+        if (state->targets[key->collection] && (!is_id || strcmp(key->path, "_id") == 0))
             return row->kind == REF_REFERENCE;
     }
     return false;
@@ -141,9 +140,9 @@ static bool has_member_key(const struct merge_state *state, const struct ref_row
 static bool add_member(struct change_plan *plan, struct merge_state *state, size_t collection)
 {
     const struct change_collection *own = &plan->collections[collection];
-    if (state->holders[collection] || own->is_internal || own->first_path == own->end_path)
+    if (state->targets[collection] || own->is_internal || own->first_path == own->end_path)
         return false;
-    state->holders[collection] = xcalloc(state->parties.count, sizeof(struct merge_holder));
+    state->targets[collection] = xcalloc(state->parties.count, sizeof(struct merge_target));
     return true;
 }
 
@@ -168,7 +167,7 @@ static size_t add_members(struct change_plan *plan, struct merge_state *state)
             added += shares_ids(state, row) && add_member(plan, state, row->collection);
         for (size_t i = 0; i < state->collection_count; i++) {
             size_t owner = plan->graph.collections[i].owner;
-            added += owner != NO_NAME && state->holders[owner] && add_member(plan, state, i);
+            added += owner != NO_NAME && state->targets[owner] && add_member(plan, state, i);
         }
     }
     return count;
@@ -181,7 +180,7 @@ static size_t member_of(const struct change_plan *plan, const struct merge_state
     size_t base = catalog_find_fellow(plan->catalog, entry, SET_ASIDE_SUFFIX, "");
     if (base == NO_NAME)
         base = entry->namesake;
-    return state->holders[base] ? base : NO_NAME;
+    return state->targets[base] ? base : NO_NAME;
 }
 
 /* ---- The first scan */
@@ -210,7 +209,7 @@ static bool is_in_array(struct span container, const char *field)
     return false;
 }
 
-static bool take_holder(void *context, struct task *task, struct failure *failure)
+static bool take_target(void *context, struct task *task, struct failure *failure)
 {
     struct merge_search *search = context;
     struct merge_state *state = search->state;
@@ -227,15 +226,15 @@ static bool take_holder(void *context, struct task *task, struct failure *failur
         return false;
 
     pthread_mutex_lock(&search->lock);
-    struct merge_holder *holder = &state->holders[member][party];
-    holder->has_twin |= holder->id.type && !holder->is_aside && !is_aside;
-    if (!holder->id.type || (holder->is_aside && !is_aside)) {
-        holder->id = keep(state, task->outline.id);
-        holder->is_aside = is_aside;
-        holder->keys.count = 0;
+    struct merge_target *target = &state->targets[member][party];
+    target->has_twin |= target->id.type && !target->is_aside && !is_aside;
+    if (!target->id.type || (target->is_aside && !is_aside)) {
+        target->id = keep(state, task->outline.id);
+        target->is_aside = is_aside;
+        target->keys.count = 0;
         FOR_EACH (key, &seeker->reader.keys) {
             struct span document = task->document.bson;
-            array_push(&holder->keys,
+            array_push(&target->keys,
                        (struct merge_key){key->path, key->print,
                                           keep(state, value_at(document, key->field)),
                                           is_in_array(document, document.data + key->field)});
@@ -261,82 +260,70 @@ static bool search_in(struct merge_search *search, const bool *wanted, scan_hand
 
 /* ---- Successors */
 
-static size_t sieve_bit(const struct join_key *key)
-{
-    uint32_t mixed = (key->words[0] ^ key->words[1]) * UINT32_C(0x85ebca6b) ^ key->words[2];
-    return (mixed ^ mixed >> 16) * UINT32_C(0x9e3779b1) >> (32 - SIEVE_BITS);
-}
-
-static bool may_be_old(const struct merge_state *state, const struct join_key *key)
-{
-    size_t bit = sieve_bit(key);
-    return state->sieve[bit / 64] >> bit % 64 & 1;
-}
-
 static void add_successor(struct merge_state *state, uint32_t path, const struct join_key *key,
                           struct merge_successor successor)
 {
     size_t number = names_add(&state->successor_numbers, path, bytes_of(key));
-    state->sieve[sieve_bit(key) / 64] |= UINT64_C(1) << sieve_bit(key) % 64;
+    bloom_add(&state->old_keys, &(struct join_record){*key, 0}, 1);
     if (number == state->successors.count)
         array_push(&state->successors, successor);
     else if (!value_identical(state->successors.items[number].after, successor.after))
         state->successors.items[number].after = MISSING_VALUE;
 }
 
-/* Where NEW has no document, the first OLD that has one is its heir. Tells whether any is
+/* Where NEW has no document, the first OLD that has one is its survivor. Tells whether any is
  * left to be set aside. */
-static bool choose_heirs(const struct merge_state *state, struct merge_holder *holders)
+static bool choose_survivors(const struct merge_state *state, struct merge_target *targets)
 {
     bool has_others = false;
     for (size_t i = 0; i < state->parties.count; i++) {
-        if (!merge_is_old(state, i) || !holders[i].id.type || holders[i].is_aside)
+        if (!merge_is_old(state, i) || !targets[i].id.type || targets[i].is_aside)
             continue;
-        struct merge_holder *into = &holders[state->parties.items[i].into];
-        holders[i].takes_new_id = (!into->id.type || into->is_aside) && into->heir == 0;
-        if (holders[i].takes_new_id)
-            into->heir = i + 1;
+        struct merge_target *into = &targets[state->parties.items[i].into];
+        targets[i].takes_new_id = (!into->id.type || into->is_aside) && into->survivor == 0;
+        if (targets[i].takes_new_id)
+            into->survivor = i + 1;
         else
             has_others = true;
     }
     return has_others;
 }
 
-static struct value key_of(const struct merge_holder *holder, uint32_t path)
+static struct value key_of(const struct merge_target *target, uint32_t path)
 {
-    FOR_EACH (key, &holder->keys) {
+    FOR_EACH (key, &target->keys) {
         if (key->path == path && !key->is_in_array)
             return key->value;
     }
     return MISSING_VALUE;
 }
 
-static void add_successors(struct merge_state *state, const struct target_key *target,
+static void add_successors(struct merge_state *state, const struct target_key *referred,
                            uint32_t path)
 {
-    const struct merge_holder *holders = state->holders[target->collection];
-    const struct merge_holder *merged = state->holders[state->collection];
-    bool is_id = strcmp(target->path, "_id") == 0;
+    const struct merge_target *targets = state->targets[referred->collection];
+    const struct merge_target *merged = state->targets[state->collection];
+    bool is_id = strcmp(referred->path, "_id") == 0;
     for (size_t i = 0; i < state->parties.count; i++) {
         if (!merge_is_old(state, i))
             continue;
         const struct merge_party *party = &state->parties.items[i];
-        const struct merge_holder *into = &holders[party->into];
-        const struct merge_holder *survivor = into->heir ? &holders[into->heir - 1] : into;
-        struct merge_successor successor = {.collection = target->collection,
+        const struct merge_target *into = &targets[party->into];
+        const struct merge_target *survivor = into->survivor ? &targets[into->survivor - 1] : into;
+        struct merge_successor successor = {.collection = referred->collection,
                                             .survivor = survivor->id};
         if (is_id) {
-            bool has_both = holders[i].id.type && into->id.type;
-            successor.before = has_both ? holders[i].id : merged[i].id;
+            bool has_both = targets[i].id.type && into->id.type;
+            successor.before = has_both ? targets[i].id : merged[i].id;
             successor.after = has_both ? into->id : merged[party->into].id;
             add_successor(state, path, &party->key, successor);
             continue;
         }
-        FOR_EACH (key, &holders[i].keys) {
+        FOR_EACH (key, &targets[i].keys) {
             successor.before = key->value;
             bool has_successor = !survivor->is_aside && !key->is_in_array;
             successor.after = has_successor ? key_of(survivor, path) : MISSING_VALUE;
-            if (key->path == path && survivor != &holders[i])
+            if (key->path == path && survivor != &targets[i])
                 add_successor(state, path, &key->print.key, successor);
         }
     }
@@ -355,8 +342,8 @@ static void list_successors(struct merge_state *state, bool *may_hold)
             uint32_t path = links_key_path(links, rule, (size_t)(key - rule->keys.items));
             size_t known = names_count(&seen);
             may_hold[key->collection] |=
-                !state->holders[key->collection] || strcmp(key->path, "_id") != 0;
-            if (state->holders[key->collection] && names_add(&seen, path, SPAN("")) == known)
+                !state->targets[key->collection] || strcmp(key->path, "_id") != 0;
+            if (state->targets[key->collection] && names_add(&seen, path, SPAN("")) == known)
                 add_successors(state, key, path);
         }
     }
@@ -378,7 +365,7 @@ static bool take_held_keys(void *context, struct task *task, struct failure *fai
         return false;
     FOR_EACH (key, &seeker->reader.keys) {
         pthread_mutex_lock(&search->lock);
-        if (may_be_old(state, &key->print.key)) {
+        if (bloom_may_have(&state->old_keys, &key->print.key)) {
             size_t number =
                 names_add(&state->successor_numbers, key->path, bytes_of(&key->print.key));
             array_pad(&state->successors, number + 1);
@@ -394,7 +381,7 @@ const struct merge_successor *merge_successor_of(const struct merge_state *state
 {
     const struct merge_successor *found = NULL;
     *is_shared = false;
-    if (!link->rule || !may_be_old(state, &link->print.key))
+    if (!link->rule || !bloom_may_have(&state->old_keys, &link->print.key))
         return NULL;
     for (size_t i = 0; i < link->rule->keys.count; i++) {
         if (link->named != DBREF_NONE && link->named != link->rule->keys.items[i].collection)
@@ -425,13 +412,13 @@ static bool search_all(struct change_plan *plan, struct merge_state *state, stru
         search.member_of[i] = member_of(plan, state, i);
         wanted[i] = search.member_of[i] != NO_NAME && catalog_at(&plan->readable, i)->is_selected;
     }
-    bool is_done = search_in(&search, wanted, take_holder, failure);
+    bool is_done = search_in(&search, wanted, take_target, failure);
     bool has_second_scan = false;
     if (is_done) {
         judge_pairs(plan, state);
         for (size_t i = 0; i < count; i++)
             plan->collections[i].may_move_out =
-                state->holders[i] && choose_heirs(state, state->holders[i]);
+                state->targets[i] && choose_survivors(state, state->targets[i]);
         list_successors(state, may_hold);
     }
     for (size_t i = 0; i < count; i++) {
@@ -454,8 +441,7 @@ bool merge_prepare(struct change_plan *plan, struct failure *failure)
     if (!merge_find_collection(plan->catalog, options->collection, &state->collection, failure))
         return false;
     state->collection_count = catalog_count(plan->catalog);
-    state->holders = xcalloc(state->collection_count, sizeof(struct merge_holder *));
-    state->sieve = xcalloc((size_t)1 << SIEVE_BITS >> 6, sizeof *state->sieve);
+    state->targets = xcalloc(state->collection_count, sizeof(struct merge_target *));
     add_pairs(plan, state, buffer_span(&options->pairs));
 
     size_t members = add_members(plan, state);
@@ -469,6 +455,8 @@ bool merge_prepare(struct change_plan *plan, struct failure *failure)
         return failure_limit(failure, "so many pairs need more memory; allow more, or merge them "
                                       "in several runs");
     state->links = &plan->links;
+    state->old_keys =
+        bloom_new(state->parties.count * (plan->links.schema.rule_keys.count + 1), needed / 16);
     return search_all(plan, state, failure);
 }
 
@@ -476,16 +464,16 @@ void merge_free_state(void *own)
 {
     struct merge_state *state = own;
     for (size_t i = 0; i < state->collection_count; i++) {
-        for (size_t party = 0; state->holders[i] && party < state->parties.count; party++)
-            array_free(&state->holders[i][party].keys);
-        free(state->holders[i]);
+        for (size_t party = 0; state->targets[i] && party < state->parties.count; party++)
+            array_free(&state->targets[i][party].keys);
+        free(state->targets[i]);
     }
     array_free(&state->parties);
     array_free(&state->successors);
     names_free(&state->party_numbers);
     names_free(&state->successor_numbers);
     names_free(&state->copies);
-    free(state->holders);
-    free(state->sieve);
+    free(state->targets);
+    bloom_free(&state->old_keys);
     free(state);
 }

@@ -38,13 +38,13 @@ struct merge_key {
 };
 
 /* The document that a party has in the merged collection, or in one that shares its _ids. */
-struct merge_holder {
+struct merge_target {
     struct value id; /* missing if there is none */
     ARRAY(struct merge_key) keys;
     bool is_aside; /* an earlier run has set it aside */
     bool has_twin;
     bool takes_new_id; /* NEW has no document here, so this one of OLD's becomes it */
-    size_t heir;       /* of a NEW with no document here: one more than that OLD's party, or 0 */
+    size_t survivor;   /* of a NEW with no document here: one more than that OLD's party, or 0 */
 };
 
 /* What becomes of the references to one key. */
@@ -64,13 +64,13 @@ struct merge_state {
     struct names party_numbers; /* by fingerprint */
 
     /* For each collection that is merged or shares its _ids, one for each party. Otherwise NULL. */
-    struct merge_holder **holders;
+    struct merge_target **targets;
     size_t collection_count;
 
     struct links *links;
     ARRAY(struct merge_successor) successors;
     struct names successor_numbers; /* by the key's path and fingerprint */
-    uint64_t *sieve;                /* a bit for each of those, which spares most look-ups */
+    struct bloom old_keys;          /* a filter of those, which spares most look-ups */
     struct names copies;            /* the bytes of all values here */
 };
 

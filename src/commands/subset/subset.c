@@ -53,17 +53,11 @@ static const struct change_path *find_path(const struct change_plan *plan, const
     return NULL;
 }
 
-static bool lies_within(const char *path, const char *outer)
-{
-    struct span rest = span_of(path);
-    return span_drop_prefix(&rest, outer) && (rest.length == 0 || *rest.data == '.');
-}
-
 static void stop_at(struct subset *subset, const struct change_path *stop, bool also_within)
 {
     FOR_EACH (path, &subset->plan->paths) {
-        bool is_there =
-            also_within ? lies_within(path->text, stop->text) : strcmp(path->text, stop->text) == 0;
+        bool is_there = also_within ? path_lies_within(span_of(path->text), span_of(stop->text))
+                                    : strcmp(path->text, stop->text) == 0;
         if (path->collection == stop->collection && is_there)
             subset->paths[path - subset->plan->paths.items].is_stopped = path->may_break = true;
     }
@@ -85,7 +79,8 @@ static bool read_paths(struct subset *subset, struct failure *failure)
         const struct change_path *path = find_path(plan, *text, failure);
         if (!path)
             return false;
-        if (lies_within(path->text, "_id") || span_ends_with(span_of(path->text), PATH_KEY))
+        if (path_lies_within(span_of(path->text), SPAN("_id")) ||
+            span_ends_with(span_of(path->text), PATH_KEY))
             return failure_request(failure,
                                    "'%s' cannot be left out, since it names its document or entry",
                                    utf8_excerpt(span_of(*text)).text);

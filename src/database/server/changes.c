@@ -42,7 +42,7 @@ static bool judge_change(const struct server_bulk *bulk, enum server_bulk_outcom
     if (outcome == SERVER_BULK_NOT_DONE)
         return false;
     if (outcome == SERVER_BULK_CUT_SHORT || outcome == SERVER_BULK_UNKNOWN) {
-        failure_within(failure, "the fate of the last write is unknown");
+        failure_within(failure, "the outcome of the last write is unknown");
         return false;
     }
 

@@ -199,7 +199,7 @@ static bool commit(struct transaction *transaction, int64_t deadline_ms, struct 
         if (clock_monotonic_ms() >= deadline_ms) {
             transaction->is_transient = false;
             failure->kind = FAILURE_SERVER;
-            failure_within(failure, "the fate of the last transaction is unknown");
+            failure_within(failure, "the outcome of the last transaction is unknown");
             return false;
         }
         clock_sleep_ms(TRANSACTION_PAUSE_MS);

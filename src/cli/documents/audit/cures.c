@@ -1,6 +1,7 @@
 #include "cli/documents/audit/cures.h"
 
 #include "change/plan.h"
+#include "cli/documents/change/suggest.h"
 #include "cli/documents/mend/command.h"
 
 #define INDENT "      "
@@ -100,7 +101,7 @@ static bool needs_conversion(const struct findings *findings)
 static bool can_mend(const struct audit_cures *cures, const struct audit_row *row)
 {
     const struct collection *collection = entry_at(cures, row, 0)->collection;
-    return mend_command_can_read(cures->catalog) && row->entries.count == 1 &&
+    return suggest_can_read(cures->catalog) && row->entries.count == 1 &&
            collection->kind == COLLECTION_PLAIN && !change_is_internal(collection->name);
 }
 
@@ -119,7 +120,7 @@ static void add_mend_field(struct shell_command *command, const struct audit_cur
                            size_t collection, const char *path)
 {
     buffer_add_string(&command->text, " --field");
-    mend_command_add_spot(command, cures->catalog, collection, path);
+    mend_command_add_path(command, cures->catalog, collection, path);
 }
 
 /* Adds nothing for the _id or a reference, whose strings a mend changes unasked. */
@@ -157,7 +158,7 @@ void cures_output_mend(const struct audit_cures *cures, const struct graph *refs
         FOR_EACH (field, &row->findings.odd_fields)
             add_odd_field(&command, cures, refs, entry_at(cures, row, 0)->namesake, field->path);
     }
-    if (!is_needed || !mend_command_can_read(cures->catalog)) {
+    if (!is_needed || !suggest_can_read(cures->catalog)) {
         buffer_free(&command.text);
         return;
     }

@@ -1,5 +1,14 @@
 #include "cli/documents/change/suggest.h"
 
+bool suggest_can_read(const struct catalog *catalog)
+{
+    FOR_EACH (source, &catalog->sources) {
+        if ((*source)->is_pipe || strcmp((*source)->location, "-") == 0)
+            return false;
+    }
+    return true;
+}
+
 void suggest_start(struct shell_command *command, const char *name, const struct catalog *catalog)
 {
     buffer_format(&command->text, "oid %s", name);

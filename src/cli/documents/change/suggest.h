@@ -6,6 +6,9 @@
 #include "cli/documents/shell_word.h"
 #include "database/catalog.h"
 
+/* Whether such a command could read the sources again, as it cannot a pipe. */
+bool suggest_can_read(const struct catalog *catalog);
+
 /* Starts it with its name and the catalog's sources. A URI may hold a password, so the reader fills
  * that in. */
 void suggest_start(struct shell_command *command, const char *name, const struct catalog *catalog);

@@ -97,7 +97,7 @@ static bool print_receipt(struct insert_receipt *receipt, struct failure *failur
         complain("%llu documents were refused; the first are shown",
                  (unsigned long long)receipt->counts.refused);
     if (uncertain > 0)
-        complain("the fate of the last write is unknown: up to %llu more document%s may be in",
+        complain("the outcome of the last write is unknown: up to %llu more document%s may be in",
                  uncertain, plural(uncertain));
     if (!is_whole)
         failure_within(failure, "the count is right, but the lists are incomplete");

@@ -2,16 +2,6 @@
 
 #include "cli/documents/change/suggest.h"
 
-bool mend_command_can_read(const struct catalog *catalog)
-{
-    for (size_t i = 0; i < catalog_source_count(catalog); i++) {
-        const struct source *source = catalog_source(catalog, i);
-        if (source->is_pipe || strcmp(source->location, "-") == 0)
-            return false;
-    }
-    return true;
-}
-
 void mend_command_start(struct shell_command *command, const struct catalog *catalog,
                         const struct call *call, const char *const *options)
 {
@@ -28,7 +18,7 @@ static bool is_read_as(const struct catalog *catalog, struct span word, size_t c
            found == catalog_at(catalog, collection)->namesake && span_is(word, path);
 }
 
-void mend_command_add_spot(struct shell_command *command, const struct catalog *catalog,
+void mend_command_add_path(struct shell_command *command, const struct catalog *catalog,
                            size_t collection, const char *path)
 {
     struct collection_name name = catalog_at(catalog, collection)->collection->name;

@@ -6,9 +6,6 @@
 #include "cli/documents/shell_word.h"
 #include "database/catalog.h"
 
-/* Whether a mend could read the sources, as it cannot a pipe. */
-bool mend_command_can_read(const struct catalog *catalog);
-
 /* Starts it with the catalog's sources, and those of the call's options that have one of these
  * names, which end with NULL. A URI may hold a password, so the reader fills it in. */
 void mend_command_start(struct shell_command *command, const struct catalog *catalog,
@@ -16,7 +13,7 @@ void mend_command_start(struct shell_command *command, const struct catalog *cat
 
 /* Appends a word that --field and --keep read as this place. With the path "", it is the whole
  * collection, as --collection also reads it. */
-void mend_command_add_spot(struct shell_command *command, const struct catalog *catalog,
+void mend_command_add_path(struct shell_command *command, const struct catalog *catalog,
                            size_t collection, const char *path);
 
 #endif

@@ -63,7 +63,7 @@ static void offer(const struct cure_writer *writer, const char *lead, const char
                   const char *path)
 {
     buffer_format(&writer->cure->text, "%s, add %s", lead, option);
-    mend_command_add_spot(writer->cure, writer->plan->catalog, writer->refusal->collection, path);
+    mend_command_add_path(writer->cure, writer->plan->catalog, writer->refusal->collection, path);
     say(writer, "\n");
 }
 
@@ -80,7 +80,7 @@ static void cure_skipped_path(const struct cure_writer *writer, const struct cha
         say(writer, "To leave the keys that they point at alone, add");
         FOR_EACH (key, &path->row->keys) {
             say(writer, " --keep");
-            mend_command_add_spot(writer->cure, writer->plan->catalog, key->collection, key->path);
+            mend_command_add_path(writer->cure, writer->plan->catalog, key->collection, key->path);
         }
         say(writer, "\n");
     }
@@ -213,7 +213,7 @@ static void output_skipped_path(const struct change_plan *plan, const struct cha
     struct shell_command option = {0};
     buffer_add_string(&option.text, skip == SKIP_UNJUDGED ? "To change them, add --field"
                                                           : "If they are ids, add --field");
-    mend_command_add_spot(&option, plan->catalog, path->collection, path->text);
+    mend_command_add_path(&option, plan->catalog, path->collection, path->text);
     shell_output(&option, "    ");
 }
 

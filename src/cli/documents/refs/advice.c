@@ -1,10 +1,8 @@
 #include "cli/documents/refs/advice.h"
 
 #include "cli/documents/change/suggest.h"
-#include "cli/documents/mend/command.h"
 #include "cli/documents/refs/report.h"
 #include "cli/documents/shell_word.h"
-#include "database/live.h"
 #include "document/id_form.h"
 
 #define INDENT "    "
@@ -74,13 +72,7 @@ static void advise_as_text(const struct catalog *catalog, const struct call *cal
                            const struct ref_row *row)
 {
     struct buffer text = {0};
-    if (row->rules.count > 0) {
-        struct rule rule = *row->rules.items[0];
-        rule.is_as_text = true;
-        rule_append(&text, catalog, &rule);
-    } else {
-        refs_append_rule(&text, catalog, row, (struct more_clauses){.is_as_text = true});
-    }
+    refs_append_rule(&text, catalog, row, 0, (struct more_clauses){.is_as_text = true});
     advise_rule(catalog, call, &text, "If all of a path's ids are text on purpose, say so");
 }
 
@@ -100,7 +92,7 @@ void refs_advise_on_faults(const struct catalog *catalog, const struct call *cal
     bool has_dangling = false;
     for (size_t i = 0; i < count; i++)
         has_dangling |= refs_faults_of_kind(broken[i], REF_DANGLING) > 0;
-    if (has_dangling && mend_command_can_read(catalog))
+    if (has_dangling && suggest_can_read(catalog))
         advise_prune(catalog, call);
     advise_list(catalog, call);
     advise_where(catalog, broken[0]);

@@ -54,9 +54,9 @@ struct more_clauses {
     bool is_as_text;
 };
 
-/* The rule that declares a row which was inferred. */
+/* One of the row's rules, by its number. A row that was inferred has one, which declares it. */
 void refs_append_rule(struct buffer *out, const struct catalog *catalog, const struct ref_row *row,
-                      struct more_clauses more);
+                      size_t number, struct more_clauses more);
 
 /* A createIndex line for each reference that no index serves. */
 void refs_append_indexes(struct buffer *out, const struct graph *refs,

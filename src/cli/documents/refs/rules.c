@@ -50,9 +50,21 @@ static void allow_others(struct buffer *allowed, const struct ref_row *row)
     build_end_document(allowed, start);
 }
 
-void refs_append_rule(struct buffer *out, const struct catalog *catalog, const struct ref_row *row,
-                      struct more_clauses more)
+static void append_with(struct buffer *out, const struct catalog *catalog, struct rule rule,
+                        struct more_clauses more)
 {
+    rule.on_delete = more.on_delete != ON_DELETE_UNSET ? more.on_delete : rule.on_delete;
+    rule.is_as_text |= more.is_as_text;
+    rule_append(out, catalog, &rule);
+}
+
+void refs_append_rule(struct buffer *out, const struct catalog *catalog, const struct ref_row *row,
+                      size_t number, struct more_clauses more)
+{
+    if (row->rules.count > 0) {
+        append_with(out, catalog, *row->rules.items[number], more);
+        return;
+    }
     struct rule rule = ref_row_rule(row);
     struct buffer prefix = {0};
     if (row->targets.count == 1 && row->basis == BASIS_CONVENTION &&
@@ -62,10 +74,8 @@ void refs_append_rule(struct buffer *out, const struct catalog *catalog, const s
         buffer_add_byte(&prefix, '\0');
     }
     rule.prefix = prefix.data;
-    rule.on_delete = more.on_delete;
-    rule.is_as_text = more.is_as_text;
     allow_others(&rule.allowed, row);
-    rule_append(out, catalog, &rule);
+    append_with(out, catalog, rule, more);
     buffer_free(&rule.allowed);
     buffer_free(&prefix);
 }
@@ -78,7 +88,7 @@ static void add_line(struct buffer *out, const struct catalog *catalog, const st
     if (rule)
         rule_append(out, catalog, rule);
     else
-        refs_append_rule(out, catalog, row, (struct more_clauses){0});
+        refs_append_rule(out, catalog, row, 0, (struct more_clauses){0});
     if (reason)
         buffer_format(out, "  # %s", reason);
     buffer_add_byte(out, '\n');

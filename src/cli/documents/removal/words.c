@@ -68,18 +68,13 @@ static void append_suggestions(struct buffer *out, const struct change_plan *pla
                                const struct change_path *path, const char *indent)
 {
     enum on_delete action = suggest_action(plan, path);
-    if (path->row->rules.count == 0) {
-        buffer_add_string(out, indent);
-        refs_append_rule(out, plan->catalog, path->row, (struct more_clauses){.on_delete = action});
-        buffer_add_byte(out, '\n');
-    }
-    FOR_EACH (own, &path->row->rules) {
-        struct rule rule = **own;
-        if (rule.on_delete != ON_DELETE_UNSET || !rule_has_target(&rule))
+    const struct ref_row *row = path->row;
+    for (size_t i = 0; i == 0 || i < row->rules.count; i++) {
+        const struct rule *rule = row->rules.count > 0 ? row->rules.items[i] : NULL;
+        if (rule && (rule->on_delete != ON_DELETE_UNSET || !rule_has_target(rule)))
             continue;
-        rule.on_delete = action;
         buffer_add_string(out, indent);
-        rule_append(out, plan->catalog, &rule);
+        refs_append_rule(out, plan->catalog, row, i, (struct more_clauses){.on_delete = action});
         buffer_add_byte(out, '\n');
     }
 }
