@@ -108,11 +108,25 @@ ALWAYS_INLINE _Atomic uint32_t *region_of(const struct key_table *table, const s
     return &table->regions[join_scale(join_series_hash(key), table->region_count)];
 }
 
+/* Keys come in a few series at a time, whose counts are gathered before they are shared. */
 void key_table_count(struct key_table *table, const struct join_record *records, size_t count)
 {
+    struct region_count {
+        _Atomic uint32_t *region;
+        uint32_t keys;
+    } pending[64] = {{0}};
     for (size_t i = 0; i < count; i++) {
         join_fetch_ahead(&records[i]);
-        atomic_fetch_add_explicit(region_of(table, &records[i].key), 1, memory_order_relaxed);
+        _Atomic uint32_t *region = region_of(table, &records[i].key);
+        struct region_count *own = &pending[(size_t)(region - table->regions) % COUNT_OF(pending)];
+        if (own->region != region && own->keys > 0)
+            *own->region += own->keys;
+        own->keys = (own->region == region ? own->keys : 0) + 1;
+        own->region = region;
+    }
+    for (size_t i = 0; i < COUNT_OF(pending); i++) {
+        if (pending[i].keys > 0)
+            *pending[i].region += pending[i].keys;
     }
 }
 

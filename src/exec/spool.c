@@ -6,7 +6,9 @@
 
 void spool_start(struct spool *spool, size_t budget)
 {
-    *spool = (struct spool){PTHREAD_MUTEX_INITIALIZER, budget, .file = TEMPORARY_INIT};
+    *spool = (struct spool){PTHREAD_MUTEX_INITIALIZER, .budget = budget};
+    for (size_t i = 0; i < SPOOL_FILES; i++)
+        spool->files[i] = TEMPORARY_INIT;
 }
 
 void spool_free(struct spool *spool)
@@ -14,7 +16,8 @@ void spool_free(struct spool *spool)
     FOR_EACH (slab, &spool->slabs)
         pages_unmap(*slab);
     array_free(&spool->slabs);
-    temporary_close(&spool->file);
+    for (size_t i = 0; i < SPOOL_FILES; i++)
+        temporary_close(&spool->files[i]);
     pthread_mutex_destroy(&spool->lock);
 }
 
@@ -40,16 +43,19 @@ bool spool_allocate(struct spool *spool, size_t size, struct spool_room *room,
                     struct failure *failure)
 {
     pthread_mutex_lock(&spool->lock);
-    *room = (struct spool_room){take_memory(spool, size + -size % ALIGNMENT), 0};
+    *room = (struct spool_room){take_memory(spool, size + -size % ALIGNMENT),
+                                spool->turn++ % SPOOL_FILES, 0};
     pthread_mutex_unlock(&spool->lock);
-    return room->memory || temporary_allocate(&spool->file, size, &room->offset, failure);
+    return room->memory ||
+           temporary_allocate(&spool->files[room->file], size, &room->offset, failure);
 }
 
 bool spool_write(const struct spool *spool, struct spool_room room, const void *bytes, size_t size,
                  struct failure *failure)
 {
     if (!room.memory)
-        return temporary_write_at(&spool->file, room.offset, (struct span){bytes, size}, failure);
+        return temporary_write_at(&spool->files[room.file], room.offset, (struct span){bytes, size},
+                                  failure);
     if (size > 0)
         memcpy(room.memory, bytes, size);
     return true;
@@ -71,5 +77,5 @@ void *spool_read(const struct spool *spool, struct spool_room room, size_t size,
     scratch->length = 0;
     void *bytes = buffer_extend(scratch, size);
     struct extent extent = {room.offset, size};
-    return temporary_read(&spool->file, &extent, bytes, size, failure) ? bytes : NULL;
+    return temporary_read(&spool->files[room.file], &extent, bytes, size, failure) ? bytes : NULL;
 }

@@ -1,4 +1,4 @@
-/* Room for bytes: in memory while a budget lasts, and then in a temporary file. Several threads may
+/* Room for bytes: in memory while a budget lasts, and then in temporary files. Several threads may
  * allocate, write and read at once. */
 #ifndef EXEC_SPOOL_H
 #define EXEC_SPOOL_H
@@ -7,18 +7,23 @@
 #include "exec/pages.h"
 #include "io/temporary.h"
 
+/* The system lets one thread at a time write to a file, so the files take turns. */
+#define SPOOL_FILES 4
+
 struct spool {
     pthread_mutex_t lock;
     size_t budget;
     size_t mapped;
     ARRAY(struct pages) slabs;
     size_t slab_used; /* of the last slab */
-    struct temporary file;
+    struct temporary files[SPOOL_FILES];
+    size_t turn;
 };
 
 /* The start of some room. In memory it is aligned for any number. */
 struct spool_room {
-    char *memory; /* NULL if the room is in the file */
+    char *memory; /* NULL if the room is in a file */
+    size_t file;
     uint64_t offset;
 };
 
@@ -40,7 +45,8 @@ void *spool_read(const struct spool *spool, struct spool_room room, size_t size,
 
 static inline struct spool_room spool_skip(struct spool_room room, size_t size)
 {
-    return (struct spool_room){room.memory ? room.memory + size : NULL, room.offset + size};
+    return (struct spool_room){room.memory ? room.memory + size : NULL, room.file,
+                               room.offset + size};
 }
 
 #endif

@@ -111,15 +111,15 @@ struct path_plan recorder_plan(struct recorder *recorder, uint32_t path, struct 
 void recorder_add_passenger(struct recorder *recorder, struct value id);
 
 /* These two go around a document's values. The id may be missing. */
-ALWAYS_INLINE void recorder_start_document(struct recorder *recorder, struct value id)
+ALWAYS_INLINE void recorder_start_document(struct recorder *recorder, const struct value *id)
 {
     recorder->before_document = (struct recorder_counts){
         recorder->keys.count, recorder->probes.count, recorder->payload.length};
-    if (id.type == BSON_TYPE_OID && recorder->passenger_label)
-        array_push(&recorder->probes, (struct join_record){fingerprint_of_id(id.bytes.data, 0).key,
+    if (id->type == BSON_TYPE_OID && recorder->passenger_label)
+        array_push(&recorder->probes, (struct join_record){fingerprint_of_id(id->bytes.data, 0).key,
                                                            recorder->passenger_label});
     else
-        recorder_add_passenger(recorder, id);
+        recorder_add_passenger(recorder, *id);
 }
 
 /* A passenger with no values after it would only take room. */

@@ -411,7 +411,7 @@ bool walker_take(struct walker *walker, const struct outline *outline, uint8_t s
 {
     walker->is_checked = outline->is_drawn;
     walker->has_both_sides = side == TAG_SIDES;
-    recorder_start_document(&walker->recorder, outline->id);
+    recorder_start_document(&walker->recorder, &outline->id);
     bool is_sound = walk_document(walker, outline->document, side);
     recorder_end_document(&walker->recorder);
     return is_sound;
@@ -454,7 +454,7 @@ bool walker_take_edited(struct walker *walker, const struct outline *before, str
     buffer_add_span(&walker->padded, after);
     buffer_add_zeros(&walker->padded, OUTLINE_PADDING);
     walker->is_checked = true; /* An edit needs the outline to change anything. */
-    recorder_start_document(recorder, before->id);
+    recorder_start_document(recorder, &before->id);
     walk_document(walker, before->document, TAG_BEFORE);
     walk_document(walker, (struct span){walker->padded.data, after.length}, TAG_AFTER);
     recorder_end_document(recorder);
