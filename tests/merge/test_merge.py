@@ -184,11 +184,13 @@ def test_mistakes_in_the_call():
     source = dump(users=USERS)
     Path("three.csv").write_text("a,b\n1,2,3\n")
     Path("empty.csv").write_text("\n")
+    Path("above.csv").write_text("1,2\nold,new\n3,4\n")
     for options, words in ((("--in", "user", "--pair", "1=2"), "did you mean"),
                            (("--in", "users", "--pair", "1"), "expected OLD=NEW"),
                            (("--in", "users", "--pair", "1="), "NEW: it is empty"),
                            (("--in", "users", "--pair", f"{str(OLD)[1:]}=2"), "OLD: "),
                            (("--in", "users", "--pairs", "three.csv"), "line 2: expected two"),
+                           (("--in", "users", "--pairs", "above.csv"), "line 1: this row is above"),
                            (("--in", "users", "--pairs", "empty.csv"), "holds no pair"),
                            (("--in", "users"), "--pair OLD=NEW"), (PAIR[2:], "--in COLLECTION")):
         said = oid("merge", source, *options, "--out", "never", status=2).stderr
@@ -200,6 +202,7 @@ def test_pairs_from_a_file():
     for text in (f"{OLD},{NEW}\n{DAN},{NEW}",
                  f'\ufeffold;new\r\n"{OLD}"; {NEW}\r\n\r\n{DAN};{NEW};',
                  f"why,newId,Old ID\nsame,{NEW},{OLD}\n,{NEW},{DAN}\n",
+                 f"sep=;\nTwins, by hand\n\n# made 2026; checked\nnew;old\n{NEW};{OLD}\n{NEW};{DAN}",
                  f"from\tto\nObjectId('{OLD}')\t{NEW}\n{DAN}\t{NEW}\n{DAN}\t{NEW}\n"):
         Path("pairs.csv").write_bytes(text.encode())
         holds(merged(source, "--in", "users", "--pairs", "pairs.csv"), "users", USERS[1:3])

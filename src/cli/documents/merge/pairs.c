@@ -6,7 +6,10 @@
 #include "exec/record_codec.h"
 #include "io/input.h"
 
+#include <inttypes.h>
+
 #define MAX_PAIRS_FILE ((size_t)256 << 20)
+#define MAX_ROWS_ABOVE_HEADER 20
 
 static bool add_key(struct merge_options *options, struct span text, const char *side,
                     struct failure *failure)
@@ -69,18 +72,17 @@ static char separator_of(struct span text)
     return ',';
 }
 
-static bool is_empty_row(const struct csv_row *row)
+static size_t count_filled_cells(const struct csv_row *row)
 {
-    for (size_t i = 0; i < csv_count(row); i++) {
-        if (span_trim(csv_cell(row, i)).length > 0)
-            return false;
-    }
-    return true;
+    size_t count = 0;
+    for (size_t i = 0; i < csv_count(row); i++)
+        count += span_trim(csv_cell(row, i)).length > 0;
+    return count;
 }
 
 struct pair_columns {
-    bool has_begun;
-    bool are_named;
+    struct csv_dialect dialect;
+    uint64_t header_line; /* 0 if no header names the columns */
     size_t old;
     size_t into;
 };
@@ -103,25 +105,44 @@ static size_t find_column(const struct csv_row *row, const char *word)
     return found;
 }
 
-static bool add_row(struct merge_options *options, struct pair_columns *columns,
-                    const struct csv_row *row, struct failure *failure)
+/* A title may stand above the header, and have another separator in it. */
+static struct pair_columns find_columns(struct span text, struct csv_row *row)
 {
-    if (!columns->has_begun) {
-        size_t old = find_column(row, "old");
-        size_t into = find_column(row, "new");
-        bool are_named = old != NO_NAME && into != NO_NAME;
-        *columns =
-            (struct pair_columns){true, are_named, are_named ? old : 0, are_named ? into : 1};
-        options->may_have_header = !are_named;
-        if (are_named)
-            return true;
+    struct pair_columns unnamed = {{separator_of(text), .padded = true}, .old = 0, .into = 1};
+    struct failure ignored;
+    for (uint64_t line = 1, rows = 0; rows <= MAX_ROWS_ABOVE_HEADER && text.length > 0; rows++) {
+        struct csv_dialect dialect = {separator_of(text), .padded = true};
+        if (csv_split(row, text, true, dialect, &ignored) != CSV_ROW)
+            break;
+        struct pair_columns named = {dialect, line, find_column(row, "old"),
+                                     find_column(row, "new")};
+        if (named.old != NO_NAME && named.into != NO_NAME)
+            return named;
+        line += row->lines;
+        text = span_after(text, row->length);
+    }
+    return unnamed;
+}
+
+static bool add_row(struct merge_options *options, const struct pair_columns *columns,
+                    const struct csv_row *row, uint64_t line, struct failure *failure)
+{
+    size_t filled = count_filled_cells(row);
+    if (filled == 0 || line == columns->header_line)
+        return true;
+    if (line < columns->header_line) {
+        bool is_title = filled == 1 || row->text.data[0] == '#';
+        return is_title || failure_input(failure,
+                                         "this row is above the header in line %" PRIu64
+                                         "; move it below, or remove it",
+                                         columns->header_line);
     }
     size_t count = csv_count(row);
-    while (!columns->are_named && count > 2 && span_trim(csv_cell(row, count - 1)).length == 0)
+    while (!columns->header_line && count > 2 && span_trim(csv_cell(row, count - 1)).length == 0)
         count--;
     if (columns->old >= count || columns->into >= count)
         return failure_input(failure, "expected a column for OLD and one for NEW");
-    if (!columns->are_named && count > 2)
+    if (!columns->header_line && count > 2)
         return failure_input(
             failure, "expected two columns, or a header that names 'old' and 'new' among these %zu",
             count);
@@ -137,13 +158,13 @@ static bool add_rows(struct merge_options *options, const struct input *input,
         failure_set(failure, FAILURE_INPUT, "this is not text in UTF-8; save it as CSV in UTF-8");
         return failure_locate(failure, input_place(input));
     }
-    struct csv_dialect dialect = {separator_of(text), .padded = true};
     struct csv_row row = {0};
-    struct pair_columns columns = {0};
+    struct pair_columns columns = find_columns(text, &row);
+    options->may_have_header = !columns.header_line;
     bool is_good = true;
     for (uint64_t line = 1; is_good && text.length > 0; line += row.lines) {
-        is_good = csv_split(&row, text, true, dialect, failure) == CSV_ROW &&
-                  (row.is_blank || is_empty_row(&row) || add_row(options, &columns, &row, failure));
+        is_good = csv_split(&row, text, true, columns.dialect, failure) == CSV_ROW &&
+                  add_row(options, &columns, &row, line, failure);
         if (is_good)
             text = span_after(text, row.length);
         else
