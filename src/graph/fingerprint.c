@@ -81,7 +81,7 @@ struct letter_counts {
 
 static bool is_token_byte(char byte)
 {
-    return ascii_is_letter(byte) | ascii_is_digit(byte) | (byte == '-') | (byte == '_');
+    return ascii_is_alnum(byte) || byte == '-' || byte == '_';
 }
 
 /* False if the text has a character that no token has, as most texts do. */

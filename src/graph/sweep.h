@@ -1,6 +1,6 @@
 /* Narrows a database down to the documents that a search along references may meet. It keeps their
- * records within a memory budget, and goes over them until no more are reached. A
- * document is reached if the filter has one of its keys, so the result errs only towards more.
+ * records within a memory budget, and goes over them until no more are reached. A document is
+ * reached if the filter has one of its keys, so the result errs only towards more.
  *
  *     sweep_start
  *     sweep_add       from any number of threads at once
@@ -51,9 +51,7 @@ struct sweep_directions {
 
 bool sweep_spread(struct sweep *sweep, struct sweep_directions directions, struct failure *failure);
 
-/* Is called on several threads at once, with the indexes at which a block's reached documents
- * start.
- */
+/* Several threads call it at once. `reached` has the index at which each such document starts. */
 typedef bool sweep_visitor(void *context, size_t worker, size_t collection,
                            const struct join_block *block, const uint32_array *reached,
                            struct failure *failure);
