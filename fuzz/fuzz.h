@@ -55,8 +55,8 @@ void product_update(struct bytes text);
  * a fault of its data. */
 void product_oplog(struct bytes text);
 
-/* The text is a rule. If it is read, what is written for it must read back, and be written alike.
- */
+/* The text is a rule. If it is read, what is written for it must read back, and be
+ * written alike. */
 void product_rule(struct bytes text);
 
 #endif

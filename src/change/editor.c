@@ -117,8 +117,7 @@ struct value editor_new_id(const struct editor *editor)
                                           : editor->task->outline.id;
 }
 
-/* ---- Scanning. A worker's state is an editor, then the edit's scratch, then the caller's state.
- */
+/* ---- Scanning. A worker's state is an editor, the edit's scratch, and the caller's state. */
 
 struct edit_run {
     struct change_plan *plan;

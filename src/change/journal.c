@@ -20,9 +20,8 @@
 #define FIRST_MAGIC "oid mend journal" /* of a file that began as version 1 */
 #define FIRST_HEAD SPAN(MAGIC "\0\0\0\2P")
 #define FORMAT_VERSION 2
-#define STATE_OFFSET                                                                               \
-    (sizeof MAGIC - 1) /* of the later rounds' count, the version and the stage                    \
-                        */
+/* The later rounds' count, the version and the stage stand here. */
+#define STATE_OFFSET (sizeof MAGIC - 1)
 #define MAX_LATER_ROUNDS UINT16_MAX
 
 #define FRAME_SIZE 5 /* a record's kind and length */

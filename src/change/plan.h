@@ -51,8 +51,8 @@ struct change_options {
     const struct edit *edit;
     const void *edit_options;
     struct graph_options graph;
-    /* Each is a COLLECTION.PATH that the edit changes, and that is no reference whatever it holds.
-     */
+    /* Each is a COLLECTION.PATH that the edit changes, and that is no reference whatever
+     * it holds. */
     const char *const *plain_paths;
     size_t plain_path_count;
     bool changes_form; /* the edit gives ids another form, which is `shape` */

@@ -145,8 +145,8 @@ static void look_up(struct view_tracer *tracer, const trace_array *scope, struct
     }
 }
 
-/* One that is in the new form finds the ids that get that form, which is what such an edit is for.
- */
+/* One that is in the new form finds the ids that get that form, which is what such an edit
+ * is for. */
 static bool holds_old_id(const struct view_tracer *tracer, struct value constant)
 {
     const struct change_options *options = tracer->plan->options;
@@ -507,8 +507,8 @@ static void run_facets(struct view_tracer *tracer, trace_array *scope, struct va
     }
 }
 
-/* A field that a stage merely drops keeps its traces, since no later stage has reason to name it.
- */
+/* A field that a stage merely drops keeps its traces, since no later stage has reason to
+ * name it. */
 static void forget_replaced(trace_array *scope, struct value fields)
 {
     for (struct cursor field = fields_of(fields); cursor_next(&field);) {

@@ -349,8 +349,8 @@ static bool survey_batch(struct undo_run *undo, const struct undo_batch *batch,
         struct group_status *status = &batch->statuses[i];
         status->action = verdict.action & 3;
         status->has_moved = verdict.survivor != NULL;
-        /* A resumed run also skips what the run before it did, if that has been written to since.
-         */
+        /* A resumed run also skips what the run before it did, if that has been written
+         * to since. */
         status->is_moot = is_left_to_others(group) ||
                           (atomic_is_skipped(group) && !(verdict.has_lost_id && verdict.survivor));
         undo->recognised += verdict.action != UNDO_STAYS;
@@ -430,8 +430,8 @@ static bool find_breaks(struct undo_run *undo, struct failure *failure)
 
 /* ---- The replay */
 
-/* Adds the group that takes this one back, which has no guards. There must be room for its changes.
- */
+/* Adds the group that takes this one back, which has no guards. There must be room for
+ * its changes. */
 static void add_inverse(struct journal_groups *inverses, const struct atomic_group *group)
 {
     array_push(&inverses->groups,

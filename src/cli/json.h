@@ -1,6 +1,6 @@
 /* Writes JSON to stdout, and puts in the commas. Each call takes the key of its member, which is
- * NULL in an array, at the top, and after json_key. Closing the outermost container ends the line.
- */
+ * NULL in an array, at the top, and after json_key. Closing the outermost container ends
+ * the line. */
 #ifndef CLI_JSON_H
 #define CLI_JSON_H
 

@@ -1,6 +1,6 @@
 /* A sort-merge join behind a Bloom filter. Each key, and each place that passes the filter, goes to
- * one sorter, where a key comes just before its places. Places that follow no key passed by chance.
- */
+ * one sorter, where a key comes just before its places. Places that follow no key passed
+ * by chance. */
 #include "commands/where.h"
 
 #include "base/uuid_text.h"
@@ -21,9 +21,8 @@ struct where {
     struct sorter *sorter;
     bool seeks[KIND_NONE]; /* a key of each kind */
     struct buffer scratch;
-    size_t *name_ranks; /* for each collection */
-    ARRAY(struct join_record)
-        keys; /* those that the filter lacks, whose size depends on their count */
+    size_t *name_ranks;             /* for each collection */
+    ARRAY(struct join_record) keys; /* they wait for the filter, which is sized by their count */
     struct bloom filter;
 };
 

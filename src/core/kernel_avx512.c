@@ -52,8 +52,8 @@ VBMI static void avx512_format_many(const objectid_t *ids, size_t count, char *t
 
     size_t done = 0;
     for (; stride == LINE && count - done >= ROUND; done += ROUND) {
-        /* A masked store must first fetch its cache lines, and the processor does not foresee it.
-         */
+        /* A masked store must first fetch its cache lines, and the processor does not
+         * foresee it. */
         const char *ahead =
             text + (count - done > LOOK_AHEAD + ROUND ? done + LOOK_AHEAD : 0) * LINE;
         __m512i bytes = _mm512_maskz_loadu_epi8(ROUND_BYTES, &ids[done]);

@@ -80,8 +80,7 @@ struct source {
 
 enum source_use {
     SOURCE_TO_READ,   /* any source, which must exist */
-    SOURCE_TO_REREAD, /* the same, but a pipe or a server is read once, into a temporary file
-                       */
+    SOURCE_TO_REREAD, /* the same, but a pipe or a server is read once, into a temporary file */
     SOURCE_TO_QUERY,  /* as to read, but a path where nothing is counts as an empty store file */
     SOURCE_TO_CHANGE  /* a server, or a store file, which need not exist yet */
 };

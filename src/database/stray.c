@@ -2,8 +2,8 @@
 
 #include "io/foreign.h"
 
-/* A larger text that is not named as prose is more likely to be data of a form that we do not know.
- */
+/* A larger text that is not named as prose is more likely to be data of a form that we do
+ * not know. */
 #define LARGEST_NOTE ((size_t)64 * 1024)
 
 static bool is_among(struct span word, const char *const *words)

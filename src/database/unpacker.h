@@ -1,5 +1,5 @@
-/* Takes a tar or zip file apart, and undoes zstd, xz, bzip2 and lz4. Gzip is the input's own work.
- */
+/* Takes a tar or zip file apart, and undoes zstd, xz, bzip2 and lz4. Gzip is the input's
+ * own work. */
 #ifndef DATABASE_UNPACKER_H
 #define DATABASE_UNPACKER_H
 

@@ -1,5 +1,5 @@
-/* MongoDB's numbers for the refusals that are made on this side, and for errors that we tell apart.
- */
+/* MongoDB's numbers for the refusals that are made on this side, and for errors that we
+ * tell apart. */
 #ifndef DOCUMENT_CODES_H
 #define DOCUMENT_CODES_H
 

@@ -1,6 +1,6 @@
 /* The key under which a value meets its twins: the one that it would have if every id in it were an
- * ObjectId. Among the values with one such key, the spelling tells which are equal as they stand.
- */
+ * ObjectId. Among the values with one such key, the spelling tells which are equal as
+ * they stand. */
 #ifndef DOCUMENT_ID_KEY_H
 #define DOCUMENT_ID_KEY_H
 

@@ -50,8 +50,8 @@ static inline uint64_t value_load64(const char *bytes)
 }
 
 /* for (cursor_start(&field, document); cursor_next(&field);)
- * libbson's iterator has checked these bytes once. Not checking them again is much faster.
- */
+ * libbson's iterator has checked these bytes once. Not checking them again is
+ * much faster. */
 struct cursor {
     const char *next;
     struct span name;

@@ -18,8 +18,8 @@ void big_array_start(struct big_array *array, size_t memory);
 /* The array may be all zeros. */
 void big_array_free(struct big_array *array);
 
-/* Appends the bytes, or with NULL as many zeros. That makes earlier pointers into the array void.
- */
+/* Appends the bytes, or with NULL as many zeros. That makes earlier pointers into the
+ * array void. */
 bool big_array_add(struct big_array *array, const void *bytes, size_t length,
                    struct failure *failure);
 

@@ -29,8 +29,8 @@ void bloom_free(struct bloom *bloom)
     *bloom = (struct bloom){0};
 }
 
-/* Lines go by the high bits of a hash, so two neighbours make one line of a filter half the size.
- */
+/* Lines go by the high bits of a hash, so two neighbours make one line of a filter half
+ * the size. */
 void bloom_shrink(struct bloom *bloom)
 {
     uint64_t *words = bloom->words.start;

@@ -5,8 +5,8 @@
  * put the rest in a temporary file (partition.c).
  *
  * To visit, the workers take partitions in turn and find the groups in each (visit.c), with equal
- * shares of the memory that the buffers have left. A visit changes nothing, so it can be repeated.
- */
+ * shares of the memory that the buffers have left. A visit changes nothing, so it can
+ * be repeated. */
 #include "exec/grouping.h"
 
 #include "exec/visit.h"

@@ -6,7 +6,7 @@
  * 2. If the keys fit, they make one table, and each block is probed where it lies.
  * 3. Otherwise each run of blocks is copied in order of partition, and each partition is joined by
  *    itself. Within a partition the probes keep their order, so going through the run's blocks
- * again tells which result belongs to which probe, and no position needs to be stored. */
+ *    again tells which result belongs to which probe, and no position needs to be stored. */
 #include "exec/join.h"
 
 #include "exec/bloom.h"
@@ -27,8 +27,8 @@ struct stored_block {
     size_t lazy_count;
 };
 
-/* Its room holds the records of some blocks in order of partition, and for probes then their sets.
- */
+/* Its room holds the records of some blocks in order of partition, and for probes then
+ * their sets. */
 struct join_run {
     size_t first_block;
     size_t end_block;

@@ -16,8 +16,9 @@
 
 typedef uint32_t slot_words __attribute__((vector_size(SLOTS_PER_LINE * sizeof(uint32_t))));
 
+/* These are no vectors, since a store to one element of a vector may rewrite its neighbours. */
 struct key_line {
-    slot_words words[3];
+    _Alignas(slot_words) uint32_t words[3][SLOTS_PER_LINE];
     _Atomic uint32_t sets[SLOTS_PER_LINE]; /* EMPTY_SET in a free slot */
 };
 
@@ -223,16 +224,22 @@ void key_table_insert(struct key_table *table, struct pair_map *insertions,
     }
 }
 
+ALWAYS_INLINE slot_words load_slots(const void *words)
+{
+    slot_words slots;
+    memcpy(&slots, words, sizeof slots);
+    return slots;
+}
+
 /* Whether and where a key is found cannot be predicted, so a line is searched without a branch. */
 ALWAYS_INLINE uint32_t probe(const struct key_table *table, struct key_line *line,
                              const struct join_key *key)
 {
     for (;; line = line_after(table, line)) {
-        slot_words sets;
-        memcpy(&sets, (const void *)line->sets, sizeof sets);
-        slot_words found = sets & (slot_words)((line->words[0] == key->words[0]) &
-                                               (line->words[1] == key->words[1]) &
-                                               (line->words[2] == key->words[2]));
+        slot_words sets = load_slots((const void *)line->sets);
+        slot_words found = sets & (slot_words)((load_slots(line->words[0]) == key->words[0]) &
+                                               (load_slots(line->words[1]) == key->words[1]) &
+                                               (load_slots(line->words[2]) == key->words[2]));
         uint64_t halves[2];
         memcpy(halves, &found, sizeof halves);
         uint64_t set = halves[0] | halves[1];

@@ -1,6 +1,6 @@
 /* The faults that a team already knows of: the lines of an earlier `oid refs --list`. A fault is
- * known by its collection, path, document, value and problem, and not by its position in an array.
- */
+ * known by its collection, path, document, value and problem, and not by its position in
+ * an array. */
 #ifndef GRAPH_BASELINE_H
 #define GRAPH_BASELINE_H
 

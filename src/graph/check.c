@@ -132,8 +132,8 @@ static void judge_change(const struct graph_check *check, struct check_worker *w
         note_damage(check, worker, &outcome->orphaned, at, after);
 }
 
-/* An entry's result holds both verdicts. Most values match on both sides, and need only be counted.
- */
+/* An entry's result holds both verdicts. Most values match on both sides, and need only
+ * be counted. */
 static bool check_block(void *context, size_t number, const struct join_block *block,
                         struct failure *failure)
 {
@@ -185,8 +185,8 @@ static void merge_worker(const struct graph_check *check, struct check_worker *w
     }
 }
 
-/* An _id repeats under one tag, or under those of a document that is kept and of one that is not.
- */
+/* An _id repeats under one tag, or under those of a document that is kept and of one that
+ * is not. */
 static uint64_t *count_duplicates(const struct collector *collector, uint8_t side)
 {
     uint64_t *counts = xcalloc(catalog_count(collector->schema->catalog), sizeof *counts);

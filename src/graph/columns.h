@@ -56,8 +56,8 @@ static inline struct column *columns_at(const struct columns *columns, uint32_t 
     return number > 0 ? &columns->list.items[number - 1] : NULL;
 }
 
-/* Whether it is what its collection's documents go by, so that by inference it refers to nothing.
- */
+/* Whether it is what its collection's documents go by, so that by inference it refers
+ * to nothing. */
 static inline bool column_is_own_key(const struct column *column)
 {
     return column->reasons & KEY_IS_NAMED && 100 * column->repeats <= column->keys;

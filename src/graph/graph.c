@@ -3,8 +3,8 @@
  * judge need. Only the faults take another look at the values.
  *
  * Most texts are no keys, and to record them all would double the work. Where a path's name says
- * nothing, only a sample is kept. If that shows the path to be a reference, all is read once more.
- */
+ * nothing, only a sample is kept. If that shows the path to be a reference, all is read
+ * once more. */
 #include "graph/graph.h"
 
 #include "graph/faults.h"
@@ -234,8 +234,8 @@ bool graph_finish(struct graph_reading *reading, struct graph *graph, struct fai
 {
     const struct job *job = reading->job;
     const struct graph_options *options = reading->options;
-    /* The join's table is gone before the faults are sought, and they take its share of the memory.
-     */
+    /* The join's table is gone before the faults are sought, and they take its share of
+     * the memory. */
     struct fault_listener listener = {options->on_fault, options->context, options->baseline,
                                       .wants_details = options->depth == GRAPH_DETAILS};
     if (!make_whole_rows(reading, &graph->rows, failure) ||

@@ -50,14 +50,14 @@ struct graph {
 };
 
 /* Targets are sought in every collection of a database that has a selected one. In a live source,
- * each value that seems bad is looked up again. The caller frees the graph, also after a failure.
- */
+ * each value that seems bad is looked up again. The caller frees the graph, also after
+ * a failure. */
 bool graph_infer(const struct job *job, const struct graph_options *options, struct graph *graph,
                  struct failure *failure);
 void graph_free(struct graph *graph);
 
-/* An empty filter, with room for the keys of half the documents, and for each value that dangles.
- */
+/* An empty filter, with room for the keys of half the documents, and for each value
+ * that dangles. */
 struct bloom graph_new_filter(const struct graph *graph, const struct job *job);
 
 /* graph_infer in steps, for a command that has a scan of its own. That scan reads each collection

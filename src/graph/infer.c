@@ -134,8 +134,8 @@ void infer_targets(struct inference *inference, evidence_array *paths)
     }
     FOR_EACH (evidence, paths)
         evidence_list_likely(evidence);
-    /* The ids of subdocuments go first, since other paths may refer to those that refer to nothing.
-     */
+    /* The ids of subdocuments go first, since other paths may refer to those that refer
+     * to nothing. */
     FOR_EACH (evidence, paths) {
         if (evidence->basis != BASIS_NONE || !evidence_is_own_id(evidence))
             continue;

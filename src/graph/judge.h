@@ -59,8 +59,8 @@ static inline const struct binding *judge_binding_of(const struct judge *judge, 
  * TAG_BEFORE or TAG_AFTER, and says which of the keys count. */
 enum ref_verdict judge_value(const struct judge *judge, uint32_t tag, uint32_t set, uint8_t side);
 
-/* Whether each value of the tag has an admission, so that judge_admission has the last word on it.
- */
+/* Whether each value of the tag has an admission, so that judge_admission has the last word
+ * on it. */
 bool judge_needs_admission(const struct judge *judge, uint32_t tag);
 enum ref_verdict judge_admission(const struct judge *judge, enum ref_verdict verdict,
                                  uint32_t admission_set, uint8_t side);

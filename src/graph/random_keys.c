@@ -60,8 +60,8 @@ static struct target_candidate *candidate_for(struct target_search *search,
     return &search->candidates.items[column->candidate - 1];
 }
 
-/* Counts for each candidate the values that it has, and that no target has. Returns those of all.
- */
+/* Counts for each candidate the values that it has, and that no target has. Returns those
+ * of all. */
 static uint64_t count_unexplained(struct target_search *search)
 {
     FOR_EACH (candidate, &search->candidates) {

@@ -206,8 +206,8 @@ static struct rule_state *state_of(struct recorder *recorder, uint32_t number)
     return state;
 }
 
-/* The filter is for the subdocument if that has one of its fields, and otherwise for the document.
- */
+/* The filter is for the subdocument if that has one of its fields, and otherwise for
+ * the document. */
 static bool is_for_value(struct recorder *recorder, uint32_t rule)
 {
     struct filter *when = &state_of(recorder, rule)->when;
@@ -277,8 +277,8 @@ static bool has_prefix(const struct rule *rule, struct value value)
            (value.type == BSON_TYPE_UTF8 && span_starts_with(value_text(value), rule->prefix));
 }
 
-/* The first rule that is for the value and whose prefix it has, or else the first that is for it.
- */
+/* The first rule that is for the value and whose prefix it has, or else the first that is
+ * for it. */
 static uint32_t choose_branch(struct recorder *recorder, const struct path_plan *plan,
                               struct value value)
 {

@@ -16,8 +16,8 @@
 /* What is done with the values at one path. */
 struct path_plan {
     /* For each side, the labels of an ObjectId and of its usual hex. Each is 0 unless such a value
-     * needs just one probe, and is then the label plus one. The same goes for an ObjectId's keys.
-     */
+     * needs just one probe, and is then the label plus one. The same goes for an
+     * ObjectId's keys. */
     uint32_t labels[TAG_SIDES + 1][2];
     uint32_t key_labels[TAG_SIDES + 1];
 

@@ -15,8 +15,8 @@ struct row_maker {
 
     /* Each is a rule that may well be true, without the keys' values or a name to prove it. */
     row_array suggestions;
-    /* The references, scoped by collection, some of whose texts have no record though they count.
-     */
+    /* The references, scoped by collection, some of whose texts have no record though
+     * they count. */
     struct names unrecorded_paths;
 };
 

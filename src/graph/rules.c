@@ -19,8 +19,8 @@ struct rule_reader {
     bool says_none;
 };
 
-/* A server's own collections, and what a change has set aside, neither refer nor are referred to.
- */
+/* A server's own collections, and what a change has set aside, neither refer nor are
+ * referred to. */
 bool refs_takes_part(const struct collection *collection)
 {
     struct span name = span_of(collection->name.name);

@@ -83,8 +83,8 @@ struct schema {
     ARRAY(struct path_notes) notes;
 };
 
-/* Targets are sought in every collection of a database that has a selected one, or a rule's target.
- */
+/* Targets are sought in every collection of a database that has a selected one, or a
+ * rule's target. */
 void schema_start(struct schema *schema);
 void schema_free(struct schema *schema);
 

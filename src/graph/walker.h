@@ -1,5 +1,5 @@
-/* Walks one thread's documents, finds the path of each field, and gives the values to a recorder.
- */
+/* Walks one thread's documents, finds the path of each field, and gives the values to
+ * a recorder. */
 #ifndef GRAPH_WALKER_H
 #define GRAPH_WALKER_H
 

@@ -120,7 +120,8 @@ mongorestore --gzip --bypassDocumentValidation --archive='it'\\''s.archive.gz'"
     many 200000 >users.json
     /usr/bin/python3 -c 'import os, time
 open("started", "w").close()
-while os.path.exists("started"):
+end = time.time() + 60
+while os.path.exists("started") and time.time() < end:
     os.utime("users.json", ns=(time.time_ns(),) * 2)' 3>&- &
     until [[ -e started ]]; do sleep 0.01; done
     fails 2 "users.json: it changed during the mend" oid mend users.json --twins keep-string --out new
@@ -152,7 +153,7 @@ while os.path.exists("started"):
     many 300000 >users.json
     mkdir place
     oid mend users.json --twins keep-string --out place/new >/dev/null 3>&- &
-    until compgen -G 'place/.oid-*/draft/test' >/dev/null || [[ -e place/new ]]; do :; done
+    until compgen -G 'place/.oid-*/draft/test' >/dev/null || ! kill -0 $! 2>/dev/null; do :; done
     kill -TERM $! 2>/dev/null || true
     wait $! || true
     [[ -e place/new ]] && rm -r place/new # it was quicker than the signal

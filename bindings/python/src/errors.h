@@ -13,8 +13,8 @@ extern PyObject *errors_invalid_id;
  * mapping, and otherwise as InvalidId. Returns NULL. */
 PyObject *errors_raise(objectid_status_t status);
 
-/* Raises InvalidId with the repr of `value`, cut short if it is long, and then the format's text.
- */
+/* Raises InvalidId with the repr of `value`, cut short if it is long, and then the
+ * format's text. */
 void errors_refuse(PyObject *value, const char *format, ...);
 
 /* Like every function that adds to the module, it returns 0, or -1 with an exception set. */

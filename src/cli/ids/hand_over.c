@@ -54,8 +54,8 @@ void hand_over(char **argv)
     *strrchr(own, '/') = '\0';
     snprintf(program, sizeof program, "%s/%s", own, DOCUMENTS_PROGRAM);
     argv[0] = program;
-    /* Or libmongoc, as it loads, makes a file of counters in /dev/shm that a signal leaves there.
-     */
+    /* Or libmongoc, as it loads, makes a file of counters in /dev/shm that a signal
+     * leaves there. */
     setenv("MONGOC_DISABLE_SHM", "1", 0);
     execv(program, argv);
     die("cannot run %s: %s; install all of objectid, not oid alone", program, strerror(errno));

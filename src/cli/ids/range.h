@@ -1,5 +1,5 @@
-/* What `oid range` shares with its --balance, which reads documents and so runs in oid-documents.
- */
+/* What `oid range` shares with its --balance, which reads documents and so runs
+ * in oid-documents. */
 #ifndef CLI_IDS_RANGE_H
 #define CLI_IDS_RANGE_H
 

@@ -1,7 +1,7 @@
 /* Both checks group records that sort within their group. For a unique index, the key is the
  * index's number and its key, and the documents come in their order. For GridFS, the key is the
- * files' collection and a file's _id, and the file comes before its chunks, which come by number.
- */
+ * files' collection and a file's _id, and the file comes before its chunks, which come
+ * by number. */
 #include "commands/audit/constraints.h"
 
 #include "change/index_keys.h"

@@ -75,8 +75,8 @@ void findings_merge(struct findings *findings, struct findings *other, size_t du
 bool findings_are_clean(const struct findings *findings);
 void findings_free(struct findings *findings);
 
-/* Appends an example. `places` is a run of documents. The id may be missing, and the field empty.
- */
+/* Appends an example. `places` is a run of documents. The id may be missing, and the
+ * field empty. */
 void findings_build_example(struct buffer *out, struct value id, struct span field,
                             struct span places);
 

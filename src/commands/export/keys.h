@@ -32,8 +32,8 @@ bool keys_note_cell(struct key_notes *notes, const struct export_plan *plan,
                     const struct export_reference *reference, struct span cell, struct value value,
                     struct failure *failure);
 
-/* The numbers of unique indexes follow those of the collections, and come before those of columns.
- */
+/* The numbers of unique indexes follow those of the collections, and come before those
+ * of columns. */
 bool keys_note_unique(struct key_notes *notes, size_t number, struct span key,
                       struct failure *failure);
 

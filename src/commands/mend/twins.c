@@ -67,8 +67,8 @@ static void append_key(struct buffer *out, size_t entry, uint64_t position, stru
 
 /* ---- Records */
 
-/* The document with every id in the new form, which is the same for twins that differ only in that.
- */
+/* The document with every id in the new form, which is the same for twins that differ only
+ * in that. */
 static struct span make_uniform(struct twin_scratch *scratch, const struct outline *outline,
                                 enum id_shape shape)
 {

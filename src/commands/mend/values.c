@@ -153,8 +153,7 @@ static enum mend_skip skip_without_path(const struct value_walk *walk,
 }
 
 /* A value that none of its path's rules is for is no reference, and one that a rule allows is no
- * id.
- */
+ * id. */
 static void aim_by_rule(const struct value_walk *walk, struct mend_value *value,
                         struct value_aim *aim)
 {
@@ -204,8 +203,8 @@ static bool report(const struct value_walk *walk, struct mend_value *value, stru
     return walk->visit(walk->context, value, failure);
 }
 
-/* Gives the shape of the text that will spell the value's key: hex, unless the key turns foreign.
- */
+/* Gives the shape of the text that will spell the value's key: hex, unless the key
+ * turns foreign. */
 static bool find_text_shape(const struct value_walk *walk, const struct mend_value *value,
                             const struct value_aim *aim, enum id_shape *shape,
                             struct failure *failure)

@@ -123,8 +123,8 @@ static void delete_for(struct editor *editor, const struct cascade *cascade,
 
 /* ---- Where an action takes place */
 
-/* A subdocument that is known by the reference, as author is by author._id, stands for the target.
- */
+/* A subdocument that is known by the reference, as author is by author._id, stands for
+ * the target. */
 static uint32_t subject_of(const struct outline *outline, uint32_t number, const struct link *link)
 {
     const struct node *node = outline_at(outline, number);

@@ -1,5 +1,5 @@
-/* The edit that deletes the chosen documents, and gives what refers to them the action of its rule.
- */
+/* The edit that deletes the chosen documents, and gives what refers to them the action of
+ * its rule. */
 #ifndef COMMANDS_REMOVAL_ERASE_H
 #define COMMANDS_REMOVAL_ERASE_H
 

@@ -61,8 +61,8 @@ static bool is_uuid_byte(char byte)
     return ascii_is_hex(byte) || byte == '-';
 }
 
-/* Tries each run of such bytes. With a `length`, it tries each stretch of that length within one.
- */
+/* Tries each run of such bytes. With a `length`, it tries each stretch of that length
+ * within one. */
 static bool has_erased_run(struct leftover_worker *worker, struct span text,
                            bool (*is_of_run)(char), size_t length)
 {

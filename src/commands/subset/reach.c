@@ -1,5 +1,5 @@
-/* Both directions are breadth-first searches over the edges, with one queue of all that is taken.
- */
+/* Both directions are breadth-first searches over the edges, with one queue of all that
+ * is taken. */
 #include "commands/subset/reach.h"
 
 /* A document's mark has these flags, and above them its reason. */

@@ -3,8 +3,8 @@
  * After the magic comes a prelude: a header, a document for each collection, and a terminator.
  * Blocks follow, each a header that names its collection, documents, and a terminator. The blocks
  * of different collections interleave. A collection's last block is empty and holds its checksum.
- * There is no trailer, so an archive is whole when every collection of the prelude has been closed.
- */
+ * There is no trailer, so an archive is whole when every collection of the prelude has
+ * been closed. */
 #ifndef DATABASE_DUMPS_ARCHIVE_H
 #define DATABASE_DUMPS_ARCHIVE_H
 

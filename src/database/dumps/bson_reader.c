@@ -100,8 +100,8 @@ struct reader *bson_reader_open(struct source *source, const struct part *part,
     reader->dump.collection = part->collection;
     reader->dump.reader.close = close_reader;
 
-    /* The file was opened for turns all the same, since that finds what keeps it from being read.
-     */
+    /* The file was opened for turns all the same, since that finds what keeps it from
+     * being read. */
     int descriptor = open_for_ranges(source, part, file);
     if (descriptor < 0)
         return &reader->dump.reader;

@@ -79,8 +79,8 @@ static bool add_bare_metadata(struct dump_folder *folder, const struct dump_file
 {
     struct file_name room;
     struct collection collection = describe(file, metadata, &room);
-    /* The buckets of a long name are cut and hashed apart from it, and are skipped where they lie.
-     */
+    /* The buckets of a long name are cut and hashed apart from it, and are skipped where
+     * they lie. */
     if (metadata->is_time_series && strlen(BUCKETS_PREFIX) + file->stem.length > MAX_STEM_LENGTH)
         return true;
     if (metadata->is_view) {

@@ -1,5 +1,5 @@
-/* The back end for what mongoexport, Compass, the shells and scripts write: JSON, print-outs, CSV.
- */
+/* The back end for what mongoexport, Compass, the shells and scripts write: JSON,
+ * print-outs, CSV. */
 #ifndef DATABASE_EXPORTS_EXPORTS_H
 #define DATABASE_EXPORTS_EXPORTS_H
 

@@ -1,6 +1,5 @@
 /* Lists a folder of exports. Each member that is not hidden is read, or else is listed with why
- * not.
- */
+ * not. */
 #include "database/exports/exports.h"
 #include "database/exports/files.h"
 #include "database/recognise.h"

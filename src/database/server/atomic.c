@@ -307,8 +307,8 @@ static bool drop(struct source *source, struct collection_name name, struct fail
     return ok;
 }
 
-/* If the server refuses, as for one that is gone or that this user may not drop, no data is amiss.
- */
+/* If the server refuses, as for one that is gone or that this user may not drop, no data
+ * is amiss. */
 bool server_drop_if_empty(struct source *source, struct collection_name name,
                           struct failure *failure)
 {

@@ -88,8 +88,8 @@ bool server_await_writes(struct source *source, struct failure *failure)
     mongoc_client_t *client = server_take_client(source, failure);
     if (!client)
         return false;
-    /* It takes a privilege to see the operations of other users, and a shared host may show none.
-     */
+    /* It takes a privilege to see the operations of other users, and a shared host may
+     * show none. */
     bool ok = outlast(server, client, true, failure);
     if (!ok && failure->kind == FAILURE_REFUSAL)
         ok = outlast(server, client, false, failure) || failure->kind == FAILURE_REFUSAL;

@@ -28,8 +28,8 @@ struct read_attempts {
     int64_t first_failure_ms;
 };
 
-/* Whether to try again after this failure, such as a lost cursor or an election. If so, it pauses.
- */
+/* Whether to try again after this failure, such as a lost cursor or an election. If so,
+ * it pauses. */
 bool read_attempts_go_on(struct read_attempts *attempts, const struct failure *failure);
 
 #endif

@@ -81,8 +81,8 @@ static bool has_path(struct span container, const struct cursor *field)
 
 /* ---- The change */
 
-/* Whether the two have the same names in the same order, and a path names each value that differs.
- */
+/* Whether the two have the same names in the same order, and a path names each value
+ * that differs. */
 static bool can_set_fields(struct span before, struct span after)
 {
     struct cursor old;

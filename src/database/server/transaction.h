@@ -80,8 +80,8 @@ struct transaction_command {
 bool transaction_send(struct transaction *transaction, struct transaction_command *command,
                       bson_t *reply, struct failure *failure);
 
-/* Returns false, and tells the transaction whether the error is transient. The reply may be NULL.
- */
+/* Returns false, and tells the transaction whether the error is transient. The reply may
+ * be NULL. */
 bool transaction_failed(struct transaction *transaction, const bson_error_t *error,
                         const bson_t *reply, struct failure *failure);
 

@@ -28,8 +28,8 @@ void store_search_free(struct store_search *search);
 
 bool store_search_is_done(const struct store_search *search);
 
-/* Replaces the batch's documents with the next matches, which may be none. It needs a transaction.
- */
+/* Replaces the batch's documents with the next matches, which may be none. It needs
+ * a transaction. */
 bool store_search_read(struct store_search *search, struct store_file *file, struct batch *batch,
                        struct failure *failure);
 

@@ -55,8 +55,8 @@ bool parser_read_document(struct parser *parser, struct span *document, struct s
 bool parser_append_document(struct parser *parser, struct buffer *out, struct span text,
                             struct failure *failure);
 
-/* Gives the value that a BSON object stands for as Extended JSON, which may be the object itself.
- */
+/* Gives the value that a BSON object stands for as Extended JSON, which may be the
+ * object itself. */
 bool parser_read_wrapper(struct parser *parser, struct value *value, struct span object,
                          struct failure *failure);
 

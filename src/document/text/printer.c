@@ -40,8 +40,8 @@ ALWAYS_INLINE void emit(struct printer *printer, const char *json, const char *s
 
 static inline bool word_is_plain(uint64_t word, char quote)
 {
-    /* Adding 1 carries a DEL, which the parser takes but a terminal should not, into the top bit.
-     */
+    /* Adding 1 carries a DEL, which the parser takes but a terminal should not, into the
+     * top bit. */
     uint64_t deletes = (word + BLOCK_EACH_BYTE(1)) & BLOCK_EACH_BYTE(0x80);
     return (block_word_stops(word, quote) | deletes) == 0;
 }

@@ -1,5 +1,5 @@
-/* The commands that an audit suggests. None writes to a file that exists, or that another writes.
- */
+/* The commands that an audit suggests. None writes to a file that exists, or that
+ * another writes. */
 #ifndef CLI_DOCUMENTS_AUDIT_CURES_H
 #define CLI_DOCUMENTS_AUDIT_CURES_H
 

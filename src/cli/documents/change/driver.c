@@ -113,8 +113,8 @@ enum exit_status change_run(const struct call *call, struct change_options optio
     options.bypasses_validation = change_call_option(call, "bypass-validation") != NULL;
     options.bypasses_filters = change_call_option(call, "bypass-filters") != NULL;
     options.is_in_place = !out && takes_apply(call->command);
-    /* A reference that an earlier change did not reach still leads to its target in the new form.
-     */
+    /* A reference that an earlier change did not reach still leads to its target in the
+     * new form. */
     options.graph.mended_shape = options.shape;
     struct change_call change = {call, words, change_call_option(call, "json") != NULL,
                                  .options = options};

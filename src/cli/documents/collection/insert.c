@@ -131,8 +131,8 @@ static bool open_argument(struct catalog *catalog, const char *text, struct fail
     return is_sound && add_argument(catalog, text, failure);
 }
 
-/* From a source of several collections, the namesake is the natural one. NULL means the only one.
- */
+/* From a source of several collections, the namesake is the natural one. NULL means the
+ * only one. */
 static const char *name_to_take(const struct catalog *catalog, const struct call *call)
 {
     if (call->options[COLLECTION])

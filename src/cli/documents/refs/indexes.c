@@ -16,8 +16,8 @@ static void add_collection(struct buffer *out, struct collection_name name)
     buffer_add_byte(out, ')');
 }
 
-/* A server refuses a key that a hidden or partial index has, and another direction serves as well.
- */
+/* A server refuses a key that a hidden or partial index has, and another direction serves
+ * as well. */
 static const char *rest_of_key(const struct catalog *catalog, size_t collection, struct span field)
 {
     if (!indexes_have(catalog, collection, field, 1))

@@ -64,8 +64,8 @@ void refs_append_indexes(struct buffer *out, const struct graph *refs,
 
 enum diagram_language { DIAGRAM_MERMAID, DIAGRAM_DOT };
 
-/* It draws the rows that are given, and with `has_loners` also the collections that none touches.
- */
+/* It draws the rows that are given, and with `has_loners` also the collections that
+ * none touches. */
 void refs_append_diagram(struct buffer *out, const row_array *rows, const struct catalog *catalog,
                          enum diagram_language which, bool has_loners);
 
