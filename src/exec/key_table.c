@@ -257,7 +257,7 @@ static void probe_group(struct key_table table, const struct join_record *record
         regions[i] = region_of(&table, &records[i].key);
         __builtin_prefetch((const void *)regions[i]);
     }
-    uint32_t indexes[GROUP];
+    uint32_t indexes[GROUP] = {0};
     size_t size = 0;
     for (uint32_t i = 0; i < count; i++) {
         indexes[size] = i;

@@ -1,6 +1,6 @@
 /* A crowd is a set of keys that very many collections have, as when each tenant has its own copy of
- * a table. To go through it for every path would take time by the square, so a path looks only at the
- * likeliest of its collections. */
+ * a table. To go through it for every path would take time by the square, so a path looks only at
+ * the likeliest of its collections. */
 #ifndef GRAPH_CROWDS_H
 #define GRAPH_CROWDS_H
 

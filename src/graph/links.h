@@ -47,7 +47,7 @@ struct link {
 };
 
 /* What the links with a tag of values have in common. */
-struct link link_of_tag(struct links *links, uint32_t tag);
+struct link link_of_tag(struct links *links, uint32_t number);
 
 /* The key that a link of the document spells. A name or a part of a text is built in `text`. */
 struct value link_key_value(const struct link *link, struct span document, struct buffer *text);

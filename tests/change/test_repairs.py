@@ -119,9 +119,9 @@ def check_seed(command, seed):
     """Gives what came of it."""
     chance = random.Random(f"{command} {seed}")
     database, rules = model.random_database(chance, dead_share=0.06)
+    options, run_model = globals()[f"choose_{command}"](chance, database)
     if seed % 2:  # In a larger database the filters let fewer keys pass by chance.
         database["visits"] = [{"_id": model.make_key(chance, "objectid", 0)} for _ in range(1000)]
-    options, run_model = globals()[f"choose_{command}"](chance, database)
     write_dump("dump", database)
     Path("rules").write_text(model.rules_file(rules))
     words = command, *options, *OPTIONS

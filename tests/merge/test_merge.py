@@ -202,7 +202,7 @@ def test_pairs_from_a_file():
     for text in (f"{OLD},{NEW}\n{DAN},{NEW}",
                  f'\ufeffold;new\r\n"{OLD}"; {NEW}\r\n\r\n{DAN};{NEW};',
                  f"why,newId,Old ID\nsame,{NEW},{OLD}\n,{NEW},{DAN}\n",
-                 f"sep=;\nTwins, by hand\n\n# made 2026; checked\nnew;old\n{NEW};{OLD}\n{NEW};{DAN}",
+                 f"sep=;\nTwins, by hand\n\n# 2026; checked\nnew;old\n{NEW};{OLD}\n{NEW};{DAN}",
                  f"from\tto\nObjectId('{OLD}')\t{NEW}\n{DAN}\t{NEW}\n{DAN}\t{NEW}\n"):
         Path("pairs.csv").write_bytes(text.encode())
         holds(merged(source, "--in", "users", "--pairs", "pairs.csv"), "users", USERS[1:3])

@@ -176,7 +176,7 @@ def test_memory_follows_what_is_reached_and_not_the_database():
         order.pack(order.size, b"\x10_id", n, b"\x10userId", -1 - n % 1000)
         for n in range(1_500_000)))
     for command, counts in (("prune", {"deleted": 1500}),
-                             ("subset --select users=-5", {"left_out": 1_498_500})):
+                            ("subset --select users=-5", {"left_out": 1_498_500})):
         run = subprocess.run(["time", "-f%M", "oid", *command.split(), "big", "--memory=8M",
                               "--ref=orders.userId=users on-delete delete", "--json"],
                              capture_output=True, check=True)

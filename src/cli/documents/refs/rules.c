@@ -58,13 +58,9 @@ static void append_with(struct buffer *out, const struct catalog *catalog, struc
     rule_append(out, catalog, &rule);
 }
 
-void refs_append_rule(struct buffer *out, const struct catalog *catalog, const struct ref_row *row,
-                      size_t number, struct more_clauses more)
+static void append_inferred(struct buffer *out, const struct catalog *catalog,
+                            const struct ref_row *row, struct more_clauses more)
 {
-    if (row->rules.count > 0) {
-        append_with(out, catalog, *row->rules.items[number], more);
-        return;
-    }
     struct rule rule = ref_row_rule(row);
     struct buffer prefix = {0};
     if (row->targets.count == 1 && row->basis == BASIS_CONVENTION &&
@@ -80,6 +76,15 @@ void refs_append_rule(struct buffer *out, const struct catalog *catalog, const s
     buffer_free(&prefix);
 }
 
+void refs_append_rule(struct buffer *out, const struct catalog *catalog, const struct ref_row *row,
+                      size_t number, struct more_clauses more)
+{
+    if (row->rules.count > 0)
+        append_with(out, catalog, *row->rules.items[number], more);
+    else
+        append_inferred(out, catalog, row, more);
+}
+
 /* `rule` is NULL for a row that is inferred. A line with a reason is a comment. */
 static void add_line(struct buffer *out, const struct catalog *catalog, const struct ref_row *row,
                      const struct rule *rule, const char *reason)
@@ -88,7 +93,7 @@ static void add_line(struct buffer *out, const struct catalog *catalog, const st
     if (rule)
         rule_append(out, catalog, rule);
     else
-        refs_append_rule(out, catalog, row, 0, (struct more_clauses){0});
+        append_inferred(out, catalog, row, (struct more_clauses){0});
     if (reason)
         buffer_format(out, "  # %s", reason);
     buffer_add_byte(out, '\n');
