@@ -49,11 +49,11 @@ ALWAYS_INLINE uint64_t join_quick_hash(uint32_t first, uint32_t second, uint32_t
 }
 
 /* A process counts its ObjectIds up, so ids that are made together differ only in the time and in
- * the last bits. A series is 1024 such ids, and this hash is the same for all of them. Documents
+ * the last bits. A series is 16384 such ids, and this hash is the same for all of them. Documents
  * are stored in about that order, so whatever is laid out by series is mostly in the cache. */
 ALWAYS_INLINE uint32_t join_series_hash(const struct join_key *key)
 {
-    static const uint8_t bytes[8] = {0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xfc, 0};
+    static const uint8_t bytes[8] = {0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xc0, 0};
     uint64_t mask;
     uint64_t hash;
     memcpy(&mask, bytes, sizeof mask);

@@ -6,10 +6,14 @@
 #include <stdatomic.h>
 #include <string.h>
 
+/* Neighbouring rounds mostly meet the same memory, so a thread takes a stretch of them. */
+#define STRETCHES_PER_THREAD 32
+
 struct parallel_loop {
     parallel_body *body;
     void *context;
     size_t count;
+    size_t stretch;
     struct failure *failure;
     atomic_size_t next;
     atomic_bool has_failed;
@@ -19,7 +23,13 @@ static void run_rounds(void *context, size_t worker)
 {
     struct parallel_loop *loop = context;
     struct failure failure;
-    for (size_t index; !loop->has_failed && (index = loop->next++) < loop->count;) {
+    for (size_t index = 0, end = 0; !loop->has_failed; index++) {
+        if (index == end) {
+            index = atomic_fetch_add(&loop->next, loop->stretch);
+            end = index + loop->stretch;
+        }
+        if (index >= loop->count)
+            break;
         if (!loop->body(loop->context, worker, index, &failure) &&
             !atomic_exchange(&loop->has_failed, true))
             *loop->failure = failure;
@@ -29,8 +39,8 @@ static void run_rounds(void *context, size_t worker)
 bool parallel_for(size_t threads, size_t count, parallel_body *body, void *context,
                   struct failure *failure)
 {
-    struct parallel_loop loop = {
-        .body = body, .context = context, .count = count, .failure = failure};
+    size_t stretch = count / threads / STRETCHES_PER_THREAD + 1;
+    struct parallel_loop loop = {body, context, count, stretch, .failure = failure};
     if (count > 0)
         workers_run(count < threads ? count : threads, run_rounds, &loop);
     return !loop.has_failed;
