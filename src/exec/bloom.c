@@ -1,12 +1,15 @@
 /* A key sets five bits of one word. Its cache line goes by all of an ObjectId but the last bits of
- * its time and its counter, so the ids that a process makes in a row mostly share one. */
+ * its time and its counter, so the ids that a process makes in a row mostly share one. In the same
+ * way a thousand such ids share a page, since to find a page costs as much as to fetch a line. */
 #include "exec/bloom.h"
 
+#include <bson/bson.h>
 #include <stdatomic.h>
 
 #define BITS_PER_KEY 8
 #define WORDS_PER_LINE 8
 #define LINE_SIZE (WORDS_PER_LINE * sizeof(uint64_t))
+#define PAGE_BYTES 4096
 #define SPARSE 8  /* a filter is so if fewer than one in so many bits are set */
 #define GROUP 256 /* records whose words are fetched together */
 
@@ -20,7 +23,8 @@ struct bloom bloom_new(size_t key_count, size_t memory)
     size_t size = LINE_SIZE;
     while (size < key_count * BITS_PER_KEY / 8 && 2 * size <= memory)
         size *= 2;
-    return (struct bloom){pages_map(size), size / LINE_SIZE};
+    unsigned page_bits = size > PAGE_BYTES ? (unsigned)__builtin_ctzll(size / PAGE_BYTES) : 0;
+    return (struct bloom){pages_map(size), size / LINE_SIZE, page_bits};
 }
 
 void bloom_free(struct bloom *bloom)
@@ -46,15 +50,20 @@ void bloom_shrink(struct bloom *bloom)
     }
 }
 
+/* A hash of the key without the last ten bits of its time, and without some of its counter. */
+ALWAYS_INLINE uint32_t rough_hash(const struct join_key *key, unsigned counter_bits)
+{
+    const uint32_t *words = key->words;
+    return (uint32_t)(join_quick_hash(words[0] & BSON_UINT32_TO_BE(UINT32_MAX << 10), words[1],
+                                      words[2] & BSON_UINT32_TO_BE(UINT32_MAX << counter_bits)) >>
+                      32);
+}
+
 ALWAYS_INLINE struct bloom_probe probe_for(const struct bloom *bloom, const struct join_key *key)
 {
-    static const uint8_t rough[sizeof *key] = {0xff, 0xff, 0xfc, 0,    0xff, 0xff,
-                                               0xff, 0xff, 0xff, 0xff, 0xff, 0xf0};
-    struct join_key mask;
-    memcpy(&mask, rough, sizeof mask);
     const uint32_t *words = key->words;
-    uint64_t place = join_quick_hash(words[0] & mask.words[0], words[1], words[2] & mask.words[2]);
-    size_t line = join_scale((uint32_t)(place >> 32), bloom->line_count);
+    uint32_t page = rough_hash(key, 10) & ~(UINT32_MAX >> bloom->page_bits);
+    size_t line = join_scale(page | rough_hash(key, 4) >> bloom->page_bits, bloom->line_count);
     uint64_t hash = join_quick_hash(words[0], words[1], words[2]);
     uint64_t bits = 0;
     for (unsigned shift = 31; shift < 61; shift += 6)

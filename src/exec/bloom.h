@@ -7,7 +7,8 @@
 
 struct bloom {
     struct pages words;
-    size_t line_count; /* a power of two */
+    size_t line_count;  /* a power of two */
+    unsigned page_bits; /* that choose a page, at the first size */
 };
 
 /* It takes no more than `memory`, and then errs more often. */

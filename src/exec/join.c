@@ -25,6 +25,7 @@ struct stored_block {
     size_t count;
     size_t payload_size;
     size_t lazy_count;
+    size_t repeat_count;
 };
 
 /* Its room holds the records of some blocks in order of partition, and for probes then
@@ -39,7 +40,7 @@ struct join_run {
 struct join_side {
     ARRAY(struct stored_block) blocks;
     ARRAY(struct join_run) runs;
-    size_t count;
+    size_t count; /* apart from the repeats */
 };
 
 struct join_worker {
@@ -149,7 +150,7 @@ static void append_block(struct join *join, struct join_side *side, struct store
 {
     pthread_mutex_lock(&join->lock);
     array_push(&side->blocks, block);
-    side->count += block.count;
+    side->count += block.count - block.repeat_count;
     join->lazy_count += block.lazy_count;
     pthread_mutex_unlock(&join->lock);
 }
@@ -160,6 +161,8 @@ bool join_add_keys(struct join *join, const struct join_record *keys, size_t cou
     struct stored_block stored = {.count = count};
     if (count == 0)
         return true;
+    for (size_t i = 0; i < count; i++)
+        stored.repeat_count += join_repeats_key(keys, i);
     if (!spool_add(&join->spool, bytes_of(keys, count), SPAN(""), &stored.room, failure))
         return false;
     append_block(join, &join->keys, stored);

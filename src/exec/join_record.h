@@ -25,6 +25,13 @@ static inline uint32_t join_tag(const struct join_record *record)
     return record->label % JOIN_TAG_LIMIT;
 }
 
+/* A document that is edited gives its key twice in a row, and the second takes no slot. */
+ALWAYS_INLINE bool join_repeats_key(const struct join_record *records, size_t index)
+{
+    return index > 0 &&
+           memcmp(&records[index - 1].key, &records[index].key, sizeof records->key) == 0;
+}
+
 /* For a loop over stored records. The processor's own prefetcher stops at the end of each page. */
 ALWAYS_INLINE void join_fetch_ahead(const struct join_record *record)
 {

@@ -118,6 +118,8 @@ void key_table_count(struct key_table *table, const struct join_record *records,
     } pending[64] = {{0}};
     for (size_t i = 0; i < count; i++) {
         join_fetch_ahead(&records[i]);
+        if (join_repeats_key(records, i))
+            continue;
         _Atomic uint32_t *region = region_of(table, &records[i].key);
         struct region_count *own = &pending[(size_t)(region - table->regions) % COUNT_OF(pending)];
         if (own->region != region && own->keys > 0)
