@@ -81,6 +81,7 @@ struct path_plan recorder_plan(struct recorder *recorder, uint32_t path, struct 
         schema->infers || (path_tree_is_given(&schema->paths, path) &&
                            (!recorder->entered_paths || recorder->entered_paths[path]));
     plan.takes_numbers = plan.takes_codes || plan.takes_any_kind;
+    plan.takes_ids = plan.is_inferred || plan.takes_any_kind;
     return plan;
 }
 

@@ -27,6 +27,7 @@ struct path_plan {
     bool takes_codes;    /* so are its other texts and its integers */
     bool takes_any_kind; /* every value is a probe or a key */
     bool takes_numbers;  /* either of those two holds */
+    bool takes_ids;      /* otherwise it takes no value at all */
     bool is_entered;     /* its containers may hold values of interest */
     bool is_own_id;
     bool is_dbref_id;

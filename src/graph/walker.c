@@ -267,6 +267,8 @@ ALWAYS_INLINE bool take_scalar(struct walker *walker, struct path_plan *plan, co
 {
     struct recorder *recorder = &walker->recorder;
     objectid_t id;
+    if (!plan->takes_ids)
+        return true;
     if (value.type == BSON_TYPE_UTF8) {
         struct span text = value_text(value);
         if (text.length == OBJECTID_HEX_LENGTH
@@ -281,7 +283,7 @@ ALWAYS_INLINE bool take_scalar(struct walker *walker, struct path_plan *plan, co
         plan->notes.unrecorded += value.type != BSON_TYPE_NULL && value.type != BSON_TYPE_UNDEFINED;
         return true;
     }
-    return !(plan->is_inferred || plan->takes_any_kind) || take_value(walker, plan, value);
+    return take_value(walker, plan, value);
 }
 
 ALWAYS_INLINE bool has_name(const struct walked_path *path, const char *name)
@@ -303,7 +305,7 @@ ALWAYS_INLINE const char *take_usual_fields(struct walker *walker, const char *f
         /* Whether an id is the last field must be noted. */
         if (!has_name(path, field + 1) || limit - value < (ptrdiff_t)(size + path->plan.is_own_id))
             break;
-        if (size < OBJECTID_SIZE && !path->plan.takes_numbers)
+        if (size < OBJECTID_SIZE ? !path->plan.takes_numbers : !path->plan.takes_ids)
             path->plan.notes.unrecorded++;
         else if (size < OBJECTID_SIZE || !recorder_take_usual(&walker->recorder, &path->plan, field,
                                                               value, SPELLED_NATIVELY))
