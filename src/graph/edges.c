@@ -1,18 +1,13 @@
 /* The scan makes records for a sweep, and the sweep picks the documents to list. A hash table then
- * leads from a fingerprint to two lists: the keys that have it, and the values. */
+ * leads from a fingerprint to its first key, which starts two lists: the keys that have that
+ * fingerprint, and the values. Each of those knows the first key, so a search needs no table. */
 #include "graph/edges.h"
 
 #include "database/live.h"
 #include "exec/record_codec.h"
 
-#define PREFETCH_DISTANCE 8
+#define PREFETCH_DISTANCE 16
 #define NO_KEY_PATH (JOIN_TAG_LIMIT - 1)
-
-/* Both are numbers plus one, so that an empty slot is all zeros. */
-struct edge_slot {
-    uint32_t first_key;
-    uint32_t first_value;
-};
 
 struct edge_worker {
     WORKER_STATE struct link_reader reader;
@@ -39,10 +34,10 @@ void edges_start(struct edges *edges, size_t memory)
         edges->workers[i].reader.paths = edges->paths;
     sweep_start(&edges->sweep, edges->job, &edges->filter, memory);
     big_array_start(&edges->documents, memory / 16 * 3);
-    big_array_start(&edges->keys, memory / 16 * 3);
-    big_array_start(&edges->values, memory / 16 * 6);
+    big_array_start(&edges->keys, memory / 16 * 4);
+    big_array_start(&edges->values, memory / 16 * 7);
     big_array_start(&edges->stored, memory / 16);
-    big_array_start(&edges->slots, memory / 16 * 3);
+    big_array_start(&edges->slots, memory / 16);
 }
 
 /* ---- The scan */
@@ -53,7 +48,7 @@ static struct join_key key_of_hash(uint64_t hash, uint32_t mark)
     return (struct join_key){{(uint32_t)hash, (uint32_t)(hash >> 32), mark}};
 }
 
-struct edge_value edges_value_of(const struct edges *edges, const struct link *link)
+static struct edge_value value_of_link(const struct edges *edges, const struct link *link)
 {
     size_t rule = (size_t)(link->rule - edges->links->rules.list.items);
     return (struct edge_value){
@@ -134,7 +129,7 @@ bool edges_scan(struct edges *edges, const bool *wanted, struct failure *failure
     for (uint32_t tag = 0; tag < tags->list.count; tag++) {
         struct link link = tags->list.items[tag].role == TAG_VALUE ? link_of_tag(edges->links, tag)
                                                                    : (struct link){0};
-        array_push(&edges->tags, link.rule ? edges_value_of(edges, &link) : (struct edge_value){0});
+        array_push(&edges->tags, link.rule ? value_of_link(edges, &link) : (struct edge_value){0});
     }
     return true;
 }
@@ -294,50 +289,62 @@ bool edges_add_document(struct edges *edges, size_t collection, struct span docu
 
 /* ---- The table */
 
-static struct edge_slot *first_slot(const struct edges *edges, const struct join_key *key)
+/* A slot holds the number of a first key plus one, so that an empty slot is all zeros. */
+static uint32_t *first_slot(const struct edges *edges, const struct join_key *key)
 {
-    return (struct edge_slot *)edges->slots.items + (join_hash(key) >> 32 & edges->slot_mask);
+    return (uint32_t *)edges->slots.items + (join_hash(key) >> 32 & edges->slot_mask);
 }
 
 /* The key's slot, or the empty one that it would take. */
-static struct edge_slot *find_slot(const struct edges *edges, const struct join_key *key)
+static uint32_t *find_slot(const struct edges *edges, const struct join_key *key)
 {
-    struct edge_slot *slots = edges->slots.items;
-    struct edge_slot *slot = first_slot(edges, key);
-    while (slot->first_key &&
-           memcmp(&edges_key(edges, slot->first_key - 1)->key, key, sizeof *key) != 0)
+    uint32_t *slots = edges->slots.items;
+    uint32_t *slot = first_slot(edges, key);
+    while (*slot && memcmp(&edges_key(edges, *slot - 1)->key, key, sizeof *key) != 0)
         slot = slots + ((size_t)(slot + 1 - slots) & edges->slot_mask);
     return slot;
 }
 
-/* The first key that a search would compare. */
-static const struct edge_key *first_candidate(const struct edges *edges, const struct join_key *key)
+/* A slot is fetched well before its turn, and the key in it somewhat later. */
+ALWAYS_INLINE void fetch_ahead(const struct edges *edges, const struct join_key *near,
+                               const struct join_key *far)
 {
-    uint32_t first = first_slot(edges, key)->first_key;
-    return (const struct edge_key *)edges->keys.items + (first ? first - 1 : 0);
+    uint32_t first = *first_slot(edges, near);
+    __builtin_prefetch(edges_key(edges, first ? first - 1 : 0));
+    __builtin_prefetch(first_slot(edges, far));
 }
 
-static void link_records(struct edges *edges)
+static void link_keys(struct edges *edges)
 {
     struct edge_key *keys = edges->keys.items;
     for (uint32_t i = 0, count = (uint32_t)key_count(edges); i < count; i++) {
-        if (count - i > 2 * PREFETCH_DISTANCE) {
-            __builtin_prefetch(first_slot(edges, &keys[i + 2 * PREFETCH_DISTANCE].key));
-            __builtin_prefetch(first_candidate(edges, &keys[i + PREFETCH_DISTANCE].key));
+        if (count - i > 2 * PREFETCH_DISTANCE)
+            fetch_ahead(edges, &keys[i + PREFETCH_DISTANCE].key,
+                        &keys[i + 2 * PREFETCH_DISTANCE].key);
+        uint32_t *slot = find_slot(edges, &keys[i].key);
+        *slot = *slot ? *slot : i + 1;
+        keys[i].first = *slot - 1;
+        keys[i].first_value = keys[i].next = NO_EDGE;
+        if (keys[i].first != i) {
+            keys[i].next = keys[keys[i].first].next;
+            keys[keys[i].first].next = i;
         }
-        struct edge_slot *slot = find_slot(edges, &keys[i].key);
-        keys[i].next = slot->first_key - 1;
-        slot->first_key = i + 1;
     }
+}
+
+static void link_values(struct edges *edges)
+{
+    struct edge_key *keys = edges->keys.items;
     struct edge_value *values = edges->values.items;
     for (uint32_t i = 0, count = (uint32_t)value_count(edges); i < count; i++) {
-        if (count - i > 2 * PREFETCH_DISTANCE) {
-            __builtin_prefetch(first_slot(edges, &values[i + 2 * PREFETCH_DISTANCE].key));
-            __builtin_prefetch(first_candidate(edges, &values[i + PREFETCH_DISTANCE].key));
+        if (count - i > 2 * PREFETCH_DISTANCE)
+            fetch_ahead(edges, &values[i + PREFETCH_DISTANCE].key,
+                        &values[i + 2 * PREFETCH_DISTANCE].key);
+        uint32_t first = values[i].first_key = *find_slot(edges, &values[i].key) - 1;
+        if (first != NO_EDGE) {
+            values[i].next = keys[first].first_value;
+            keys[first].first_value = i;
         }
-        struct edge_slot *slot = find_slot(edges, &values[i].key);
-        values[i].next = slot->first_value - 1;
-        slot->first_value = slot->first_key ? i + 1 : 0;
     }
 }
 
@@ -386,9 +393,10 @@ bool edges_seal(struct edges *edges, struct failure *failure)
         slot_count *= 2;
     edges->slot_mask = slot_count - 1;
     if (!big_array_add(&edges->documents, &end, sizeof end, failure) ||
-        !big_array_add(&edges->slots, NULL, slot_count * sizeof(struct edge_slot), failure))
+        !big_array_add(&edges->slots, NULL, slot_count * sizeof(uint32_t), failure))
         return false;
-    link_records(edges);
+    link_keys(edges);
+    link_values(edges);
     return true;
 }
 
@@ -404,7 +412,14 @@ struct value edges_stored(const struct edges *edges, uint32_t stored)
 
 uint32_t edges_find_key(const struct edges *edges, const struct join_key *key)
 {
-    return edges_cover(edges, key) ? find_slot(edges, key)->first_key - 1 : NO_EDGE;
+    return edges_cover(edges, key) ? *find_slot(edges, key) - 1 : NO_EDGE;
+}
+
+struct edge_value edges_value_of(const struct edges *edges, const struct link *link)
+{
+    struct edge_value value = value_of_link(edges, link);
+    value.first_key = edges_find_key(edges, &value.key);
+    return value;
 }
 
 uint32_t edges_find_document(const struct edges *edges, const struct link_reader *reader,
@@ -420,13 +435,15 @@ uint32_t edges_find_document(const struct edges *edges, const struct link_reader
     }
     uint32_t key = edges_find_key(edges, &first);
     uint64_t hash = key == NO_EDGE ? 0 : atomic_hash(task->outline.document);
+    uint32_t latest = NO_EDGE;
     for (; key != NO_EDGE; key = edges_key(edges, key)->next) {
-        const struct edge_document *document =
-            edges_document(edges, edges_key(edges, key)->document);
-        if (document->hash == hash && document->collection == collection)
-            return edges_key(edges, key)->document;
+        uint32_t number = edges_key(edges, key)->document;
+        const struct edge_document *document = edges_document(edges, number);
+        if (document->hash == hash && document->collection == collection &&
+            (latest == NO_EDGE || number > latest))
+            latest = number;
     }
-    return NO_EDGE;
+    return latest;
 }
 
 static bool refers_to(const struct edges *edges, const struct edge_value *value,
@@ -443,7 +460,7 @@ static bool refers_to(const struct edges *edges, const struct edge_value *value,
 uint32_t edges_next_target(const struct edges *edges, struct target_cursor *cursor)
 {
     if (!cursor->has_started)
-        cursor->key = edges_find_key(edges, &cursor->value->key);
+        cursor->key = cursor->value->first_key;
     cursor->has_started = true;
     while (cursor->key != NO_EDGE) {
         const struct edge_key *key = edges_key(edges, cursor->key);
@@ -465,7 +482,7 @@ const struct edge_value *edges_next_referrer(const struct edges *edges,
                 return cursor->value = NULL;
             const struct edge_key *key =
                 edges_key(edges, document->first_key + cursor->keys_taken++);
-            next = find_slot(edges, &key->key)->first_value - 1;
+            next = edges_key(edges, key->first)->first_value;
         }
         cursor->value = edges_value(edges, next);
         if (refers_to(edges, cursor->value,

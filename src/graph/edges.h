@@ -34,14 +34,17 @@ struct edge_key {
     struct join_key key;
     uint32_t path;
     uint32_t document;
-    uint32_t next; /* with the same fingerprint */
+    uint32_t first; /* These three have the same fingerprint. */
+    uint32_t next;
+    uint32_t first_value; /* only the first key has it */
 };
 
 struct edge_value {
     struct join_key key;
     uint32_t named;
     uint32_t document;
-    uint32_t next;      /* with the same fingerprint */
+    uint32_t first_key; /* These two have the same fingerprint. */
+    uint32_t next;
     uint32_t stored;    /* for edges_stored */
     unsigned rule : 28; /* its number among the links' rules */
     unsigned kind : 3;
@@ -138,7 +141,7 @@ struct edge_value edges_value_of(const struct edges *edges, const struct link *l
 uint32_t edges_find_key(const struct edges *edges, const struct join_key *key);
 
 /* The number of the task's document, whose links the reader has just read. It is NO_EDGE if no
- * document with those bytes was listed. */
+ * document with those bytes was listed, and that of the latest if several were. */
 uint32_t edges_find_document(const struct edges *edges, const struct link_reader *reader,
                              const struct task *task);
 

@@ -12,6 +12,8 @@ enum {
     MARK_REASON_SHIFT = 4
 };
 
+#define LARGE_LEVELS 32 /* the most that a search can have */
+
 struct reach {
     const struct reach_spec *spec;
     struct links *links;
@@ -123,8 +125,7 @@ static void take_sharers_of(struct reach *reach, const struct edge_key *id, bool
     const struct graph_collection *collections = reach->links->graph->collections;
     const struct catalog *catalog = reach->links->schema.catalog;
     size_t own = document->collection;
-    for (uint32_t i = edges_find_key(&reach->edges, &id->key); i != NO_EDGE;
-         i = edges_key(&reach->edges, i)->next) {
+    for (uint32_t i = id->first; i != NO_EDGE; i = edges_key(&reach->edges, i)->next) {
         const struct edge_key *key = edges_key(&reach->edges, i);
         size_t other = edges_document(&reach->edges, key->document)->collection;
         bool is_owner = collections[own].owner == other;
@@ -151,8 +152,19 @@ static void take_sharers(struct reach *reach, uint32_t number, bool goes_up)
     }
 }
 
+/* From `start` on, the queue gets the documents with this flag, in the order of their numbers. */
+static void refill_queue(struct reach *reach, size_t start, uint32_t flag)
+{
+    reach->queue.length = start * sizeof(uint32_t);
+    for (uint32_t i = 0; i < reach->edges.document_count; i++) {
+        if (edges_document(&reach->edges, i)->mark & flag)
+            enqueue(reach, i);
+    }
+}
+
 static void search(struct reach *reach, bool goes_up)
 {
+    refill_queue(reach, 0, MARK_TAKEN);
     for (size_t start = 0, end; start < (end = queue_count(reach)) && !reach->has_failed;
          start = end) {
         for (size_t at = start; at < end; at++)
@@ -166,6 +178,9 @@ static void search(struct reach *reach, bool goes_up)
             if (goes_up)
                 take_targets(reach, number);
         }
+        /* A large level is quicker to go through in the order of memory. */
+        if (queue_count(reach) - end > reach->edges.document_count / LARGE_LEVELS)
+            refill_queue(reach, end, MARK_PENDING);
     }
 }
 
@@ -213,16 +228,13 @@ static bool list_edges(struct reach *reach, const struct job *job, struct failur
 
 static bool follow_edges(struct reach *reach, struct failure *failure)
 {
-    for (uint32_t i = 0; i < reach->edges.document_count; i++) {
-        if (edges_document(&reach->edges, i)->mark & MARK_TAKEN)
-            enqueue(reach, i);
-    }
     search(reach, false);
     search(reach, true);
     bool ok = !reach->has_failed;
-    for (size_t at = 0; ok && at < queue_count(reach); at++) {
-        const struct edge_document *document = edges_document(&reach->edges, queue_at(reach, at));
-        ok = reach->spec->on_document(reach->spec->context, document,
+    for (uint32_t i = 0; ok && i < reach->edges.document_count; i++) {
+        const struct edge_document *document = edges_document(&reach->edges, i);
+        ok = !(document->mark & MARK_TAKEN) ||
+             reach->spec->on_document(reach->spec->context, document,
                                       document->mark >> MARK_REASON_SHIFT, failure);
     }
     return ok;
