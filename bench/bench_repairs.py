@@ -37,14 +37,15 @@ def out_rows(orders: int, copies: int) -> Iterator[list[str]]:
     commands = {
         "`oid refs`": f"oid refs {shop} {RULES}",
         "`oid prune --out`": f"oid prune {shop} {RULES} --out {NEW}",
-        "`oid subset`, 1% of the users": f"oid subset {shop} --select users=1% --out {NEW}",
-    }
-    refs, prune, subset = commands
+    } | {f"`oid subset`, {share}% of the users":
+         f"oid subset {shop} --select users={share}% --out {NEW}" for share in (1, 10)}
+    refs, prune, *subsets = commands
     # A time counts only if the command does its work. This also fills the page cache.
     shell(f"{CLEAR} && {commands[prune]}")
     if not dangling(shop) or dangling(NEW):
         raise SystemExit(f"{shop}: it needs no pruning, or is not pruned")
-    shell(f"{CLEAR} && {commands[subset]} && test -s {NEW}/shop/orders.bson")
+    for subset in subsets:
+        shell(f"{CLEAR} && {commands[subset]} && test -s {NEW}/shop/orders.bson")
     costs = race(commands, rounds=5, before=CLEAR)
     shell(CLEAR)
     for name, cost in costs.items():

@@ -9,6 +9,7 @@ enum {
     KEYS = 40000,
     BLOCKS = 150,
     BLOCK_SIZE = 1000,
+    TAG_IN_PAIRS = 3, /* Each of its keys comes twice in a row. */
     KEY_TAGS = 5,
     LAZY_TAG = KEY_TAGS,
     PROBE_TAG
@@ -49,8 +50,11 @@ static bool fill(struct join *join, struct failure *failure)
     for (uint32_t round = 0; is_fine && round <= KEY_TAGS; round++) {
         uint32_t tag = round % KEY_TAGS; /* The first tag comes twice. */
         records.count = 0;
-        for (uint32_t number = 0; number < KEYS; number += tag + 2)
+        for (uint32_t number = 0; number < KEYS; number += tag + 2) {
             array_push(&records, record_for(number, tag));
+            if (tag == TAG_IN_PAIRS)
+                array_push(&records, record_for(number, tag));
+        }
         is_fine = join_add_keys(join, records.items, records.count, failure);
     }
     for (uint32_t block = 0; is_fine && block < BLOCKS; block++) {
@@ -108,6 +112,8 @@ static void every_probe_gets_its_tags_for_any_budget_and_threads(void **state)
         assert_int_equal(counts[0].repeats, KEYS / 2);
         assert_int_equal(counts[2].keys, KEYS / 4);
         assert_int_equal(counts[2].repeats, 0);
+        assert_int_equal(counts[TAG_IN_PAIRS].keys, KEYS / 5 * 2);
+        assert_int_equal(counts[TAG_IN_PAIRS].repeats, KEYS / 5);
         join_free(join);
     }
 }
