@@ -69,7 +69,7 @@ enum path_part path_take_name(struct span *path, struct buffer *name)
 
 /* A path is matched from its end, since a node is linked to its parent. Most fail at once. */
 
-enum reading { AS_WRITTEN, WITH_ESCAPES, EXACTLY };
+enum reading { AS_WRITTEN, WITH_ESCAPES };
 
 static bool ends_in_escape(struct span path)
 {
@@ -85,10 +85,8 @@ static bool drop_name(struct span *path, struct span name, enum reading reading)
     for (size_t i = name.length; i-- > 0;) {
         if (rest.length == 0 || rest.data[--rest.length] != name.data[i])
             return false;
-        if (reading != AS_WRITTEN && ends_in_escape(rest))
+        if (reading == WITH_ESCAPES && ends_in_escape(rest))
             rest.length--;
-        else if (reading == EXACTLY && needs_escape(name, i))
-            return false;
     }
     *path = rest;
     return true;
@@ -121,29 +119,12 @@ bool path_has_value(struct span path, const struct outline *outline, const struc
            (span_has(path, '\\') && leads_to(path, outline, node, WITH_ESCAPES));
 }
 
-bool path_has_value_exactly(struct span path, const struct outline *outline,
-                            const struct node *node)
-{
-    return leads_to(path, outline, node, EXACTLY);
-}
-
-static bool has_key(struct span path, const struct outline *outline, const struct node *node,
-                    path_test *has_parent)
+bool path_has_key(struct span path, const struct outline *outline, const struct node *node)
 {
     if (!node->has_id_key || !span_drop_suffix(&path, PATH_KEY))
         return false;
     if (node->parent == OUTLINE_TOP)
         return path.length == 0;
     return drop_dot(&path, WITH_ESCAPES) &&
-           has_parent(path, outline, outline_at(outline, node->parent));
-}
-
-bool path_has_key(struct span path, const struct outline *outline, const struct node *node)
-{
-    return has_key(path, outline, node, path_has_value);
-}
-
-bool path_has_key_exactly(struct span path, const struct outline *outline, const struct node *node)
-{
-    return has_key(path, outline, node, path_has_value_exactly);
+           path_has_value(path, outline, outline_at(outline, node->parent));
 }

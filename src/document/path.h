@@ -72,9 +72,4 @@ bool path_has_value(struct span path, const struct outline *outline, const struc
 /* Whether the node's name is an id at this path, which then ends in $key. */
 bool path_has_key(struct span path, const struct outline *outline, const struct node *node);
 
-/* The same two, but every backslash is needed, so that a.b and a\.b are never at one node. */
-bool path_has_value_exactly(struct span path, const struct outline *outline,
-                            const struct node *node);
-bool path_has_key_exactly(struct span path, const struct outline *outline, const struct node *node);
-
 #endif

@@ -11,8 +11,9 @@ void candidate_writer_free(struct candidate_writer *writer)
     buffer_free(&writer->record);
 }
 
-struct span candidate_key(struct candidate_writer *writer, enum candidate_order order,
-                          const struct fault_candidate *candidate)
+/* The bytes by which the candidate sorts. They last until the writer's next use. */
+static struct span candidate_key(struct candidate_writer *writer, enum candidate_order order,
+                                 const struct fault_candidate *candidate)
 {
     struct buffer *key = &writer->key;
     key->length = 0;

@@ -27,10 +27,6 @@ struct candidate_writer {
 
 void candidate_writer_free(struct candidate_writer *writer);
 
-/* The bytes by which the candidate sorts. They last until the writer's next use. */
-struct span candidate_key(struct candidate_writer *writer, enum candidate_order order,
-                          const struct fault_candidate *candidate);
-
 /* Adds a record whose value candidate_take reads. */
 bool candidate_sort(struct candidate_writer *writer, struct sorter *sorter,
                     enum candidate_order order, const struct fault_candidate *candidate,

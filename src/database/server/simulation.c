@@ -75,7 +75,7 @@ static size_t find_same(struct simulation *simulation, size_t collection, struct
     return number;
 }
 
-bool simulation_holds(struct simulation *simulation, size_t collection, struct span document)
+static bool simulation_holds(struct simulation *simulation, size_t collection, struct span document)
 {
     return find_same(simulation, collection, document) != SIMULATION_NONE;
 }

@@ -51,8 +51,6 @@ void simulation_enter(struct simulation *simulation, size_t collection, struct s
 enum atomic_outcome simulation_play(struct simulation *simulation, const struct atomic_group *group,
                                     const struct simulation_target *targets);
 
-bool simulation_holds(struct simulation *simulation, size_t collection, struct span document);
-
 /* Whether the run of documents is all that the collection should now hold under the watched _ids,
  * and no more. */
 bool simulation_agrees(struct simulation *simulation, size_t collection, struct span documents);
