@@ -1,6 +1,7 @@
 #include "database/server/statement.h"
 
 #include "database/server/server.h"
+#include "database/server/simulation.h"
 #include "document/builder.h"
 #include "document/path.h"
 
@@ -40,12 +41,32 @@ static void build_filter(struct buffer *out, struct span document, struct span s
     build_end_document(out, filter);
 }
 
-void statement_delete(struct buffer *out, struct span document, struct span shard_key)
+/* A server deletes a list of _ids twice as fast as it deletes them one by one. */
+static void build_delete_by_ids(struct buffer *out, struct span documents)
 {
     size_t start = build_begin(out);
-    build_filter(out, document, shard_key);
-    build_integer_field(out, SPAN("limit"), 1);
+    size_t filter = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("q"));
+    size_t condition = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("_id"));
+    size_t list = build_begin_field(out, BSON_TYPE_ARRAY, SPAN("$in"));
+    for (size_t i = 0; documents.length > 0; i++)
+        build_element(out, i, simulation_id_of(document_take(&documents)));
+    build_end_document(out, list);
+    build_end_document(out, condition);
+    build_end_document(out, filter);
+    build_integer_field(out, SPAN("limit"), 0);
     build_end_document(out, start);
+}
+
+void statement_delete(struct buffer *out, struct span documents, struct span shard_key)
+{
+    if (documents.length > 0 && shard_key.length == 0)
+        build_delete_by_ids(out, documents);
+    while (documents.length > 0 && shard_key.length > 0) {
+        size_t start = build_begin(out);
+        build_filter(out, document_take(&documents), shard_key);
+        build_integer_field(out, SPAN("limit"), 1);
+        build_end_document(out, start);
+    }
 }
 
 /* ---- Paths */

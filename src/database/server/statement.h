@@ -5,7 +5,8 @@
 
 #include "base/buffer.h"
 
-void statement_delete(struct buffer *out, struct span document, struct span shard_key);
+/* Takes a run of documents, and may append several entries or none. */
+void statement_delete(struct buffer *out, struct span documents, struct span shard_key);
 
 /* These two turn `before` into `after`, which has the same _id. They return whether the document is
  * replaced as a whole, which is done only where no path can name what changes. */

@@ -59,29 +59,32 @@ static bool make_room(struct transaction *transaction, struct transaction_comman
            flush(transaction, command, failure);
 }
 
-/* Adds the statements of the command's kind that the documents under one _id need. */
+/* Adds the statements of the command's kind that the documents under one _id need. Those that are
+ * to be deleted are only added to `gone`. */
 static bool add_statements(struct transaction *transaction, struct transaction_command *command,
-                           const struct simulation_id *id, struct failure *failure)
+                           const struct simulation_id *id, struct buffer *gone,
+                           struct failure *failure)
 {
     const struct simulation *simulation = &transaction->simulation;
     struct span shard_key = buffer_span(&transaction->collections.items[id->collection].shard_key);
     const struct simulation_document *old = find_only(simulation, id, goes);
-    const struct simulation_document *new = find_only(simulation, id, comes);
-    if (old && new &&value_identical(simulation_id_of(old->bytes), simulation_id_of(new->bytes)) &&
-        simulation_shares_shard(shard_key, old->bytes, new->bytes)) {
+    const struct simulation_document *fresh = find_only(simulation, id, comes);
+    if (old && fresh &&
+        value_identical(simulation_id_of(old->bytes), simulation_id_of(fresh->bytes)) &&
+        simulation_shares_shard(shard_key, old->bytes, fresh->bytes)) {
         if (command->verb != TRANSACTION_UPDATE)
             return true;
-        if (!make_room(transaction, command, new->bytes.length, failure))
+        if (!make_room(transaction, command, fresh->bytes.length, failure))
             return false;
-        if (statement_update(&command->statements, old->bytes, new->bytes, shard_key))
-            command->keeps_empty_timestamps |= statement_has_empty_timestamp(new->bytes);
+        if (statement_update(&command->statements, old->bytes, fresh->bytes, shard_key))
+            command->keeps_empty_timestamps |= statement_has_empty_timestamp(fresh->bytes);
         return true;
     }
 
     for (const struct simulation_document *document = simulation_document_at(simulation, id->first);
          document; document = simulation_document_at(simulation, document->next)) {
         if (command->verb == TRANSACTION_DELETE && goes(document))
-            statement_delete(&command->statements, document->bytes, shard_key);
+            buffer_add_span(gone, document->bytes);
         if (command->verb != TRANSACTION_INSERT || !comes(document))
             continue;
         if (!make_room(transaction, command, document->bytes.length, failure))
@@ -96,12 +99,16 @@ static bool write_all(struct transaction *transaction, size_t collection,
                       enum transaction_verb verb, struct failure *failure)
 {
     struct transaction_command command = {.verb = verb, .collection = collection};
+    struct buffer gone = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < transaction->simulation.ids.count; i++) {
         const struct simulation_id *id = &transaction->simulation.ids.items[i];
         if (id->collection == collection)
-            ok = add_statements(transaction, &command, id, failure);
+            ok = add_statements(transaction, &command, id, &gone, failure);
     }
+    statement_delete(&command.statements, buffer_span(&gone),
+                     buffer_span(&transaction->collections.items[collection].shard_key));
+    buffer_free(&gone);
     if (ok)
         ok = flush(transaction, &command, failure);
     buffer_free(&command.statements);
