@@ -81,7 +81,10 @@ bool fuzz_refills(fuzz_reader *reader, struct bytes prefix, struct bytes body,
     struct reading whole = read_with(reader, path, BYTES(""));
     struct reading pieces = read_with(reader, path, body);
 
-    require_record(pieces, (struct bytes){whole.record, whole.size}, "short reads changed it");
+    /* Text is not waited for, so only a long read finds an archive after it. A short one refuses
+     * the file in other words. */
+    if (whole.is_sound || !strstr(whole.record, "text before the archive"))
+        require_record(pieces, (struct bytes){whole.record, whole.size}, "short reads changed it");
     fuzz_require(pieces.is_sound == whole.is_sound, "short reads changed the verdict");
     if (expected && whole.is_sound)
         require_record(whole, *expected, "the file was misread");

@@ -48,12 +48,14 @@ static enum step peek_document(struct input *input, struct failure *failure)
                : STEP_END;
 }
 
-/* A terminal, as of `docker exec -t`, mixes mongodump's log into its output. */
+/* A terminal, as of `docker exec -t`, mixes mongodump's log into its output. The length of an
+ * archive's header ends in a NUL, so no sound text is taken for one. */
 static bool has_later_archive(struct span head)
 {
     const size_t field_at = strlen(ARCHIVE_MAGIC) + LENGTH_SIZE;
     for (size_t at = 1; at + field_at < head.length; at++) {
         if (span_starts_with(span_after(head, at), ARCHIVE_MAGIC) &&
+            head.data[at + field_at - 1] == '\0' &&
             span_starts_with(span_after(head, at + field_at), "\20concurrent_collections"))
             return true;
     }

@@ -182,6 +182,11 @@ sys.stdout.buffer.write(bson.encode({name: "x" * (length - 12 - len(name))}))' "
     reads "a+b=15 c d=15 whole=15 renamed=15" app
 }
 
+@test "text that only resembles the start of an archive is read" {
+    printf '_id,note\n1,m\342\231\201four\020concurrent_collections\n' >notes.csv
+    reads "notes=1" notes.csv
+}
+
 @test "a container that we cannot read is named: alone, in gzip and in a dump" {
     refused "users.bson: this is a Git LFS pointer" "$FAULTS/lfs"
     refused "gzipped twice" "$FAULTS/twice.gz"
