@@ -257,11 +257,10 @@ static const struct value_step *list_steps(const struct editor *editor,
     struct removal_scratch *scratch = editor->scratch;
     scratch->steps.count = 0;
     FOR_EACH (link, &editor->links.values) {
-        if (!link->rule || !edges_cover(&cascade->edges, &link->print.key))
+        if (!link->rule || !cascade->is_at_risk[link->rule - cascade->links->rules.list.items] ||
+            !edges_cover(&cascade->edges, &link->print.key))
             continue;
         struct edge_value value = edges_value_of(&cascade->edges, link);
-        if (!cascade->is_at_risk[value.rule])
-            continue;
         struct value_step step = {link, .action = cascade->actions[value.rule],
                                   .path = editor->plan->path_of_row.items[link->row]};
         bool is_young = cascade_is_young(cascade, editor->task->outline.id);
