@@ -22,14 +22,10 @@ static int compare_places(const void *left, const void *right)
 static void build_filter(struct buffer *out, const struct sought_key *keys, size_t count)
 {
     out->length = 0;
-    size_t filter = build_begin(out);
-    size_t condition = build_begin_field(out, BSON_TYPE_DOCUMENT, keys->path);
-    size_t list = build_begin_field(out, BSON_TYPE_ARRAY, SPAN("$in"));
+    struct in_filter filter = build_begin_in_filter(out, keys->path);
     for (size_t i = 0; i < count; i++)
         build_element(out, i, keys[i].value);
-    build_end_document(out, list);
-    build_end_document(out, condition);
-    build_end_document(out, filter);
+    build_end_in_filter(out, filter);
 }
 
 static bool judge(const struct sought_key *key, struct span documents, struct buffer *scratch,

@@ -162,4 +162,26 @@ static inline size_t build_begin_field(struct buffer *out, bson_type_t type, str
     return build_begin(out);
 }
 
+/* These two go around the elements of the filter {PATH: {$in: [...]}}. */
+struct in_filter {
+    size_t start;
+    size_t condition;
+    size_t list;
+};
+
+static inline struct in_filter build_begin_in_filter(struct buffer *out, struct span path)
+{
+    size_t start = build_begin(out);
+    size_t condition = build_begin_field(out, BSON_TYPE_DOCUMENT, path);
+    return (struct in_filter){start, condition,
+                              build_begin_field(out, BSON_TYPE_ARRAY, SPAN("$in"))};
+}
+
+static inline void build_end_in_filter(struct buffer *out, struct in_filter filter)
+{
+    build_end_document(out, filter.list);
+    build_end_document(out, filter.condition);
+    build_end_document(out, filter.start);
+}
+
 #endif

@@ -125,13 +125,9 @@ static bool look_in(struct recheck *recheck, size_t collection, const char *fiel
                     struct failure *failure)
 {
     struct buffer filter = {0};
-    size_t whole = build_begin(&filter);
-    size_t condition = build_begin_field(&filter, BSON_TYPE_DOCUMENT, span_of(field));
-    size_t list = build_begin_field(&filter, BSON_TYPE_ARRAY, SPAN("$in"));
+    struct in_filter whole = build_begin_in_filter(&filter, span_of(field));
     buffer_add_span(&filter, buffer_span(&recheck->ids));
-    build_end_document(&filter, list);
-    build_end_document(&filter, condition);
-    build_end_document(&filter, whole);
+    build_end_in_filter(&filter, whole);
     struct query query =
         query_for(filter_can_name(field) ? buffer_span(&filter) : EMPTY_DOCUMENT, 0);
     query.in_any_order = true;

@@ -82,17 +82,13 @@ static void build_filter(struct diff_recheck *recheck)
 {
     struct buffer *out = &recheck->filter;
     out->length = 0;
-    size_t filter = build_begin(out);
-    size_t condition = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("_id"));
-    size_t list = build_begin_field(out, BSON_TYPE_ARRAY, SPAN("$in"));
+    struct in_filter filter = build_begin_in_filter(out, SPAN("_id"));
     for (size_t i = 0, index = 0; i < recheck->count; i++) {
         const struct diff_candidate *candidate = &recheck->candidates[i];
         for (struct span ids = buffer_span(&candidate->ids); !candidate->agrees && ids.length > 0;)
             build_element(out, index++, record_take_value(&ids));
     }
-    build_end_document(out, list);
-    build_end_document(out, condition);
-    build_end_document(out, filter);
+    build_end_in_filter(out, filter);
 }
 
 static int order_by_key(const void *key, const void *candidate)

@@ -144,14 +144,10 @@ static bool follow_past(struct catch_up_run *run, uint64_t goal, struct failure 
 /* Appends {_id: {$in: [...]}} for some of the keys, and takes those off. */
 static void build_lookup(struct buffer *out, struct span *keys)
 {
-    size_t filter = build_begin(out);
-    size_t condition = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("_id"));
-    size_t list = build_begin_field(out, BSON_TYPE_ARRAY, SPAN("$in"));
+    struct in_filter filter = build_begin_in_filter(out, SPAN("_id"));
     for (size_t i = 0; keys->length > 0 && out->length < LOOKUP_BYTES; i++)
         build_element(out, i, document_get(document_take(keys), SPAN("_id")));
-    build_end_document(out, list);
-    build_end_document(out, condition);
-    build_end_document(out, filter);
+    build_end_in_filter(out, filter);
 }
 
 /* The overlay knows a document by its _id alone, so it would keep only one of two that share it. */

@@ -22,8 +22,7 @@ static void build_operator(struct buffer *out, struct span name, struct span ope
 
 static void build_address(struct buffer *out, struct span document, struct span shard_key)
 {
-    struct value id = document_get(document, SPAN("_id"));
-    build_operator(out, SPAN("_id"), SPAN("$eq"), id.type ? id : NULL_VALUE);
+    build_operator(out, SPAN("_id"), SPAN("$eq"), simulation_id_of(document));
     if (shard_key.length == 0)
         return;
     struct cursor field;
@@ -45,14 +44,11 @@ static void build_filter(struct buffer *out, struct span document, struct span s
 static void build_delete_by_ids(struct buffer *out, struct span documents)
 {
     size_t start = build_begin(out);
-    size_t filter = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("q"));
-    size_t condition = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("_id"));
-    size_t list = build_begin_field(out, BSON_TYPE_ARRAY, SPAN("$in"));
+    build_name(out, BSON_TYPE_DOCUMENT, SPAN("q"));
+    struct in_filter filter = build_begin_in_filter(out, SPAN("_id"));
     for (size_t i = 0; documents.length > 0; i++)
         build_element(out, i, simulation_id_of(document_take(&documents)));
-    build_end_document(out, list);
-    build_end_document(out, condition);
-    build_end_document(out, filter);
+    build_end_in_filter(out, filter);
     build_integer_field(out, SPAN("limit"), 0);
     build_end_document(out, start);
 }

@@ -59,16 +59,12 @@ static size_t build_id_filter(struct buffer *out, const struct simulation *simul
                               size_t collection)
 {
     size_t count = 0;
-    size_t filter = build_begin(out);
-    size_t condition = build_begin_field(out, BSON_TYPE_DOCUMENT, SPAN("_id"));
-    size_t list = build_begin_field(out, BSON_TYPE_ARRAY, SPAN("$in"));
+    struct in_filter filter = build_begin_in_filter(out, SPAN("_id"));
     for (size_t i = 0; i < simulation->ids.count; i++) {
         if (simulation->ids.items[i].collection == collection)
             build_element(out, count++, simulation->ids.items[i].value);
     }
-    build_end_document(out, list);
-    build_end_document(out, condition);
-    build_end_document(out, filter);
+    build_end_in_filter(out, filter);
     return count;
 }
 
